@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+
+#include "randlearn/table.h"
+
+namespace randlearn {
+
+struct FriedmanOptions {
+  Index inputs = 10;  ///< At least 5. The others do not affect the target.
+  double noise = 1;   ///< The standard deviation of the Gaussian noise on the target.
+  std::uint64_t seed = 0;
+  Index first_row = 0;  ///< A row depends only on the seed and its position.
+};
+
+/// Friedman's first problem: inputs x1, x2, ... uniform on (0, 1), and then the target
+/// y = 10 sin(π x1 x2) + 20 (x3 − ½)² + 10 x4 + 5 x5 + noise.
+Table generate_friedman(Index rows, const FriedmanOptions& options = {});
+
+}  // namespace randlearn

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace randlearn {
+
+/// What the library runs on, here and now.
+struct SystemInfo {
+  std::string version;
+  std::string simd;         ///< The instruction set of randlearn's own kernels.
+  std::string blas;         ///< The BLAS library.
+  std::string blas_kernel;  ///< The processor family whose kernels it chose.
+  int threads = 0;          ///< What `n_jobs` is by default.
+  std::vector<std::string> devices;
+};
+
+SystemInfo system_info();
+
+}  // namespace randlearn

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "randlearn/matrix.h"
+#include "randlearn/options.h"
+#include "randlearn/progress.h"
+#include "randlearn/table.h"
+
+namespace randlearn {
+
+enum class Task { regression, classification };
+
+struct InputInfo {
+  std::string name;  ///< Empty if the model was fitted on unnamed columns.
+  bool categorical = false;
+  bool used = true;                 ///< False if the column was left out.
+  std::vector<std::string> levels;  ///< The categories that the model tells apart.
+};
+
+/// What a fit chose, and how well it did.
+struct FitReport {
+  Index rows = 0;  ///< Rows with a positive weight.
+  double alpha = 0;
+  bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
+  /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1.
+  std::optional<double> loo_error;
+  std::optional<double> loo_accuracy;
+  Index loo_rows = 0;     ///< Rows behind those two figures; with all of them, they are exact.
+  std::string precision;  ///< "float32" or "float64".
+  std::string solver;     ///< "cholesky", "eigen", "qr", "dual-eigen" or "dual-svd".
+  std::optional<Index> sketch_size;
+  std::optional<double> plasticity_mean;
+  std::vector<std::string> warnings;
+};
+
+struct ModelInfo {
+  Task task = Task::regression;
+  std::vector<InputInfo> inputs;
+  std::vector<std::string> targets;
+  std::vector<std::string> labels;  ///< The classes, in the order of the model's outputs.
+  LabelType label_type = LabelType::text;
+  Index neurons = 0;
+  /// The options of the fit, without those that only concern the machine.
+  Options options;
+  FitReport report;
+};
+
+struct ModelState;
+
+/// A fitted model. It is immutable: copies are cheap, and any number of threads may use one.
+///
+/// Input columns are matched by name if both the model and the table have names, and by position
+/// otherwise. Of the options, prediction reads only `n_jobs` and `device`.
+class Model {
+ public:
+  explicit Model(std::shared_ptr<const ModelState> state) : state_(std::move(state)) {}
+
+  static Model load(const std::string& path);
+  /// Replaces the file in one step: if it fails, the old file is whole.
+  void save(const std::string& path) const;
+
+  /// The contents of the model file.
+  static Model from_bytes(std::string_view bytes);
+  [[nodiscard]] std::string to_bytes() const;
+
+  [[nodiscard]] const ModelInfo& info() const;
+
+  /// outputs × neurons. There is an output for each target or class, but just one for two classes.
+  [[nodiscard]] const Matrix& coefficients() const;
+  [[nodiscard]] const std::vector<double>& intercepts() const;
+
+  /// rows × outputs: the predicted targets, or the class scores.
+  [[nodiscard]] Matrix predict(const Table& inputs, const Options& options = {},
+                               const Monitor& monitor = {}) const;
+
+  /// rows × neurons: the hidden layer, of which `predict` is a linear function.
+  [[nodiscard]] Matrix features(const Table& inputs, const Options& options = {},
+                                const Monitor& monitor = {}) const;
+
+  /// From the class scores of `predict`, each row's position in `info().labels`.
+  [[nodiscard]] std::vector<std::int32_t> classify(const Matrix& scores) const;
+
+  /// From the class scores of `predict`, rows × classes.
+  [[nodiscard]] Matrix probabilities(const Matrix& scores) const;
+
+ private:
+  friend class RowPredictor;
+  std::shared_ptr<const ModelState> state_;
+};
+
+/// Predicts one row at a time, without allocating. Use one for each thread.
+class RowPredictor {
+ public:
+  explicit RowPredictor(const Model& model);
+
+  /// `row` has a value for each of `info().inputs`: a number, NaN if it is missing, or for a
+  /// category its position in `levels` (-1 if it is not there). The result is a row of
+  /// `Model::predict`, and lasts until the next call.
+  std::span<const double> operator()(std::span<const double> row);
+
+ private:
+  std::shared_ptr<const ModelState> state_;
+  std::vector<float> encoded32_;
+  std::vector<double> encoded64_;
+  std::vector<double> outputs_;
+};
+
+}  // namespace randlearn

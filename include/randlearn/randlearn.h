@@ -1,0 +1,15 @@
+#pragma once
+
+// The whole public API.
+
+#include "randlearn/csv.h"
+#include "randlearn/error.h"
+#include "randlearn/evaluate.h"
+#include "randlearn/fit.h"
+#include "randlearn/generate.h"
+#include "randlearn/info.h"
+#include "randlearn/matrix.h"
+#include "randlearn/model.h"
+#include "randlearn/options.h"
+#include "randlearn/progress.h"
+#include "randlearn/table.h"

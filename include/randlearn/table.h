@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "randlearn/matrix.h"
+
+namespace randlearn {
+
+/// What labels were before they became text, so that a loaded model can hand them back as such.
+enum class LabelType { text, number, boolean };
+
+/// An immutable column of numbers or categories. Copies share their values.
+class Column {
+ public:
+  /// NaN marks a missing value.
+  static Column numbers(std::string name, std::vector<double> values);
+
+  /// Borrows `values[0], values[stride], ...`, which must outlive the column.
+  static Column view(std::string name, const double* values, Index rows, Index stride = 1);
+  static Column view(std::string name, const float* values, Index rows, Index stride = 1);
+
+  /// Each code is a position in `levels`, or -1 for a missing value.
+  static Column categories(std::string name, std::vector<std::int32_t> codes,
+                           std::vector<std::string> levels, LabelType type = LabelType::text);
+
+  /// Empty for a column that is known by its position alone.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] bool is_categorical() const { return categories_ != nullptr; }
+
+  /// For a column of numbers.
+  [[nodiscard]] double number(Index row) const {
+    return doubles_ != nullptr ? doubles_[row * stride_] : floats_[row * stride_];
+  }
+
+  /// For a column of categories.
+  [[nodiscard]] std::int32_t code(Index row) const { return categories_->codes[row]; }
+  [[nodiscard]] const std::vector<std::string>& levels() const { return categories_->levels; }
+  [[nodiscard]] LabelType label_type() const { return categories_->type; }
+
+  [[nodiscard]] bool is_missing(Index row) const {
+    return is_categorical() ? code(row) < 0 : std::isnan(number(row));
+  }
+
+  /// The same values as categories. Numbers become levels in rising order.
+  [[nodiscard]] Column to_categories() const;
+
+ private:
+  struct Categories {
+    std::vector<std::int32_t> codes;
+    std::vector<std::string> levels;
+    LabelType type;
+  };
+
+  Column(std::string name, Index rows) : name_(std::move(name)), rows_(rows) {}
+
+  std::string name_;
+  Index rows_;
+  Index stride_ = 1;
+  const double* doubles_ = nullptr;
+  const float* floats_ = nullptr;
+  std::shared_ptr<const std::vector<double>> owned_;
+  std::shared_ptr<const Categories> categories_;
+};
+
+/// Columns of equal length. Copies and selections share their values.
+class Table {
+ public:
+  Table() = default;
+
+  /// `source` names the data in error messages, and `lines` gives each row's line in it.
+  explicit Table(std::vector<Column> columns, std::string source = {},
+                 std::vector<Index> lines = {});
+
+  /// Borrows a row-major array as unnamed columns. It must outlive the table.
+  static Table view(const double* values, Index rows, Index cols);
+  static Table view(const float* values, Index rows, Index cols);
+
+  [[nodiscard]] Index rows() const { return columns_.empty() ? 0 : columns_.front().rows(); }
+  [[nodiscard]] Index cols() const { return std::ssize(columns_); }
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  const Column& operator[](Index col) const { return columns_[col]; }
+
+  /// The position of the column of that name, if there is one.
+  [[nodiscard]] std::optional<Index> find(std::string_view name) const;
+
+  /// Only the named columns, or all the others. Throws UsageError for an unknown name.
+  [[nodiscard]] Table select(const std::vector<std::string>& names) const;
+  [[nodiscard]] Table drop(const std::vector<std::string>& names) const;
+
+  /// Where a cell, a column or the table is, for messages. Pass -1 to leave a part out.
+  [[nodiscard]] std::string place(Index row = -1, Index col = -1) const;
+
+ private:
+  [[nodiscard]] Index require(std::string_view name) const;
+
+  std::vector<Column> columns_;
+  std::string source_;
+  std::shared_ptr<const std::vector<Index>> lines_;
+};
+
+}  // namespace randlearn

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "backend/layer.h"
+#include "core/array.h"
+#include "core/context.h"
+#include "linalg/eigen.h"
+#include "random/sketch.h"
+
+namespace randlearn {
+
+/// A hidden layer in the form that a back end computes fastest.
+template <class T>
+class LayerKernel {
+ public:
+  virtual ~LayerKernel() = default;
+
+  /// outᵢⱼ = (hⱼ(xᵢ) − shiftⱼ) · scaleᵢ. `shift` is one row and `scale` one column.
+  virtual void apply(In<T> x, In<T> shift, In<T> scale, View<T> out) = 0;
+};
+
+/// A sketch in the form that a back end computes fastest.
+template <class T>
+class SketchKernel {
+ public:
+  virtual ~SketchKernel() = default;
+
+  /// Maps each row of `in` to a row of `out`.
+  virtual void apply(In<T> in, View<T> out) = 0;
+};
+
+/// The block-sized operations that a fit is made of. Algorithms call them from one thread, and each
+/// uses the whole device. Views are of the back end's memory, unless said otherwise.
+template <class T>
+class Backend {
+ public:
+  explicit Backend(Context& context) : context_(context) {}
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] Context& context() const { return context_; }
+
+  /// How many rows of `cols` values make a block.
+  [[nodiscard]] virtual Index block_rows(Index cols) const = 0;
+
+  /// Uninitialised, with each row aligned to a cache line.
+  template <class U = T>
+  Array<U> allocate(Index rows, Index cols) {
+    constexpr Index kLine = 64 / sizeof(U);
+    Index stride = round_up(cols, kLine);
+    if (stride % (32 * kLine) == 0) stride += kLine;  // or all rows would share a few cache sets
+    return {allocate_bytes(rows * stride * sizeof(U)), rows, cols, stride};
+  }
+
+  /// Either side may be on the host.
+  template <class U>
+  void copy(In<U> from, View<U> to) {
+    copy_bytes(bytes_of<const char>(from), bytes_of<char>(to));
+  }
+
+  Array<T> upload(In<T> host) {
+    Array<T> array = allocate(host.rows, host.cols);
+    copy<T>(host, array);
+    return array;
+  }
+
+  template <class U = T>
+  Array<U> download(In<U> view) {
+    Array<U> host(view.rows, view.cols);
+    copy<U>(view, host);
+    return host;
+  }
+
+  virtual std::unique_ptr<LayerKernel<T>> prepare(const Layer& layer) = 0;
+  /// The sketch must outlive the kernel.
+  virtual std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) = 0;
+
+  /// c = a · bᵀ
+  virtual void multiply(In<T> a, In<T> b, View<T> c) = 0;
+
+  /// c = a · bᵀ and d = (a ∘ a) · eᵀ, where e has the leading columns of a.
+  virtual void multiply_with_squares(In<T> a, In<T> b, View<T> c, In<T> e, View<T> d) = 0;
+
+  /// The squared length of each row of a · lowerᵀ, as one column.
+  virtual void triangular_norms(In<T> a, In<T> lower, View<T> norms) = 0;
+
+  /// sum = aᵀ · b, or with `add` sum += aᵀ · b. If `a` is `b`, only the lower triangle is touched.
+  virtual void accumulate(In<T> a, In<T> b, View<double> sum, bool add) = 0;
+
+  /// As `linalg::eigen`, from and to the host.
+  virtual linalg::Eigen<T> eigen(View<T> lower) = 0;
+
+ protected:
+  virtual std::shared_ptr<void> allocate_bytes(std::size_t bytes) = 0;
+  virtual void copy_bytes(View<const char> from, View<char> to) = 0;
+
+ private:
+  template <class Byte, class U>
+  static View<Byte> bytes_of(View<U> view) {
+    constexpr Index kSize = sizeof(U);
+    return {reinterpret_cast<Byte*>(view.data), view.rows, view.cols * kSize, view.stride * kSize};
+  }
+
+  Context& context_;
+};
+
+/// The back end of the context's device.
+template <class T>
+std::unique_ptr<Backend<T>> make_backend(Context& context);
+
+}  // namespace randlearn

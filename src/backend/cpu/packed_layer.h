@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "backend/layer.h"
+#include "core/array.h"
+
+namespace randlearn::cpu {
+
+/// A hidden layer laid out for the SIMD kernel, whatever the vector width.
+///
+/// Neurons come in panels of 128 bytes, and each group starts a new one. A panel holds a row of
+/// biases and then a row for each input. An RBF is expanded to exp(w′ · x + b′ − γ ‖x‖²).
+template <class T>
+struct PackedLayer {
+  static constexpr Index kPanel = 128 / sizeof(T);
+  static constexpr Index kMaxStrip = 256;
+
+  /// Neurons of one kind whose outputs for a few rows fit in the L1 cache.
+  struct Strip {
+    Activation activation;
+    Index first;  ///< In the layer.
+    Index count;
+    Index slot;  ///< In the padded order.
+  };
+
+  explicit PackedLayer(const Layer& layer);
+
+  [[nodiscard]] const T* panel(Index slot) const { return panels.row(slot / kPanel); }
+
+  Index inputs;
+  Index slots = 0;
+  std::vector<Strip> strips;
+  Array<T> panels;
+  Array<T> gammas;  ///< 1 × slots
+};
+
+/// A linear readout in a packed layer's order. Each output's coefficients are divided by their
+/// largest, so that float32 holds them whatever the target's units.
+template <class T>
+struct PackedReadout {
+  PackedReadout(const PackedLayer<T>& layer, const Matrix& coefficients,
+                std::vector<double> intercepts);
+
+  Array<T> weights;  ///< outputs × slots
+  std::vector<double> scales;
+  std::vector<double> offsets;
+};
+
+}  // namespace randlearn::cpu

@@ -1,0 +1,122 @@
+#include "backend/cpu/sketch_kernel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/sketch_kernel.cpp"
+#include <hwy/foreach_target.h>
+// The header below is compiled again for each target.
+#include <hwy/highway.h>
+
+// Rows are transposed into the lanes, so that a coordinate is a cache line. The Hadamard
+// butterflies and the sparse product then work on whole lines, with no shuffles or gathers.
+
+HWY_BEFORE_NAMESPACE();
+namespace randlearn::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Depth first, so that all but the last stages run in the L1 cache, and two stages at a time.
+template <class T>
+void hadamard(T* HWY_RESTRICT lines, Index count) {
+  const hn::CappedTag<T, kSketchLanes<T>> d;
+  const Index step = hn::MaxLanes(d);
+  if (count == 2) {
+    for (T* p = lines; p < lines + kSketchLanes<T>; p += step) {
+      const auto a = hn::Load(d, p);
+      const auto b = hn::Load(d, p + kSketchLanes<T>);
+      hn::Store(hn::Add(a, b), d, p);
+      hn::Store(hn::Sub(a, b), d, p + kSketchLanes<T>);
+    }
+  }
+  if (count < 4) return;
+  const Index quarter = count / 4 * kSketchLanes<T>;
+  for (Index part = 0; part < 4 && count > 4; ++part) hadamard(lines + part * quarter, count / 4);
+  for (T* p = lines; p < lines + quarter; p += step) {
+    const auto a = hn::Load(d, p);
+    const auto b = hn::Load(d, p + quarter);
+    const auto c = hn::Load(d, p + 2 * quarter);
+    const auto e = hn::Load(d, p + 3 * quarter);
+    hn::Store(hn::Add(hn::Add(a, b), hn::Add(c, e)), d, p);
+    hn::Store(hn::Add(hn::Sub(a, b), hn::Sub(c, e)), d, p + quarter);
+    hn::Store(hn::Sub(hn::Add(a, b), hn::Add(c, e)), d, p + 2 * quarter);
+    hn::Store(hn::Sub(hn::Sub(a, b), hn::Sub(c, e)), d, p + 3 * quarter);
+  }
+}
+
+template <class T>
+void apply_signs(const std::vector<double>& signs, T* HWY_RESTRICT lines) {
+  const hn::CappedTag<T, kSketchLanes<T>> d;
+  for (const double sign : signs) {
+    for (Index lane = 0; lane < kSketchLanes<T>; lane += hn::MaxLanes(d)) {
+      hn::Store(hn::Mul(hn::Load(d, lines + lane), hn::Set(d, static_cast<T>(sign))), d, lines + lane);
+    }
+    lines += kSketchLanes<T>;
+  }
+}
+
+template <class T>
+void sparse_product(const Sketch& sketch, const T* HWY_RESTRICT lines, T* HWY_RESTRICT result) {
+  const hn::CappedTag<T, kSketchLanes<T>> d;
+  constexpr Index kStep = hn::MaxLanes(d);
+  constexpr Index kVectors = kSketchLanes<T> / kStep;
+  for (const auto& row : sketch.sparse) {
+    hn::Vec<decltype(d)> sums[kVectors];
+    for (auto& sum : sums) sum = hn::Zero(d);
+    for (const Sketch::Entry& entry : row) {
+      const auto value = hn::Set(d, static_cast<T>(entry.value));
+      const T* line = lines + entry.input * kSketchLanes<T>;
+      for (Index v = 0; v < kVectors; ++v) {
+        sums[v] = hn::MulAdd(value, hn::Load(d, line + v * kStep), sums[v]);
+      }
+    }
+    for (Index v = 0; v < kVectors; ++v) hn::Store(sums[v], d, result + v * kStep);
+    result += kSketchLanes<T>;
+  }
+}
+
+template <class T>
+void sketch_rows(const Sketch& sketch, In<T> in, View<T> out, T* lines) {
+  constexpr Index kLanes = kSketchLanes<T>;
+  T* result = lines + sketch.padded * kLanes;
+  for (Index first = 0; first < in.rows; first += kLanes) {
+    const Index rows = std::min(kLanes, in.rows - first);
+    std::fill(rows < kLanes ? lines : lines + sketch.inputs * kLanes, result, T{0});
+    transpose(in.row_range(first, rows), View<T>{lines, sketch.inputs, rows, kLanes});
+    if (!sketch.signs.empty()) {
+      apply_signs(sketch.signs, lines);
+      hadamard(lines, sketch.padded);
+    }
+    sparse_product(sketch, lines, result);
+    transpose(View<T>{result, sketch.outputs, rows, kLanes}, out.row_range(first, rows));
+  }
+}
+
+void sketch32(const Sketch& sketch, In<float> in, View<float> out, float* scratch) {
+  sketch_rows(sketch, in, out, scratch);
+}
+void sketch64(const Sketch& sketch, In<double> in, View<double> out, double* scratch) {
+  sketch_rows(sketch, in, out, scratch);
+}
+
+}  // namespace randlearn::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace randlearn::cpu {
+
+HWY_EXPORT(sketch32);
+HWY_EXPORT(sketch64);
+
+template <class T>
+void structured_sketch(const Sketch& sketch, In<T> in, View<T> out, T* scratch) {
+  if constexpr (std::is_same_v<T, float>) {
+    HWY_DYNAMIC_DISPATCH(sketch32)(sketch, in, out, scratch);
+  } else {
+    HWY_DYNAMIC_DISPATCH(sketch64)(sketch, in, out, scratch);
+  }
+}
+
+template void structured_sketch(const Sketch&, In<float>, View<float>, float*);
+template void structured_sketch(const Sketch&, In<double>, View<double>, double*);
+
+}  // namespace randlearn::cpu
+#endif

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "randlearn/matrix.h"
+
+namespace randlearn {
+
+enum class Activation { tanh, sigmoid, relu, cos, rbf, linear };
+
+inline constexpr std::array<std::string_view, 6> kActivationNames = {"tanh", "sigmoid", "relu",
+                                                                     "cos",  "rbf",     "linear"};
+
+inline std::string_view name_of(Activation activation) {
+  return kActivationNames[static_cast<std::size_t>(activation)];
+}
+
+inline std::optional<Activation> find_activation(std::string_view name) {
+  for (std::size_t i = 0; i < kActivationNames.size(); ++i) {
+    if (kActivationNames[i] == name) return static_cast<Activation>(i);
+  }
+  return std::nullopt;
+}
+
+/// A run of neurons of one kind.
+struct NeuronGroup {
+  Activation activation;
+  Index count;
+};
+
+/// A hidden layer. Neuron j gives f(wⱼ · x + bⱼ), or exp(−bⱼ ‖x − wⱼ‖²) if it is an RBF.
+struct Layer {
+  std::vector<NeuronGroup> groups;
+  Matrix weights;  ///< neurons × inputs
+  std::vector<double> biases;
+
+  [[nodiscard]] Index neurons() const { return weights.rows(); }
+  [[nodiscard]] Index inputs() const { return weights.cols(); }
+};
+
+}  // namespace randlearn

@@ -1,0 +1,30 @@
+#include "core/context.h"
+
+#include <algorithm>
+
+#include "core/option_access.h"
+#include "core/thread_count.h"
+
+namespace randlearn {
+namespace {
+
+// Negative counts follow scikit-learn: -1 is every core, -2 all but one.
+int threads_of(const Options& options) {
+  const auto jobs = static_cast<int>(integer_option(options, "n_jobs").value_or(-1));
+  return jobs > 0 ? jobs : std::max(1, default_threads() + 1 + jobs);
+}
+
+}  // namespace
+
+Context::Context(const Options& options, Monitor monitor)
+    : pool_(threads_of(options)),
+      monitor_(std::move(monitor)),
+      cache_left_(*integer_option(options, "cache_mb") * 1'000'000) {}
+
+std::shared_ptr<void> Context::reserve_cache(Index bytes) {
+  if (bytes > cache_left_) return nullptr;
+  cache_left_ -= bytes;
+  return {this, [bytes](Context* self) { self->cache_left_ += bytes; }};
+}
+
+}  // namespace randlearn

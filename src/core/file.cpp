@@ -1,0 +1,117 @@
+#include "core/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <random>
+#include <system_error>
+
+#include "core/fail.h"
+
+namespace randlearn {
+namespace {
+
+constexpr mode_t kNewFileMode = 0666;
+
+[[noreturn]] void fail_on_file(const std::string& name, std::string_view action) {
+  const int code = errno;
+  throw FileError(
+      fmt::format("{}: cannot {}: {}", name, action, std::generic_category().message(code)), code);
+}
+
+std::string draft_name(const std::filesystem::path& folder) {
+  return folder / fmt::format(".randlearn-{}-{:08x}.tmp", getpid(), std::random_device()());
+}
+
+std::filesystem::path folder_of(const std::string& path) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  return folder.empty() ? "." : folder;
+}
+
+}  // namespace
+
+std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+std::string read_file(const std::string& path) {
+  const auto close_file = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close_file)> opened(
+      path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"), close_file);
+  std::FILE* file = path == "-" ? stdin : opened.get();
+  if (file == nullptr) fail_on_file(path, "read");
+
+  struct stat status {};
+  const bool sized = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+  std::string bytes(sized ? status.st_size + 1 : 1 << 16, '\0');
+  std::size_t size = 0;
+  while ((size += std::fread(&bytes[size], 1, bytes.size() - size, file)) == bytes.size()) {
+    bytes.resize(2 * size);
+  }
+  if (std::ferror(file) != 0) fail_on_file(input_name(path), "read");
+  bytes.resize(size);
+  return bytes;
+}
+
+OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
+  struct stat status {};
+  const bool exists = stat(path_.c_str(), &status) == 0;
+  if (path_ == "-") {
+    descriptor_ = dup(STDOUT_FILENO);
+  } else if (path_.empty() || (exists && !S_ISREG(status.st_mode))) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else if (!exists || access(path_.c_str(), W_OK) == 0) {
+    target_ = exists ? std::filesystem::canonical(path_).string() : path_;
+    open_draft();
+    if (exists && descriptor_ >= 0) fchmod(descriptor_, status.st_mode & ACCESSPERMS);
+  }
+  if (descriptor_ < 0) fail_to_write();
+}
+
+// A nameless draft leaves nothing behind if the process is killed. It can only be given a name
+// through /proc, and not every file system offers one.
+void OutputFile::open_draft() {
+  const std::filesystem::path folder = folder_of(target_);
+  if (access("/proc/self/fd", X_OK) == 0) {
+    descriptor_ = open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, kNewFileMode);
+    if (descriptor_ >= 0) return;
+  }
+  draft_ = draft_name(folder);
+  descriptor_ = open(draft_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, kNewFileMode);
+}
+
+OutputFile::~OutputFile() {
+  close(descriptor_);
+  if (!draft_.empty()) unlink(draft_.c_str());
+}
+
+void OutputFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail_to_write();
+    if (written > 0) bytes.remove_prefix(written);
+  }
+}
+
+void OutputFile::commit() {
+  if (target_.empty()) return;
+  if (fsync(descriptor_) != 0) fail_to_write();
+  if (draft_.empty()) {
+    draft_ = draft_name(folder_of(target_));
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor_);
+    if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      fail_to_write();
+    }
+  }
+  if (std::rename(draft_.c_str(), target_.c_str()) != 0) fail_to_write();
+  draft_.clear();
+}
+
+void OutputFile::fail_to_write() const {
+  fail_on_file(path_ == "-" ? "standard output" : path_, "write");
+}
+
+}  // namespace randlearn

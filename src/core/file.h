@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace randlearn {
+
+/// The whole file; "-" is standard input.
+std::string read_file(const std::string& path);
+
+/// How messages name the file that `read_file` reads.
+std::string input_name(const std::string& path);
+
+/// A file that is replaced whole or not at all: the bytes go to a neighbour, which takes the name
+/// on `commit`. Standard output ("-"), pipes and devices are written directly.
+class OutputFile {
+ public:
+  explicit OutputFile(std::string path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+ private:
+  void open_draft();
+  [[noreturn]] void fail_to_write() const;
+
+  std::string path_;
+  std::string target_;  // path_ with its links followed
+  std::string draft_;   // the neighbour's name, while it has one
+  int descriptor_ = -1;
+};
+
+}  // namespace randlearn

@@ -1,0 +1,128 @@
+#include "core/text.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace randlearn {
+namespace {
+
+bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (c == b[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (;;) {
+    const std::size_t end = text.find_first_of(separators);
+    pieces.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  double value = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error == std::errc::invalid_argument || end != last) return std::nullopt;
+  if (error == std::errc::result_out_of_range) {
+    const bool tiny = text.find('-', 1) != std::string_view::npos;
+    return std::copysign(tiny ? 0.0 : HUGE_VAL, text[0] == '-' ? -1.0 : 1.0);
+  }
+  return value;
+}
+
+std::string format_number(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }
+
+bool is_utf8(std::string_view text) {
+  for (std::size_t i = 0; i < text.size();) {
+    const auto lead = static_cast<unsigned char>(text[i++]);
+    if (lead < 0x80) continue;
+    if (lead < 0xC2 || lead > 0xF4) return false;
+    const int following = lead < 0xE0 ? 1 : (lead < 0xF0 ? 2 : 3);
+    unsigned point = lead & (0x3FU >> following);
+    for (int k = 0; k < following; ++k, ++i) {
+      if (i == text.size() || !is_continuation(text[i])) return false;
+      point = point << 6 | (static_cast<unsigned char>(text[i]) & 0x3FU);
+    }
+    const bool overlong = (following == 2 && point < 0x800) || (following == 3 && point < 0x10000);
+    if (overlong || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000)) return false;
+  }
+  return true;
+}
+
+std::string quote(std::string_view text) {
+  std::size_t length = std::min<std::size_t>(text.size(), 60);
+  while (length > 0 && length < text.size() && is_continuation(text[length])) --length;
+  const bool unicode = is_utf8(text);
+  std::string quoted = "\"";
+  for (const char c : text.substr(0, length)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte < 0x20 || byte == 0x7F || (byte > 0x7F && !unicode)) {
+      quoted += fmt::format("\\x{:02x}", byte);
+    } else {
+      quoted += c;
+    }
+  }
+  return quoted + (length < text.size() ? "...\"" : "\"");
+}
+
+std::string quote_all(const std::vector<std::string>& names) {
+  constexpr std::size_t kShown = 20;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(names.size(), kShown); ++i) {
+    list += (i > 0 ? ", " : "") + quote(names[i]);
+  }
+  if (names.size() > kShown) list += fmt::format(" and {} more", names.size() - kShown);
+  return list;
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string>& known) {
+  const std::string* closest = nullptr;
+  std::size_t least = 1 + std::clamp<std::size_t>(name.size() / 3, 1, 3);
+  for (const std::string& candidate : known) {
+    const std::size_t distance = edit_distance(lower_case(name), lower_case(candidate));
+    if (distance < least && distance < name.size()) {
+      least = distance;
+      closest = &candidate;
+    }
+  }
+  if (closest != nullptr) return fmt::format("did you mean {}?", quote(*closest));
+  return "choose from " + quote_all(known);
+}
+
+}  // namespace randlearn

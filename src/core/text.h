@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace randlearn {
+
+std::string_view trim(std::string_view text);
+std::string lower_case(std::string_view text);
+
+/// The trimmed pieces between any of the `separators`.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+/// All of `text` as a number, in no locale. Beyond the range of a double it is 0 or infinite.
+std::optional<double> parse_number(std::string_view text);
+
+/// The shortest text that reads back as `value`. Whole numbers have no decimal point.
+std::string format_number(double value);
+
+bool is_utf8(std::string_view text);
+
+/// In double quotes, with control characters escaped and a long text cut short.
+std::string quote(std::string_view text);
+
+/// The first few names, quoted and joined by commas.
+std::string quote_all(const std::vector<std::string>& names);
+
+/// `did you mean "x"?` if one of `known` is close to `name`, or else a list of them.
+std::string suggest(std::string_view name, const std::vector<std::string>& known);
+
+}  // namespace randlearn

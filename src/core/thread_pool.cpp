@@ -1,0 +1,107 @@
+#include "core/thread_pool.h"
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+#include <utility>
+
+#include "core/array.h"
+
+namespace randlearn {
+namespace {
+
+// Steps follow each other within microseconds, and waking a sleeping core takes tens of them. So
+// a thread polls briefly before it sleeps, yielding in case the core has other work.
+template <class Condition>
+void poll_briefly(Condition ready) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (!ready() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
+}  // namespace
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    ++generation_;
+  }
+  posted_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ThreadPool::run(Index count, const std::function<void(Index, int)>& task) {
+  if (count <= 1 || threads_ == 1) {
+    for (Index i = 0; i < count; ++i) task(i, 0);
+    return;
+  }
+  start_workers(std::min<Index>(threads_, count) - 1);
+  {
+    const std::lock_guard lock(mutex_);
+    task_ = &task;
+    count_ = count;
+    next_ = 0;
+    ++generation_;
+  }
+  posted_.notify_all();
+  drain(0);
+
+  const auto idle = [this] { return busy_ == 0; };
+  poll_briefly(idle);
+  std::unique_lock lock(mutex_);
+  finished_.wait(lock, idle);
+  task_ = nullptr;
+  if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+}
+
+void ThreadPool::run_ranges(Index count, Index grain,
+                            const std::function<void(Index, Index, int)>& task) {
+  run(ceil_div(count, grain), [&](Index range, int worker) {
+    task(range * grain, std::min(grain, count - range * grain), worker);
+  });
+}
+
+void ThreadPool::start_workers(Index wanted) {
+  try {
+    while (std::ssize(workers_) < wanted) {
+      workers_.emplace_back(&ThreadPool::serve, this, static_cast<int>(workers_.size()) + 1);
+    }
+  } catch (const std::system_error&) {
+    // The system allows no more threads. Those that there are take all the tasks.
+  }
+}
+
+void ThreadPool::serve(int worker) {
+  Index seen = 0;
+  const auto posted = [&] { return generation_ != seen; };
+  for (;;) {
+    poll_briefly(posted);
+    std::unique_lock lock(mutex_);
+    posted_.wait(lock, posted);
+    if (stopping_) return;
+    seen = generation_;
+    if (task_ == nullptr) continue;
+    ++busy_;
+    lock.unlock();
+    drain(worker);
+    lock.lock();
+    if (--busy_ == 0) finished_.notify_one();
+  }
+}
+
+void ThreadPool::drain(int worker) {
+  for (Index i = next_++; i < count_; i = next_++) {
+    try {
+      (*task_)(i, worker);
+    } catch (...) {
+      next_ = count_;
+      const std::lock_guard lock(mutex_);
+      if (!error_ || i < error_index_) {
+        error_ = std::current_exception();
+        error_index_ = i;
+      }
+    }
+  }
+}
+
+}  // namespace randlearn

@@ -1,0 +1,160 @@
+#include "data/encoder.h"
+
+#include <limits>
+#include <unordered_map>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "data/moments.h"
+
+namespace randlearn {
+namespace {
+
+constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+
+// A balanced indicator then has the variance of a standardised number.
+constexpr double kIndicatorScale = 2;
+
+// The identity within three standard deviations, and logarithmic beyond.
+double soften(double z) {
+  constexpr double kKnee = 3;
+  return std::abs(z) <= kKnee ? z : std::copysign(kKnee + std::asinh(std::abs(z) - kKnee), z);
+}
+
+// `value` is a number, the position of a level (-1 if it has none), or NaN.
+template <class T>
+inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T* out) {
+  const bool missing = std::isnan(value);
+  if (code.categorical) {
+    // An unknown category takes the average of the known ones, which is 0 in every indicator.
+    const bool known = missing ? code.missing_share > 0 : value >= 0;
+    for (std::size_t level = 0; level < code.shares.size(); ++level) {
+      const double indicator = value == static_cast<double>(level) ? 1 : 0;
+      *out++ = known ? static_cast<T>(kIndicatorScale * (indicator - code.shares[level])) : 0;
+    }
+  } else {
+    const double held = std::clamp(missing ? code.fill : value, code.low, code.high);
+    const double scaled = (held - code.centre) * code.scale;
+    *out++ = static_cast<T>(scaling == Scaling::soft ? soften(scaled) : scaled);
+  }
+  if (code.missing_share > 0) {
+    *out = static_cast<T>(kIndicatorScale * ((missing ? 1 : 0) - code.missing_share));
+  }
+}
+
+std::string plain_spelling(const std::string& level) {
+  const std::optional<double> number = parse_number(level);
+  return number ? format_number(*number) : level;
+}
+
+// For each of the encoder's columns, its position in the table.
+std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
+  const auto unnamed_code = [](const ColumnCode& code) { return code.name.empty(); };
+  const auto unnamed_column = [](const Column& column) { return column.name().empty(); };
+  const bool by_position = std::any_of(encoder.columns.begin(), encoder.columns.end(), unnamed_code) ||
+                           std::all_of(table.columns().begin(), table.columns().end(), unnamed_column);
+  if (by_position && table.cols() != std::ssize(encoder.columns)) {
+    fail<DataError>("{}: there are {} columns, but the model takes {}, by position", table.place(),
+                    table.cols(), encoder.columns.size());
+  }
+  std::vector<Index> positions;
+  std::vector<std::string> absent;
+  for (const ColumnCode& code : encoder.columns) {
+    const Index next = std::ssize(positions);
+    const bool in_place = by_position || (next < table.cols() && table[next].name() == code.name);
+    positions.push_back(in_place ? next : table.find(code.name).value_or(-1));
+    if (positions.back() < 0 && code.used) absent.push_back(code.name);
+  }
+  if (!absent.empty()) {
+    fail<DataError>("{}: the model needs the column{} {}", table.place(), absent.size() > 1 ? "s" : "",
+                    quote_all(absent));
+  }
+  return positions;
+}
+
+}  // namespace
+
+Index Encoder::width() const {
+  Index width = 0;
+  for (const ColumnCode& code : columns) width += code.width();
+  return width;
+}
+
+template <class T>
+void Encoder::encode(std::span<const double> row, T* out) const {
+  if (row.size() != columns.size()) {
+    fail<UsageError>("the row has {} values, but the model takes {}", row.size(), columns.size());
+  }
+  for (std::size_t col = 0; col < row.size(); ++col) {
+    const ColumnCode& code = columns[col];
+    if (!code.used) continue;
+    const double value = row[col];
+    if (std::isinf(value)) fail<DataError>("column {}: the value is infinite", col);
+    if (code.categorical && !std::isnan(value) &&
+        (value != std::floor(value) || value < -1 || value >= static_cast<double>(code.levels.size()))) {
+      fail<DataError>("column {}: {} is not the position of one of its {} levels, nor -1", col, value,
+                      code.levels.size());
+    }
+    encode_cell(code, scaling, value, out);
+    out += code.width();
+  }
+}
+
+std::vector<std::int32_t> match_levels(const Column& column, const std::vector<std::string>& known) {
+  std::unordered_map<std::string, std::int32_t> positions;
+  for (std::int32_t i = 0; i < std::ssize(known); ++i) positions[known[i]] = i;
+  for (std::int32_t i = 0; i < std::ssize(known); ++i) positions.emplace(plain_spelling(known[i]), i);
+  std::vector<std::int32_t> matches;
+  for (const std::string& level : column.levels()) {
+    auto found = positions.find(level);
+    if (found == positions.end()) found = positions.find(plain_spelling(level));
+    matches.push_back(found != positions.end() ? found->second : -1);
+  }
+  return matches;
+}
+
+EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
+    : table_(table), scaling_(encoder.scaling), width_(encoder.width()) {
+  const std::vector<Index> positions = match_columns(encoder, table);
+  for (std::size_t col = 0; col < positions.size(); ++col) {
+    const ColumnCode& code = encoder.columns[col];
+    if (!code.used) continue;
+    const Index position = positions[col];
+    const Column& column = table[position];
+    if (code.categorical) {
+      const Column categories = column.to_categories();
+      sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
+    } else if (column.is_categorical()) {
+      fail<DataError>("{}: it holds categories, but the model was fitted on numbers", table.place(-1, position));
+    } else {
+      sources_.push_back({&code, position, column, {}});
+    }
+  }
+}
+
+template <class T>
+void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
+  Index offset = 0;
+  for (const Source& source : sources_) {
+    const ColumnCode& code = *source.code;
+    for (Index i = 0; i < out.rows; ++i) {
+      const Index row = rows[first + i];
+      double value = kMissing;
+      if (!code.categorical) {
+        value = source.column.number(row);
+        if (std::isinf(value)) refuse_infinite(table_, row, source.position);
+      } else if (source.column.code(row) >= 0) {
+        value = source.levels[source.column.code(row)];
+      }
+      encode_cell(code, scaling_, value, out.row(i) + offset);
+    }
+    offset += code.width();
+  }
+}
+
+template void Encoder::encode(std::span<const double>, float*) const;
+template void Encoder::encode(std::span<const double>, double*) const;
+template void EncodedTable::read(const RowSet&, Index, View<float>) const;
+template void EncodedTable::read(const RowSet&, Index, View<double>) const;
+
+}  // namespace randlearn

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/array.h"
+#include "core/thread_pool.h"
+#include "data/row_set.h"
+
+namespace randlearn {
+
+enum class Scaling { soft, standard, none };
+
+/// How one column becomes inputs of the hidden layer. docs/data.md has the formulas.
+struct ColumnCode {
+  std::string name;
+  bool categorical = false;
+  bool used = true;
+
+  // A number is held within [low, high], and then scaled. A missing one becomes `fill`.
+  double low = 0;
+  double high = 0;
+  double centre = 0;
+  double scale = 1;
+  double fill = 0;
+
+  // A category becomes an indicator for each level, less that level's share of the training rows.
+  std::vector<std::string> levels;
+  std::vector<double> shares;
+
+  double missing_share = 0;  ///< If positive, one more indicator marks a missing value.
+
+  [[nodiscard]] Index width() const {
+    if (!used) return 0;
+    return (categorical ? std::ssize(levels) : 1) + (missing_share > 0 ? 1 : 0);
+  }
+};
+
+/// Turns raw columns into scaled numbers.
+struct Encoder {
+  Scaling scaling = Scaling::soft;
+  std::vector<ColumnCode> columns;
+
+  [[nodiscard]] Index width() const;
+
+  /// `row` is as `RowPredictor` takes it.
+  template <class T>
+  void encode(std::span<const double> row, T* out) const;
+};
+
+/// With `keep_constant`, a constant column is an input that is always 0, instead of being left out.
+Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Scaling scaling,
+                    bool keep_constant, std::vector<std::string>& warnings);
+
+/// For each level of a column of categories, its position in `known`, or -1. Numbers match however
+/// they are spelt.
+std::vector<std::int32_t> match_levels(const Column& column, const std::vector<std::string>& known);
+
+/// An encoder matched with the columns of one table. Both must outlive it.
+class EncodedTable {
+ public:
+  EncodedTable(const Encoder& encoder, const Table& table);
+
+  [[nodiscard]] Index width() const { return width_; }
+
+  /// Encodes `out.rows` of `rows`, starting at position `first`. Safe on any thread.
+  template <class T>
+  void read(const RowSet& rows, Index first, View<T> out) const;
+
+ private:
+  struct Source {
+    const ColumnCode* code;
+    Index position;
+    Column column;
+    std::vector<std::int32_t> levels;  // from the column's codes to the encoder's
+  };
+
+  const Table& table_;
+  Scaling scaling_;
+  Index width_;
+  std::vector<Source> sources_;
+};
+
+}  // namespace randlearn

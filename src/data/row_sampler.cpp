@@ -1,0 +1,47 @@
+#include "data/row_sampler.h"
+
+#include <numbers>
+#include <numeric>
+
+#include "random/stream.h"
+
+namespace randlearn {
+
+void RowSampler::line_up() {
+  constexpr Index kGrain = 512;
+  std::vector<double> direction(table_.width());
+  Stream stream(seed_, Purpose::row_order, 0);
+  for (double& value : direction) value = stream.normal();
+
+  line_.resize(rows_.count);
+  pool_.run_ranges(rows_.count, kGrain, [&](Index first, Index count, int /*worker*/) {
+    const Array<double> inputs(count, table_.width());
+    table_.read<double>(rows_, first, inputs);
+    for (Index i = 0; i < count; ++i) {
+      line_[first + i] = {std::inner_product(direction.begin(), direction.end(), inputs.row(i), 0.0), first + i};
+    }
+  });
+  std::sort(line_.begin(), line_.end());
+  double total = 0;
+  for (auto& [key, position] : line_) key = total += rows_.weight(position);
+}
+
+RowSet RowSampler::pick(Index count) {
+  if (line_.empty()) line_up();
+  RowSet picks{count};
+  double quantile = Stream(seed_, Purpose::row_order, 1).uniform();
+  for (Index i = 0; i < count; ++i) {
+    quantile = std::fmod(quantile + std::numbers::phi, 1.0);  // spreads evenly at any length
+    const std::pair<double, Index> wanted(quantile * line_.back().first, 0);
+    picks.indices.push_back(rows_[std::lower_bound(line_.begin(), line_.end() - 1, wanted)->second]);
+  }
+  return picks;
+}
+
+Matrix RowSampler::pick_inputs(Index count) {
+  Matrix inputs(count, table_.width());
+  table_.read<double>(pick(count), 0, view_of(inputs));
+  return inputs;
+}
+
+}  // namespace randlearn

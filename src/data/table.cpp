@@ -1,0 +1,155 @@
+#include "randlearn/table.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace randlearn {
+namespace {
+
+template <class T>
+Table view_columns(const T* values, Index rows, Index cols) {
+  std::vector<Column> columns;
+  for (Index col = 0; col < cols; ++col) columns.push_back(Column::view("", values + col, rows, cols));
+  return Table(std::move(columns));
+}
+
+}  // namespace
+
+Column Column::numbers(std::string name, std::vector<double> values) {
+  auto owned = std::make_shared<const std::vector<double>>(std::move(values));
+  Column column = view(std::move(name), owned->data(), std::ssize(*owned));
+  column.owned_ = std::move(owned);
+  return column;
+}
+
+Column Column::view(std::string name, const double* values, Index rows, Index stride) {
+  Column column(std::move(name), rows);
+  column.doubles_ = values;
+  column.stride_ = stride;
+  return column;
+}
+
+Column Column::view(std::string name, const float* values, Index rows, Index stride) {
+  Column column(std::move(name), rows);
+  column.floats_ = values;
+  column.stride_ = stride;
+  return column;
+}
+
+Column Column::categories(std::string name, std::vector<std::int32_t> codes,
+                          std::vector<std::string> levels, LabelType type) {
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    if (codes[row] < -1 || codes[row] >= std::ssize(levels)) {
+      fail<UsageError>("row {}, column {}: code {} is not one of the {} levels, nor -1", row,
+                       quote(name), codes[row], levels.size());
+    }
+  }
+  std::unordered_set<std::string_view> seen;
+  for (const std::string& level : levels) {
+    if (!is_utf8(level)) fail<DataError>("column {}: {} is not UTF-8", quote(name), quote(level));
+    if (!seen.insert(level).second) {
+      fail<UsageError>("column {}: the level {} is listed twice", quote(name), quote(level));
+    }
+  }
+  Column column(std::move(name), std::ssize(codes));
+  column.categories_ =
+      std::make_shared<const Categories>(Categories{std::move(codes), std::move(levels), type});
+  return column;
+}
+
+Column Column::to_categories() const {
+  if (is_categorical()) return *this;
+  std::vector<double> distinct;
+  for (Index row = 0; row < rows_; ++row) {
+    if (!is_missing(row)) distinct.push_back(number(row));
+  }
+  std::sort(distinct.begin(), distinct.end());
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  std::vector<std::int32_t> codes(rows_, -1);
+  for (Index row = 0; row < rows_; ++row) {
+    if (is_missing(row)) continue;
+    const auto level = std::lower_bound(distinct.begin(), distinct.end(), number(row));
+    codes[row] = static_cast<std::int32_t>(level - distinct.begin());
+  }
+  std::vector<std::string> levels(distinct.size());
+  std::transform(distinct.begin(), distinct.end(), levels.begin(), format_number);
+  return categories(name_, std::move(codes), std::move(levels), LabelType::number);
+}
+
+Table::Table(std::vector<Column> columns, std::string source, std::vector<Index> lines)
+    : columns_(std::move(columns)), source_(std::move(source)) {
+  std::unordered_set<std::string_view> names;
+  for (Index col = 0; col < cols(); ++col) {
+    const Column& column = columns_[col];
+    if (column.rows() != rows()) {
+      fail<UsageError>("{}: it has {} rows, but the first column has {}", place(-1, col),
+                       column.rows(), rows());
+    }
+    if (!is_utf8(column.name())) fail<DataError>("{}: the name is not UTF-8", place(-1, col));
+    if (!column.name().empty() && !names.insert(column.name()).second) {
+      fail<DataError>("{}: two columns have this name; rename one", place(-1, col));
+    }
+  }
+  if (lines.empty()) return;
+  if (std::ssize(lines) != rows()) {
+    fail<UsageError>("{}: {} line numbers for {} rows", place(), lines.size(), rows());
+  }
+  lines_ = std::make_shared<const std::vector<Index>>(std::move(lines));
+}
+
+Table Table::view(const double* values, Index rows, Index cols) {
+  return view_columns(values, rows, cols);
+}
+
+Table Table::view(const float* values, Index rows, Index cols) {
+  return view_columns(values, rows, cols);
+}
+
+std::optional<Index> Table::find(std::string_view name) const {
+  const auto found = std::find_if(columns_.begin(), columns_.end(),
+                                  [&](const Column& column) { return column.name() == name; });
+  return found != columns_.end() ? std::optional(found - columns_.begin()) : std::nullopt;
+}
+
+Index Table::require(std::string_view name) const {
+  if (const auto col = find(name)) return *col;
+  std::vector<std::string> names;
+  for (const Column& column : columns_) names.push_back(column.name());
+  fail<UsageError>("{}: there is no column {}; {}", place(), quote(name), suggest(name, names));
+}
+
+Table Table::select(const std::vector<std::string>& names) const {
+  std::vector<Column> columns;
+  columns.reserve(names.size());
+  for (const std::string& name : names) {
+    if (std::count(names.begin(), names.end(), name) > 1) {
+      fail<UsageError>("{}: it is asked for twice", place(-1, require(name)));
+    }
+    columns.push_back(columns_[require(name)]);
+  }
+  Table selection(std::move(columns), source_);
+  selection.lines_ = lines_;
+  return selection;
+}
+
+Table Table::drop(const std::vector<std::string>& names) const {
+  Table rest = *this;
+  for (const std::string& name : names) rest.columns_.erase(rest.columns_.begin() + rest.require(name));
+  return rest;
+}
+
+std::string Table::place(Index row, Index col) const {
+  std::string text = source_;
+  const auto append = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
+  if (row >= 0) append(lines_ ? fmt::format("line {}", (*lines_)[row]) : fmt::format("row {}", row));
+  if (col >= 0) {
+    const std::string& name = columns_[col].name();
+    append("column " + (name.empty() ? std::to_string(col) : quote(name)));
+  }
+  return text.empty() ? "the table" : text;
+}
+
+}  // namespace randlearn

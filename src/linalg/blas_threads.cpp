@@ -1,0 +1,84 @@
+#include "linalg/blas_threads.h"
+
+#include <pthread.h>
+
+#include <mutex>
+
+#include "linalg/fortran.h"
+
+// Weak, because a system BLAS need not be OpenBLAS. Its threads are then left as they are.
+extern "C" {
+[[gnu::weak]] void RANDLEARN_SYMBOL(openblas_set_num_threads)(int);
+[[gnu::weak]] int RANDLEARN_SYMBOL(openblas_get_num_threads)();
+[[gnu::weak]] char* RANDLEARN_SYMBOL(openblas_get_config)();
+[[gnu::weak]] char* RANDLEARN_SYMBOL(openblas_get_corename)();
+}
+
+namespace randlearn::linalg {
+namespace {
+
+bool is_openblas() { return RANDLEARN_SYMBOL(openblas_set_num_threads) != nullptr; }
+
+int get_threads() { return is_openblas() ? RANDLEARN_SYMBOL(openblas_get_num_threads)() : 1; }
+
+void set_threads(int threads) {
+  if (is_openblas() && threads != get_threads()) {
+    RANDLEARN_SYMBOL(openblas_set_num_threads)(threads);
+  }
+}
+
+struct Sessions {
+  std::mutex mutex;
+  int running = 0;
+  int outside_threads = 1;
+};
+
+Sessions& sessions() {
+  static Sessions state;
+  // A forked child has none of its parent's other threads, and so none of their fits.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { state.mutex.lock(); }, [] { state.mutex.unlock(); },
+                     [] {
+                       state.running = 0;
+                       state.mutex.unlock();
+                     });
+  return state;
+}
+
+}  // namespace
+
+BlasSession::BlasSession() {
+  Sessions& state = sessions();
+  const std::lock_guard lock(state.mutex);
+  if (state.running++ > 0) return;
+  state.outside_threads = get_threads();
+  set_threads(1);
+}
+
+BlasSession::~BlasSession() {
+  Sessions& state = sessions();
+  const std::lock_guard lock(state.mutex);
+  if (--state.running == 0) set_threads(state.outside_threads);
+}
+
+BlasThreads::BlasThreads(int threads) {
+  Sessions& state = sessions();
+  const std::lock_guard lock(state.mutex);
+  raised_ = state.running == 1 && threads > 1;
+  if (raised_) set_threads(threads);
+}
+
+BlasThreads::~BlasThreads() {
+  const std::lock_guard lock(sessions().mutex);
+  if (raised_) set_threads(1);
+}
+
+std::string blas_library() {
+  return is_openblas() ? RANDLEARN_SYMBOL(openblas_get_config)() : "system BLAS";
+}
+
+std::string blas_kernel() {
+  return is_openblas() ? RANDLEARN_SYMBOL(openblas_get_corename)() : "unknown";
+}
+
+}  // namespace randlearn::linalg

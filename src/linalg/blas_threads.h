@@ -1,0 +1,34 @@
+#pragma once
+
+// BLAS's thread count belongs to the whole process, so it is managed here for all fits together.
+
+#include <string>
+
+namespace randlearn::linalg {
+
+/// Held for the length of a fit. BLAS stays on one thread, so that ours can each call it, and gets
+/// its old count back when the last fit ends.
+class BlasSession {
+ public:
+  BlasSession();
+  BlasSession(const BlasSession&) = delete;
+  BlasSession& operator=(const BlasSession&) = delete;
+  ~BlasSession();
+};
+
+/// Lends BLAS the threads for one factorisation, if no other fit is running.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads);
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads();
+
+ private:
+  bool raised_ = false;
+};
+
+std::string blas_library();
+std::string blas_kernel();
+
+}  // namespace randlearn::linalg

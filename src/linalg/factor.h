@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "core/array.h"
+#include "core/context.h"
+
+namespace randlearn::linalg {
+
+/// Replaces the lower triangle by L, where the matrix is L · Lᵀ. False if it is not positive
+/// definite.
+template <class T>
+bool cholesky(Context& context, View<T> lower);
+
+/// Solves L · Lᵀ · x = b in place for each row b of `rows`.
+template <class T>
+void cholesky_solve(In<T> factor, View<T> rows);
+
+/// The smallest eigenvalue of L · Lᵀ, from above and roughly, by inverse iteration. O(n²).
+template <class T>
+double smallest_eigenvalue(In<T> factor);
+
+template <class T>
+void invert_lower(Context& context, View<T> lower);
+
+/// One step of a QR factorisation by blocks. `r_transposed` (lower triangular, zero at first) takes
+/// in the rows whose transpose is `block_transposed`, which is destroyed.
+void qr_update(Context& context, View<double> r_transposed, View<double> block_transposed);
+
+/// a = left · diag(values) · right, with as many values, falling, as a's shorter side.
+struct Svd {
+  Array<double> left;
+  std::vector<double> values;
+  Array<double> right;
+};
+
+/// Destroys `a`.
+Svd svd(Context& context, View<double> a);
+
+/// Orthonormal rows that span the `count` leading right singular directions of a wide matrix,
+/// which is destroyed.
+Array<double> leading_row_space(Context& context, View<double> a, Index count);
+
+}  // namespace randlearn::linalg
