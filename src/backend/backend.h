@@ -75,6 +75,14 @@ class Backend {
     return host;
   }
 
+  /// As `upload` and `download`, but free where the back end works in host memory.
+  Array<T> from_host(Array<T> host) { return is_host() ? std::move(host) : upload(host); }
+
+  template <class U>
+  Array<U> to_host(Array<U> array) {
+    return is_host() ? std::move(array) : download<U>(array);
+  }
+
   virtual std::unique_ptr<LayerKernel<T>> prepare(const Layer& layer) = 0;
   /// The sketch must outlive the kernel.
   virtual std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) = 0;
@@ -95,6 +103,7 @@ class Backend {
   virtual linalg::Eigen<T> eigen(View<T> lower) = 0;
 
  protected:
+  [[nodiscard]] virtual bool is_host() const = 0;
   virtual std::shared_ptr<void> allocate_bytes(std::size_t bytes) = 0;
   virtual void copy_bytes(View<const char> from, View<char> to) = 0;
 

@@ -99,6 +99,13 @@ Array<To> converted(View<From> from) {
   return to;
 }
 
+template <class From>
+Matrix matrix_of(const View<From>& from) {
+  Matrix to(from.rows, from.cols);
+  convert(from, view_of(to));
+  return to;
+}
+
 /// `to = fromᵀ`, in tiles that stay in cache.
 template <class From, class To>
 void transpose(View<From> from, View<To> to) {

@@ -187,6 +187,8 @@ class CpuBackend final : public Backend<T> {
   linalg::Eigen<T> eigen(View<T> lower) override { return linalg::eigen(this->context(), lower); }
 
  private:
+  [[nodiscard]] bool is_host() const override { return true; }
+
   std::shared_ptr<void> allocate_bytes(std::size_t bytes) override { return allocate_host(bytes); }
 
   void copy_bytes(View<const char> from, View<char> to) override {

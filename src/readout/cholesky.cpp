@@ -1,0 +1,99 @@
+#include "readout/cholesky.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "linalg/factor.h"
+
+namespace randlearn {
+namespace {
+
+// `solutions` has a row for each output, with the intercept last.
+template <class T>
+void leave_out(Design<T>& design, In<double> inverse_factor, In<double> solutions,
+               LeaveOneOut& loo) {
+  Backend<T>& backend = design.backend();
+  const auto& shape = design.shape();
+  const Index unknowns = solutions.cols;
+  const Array<T> to_residuals = Array<T>::zeros(shape.outputs, shape.cols());
+  for (Index k = 0; k < shape.outputs; ++k) {
+    for (Index j = 0; j < unknowns; ++j) to_residuals(k, j) = static_cast<T>(-solutions(k, j));
+    to_residuals(k, unknowns + k) = 1;
+  }
+  Array<T> lower(unknowns, unknowns);
+  for (Index i = 0; i < unknowns; ++i) {
+    convert(inverse_factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
+  }
+  const Array<T> residual_map = backend.upload(to_residuals);
+  const Array<T> leverage_map = backend.from_host(std::move(lower));
+  const Array<T> buffer = backend.allocate(shape.block_rows, shape.outputs + 1);
+  design.for_each("scoring", [&](Index first, In<T> block) {
+    const View<T> out = buffer.row_range(0, block.rows);
+    backend.multiply(block, residual_map, out.col_range(0, shape.outputs));
+    backend.triangular_norms(block.col_range(0, unknowns), leverage_map, out.col_range(shape.outputs, 1));
+    const Array<T> host = backend.template download<T>(out);
+    convert(host.col_range(0, shape.outputs), view_of(loo.residuals).row_range(first, block.rows));
+    for (Index i = 0; i < block.rows; ++i) loo.slack[first + i] = slack_of(host(i, shape.outputs));
+  });
+}
+
+}  // namespace
+
+template <class T>
+std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& attempt) {
+  const Problem::Facts& facts = attempt.problem.facts();
+  const Index features = facts.features();
+  const double penalty = attempt.penalty.value_or(0);
+  const bool scores_all = attempt.scored && attempt.scored->empty();
+  DesignPtr<T> design = attempt.problem.design(backend, {});
+  if (facts.costly && scores_all) design->keep_blocks();
+  const Summary summary(*design);
+  const Centre centre = summary.centre();
+  const double floor = gram_floor<T>(facts, summary.norm());
+  if (!std::isfinite(floor)) return std::nullopt;
+
+  // The intercept is one more unknown, without a penalty. It comes last, so that the leading part
+  // of the factor is that of the features alone.
+  backend.context().report("factorising", 0);
+  const View<double> factor = summary.sums().corner(features + 1, features + 1);
+  for (Index j = 0; j < features; ++j) factor(j, j) += penalty;
+  if (!linalg::cholesky<double>(backend.context(), factor)) return std::nullopt;
+  double smallest = penalty;
+  if (smallest < 4 * attempt.least_headroom * floor) {
+    // Centring lowers the smallest eigenvalue by at most the share of the last pivot that is left.
+    const double share = std::pow(factor(features, features), 2) / static_cast<double>(facts.rows);
+    smallest = share * linalg::smallest_eigenvalue<double>(factor.corner(features, features));
+    smallest = std::max(smallest, penalty);
+  }
+  if (!(smallest >= attempt.least_headroom * floor)) return std::nullopt;
+
+  const In<double> products = summary.sums().row_range(features + 1, facts.outputs());
+  const Array<double> solutions = converted<double>(products.col_range(0, features + 1));
+  linalg::cholesky_solve<double>(factor, solutions);
+
+  Readout readout{.coefficients = Matrix(facts.outputs(), features),
+                  .penalty = penalty,
+                  .single_precision = sizeof(T) == 4,
+                  .solver = "cholesky"};
+  convert(solutions.col_range(0, features), view_of(readout.coefficients));
+  std::vector<double> squares;
+  for (Index k = 0; k < facts.outputs(); ++k) {
+    const double* solution = solutions.row(k);
+    squares.push_back(products(k, features + 1 + k) -
+                      std::inner_product(solution, solution + features + 1, products.row(k), 0.0) -
+                      penalty * std::inner_product(solution, solution + features, solution, 0.0));
+  }
+  if (attempt.scored) {
+    if (!scores_all) design = attempt.problem.design(backend, *attempt.scored);
+    linalg::invert_lower<double>(backend.context(), factor);
+    readout.loo = start_leave_one_out(facts, *attempt.scored);
+    leave_out(*design, factor, solutions, *readout.loo);
+  }
+  finish_readout(readout, facts, centre, squares, {floor, smallest, true, false});
+  return readout;
+}
+
+template std::optional<Readout> solve_by_cholesky(Backend<float>&, const Attempt&);
+template std::optional<Readout> solve_by_cholesky(Backend<double>&, const Attempt&);
+
+}  // namespace randlearn

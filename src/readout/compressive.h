@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "readout/ridge.h"
+#include "readout/sketch_basis.h"
+
+namespace randlearn {
+
+struct CompressiveSettings {
+  SketchSettings sketch;
+  /// Nothing to double it until the leave-one-out error stops improving.
+  std::optional<Index> size;
+  /// The same features on so many sampled rows, from which the basis is then taken. If empty, the
+  /// basis comes from all rows.
+  std::function<std::unique_ptr<Problem>(Index rows)> sample;
+};
+
+struct CompressiveReadout {
+  Readout readout;
+  Index size;
+};
+
+/// Ridge regression on H · V, where V is the basis of a randomized SVD of the features H. Fitting
+/// on H · V rather than on the SVD's own U makes the leave-one-out error that of the model which
+/// predicts.
+CompressiveReadout fit_compressive(Context& context, const Problem& problem, const RidgeSettings& ridge,
+                                   const CompressiveSettings& settings);
+
+}  // namespace randlearn

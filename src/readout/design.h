@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "backend/backend.h"
+
+namespace randlearn {
+
+/// A tall matrix that is computed a block of rows at a time, in a back end's memory.
+///
+/// A row is [features | 1 | targets], times the root of its weight. So one product of the matrix
+/// with itself holds all that a weighted regression with an intercept needs.
+template <class T>
+class Design {
+ public:
+  struct Shape {
+    Index rows;
+    Index features;
+    Index outputs;
+    Index block_rows;
+
+    [[nodiscard]] Index cols() const { return features + 1 + outputs; }
+  };
+
+  /// Writes the block that starts at row `first`.
+  using Fill = std::function<void(Index first, View<T> block)>;
+
+  Design(Backend<T>& backend, Shape shape, Fill fill)
+      : backend_(backend), shape_(shape), fill_(std::move(fill)) {}
+
+  [[nodiscard]] Backend<T>& backend() const { return backend_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+
+  /// From now on, keeps as many blocks as the context's cache budget allows.
+  void keep_blocks() { keep_ = true; }
+
+  /// `first` is a multiple of `block_rows`. The result lasts until the next call.
+  In<T> block(Index first);
+
+  /// Calls `visit(first, block)` for each block in order, and reports progress.
+  void for_each(std::string_view stage, const std::function<void(Index, In<T>)>& visit);
+
+ private:
+  struct Kept {
+    std::shared_ptr<void> budget;
+    Array<T> block;
+  };
+
+  Backend<T>& backend_;
+  Shape shape_;
+  Fill fill_;
+  bool keep_ = false;
+  std::vector<Kept> kept_;  // the leading blocks
+  Array<T> buffer_;
+};
+
+template <class T>
+using DesignPtr = std::shared_ptr<Design<T>>;
+
+/// The length of the fewest equal blocks of at most `most` rows.
+inline Index even_blocks(Index rows, Index most) { return ceil_div(rows, ceil_div(rows, most)); }
+
+/// The design whose features are those of `source` times `basisᵀ`. A further column of `basis`, if
+/// it has one, is an offset. `basis` is on the host.
+template <class T>
+DesignPtr<T> project(DesignPtr<T> source, In<T> basis);
+
+}  // namespace randlearn

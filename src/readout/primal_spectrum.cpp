@@ -1,0 +1,144 @@
+#include <cmath>
+#include <numeric>
+
+#include "linalg/blas.h"
+#include "linalg/factor.h"
+#include "readout/spectrum.h"
+
+namespace randlearn {
+namespace {
+
+// Gives the spectrum its directions, V in rows. `all` is the design of all rows.
+template <class T>
+void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> all, In<T> vectors) {
+  const Index features = vectors.cols;
+  auto basis = std::make_shared<Array<T>>(vectors.rows, features + 1);
+  convert(vectors, basis->col_range(0, features));
+  std::vector<T> less_mean(features);
+  for (Index j = 0; j < features; ++j) less_mean[j] = static_cast<T>(-spectrum.centre.features[j]);
+  linalg::multiply_nt<T>(vectors, view_of(less_mean), basis->col_range(features, 1));
+
+  spectrum.to_coefficients = [basis, features](const Matrix& amounts) {
+    const Array<T> product(amounts.rows(), features);
+    linalg::multiply<T>(converted<T>(view_of(amounts)), basis->col_range(0, features), product);
+    return matrix_of(product);
+  };
+  if (!attempt.scored) return;
+  if (!attempt.scored->empty()) all = attempt.problem.design(all->backend(), *attempt.scored);
+  spectrum.coordinates = project<T>(std::move(all), *basis);
+  if (!attempt.penalty) spectrum.coordinates->keep_blocks();
+}
+
+template <class T>
+DesignPtr<T> design_of_all(Backend<T>& backend, const Attempt& attempt) {
+  DesignPtr<T> design = attempt.problem.design(backend, {});
+  if (attempt.problem.facts().costly && attempt.scored && attempt.scored->empty()) {
+    design->keep_blocks();
+  }
+  return design;
+}
+
+// The transpose of R, for the columns in the order [1 | features | targets]. With the ones first,
+// the rest of R is the factor of the centred columns.
+Array<double> triangular_factor(Design<double>& design) {
+  const auto& shape = design.shape();
+  Array<double> factor = Array<double>::zeros(shape.cols(), shape.cols());
+  const Array<double> buffer(shape.cols(), shape.block_rows);
+  design.for_each("factorising", [&](Index /*first*/, In<double> block) {
+    const Array<double> host = design.backend().download(block);
+    const View<double> columns = buffer.col_range(0, block.rows);
+    transpose(host.col_range(shape.features, 1), columns.row_range(0, 1));
+    transpose(host.col_range(0, shape.features), columns.row_range(1, shape.features));
+    transpose(host.col_range(shape.features + 1, shape.outputs),
+              columns.row_range(shape.features + 1, shape.outputs));
+    linalg::qr_update(design.backend().context(), factor, columns);
+  });
+  return factor;
+}
+
+}  // namespace
+
+double rank_cutoff(const Problem::Facts& facts, double largest) {
+  const auto rows = static_cast<double>(facts.rows);
+  const double longer_side = std::max(rows, static_cast<double>(facts.features()));
+  return std::numeric_limits<double>::epsilon() *
+         std::max(longer_side * largest, 8 * std::sqrt(rows * facts.magnitude));
+}
+
+template <class T>
+std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& attempt) {
+  const Problem::Facts& facts = attempt.problem.facts();
+  const Index features = facts.features();
+  DesignPtr<T> design = design_of_all(backend, attempt);
+  Spectrum<T> spectrum{.solver = "eigen"};
+  const Array<T> gram(features, features);
+  const Array<T> products(facts.outputs(), features);
+  double norm = 0;
+  {
+    const Summary summary(*design);
+    norm = summary.norm();
+    spectrum.floor = gram_floor<T>(facts, norm);
+    if (!std::isfinite(spectrum.floor)) return std::nullopt;
+    spectrum.centre = summary.centre();
+    norm = std::max(norm, spectrum.floor);
+    const auto centre_row = [&](Index row, double mean, double unit, T* out, Index count) {
+      const double* sums = summary.sums().row(row);
+      const double* means = spectrum.centre.features.data();
+      const double total = summary.weight() * mean;
+      for (Index j = 0; j < count; ++j) out[j] = static_cast<T>((sums[j] - total * means[j]) * unit);
+    };
+    for (Index i = 0; i < features; ++i) {
+      centre_row(i, spectrum.centre.features[i], 1 / norm, gram.row(i), i + 1);
+    }
+    for (Index k = 0; k < facts.outputs(); ++k) {
+      centre_row(features + 1 + k, spectrum.centre.targets[k], 1, products.row(k), features);
+    }
+  }
+  const linalg::Eigen<T> eigen = backend.eigen(gram);
+  for (const T value : eigen.values) spectrum.values.push_back(std::max(0.0, value * norm));
+  const Array<T> loads(facts.outputs(), features);
+  linalg::multiply_nt<T>(products, eigen.vectors, loads);
+  spectrum.loads = matrix_of(loads);
+  set_directions<T>(spectrum, attempt, std::move(design), eigen.vectors);
+  return spectrum;
+}
+
+std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Attempt& attempt) {
+  const Problem::Facts& facts = attempt.problem.facts();
+  const Index features = facts.features();
+  DesignPtr<double> design = design_of_all(backend, attempt);
+  const Array<double> factor = triangular_factor(*design);
+  const double norm = std::inner_product(factor.data, factor.row(features + 1), factor.data, 0.0);
+  if (!std::isfinite(norm)) return std::nullopt;
+
+  Spectrum<double> spectrum{.solver = "qr", .squared = false};
+  spectrum.centre.weight = factor(0, 0) * factor(0, 0);
+  for (Index j = 1; j <= features; ++j) spectrum.centre.features.push_back(factor(j, 0) / factor(0, 0));
+  const In<double> targets = factor.row_range(features + 1, facts.outputs());
+  for (Index k = 0; k < facts.outputs(); ++k) {
+    const double* row = targets.row(k);
+    spectrum.centre.targets.push_back(row[0] / factor(0, 0));
+    spectrum.centre.target_squares.push_back(std::inner_product(row + 1, row + targets.cols, row + 1, 0.0));
+  }
+
+  const Array<double> upper(features, features);
+  transpose(factor.row_range(1, features).col_range(1, features), upper);
+  const linalg::Svd svd = linalg::svd(backend.context(), upper);
+  spectrum.floor = factor_floor(facts, svd.values[0] * svd.values[0]);
+  spectrum.loads = Matrix(facts.outputs(), features);
+  linalg::multiply<double>(targets.col_range(1, features), svd.left, view_of(spectrum.loads));
+  const double cutoff = rank_cutoff(facts, svd.values[0]);
+  for (Index j = 0; j < features; ++j) {
+    const double value = svd.values[j] > cutoff ? svd.values[j] : 0;
+    spectrum.values.push_back(value * value);
+    for (Index k = 0; k < facts.outputs(); ++k) spectrum.loads(k, j) *= value;
+    if (value == 0) std::fill_n(svd.right.row(j), features, 0.0);
+  }
+  set_directions<double>(spectrum, attempt, std::move(design), svd.right);
+  return spectrum;
+}
+
+template std::optional<Spectrum<float>> gram_spectrum(Backend<float>&, const Attempt&);
+template std::optional<Spectrum<double>> gram_spectrum(Backend<double>&, const Attempt&);
+
+}  // namespace randlearn

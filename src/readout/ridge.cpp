@@ -1,0 +1,106 @@
+#include "readout/ridge.h"
+
+#include <cmath>
+
+#include "core/fail.h"
+#include "random/stream.h"
+#include "readout/cholesky.h"
+#include "readout/spectral.h"
+
+namespace randlearn {
+namespace {
+
+// The headroom that keeps a float32 leave-one-out error well within 1% of the exact one.
+constexpr double kSingleHeadroom = 2;
+// In float64 a safer solver costs less in proportion. The second figure gives eight digits.
+constexpr double kDoubleHeadroom = 100;
+constexpr double kExactHeadroom = 1e7;
+
+bool is_wide(const Problem::Facts& facts) { return facts.features() + 1 >= facts.rows; }
+
+double gram_flops(const Problem::Facts& facts) {
+  const auto rows = static_cast<double>(facts.rows);
+  const auto features = static_cast<double>(facts.features());
+  return rows * features * std::min(rows, features);
+}
+
+// One row at random from each of some equal stretches, so that a sorted table is covered evenly.
+std::optional<Positions> rows_to_score(const Problem::Facts& facts, const RidgeSettings& settings) {
+  Index count = facts.rows;
+  if (settings.penalty && gram_flops(facts) > 5e10) count = std::max<Index>(4000, facts.rows / 100);
+  count = settings.loo_rows.value_or(count);
+  if (count == 0) return std::nullopt;
+  Positions positions;
+  if (count >= facts.rows) return positions;
+  Stream stream(settings.seed, Purpose::row_sample, 0);
+  for (Index i = 0; i < count; ++i) {
+    const Index first = facts.rows * i / count;
+    positions.push_back(first + stream.below(facts.rows * (i + 1) / count - first));
+  }
+  return positions;
+}
+
+template <class T>
+std::optional<Readout> from_spectrum(const std::optional<Spectrum<T>>& spectrum, const Attempt& attempt) {
+  return spectrum ? solve_by_spectrum(*spectrum, attempt) : std::nullopt;
+}
+
+template <class T>
+std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_headroom) {
+  attempt.least_headroom = least_headroom;
+  const auto backend = make_backend<T>(context);
+  if (is_wide(attempt.problem.facts())) return from_spectrum(kernel_spectrum(*backend, attempt), attempt);
+  if (attempt.penalty) {
+    Attempt direct = attempt;
+    direct.least_headroom = std::max(least_headroom, 0.5);
+    std::optional<Readout> readout = solve_by_cholesky(*backend, direct);
+    if (readout || least_headroom > 0) return readout;
+  }
+  return from_spectrum(gram_spectrum(*backend, attempt), attempt);
+}
+
+std::optional<Readout> by_factor(Context& context, const Attempt& attempt) {
+  const auto backend = make_backend<double>(context);
+  const auto factorise = is_wide(attempt.problem.facts()) ? svd_spectrum : qr_spectrum;
+  return from_spectrum(factorise(*backend, attempt), attempt);
+}
+
+Readout in_float32_regardless(Context& context, const Attempt& attempt) {
+  std::optional<Readout> readout = by_gram<float>(context, attempt, 0);
+  if (!readout) fail<DataError>("the features are beyond the range of float32; set `precision` to auto");
+  if (readout->headroom < kSingleHeadroom) {
+    const bool raised = attempt.penalty && readout->penalty > *attempt.penalty;
+    readout->warnings.push_back(fmt::format("float32 rounding limits this fit{}; set `precision` to auto",
+                                            raised ? ", and `alpha` was raised to stay above it" : ""));
+  }
+  return std::move(*readout);
+}
+
+}  // namespace
+
+bool starts_in_float32(const Problem::Facts& facts, Precision precision) {
+  return precision == Precision::float32 || (precision == Precision::automatic && gram_flops(facts) > 5e7);
+}
+
+void refuse_overflow() {
+  fail<DataError>("the features overflow; scale the inputs down, or set `scaling` to auto");
+}
+
+Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings) {
+  const Attempt attempt{problem, settings.penalty, rows_to_score(problem.facts(), settings), 0};
+  if (settings.precision == Precision::float32) return in_float32_regardless(context, attempt);
+
+  const bool exact = settings.precision == Precision::float64 || settings.penalty == 0.0;
+  if (!exact && starts_in_float32(problem.facts(), settings.precision)) {
+    std::optional<Readout> readout = by_gram<float>(context, attempt, kSingleHeadroom);
+    if (readout && readout->headroom >= kSingleHeadroom) return std::move(*readout);
+  }
+  const double headroom = exact ? kExactHeadroom : kDoubleHeadroom;
+  std::optional<Readout> readout = by_gram<double>(context, attempt, headroom);
+  if (readout && readout->headroom >= headroom) return std::move(*readout);
+  readout = by_factor(context, attempt);
+  if (!readout) refuse_overflow();
+  return std::move(*readout);
+}
+
+}  // namespace randlearn

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "core/context.h"
+#include "readout/readout.h"
+
+namespace randlearn {
+
+enum class Precision { automatic, float32, float64 };
+
+struct RidgeSettings {
+  /// For weights with a mean of 1. Nothing to take the one with the lowest leave-one-out error.
+  std::optional<double> penalty;
+  Precision precision = Precision::automatic;
+  /// How many rows leave-one-out scores. Nothing to decide by the cost.
+  std::optional<Index> loo_rows;
+  std::uint64_t seed = 0;
+};
+
+/// Whether work on the problem starts in float32. A small one gains nothing by it.
+bool starts_in_float32(const Problem::Facts& facts, Precision precision);
+
+[[noreturn]] void refuse_overflow();
+
+/// Ridge regression with an unpenalised intercept, by the cheapest solver that rounding allows:
+/// a Gram matrix in float32, then in float64, then a factorisation of the features themselves.
+Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings);
+
+}  // namespace randlearn

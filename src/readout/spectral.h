@@ -1,0 +1,12 @@
+#pragma once
+
+#include "readout/spectrum.h"
+
+namespace randlearn {
+
+/// Ridge regression from a spectrum, with the attempt's penalty or the one with the lowest
+/// leave-one-out error. Nothing if the headroom is too small.
+template <class T>
+std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Attempt& attempt);
+
+}  // namespace randlearn

@@ -1,0 +1,75 @@
+#include "readout/summary.h"
+
+#include <cmath>
+#include <limits>
+
+namespace randlearn {
+namespace {
+
+// What the rounding of the features themselves adds to their Gram matrix.
+template <class T>
+double feature_noise(const Problem::Facts& facts) {
+  constexpr double kEpsilon = std::numeric_limits<T>::epsilon();
+  return static_cast<double>(facts.rows) * kEpsilon * kEpsilon * facts.magnitude;
+}
+
+constexpr double kLeastFloor = 1e-280;
+
+}  // namespace
+
+template <class T>
+Summary::Summary(Design<T>& design) : features_(design.shape().features) {
+  Backend<T>& backend = design.backend();
+  const Index cols = design.shape().cols();
+  Array<double> sums = backend.template allocate<double>(cols, cols);
+  design.for_each("summing", [&](Index first, In<T> block) {
+    backend.accumulate(block, block, sums, first > 0);
+  });
+  sums_ = backend.to_host(std::move(sums));
+}
+
+double symmetric_norm(In<double> lower) {
+  double largest = 0;
+  for (Index i = 0; i < lower.rows; ++i) largest = std::max(largest, lower(i, i));
+  const double unit = 1 / std::max(largest, kLeastFloor);
+  // The diagonal counts twice, which is near enough; sums by column vectorise.
+  std::vector<double> squares(lower.rows);
+  for (Index i = 0; i < lower.rows; ++i) {
+    const double* row = lower.row(i);
+    for (Index j = 0; j <= i; ++j) squares[j] += (row[j] * unit) * (row[j] * unit);
+  }
+  double total = 0;
+  for (const double square : squares) total += square;
+  return largest * std::sqrt(2 * total);
+}
+
+Centre Summary::centre() const {
+  Centre centre{.weight = weight()};
+  for (Index j = 0; j < features_; ++j) centre.features.push_back(sums_(features_, j) / weight());
+  for (Index row = features_ + 1; row < sums_.rows; ++row) {
+    const double mean = sums_(row, features_) / weight();
+    centre.targets.push_back(mean);
+    centre.target_squares.push_back(std::max(0.0, sums_(row, row) - weight() * mean * mean));
+  }
+  return centre;
+}
+
+template <class T>
+double gram_floor(const Problem::Facts& facts, double norm) {
+  const double noise = feature_noise<T>(facts);
+  const bool out_of_range = sizeof(T) == 4 && !(norm > std::max(1e-15, 1e6 * noise) && norm < 1e25);
+  if (out_of_range || !std::isfinite(norm)) return std::numeric_limits<double>::infinity();
+  return std::max(std::numeric_limits<T>::epsilon() * norm + noise, kLeastFloor);
+}
+
+// At this floor, leverages are still good to five digits.
+double factor_floor(const Problem::Facts& facts, double norm) {
+  return std::max(1e-21 * norm + 1e6 * feature_noise<double>(facts), kLeastFloor);
+}
+
+template Summary::Summary(Design<float>&);
+template Summary::Summary(Design<double>&);
+template double gram_floor<float>(const Problem::Facts&, double);
+template double gram_floor<double>(const Problem::Facts&, double);
+
+}  // namespace randlearn
