@@ -51,6 +51,11 @@ View<T> view_of(std::vector<T>& v) {
   return {v.data(), 1, std::ssize(v), std::ssize(v)};
 }
 
+template <class T>
+View<const T> view_of(const std::vector<T>& v) {
+  return {v.data(), 1, std::ssize(v), std::ssize(v)};
+}
+
 /// Uninitialised memory aligned to a cache line. Large blocks ask for huge pages, because a fit
 /// touches tens of fresh megabytes and faulting them in 4 kB at a time costs as much as a kernel.
 std::shared_ptr<void> allocate_host(std::size_t bytes);

@@ -21,6 +21,15 @@ Context::Context(const Options& options, Monitor monitor)
       monitor_(std::move(monitor)),
       cache_left_(*integer_option(options, "cache_mb") * 1'000'000) {}
 
+Context::Part::Part(Context& context, std::string_view stage, Index index, Index count)
+    : context_(context), outermost_(!context.part_) {
+  if (outermost_) context.part_ = {stage, static_cast<double>(index) / static_cast<double>(count)};
+}
+
+Context::Part::~Part() {
+  if (outermost_) context_.part_.reset();
+}
+
 std::shared_ptr<void> Context::reserve_cache(Index bytes) {
   if (bytes > cache_left_) return nullptr;
   cache_left_ -= bytes;

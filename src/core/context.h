@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "core/thread_pool.h"
@@ -19,14 +20,33 @@ class Context {
 
   /// Tells the monitor, which may throw to cancel. Not for use inside a task of the pool.
   void report(std::string_view stage, double done) const {
-    if (monitor_) monitor_(stage, done);
+    if (monitor_) monitor_(part_ ? part_->stage : stage, part_ ? part_->done : done);
   }
+
+  /// While it lives, all work is reported as step `index` of a larger stage.
+  class Part {
+   public:
+    Part(Context& context, std::string_view stage, Index index, Index count);
+    Part(const Part&) = delete;
+    Part& operator=(const Part&) = delete;
+    ~Part();
+
+   private:
+    Context& context_;
+    bool outermost_;
+  };
 
   /// Takes `bytes` from the cache budget until the result is destroyed. Null if they do not fit.
   std::shared_ptr<void> reserve_cache(Index bytes);
 
  private:
+  struct Progress {
+    std::string_view stage;
+    double done;
+  };
+
   ThreadPool pool_;
+  std::optional<Progress> part_;
   Monitor monitor_;
   Index cache_left_;
 };

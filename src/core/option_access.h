@@ -24,6 +24,10 @@ inline std::string_view word_option(const Options& options, std::string_view nam
   return value != nullptr ? *value : std::string_view();
 }
 
+inline std::uint64_t seed_option(const Options& options) {
+  return std::get<std::int64_t>(options["random_state"]);
+}
+
 inline bool has_option(const Options& options, std::string_view name) {
   return !std::holds_alternative<std::monostate>(options[name]);
 }

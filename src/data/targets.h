@@ -36,7 +36,10 @@ class Targets {
     return class_of(row) == (labels_.size() == 2 ? 1 : output) ? 1 : -1;
   }
 
-  /// The readout sees (value − mean) / scale.
+  /// What the readout sees.
+  [[nodiscard]] double standardised(Index row, Index output) const {
+    return (value(row, output) - means_[output]) / scales_[output];
+  }
   [[nodiscard]] const std::vector<double>& means() const { return means_; }
   [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
 

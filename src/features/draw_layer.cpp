@@ -199,7 +199,7 @@ Layer draw_layer(ThreadPool& pool, const Options& options, Index inputs, const I
   Index first = 0;
   for (Index group = 0; group < std::ssize(layer.groups); ++group) {
     const auto [activation, count] = layer.groups[group];
-    const Draw draw{activation, group, static_cast<std::uint64_t>(*integer_option(options, "random_state")),
+    const Draw draw{activation, group, seed_option(options),
                     *real_option(options, "weight_scale"), view_of(layer.weights).row_range(first, count), &layer.biases[first]};
     if (activation == Activation::rbf) {
       draw_radial(draw, sample);

@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(randlearn VERSION ${version} LANGUAGES CXX)
+
+option(RANDLEARN_SYSTEM_BLAS "Use the system's BLAS and LAPACK, not the pinned OpenBLAS" OFF)
+option(RANDLEARN_PYTHON "Build the Python package" OFF)
+option(RANDLEARN_DEVELOP "Build the tests, examples and benchmarks; treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# The build tree holds a complete Python package, laid out as it is installed.
+set(RANDLEARN_PACKAGE_DIR ${PROJECT_BINARY_DIR}/python/randlearn)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../lib")
+
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${RANDLEARN_DEVELOP}>>:-Werror>")
+
+include(cmake/Dependencies.cmake)
+include(cmake/Blas.cmake)
+
+add_subdirectory(src)
+add_subdirectory(cli)
+if(RANDLEARN_PYTHON)
+  add_subdirectory(python)
+endif()
+if(RANDLEARN_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()

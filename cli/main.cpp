@@ -1,0 +1,25 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "command.h"
+#include "output.h"
+#include "randlearn/error.h"
+
+int main(int argc, char** argv) {
+  using namespace randlearn::cli;
+  try {
+    dispatch({fit_command(), predict_command(), evaluate_command(), inspect_command(), generate_command(), info_command()},
+             argc, argv);
+    return 0;
+  } catch (const randlearn::UsageError& error) {
+    complain("error", error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    std::fputs("error: out of memory\n", stderr);
+    return 1;
+  } catch (const std::exception& error) {
+    complain("error", error.what());
+    return 1;
+  }
+}

@@ -1,0 +1,88 @@
+#include "output.h"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "randlearn/options.h"
+
+namespace randlearn::cli {
+namespace {
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+}  // namespace
+
+Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar() : Monitor(); }
+
+void complain(std::string_view kind, std::string_view message) {
+  std::string text(message);
+  for (const OptionInfo& option : describe_options()) replace_all(text, "`" + option.name + "`", option.flag);
+  replace_all(text, "`missing`", "--missing");
+  replace_all(text, "`categorical`", "--categorical");
+  std::fputs((std::string(kind) + ": " + text + "\n").c_str(), stderr);
+}
+
+void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
+  for (const std::string& input : inputs) {
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(output, absent) && std::filesystem::equivalent(output, input, absent)) {
+      fail<UsageError>("{}: the output would replace this input; give -o another file", input);
+    }
+  }
+}
+
+std::string wrapped(std::string_view text, std::size_t width) {
+  std::string lines;
+  std::size_t column = 0;
+  for (const std::string_view word : split(text, " ")) {
+    if (column > 0 && column + 1 + word.size() > width) column = 0;
+    if (!lines.empty()) lines += column == 0 ? '\n' : ' ';
+    lines += word;
+    column += word.size() + 1;
+  }
+  return lines;
+}
+
+void CsvWriter::cell(std::string_view text) {
+  separate();
+  if (!text.empty() && text == trim(text) && text.find_first_of(",\"\r\n") == std::string_view::npos) {
+    buffer_ += text;
+    return;
+  }
+  std::string escaped(text);
+  replace_all(escaped, "\"", "\"\"");
+  buffer_ += '"' + escaped + '"';
+}
+
+void CsvWriter::cell(double number) {
+  separate();
+  buffer_ += format_number(number);
+}
+
+void CsvWriter::end_row() {
+  buffer_ += '\n';
+  in_row_ = false;
+  if (buffer_.size() < 65536) return;
+  file_.write(buffer_);
+  buffer_.clear();
+}
+
+void CsvWriter::finish() {
+  file_.write(buffer_);
+  file_.commit();
+}
+
+void CsvWriter::separate() {
+  if (in_row_) buffer_ += ',';
+  in_row_ = true;
+}
+
+}  // namespace randlearn::cli

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/file.h"
+#include "randlearn/progress.h"
+
+namespace randlearn::cli {
+
+/// A progress bar if standard error is a terminal.
+Monitor terminal_progress();
+
+/// Prints `kind: message` on standard error, with each option in backticks turned into its flag.
+void complain(std::string_view kind, std::string_view message);
+
+/// Refuses an output that is one of the command's own inputs.
+void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
+
+/// Breaks the text between words, into lines of at most `width`.
+std::string wrapped(std::string_view text, std::size_t width);
+
+/// Writes CSV a cell at a time. A file is replaced only on `finish`; "-" is standard output.
+class CsvWriter {
+ public:
+  explicit CsvWriter(const std::string& path) : file_(path) {}
+
+  void cell(std::string_view text);
+  void cell(double number);
+  void end_row();
+  void finish();
+
+ private:
+  void separate();
+
+  OutputFile file_;
+  std::string buffer_;
+  bool in_row_ = false;
+};
+
+}  // namespace randlearn::cli

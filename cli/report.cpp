@@ -1,0 +1,113 @@
+#include "report.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/file.h"
+#include "core/text.h"
+
+namespace randlearn::cli {
+namespace {
+
+template <class T>
+Report or_null(const std::optional<T>& value) {
+  return value ? Report(*value) : Report();
+}
+
+std::string scalar_text(const Report& value) {
+  if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (!value.is_string()) return value.is_null() ? "" : value.dump();
+  const auto& text = value.get_ref<const std::string&>();
+  const auto is_control = [](unsigned char c) { return c < ' '; };
+  return std::any_of(text.begin(), text.end(), is_control) ? quote(text) : text;
+}
+
+std::string cell_text(const Report& value) {
+  constexpr std::size_t kMostItems = 12;
+  if (!value.is_array()) return scalar_text(value);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(value.size(), kMostItems); ++i) text += (i > 0 ? ", " : "") + scalar_text(value[i]);
+  return value.size() > kMostItems ? fmt::format("{}, ... ({} in all)", text, value.size()) : text;
+}
+
+using Grid = std::vector<std::vector<std::string>>;
+
+std::string aligned(const Grid& grid) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : grid) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t col = 0; col < row.size(); ++col) widths[col] = std::max(widths[col], row[col].size());
+  }
+  std::string text;
+  for (const auto& row : grid) {
+    std::string line;
+    for (std::size_t col = 0; col < row.size(); ++col) line += fmt::format("{:<{}}  ", row[col], widths[col]);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  }
+  return text;
+}
+
+Grid fields_of(const Report& object) {
+  Grid grid;
+  for (const auto& [name, value] : object.items()) {
+    const bool nested = value.is_object() || (value.is_array() && !value.empty() && value[0].is_object());
+    if (!nested && !cell_text(value).empty()) grid.push_back({name, cell_text(value)});
+  }
+  return grid;
+}
+
+Grid table_of(const Report& objects) {
+  Grid grid(1);
+  for (const auto& field : objects[0].items()) grid[0].push_back(field.key());
+  for (const Report& object : objects) {
+    grid.emplace_back();
+    for (const Report& value : object) grid.back().push_back(cell_text(value));
+  }
+  return grid;
+}
+
+std::string text_of(const Report& report) {
+  std::string text = aligned(fields_of(report));
+  for (const auto& [name, value] : report.items()) {
+    if (value.is_object()) text += fmt::format("\n{}:\n{}", name, aligned(fields_of(value)));
+    if (value.is_array() && !value.empty() && value[0].is_object()) {
+      text += fmt::format("\n{}:\n{}", name, aligned(table_of(value)));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+void declare_json(Arguments& arguments, bool& json) { arguments.flag("--json", json, "Print one JSON object."); }
+
+void print(const Report& report, bool json) {
+  OutputFile out("-");
+  out.write(json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n' : text_of(report));
+  out.commit();
+}
+
+Report fit_report(const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  const bool regression = info.task == Task::regression;
+  return {{"task", regression ? "regression" : "classification"},
+          {"method", to_string(info.options["method"])},
+          {"targets", info.targets},
+          {"classes", regression ? Report() : Report(info.labels)},
+          {"rows", fit.rows},
+          {"neurons", info.neurons},
+          {"sketch_size", or_null(fit.sketch_size)},
+          {"plasticity_mean", or_null(fit.plasticity_mean)},
+          {"alpha", fit.alpha},
+          {"alpha_at_edge", fit.alpha_at_edge},
+          {"solver", fit.solver},
+          {"precision", fit.precision},
+          {"loo_rows", fit.loo_rows},
+          {"loo_error", or_null(fit.loo_error)},
+          {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
+          {"loo_accuracy", or_null(fit.loo_accuracy)}};
+}
+
+}  // namespace randlearn::cli

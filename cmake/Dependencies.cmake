@@ -1,0 +1,30 @@
+# Finds the libraries, and names the packages of all that are missing at once.
+
+set(missing "")
+macro(randlearn_find name package)
+  find_package(${name} QUIET ${ARGN})
+  if(NOT ${name}_FOUND)
+    list(APPEND missing ${package})
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+randlearn_find(hwy libhwy-dev CONFIG)
+randlearn_find(fmt libfmt-dev CONFIG)
+randlearn_find(CLI11 libcli11-dev CONFIG)
+randlearn_find(nlohmann_json nlohmann-json3-dev CONFIG)
+randlearn_find(ZLIB zlib1g-dev)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h)
+if(NOT RANDOM123_INCLUDE_DIR)
+  list(APPEND missing librandom123-dev)
+endif()
+if(RANDLEARN_DEVELOP)
+  randlearn_find(GTest libgtest-dev CONFIG)
+  randlearn_find(rapidcheck librapidcheck-dev CONFIG)
+endif()
+
+if(missing)
+  list(JOIN missing " " missing)
+  message(FATAL_ERROR "Some libraries are missing. On Debian or Ubuntu, run:\n"
+                      "  sudo apt-get install ${missing}")
+endif()

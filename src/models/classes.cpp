@@ -1,0 +1,133 @@
+#include "models/classes.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace randlearn {
+namespace {
+
+double score_of(std::span<const double> outputs, Index label) {
+  if (outputs.size() > 1) return outputs[label];
+  return label == 0 ? -outputs[0] : outputs[0];
+}
+
+void left_out_outputs(const Targets& targets, Index row, std::span<const double> residuals, double slack,
+                      std::span<double> outputs) {
+  for (Index k = 0; k < targets.outputs(); ++k) outputs[k] = targets.value(row, k) - residuals[k] / slack;
+}
+
+// How many rows each scored row stands for.
+std::vector<double> repeats_of(const RowSet& rows, const LeaveOneOut& loo, const Table& counts) {
+  std::vector<double> repeats(loo.slack.size(), 1);
+  if (counts.cols() == 0) return repeats;
+  for (Index i = 0; i < std::ssize(repeats); ++i) repeats[i] = counts[0].number(rows[loo.position(i)]);
+  const double least = *std::min_element(repeats.begin(), repeats.end());
+  for (double& repeat : repeats) repeat /= least;
+  const auto whole = [](double repeat) { return std::abs(repeat - std::round(repeat)) < 1e-9 && repeat < 1e6; };
+  if (!std::all_of(repeats.begin(), repeats.end(), whole)) std::fill(repeats.begin(), repeats.end(), 1);
+  return repeats;
+}
+
+struct Derivatives {
+  double slope = 0;
+  double curvature = 0;
+};
+
+// Left-out scores, against labels that are smoothed by one row's worth. Without that, classes that
+// are told apart perfectly would have no finite optimum.
+class LogLoss {
+ public:
+  LogLoss(const Training& training, const LeaveOneOut& loo, const Table& counts)
+      : outputs_(loo.residuals.rows(), loo.residuals.cols()), classes_(std::ssize(training.targets.labels())) {
+    const std::vector<double> repeats = repeats_of(training.rows, loo, counts);
+    const double smoothing = 2 / (std::accumulate(repeats.begin(), repeats.end(), 0.0) + 2);
+    const double mean_weight = training.mean_weight();
+    for (Index i = 0; i < outputs_.rows(); ++i) {
+      const Index row = training.rows[loo.position(i)];
+      const double slack = repeats[i] == 1 ? loo.slack[i] : 1 - (1 - loo.slack[i]) / repeats[i];
+      left_out_outputs(training.targets, row, loo.residuals.row(i), slack, outputs_.row(i));
+      // A few wild rows should not flatten all the probabilities.
+      for (double& output : outputs_.row(i)) output = std::clamp(output, -3.0, 3.0);
+      double mean = 0;
+      for (Index c = 0; c < classes_; ++c) mean += score_of(outputs_.row(i), c) / static_cast<double>(classes_);
+      weights_.push_back(training.rows.weight(loo.position(i)) / mean_weight);
+      wanted_ += weights_.back() * std::lerp(score_of(outputs_.row(i), training.targets.class_of(row)), mean, smoothing);
+    }
+  }
+
+  [[nodiscard]] Derivatives at(double sharpness) const {
+    Derivatives sum{.slope = -wanted_};
+    std::vector<double> probabilities(classes_);
+    for (Index i = 0; i < outputs_.rows(); ++i) {
+      class_probabilities(outputs_.row(i), sharpness, probabilities);
+      double mean = 0;
+      double square = 0;
+      for (Index c = 0; c < classes_; ++c) {
+        const double score = score_of(outputs_.row(i), c);
+        mean += probabilities[c] * score;
+        square += probabilities[c] * score * score;
+      }
+      sum.slope += weights_[i] * mean;
+      sum.curvature += weights_[i] * (square - mean * mean);
+    }
+    return sum;
+  }
+
+ private:
+  Matrix outputs_;
+  Index classes_;
+  std::vector<double> weights_;
+  double wanted_ = 0;  // the weighted sum of the labels' scores
+};
+
+}  // namespace
+
+std::int32_t best_class(std::span<const double> outputs) {
+  if (outputs.size() == 1) return outputs[0] > 0 ? 1 : 0;
+  return static_cast<std::int32_t>(std::max_element(outputs.begin(), outputs.end()) - outputs.begin());
+}
+
+void class_probabilities(std::span<const double> outputs, double sharpness, std::span<double> probabilities) {
+  const Index best = best_class(outputs);
+  double sum = 0;
+  for (Index c = 0; c < std::ssize(probabilities); ++c) {
+    // A score just short of the best must not round to a tie.
+    const double gap = std::min(sharpness * (score_of(outputs, c) - score_of(outputs, best)), -1e-14);
+    probabilities[c] = c == best ? 1 : std::exp(gap);
+    sum += probabilities[c];
+  }
+  for (double& probability : probabilities) probability /= sum;
+}
+
+double loo_accuracy(const Training& training, const LeaveOneOut& loo) {
+  std::vector<double> outputs(training.targets.outputs());
+  double right = 0;
+  double total = 0;
+  for (Index i = 0; i < loo.residuals.rows(); ++i) {
+    const Index row = training.rows[loo.position(i)];
+    const double weight = training.rows.weight(loo.position(i));
+    left_out_outputs(training.targets, row, loo.residuals.row(i), loo.slack[i], outputs);
+    if (best_class(outputs) == training.targets.class_of(row)) right += weight;
+    total += weight;
+  }
+  return right / total;
+}
+
+// The loss is convex, so Newton's method, held within a shrinking bracket, finds the minimum.
+double fit_sharpness(const Training& training, const LeaveOneOut& loo, const Table& counts) {
+  const LogLoss loss(training, loo, counts);
+  double low = 0.05;
+  double high = 50;
+  double sharpness = kDefaultSharpness;
+  for (int step = 0; step < 60; ++step) {
+    const Derivatives here = loss.at(sharpness);
+    (here.slope > 0 ? high : low) = sharpness;
+    const double newton = sharpness - here.slope / here.curvature;
+    const double next = newton >= low && newton <= high ? newton : std::sqrt(low * high);
+    if (std::abs(next - sharpness) < 1e-6 * sharpness) return next;
+    sharpness = next;
+  }
+  return sharpness;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,33 @@
+#pragma once
+
+// From a classifier's outputs to classes and probabilities. Two classes have one output s, which
+// stands for the scores (−s, s).
+
+#include <cstdint>
+#include <span>
+
+#include "models/training.h"
+#include "readout/readout.h"
+
+namespace randlearn {
+
+/// The first of the highest scores.
+std::int32_t best_class(std::span<const double> outputs);
+
+/// The softmax of `sharpness` times the scores.
+void class_probabilities(std::span<const double> outputs, double sharpness, std::span<double> probabilities);
+
+/// The weighted share of rows that are classified correctly when left out.
+double loo_accuracy(const Training& training, const LeaveOneOut& loo);
+
+/// For a fit without leave-one-out.
+inline constexpr double kDefaultSharpness = 2;
+
+/// The sharpness with the lowest log loss on the left-out rows. It is positive, so the likeliest
+/// class is always the predicted one.
+///
+/// `counts` is one column of sample weights, or none. If they are whole multiples of the smallest,
+/// they count as repeats and one repeat is left out, so that weights equal repeated rows.
+double fit_sharpness(const Training& training, const LeaveOneOut& loo, const Table& counts);
+
+}  // namespace randlearn

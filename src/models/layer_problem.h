@@ -1,0 +1,27 @@
+#pragma once
+
+#include "backend/layer.h"
+#include "models/training.h"
+#include "readout/problem.h"
+
+namespace randlearn {
+
+/// Regression on a hidden layer. The training data and the layer must outlive it.
+class LayerProblem final : public Problem {
+ public:
+  /// On `rows`, which are the training rows or a sample of them.
+  LayerProblem(const Training& training, const Layer& layer, RowSet rows);
+
+  DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const override;
+  DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const override;
+
+ private:
+  template <class T>
+  class Filler;
+
+  const Training& training_;
+  const Layer& layer_;
+  RowSet rows_;
+};
+
+}  // namespace randlearn

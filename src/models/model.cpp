@@ -1,0 +1,69 @@
+#include "randlearn/model.h"
+
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/file.h"
+#include "models/classes.h"
+#include "models/model_file.h"
+#include "models/model_state.h"
+
+namespace randlearn {
+namespace {
+
+decltype(ModelState::packed) pack(const ModelParts& parts) {
+  if (parts.info.report.precision == "float32") return PackedModel<float>(parts);
+  return PackedModel<double>(parts);
+}
+
+void check_scores(const ModelState& state, const Matrix& scores) {
+  if (state.info.task != Task::classification) fail<UsageError>("a regression model has no classes");
+  if (scores.cols() != state.coefficients.rows()) {
+    fail<UsageError>("the scores have {} columns, but the model gives {}", scores.cols(), state.coefficients.rows());
+  }
+}
+
+}  // namespace
+
+ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(pack(*this)) {
+  info.neurons = layer.neurons();
+  for (const ColumnCode& code : encoder.columns) {
+    info.inputs.push_back({code.name, code.categorical, code.used, code.levels});
+  }
+}
+
+Model Model::load(const std::string& path) {
+  return Model(std::make_shared<const ModelState>(decode_model(read_file(path), input_name(path))));
+}
+
+void Model::save(const std::string& path) const {
+  OutputFile file(path);
+  file.write(to_bytes());
+  file.commit();
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  return Model(std::make_shared<const ModelState>(decode_model(bytes, "the model")));
+}
+
+std::string Model::to_bytes() const { return encode_model(*state_); }
+
+const ModelInfo& Model::info() const { return state_->info; }
+const Matrix& Model::coefficients() const { return state_->coefficients; }
+const std::vector<double>& Model::intercepts() const { return state_->intercepts; }
+
+std::vector<std::int32_t> Model::classify(const Matrix& scores) const {
+  check_scores(*state_, scores);
+  std::vector<std::int32_t> classes(scores.rows());
+  for (Index i = 0; i < scores.rows(); ++i) classes[i] = best_class(scores.row(i));
+  return classes;
+}
+
+Matrix Model::probabilities(const Matrix& scores) const {
+  check_scores(*state_, scores);
+  Matrix result(scores.rows(), std::ssize(state_->info.labels));
+  for (Index i = 0; i < scores.rows(); ++i) class_probabilities(scores.row(i), state_->sharpness, result.row(i));
+  return result;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <variant>
+
+#include "backend/cpu/packed_layer.h"
+#include "data/encoder.h"
+#include "randlearn/model.h"
+
+namespace randlearn {
+
+/// What a model file holds.
+struct ModelParts {
+  ModelInfo info;  ///< `inputs` and `neurons` follow from the encoder and the layer.
+  Encoder encoder;
+  Layer layer;
+  Matrix coefficients;
+  std::vector<double> intercepts;
+  double sharpness = 1;  ///< See `class_probabilities`.
+};
+
+template <class T>
+struct PackedModel {
+  using Value = T;
+
+  explicit PackedModel(const ModelParts& parts)
+      : layer(parts.layer), readout(layer, parts.coefficients, parts.intercepts) {}
+
+  cpu::PackedLayer<T> layer;
+  cpu::PackedReadout<T> readout;
+};
+
+/// A model that is ready to predict, in the precision of its fit.
+struct ModelState : ModelParts {
+  explicit ModelState(ModelParts parts);
+
+  std::variant<PackedModel<float>, PackedModel<double>> packed;
+};
+
+}  // namespace randlearn
