@@ -1,0 +1,21 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_core PRIVATE randlearn)
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RANDLEARN_PACKAGE_DIR})
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION randlearn)
+else()
+  file(MAKE_DIRECTORY ${RANDLEARN_PACKAGE_DIR}/bin)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/randlearn ${RANDLEARN_PACKAGE_DIR}/bin/randlearn SYMBOLIC)
+  file(GLOB modules CONFIGURE_DEPENDS randlearn/*.py)
+  foreach(module ${modules})
+    cmake_path(GET module FILENAME name)
+    file(CREATE_LINK ${module} ${RANDLEARN_PACKAGE_DIR}/${name} SYMBOLIC)
+  endforeach()
+endif()

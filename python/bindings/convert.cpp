@@ -1,0 +1,88 @@
+#include "convert.h"
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+namespace randlearn::python {
+namespace {
+
+OptionValue to_option(nb::handle value) {
+  if (value.is_none()) return {};
+  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<nb::dict>(value)) return nb::cast<ClassWeights>(value);
+  if (nb::ndarray_check(value)) return to_matrix(nb::cast<MatrixIn>(value));
+  return std::string(nb::str(value).c_str());  // whole numbers too, which may exceed 64 bits
+}
+
+nb::dict to_python(const FitReport& report) {
+  nb::dict fields;
+  fields["rows"] = report.rows;
+  fields["alpha"] = report.alpha;
+  fields["alpha_at_edge"] = report.alpha_at_edge;
+  fields["loo_error"] = report.loo_error;
+  fields["loo_accuracy"] = report.loo_accuracy;
+  fields["loo_rows"] = report.loo_rows;
+  fields["precision"] = report.precision;
+  fields["solver"] = report.solver;
+  fields["sketch_size"] = report.sketch_size;
+  fields["plasticity_mean"] = report.plasticity_mean;
+  fields["warnings"] = report.warnings;
+  return fields;
+}
+
+}  // namespace
+
+Matrix to_matrix(const MatrixIn& array) {
+  Matrix matrix(static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1)));
+  std::copy_n(array.data(), array.size(), matrix.data());
+  return matrix;
+}
+
+nb::object to_array(Matrix matrix) {
+  auto* kept = new Matrix(std::move(matrix));
+  const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<Matrix*>(pointer); });
+  return nb::cast(nb::ndarray<nb::numpy, double>(
+      kept->data(), {static_cast<std::size_t>(kept->rows()), static_cast<std::size_t>(kept->cols())}, owner));
+}
+
+Options to_options(const nb::dict& values) {
+  Options options;
+  for (const auto& [name, value] : values) options.set(nb::cast<std::string>(name), to_option(value));
+  return options;
+}
+
+nb::object to_python(const OptionValue& value) {
+  const auto convert = []<class T>(const T& held) -> nb::object {
+    if constexpr (std::is_same_v<T, std::monostate>) {
+      return nb::none();
+    } else if constexpr (std::is_same_v<T, Matrix>) {
+      return to_array(held);
+    } else {
+      return nb::cast(held);
+    }
+  };
+  return std::visit(convert, value);
+}
+
+nb::dict to_python(const ModelInfo& info) {
+  nb::list inputs;
+  for (const InputInfo& input : info.inputs) {
+    inputs.append(nb::make_tuple(input.name, input.categorical ? nb::cast(input.levels) : nb::none()));
+  }
+  nb::dict options;
+  for (const OptionInfo& option : describe_options()) options[option.name.c_str()] = to_python(info.options[option.name]);
+  nb::dict fields;
+  fields["task"] = info.task == Task::regression ? "regression" : "classification";
+  fields["inputs"] = inputs;
+  fields["labels"] = info.labels;
+  fields["label_type"] = info.label_type;
+  fields["options"] = options;
+  fields["report"] = to_python(info.report);
+  return fields;
+}
+
+}  // namespace randlearn::python

@@ -1,0 +1,27 @@
+#pragma once
+
+// Between the library's values and Python's.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include "randlearn/model.h"
+
+namespace randlearn::python {
+
+namespace nb = nanobind;
+
+using MatrixIn = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+
+Matrix to_matrix(const MatrixIn& array);
+
+/// Takes over the matrix's memory.
+nb::object to_array(Matrix matrix);
+
+/// Values are None, int, float, str, a 2-D float64 array, or a dict from str to float.
+Options to_options(const nb::dict& values);
+nb::object to_python(const OptionValue& value);
+
+nb::dict to_python(const ModelInfo& info);
+
+}  // namespace randlearn::python

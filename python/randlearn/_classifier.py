@@ -1,0 +1,90 @@
+"""The classification half of every estimator."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from . import _core
+from ._base import Estimator, target_names
+from ._inputs import is_missing, label_text
+
+Self = TypeVar("Self", bound="Classifier")
+
+ClassWeight = str | Mapping[Any, float] | None
+
+_LABEL_TYPES = dict.fromkeys("iuf", _core.LabelType.number) | {"b": _core.LabelType.boolean}
+
+
+def _check_labels(labels: NDArray[Any]) -> None:
+    bad = np.zeros(0, dtype=bool)
+    if labels.dtype.kind == "f":
+        bad = ~np.isfinite(labels)
+    elif labels.dtype.kind == "O":
+        bad = np.array([is_missing(label) for label in labels])
+    if bad.any():
+        raise ValueError(f"row {bad.argmax()}: the target is missing (NaN) or infinite; correct it, or remove the row")
+    check_classification_targets(labels)
+
+
+def _classes_from(labels: list[str], label_type: _core.LabelType) -> NDArray[Any]:
+    if label_type == _core.LabelType.boolean:
+        return np.array([label == "True" for label in labels])
+    if label_type == _core.LabelType.text:
+        return np.array(labels, dtype=object)
+    whole = all(label.removeprefix("-").isdigit() for label in labels)
+    return np.array([int(label) if whole else float(label) for label in labels])
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    _task = "classification"
+    class_weight: ClassWeight
+
+    def fit(self: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on an array or a data frame. `y` has a label for each row."""
+        inputs = self._start_fit(X, y)
+        labels = column_or_1d(y, warn=True)
+        _check_labels(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        levels = [label_text(label) for label in classes]
+        label_type = _LABEL_TYPES.get(classes.dtype.kind, _core.LabelType.text)
+        targets = _core.Columns()
+        targets.add_categories("".join(target_names(y)), codes.astype(np.int32), levels, label_type)
+        self._fit(inputs, targets, sample_weight, self._class_weight_option(levels))
+        # The labels keep their own type. A class without any weight is not in the model.
+        self.classes_: NDArray[Any] = classes[np.isin(levels, self._model.info()["labels"])]
+        return self
+
+    def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
+        """A score for each class, or for two classes one score, positive for the second."""
+        scores = self._outputs(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The class with the highest score."""
+        scores = self._outputs(X)
+        return self.classes_[self._model.classify(scores)]
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """A column for each of `classes_`, calibrated on the leave-one-out scores."""
+        scores = self._outputs(X)
+        return self._model.probabilities(scores)
+
+    def _class_weight_option(self, levels: list[str]) -> dict[str, Any]:
+        if not isinstance(self.class_weight, Mapping):
+            return {}
+        weights = {label_text(label): float(weight) for label, weight in self.class_weight.items()}
+        # A fold may lack a class, so a spare name is a mistake only if a class goes without.
+        if weights.keys() >= set(levels):
+            weights = {level: weights[level] for level in levels}
+        return {"class_weight": weights}
+
+    def _adopt(self, model: _core.Model) -> None:
+        super()._adopt(model)
+        info = model.info()
+        self.classes_ = _classes_from(info["labels"], info["label_type"])
+        self.loo_accuracy_: float | None = self.report_["loo_accuracy"]

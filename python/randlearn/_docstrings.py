@@ -1,0 +1,34 @@
+"""Writes an estimator's list of parameters from the library's table of options."""
+
+import inspect
+import textwrap
+from typing import TypeVar
+
+from . import _core
+
+Class = TypeVar("Class", bound=type)
+
+_ATTRIBUTES = """\
+Attributes
+----------
+alpha_ : float
+    The penalty that was used.
+loo_error_ : float or None
+    The leave-one-out mean squared error, in the target's units; classes are coded -1 and 1.
+coef_, intercept_ : ndarray
+    The linear readout of `features(X)`.
+report_ : dict
+    What the fit chose, such as its `precision`, `solver` and `sketch_size`, and its `warnings`.
+"""
+
+
+def with_parameters(cls: Class) -> Class:
+    described = {name: (accepts, text) for name, _, _, accepts, text in _core.options()}
+    described["verbose"] = ("True or False", "Whether a long fit draws a progress bar.")
+    lines = [inspect.cleandoc(cls.__doc__ or ""), "", "Parameters", "----------"]
+    for name, parameter in inspect.signature(cls).parameters.items():
+        accepts, text = described[name]
+        lines.append(f"{name} : {accepts}, default={parameter.default!r}")
+        lines.append(textwrap.fill(text, 88, initial_indent="    ", subsequent_indent="    "))
+    cls.__doc__ = "\n".join([*lines, "", _ATTRIBUTES])
+    return cls

@@ -1,0 +1,121 @@
+"""Turns arrays and data frames into the library's columns, without copying numbers."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import validate_data
+
+from . import _core
+
+Levels = list[str] | None
+"""The categories of a model's input, or None if it is a number."""
+
+
+def is_missing(value: object) -> bool:
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+def label_text(value: object) -> str:
+    """A category as a CSV file would spell it."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
+def add_numbers(columns: _core.Columns, array: NDArray[Any], names: Sequence[str] = ()) -> None:
+    """Adds a 1-D or 2-D array of float32 or float64."""
+    if not array.flags.aligned or any(stride % array.itemsize for stride in array.strides):
+        array = array.copy()
+    columns.add_numbers(array[:, None] if array.ndim == 1 else array, names)
+
+
+def _add_categories(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
+    items = values.tolist()
+    texts = {item: label_text(item) for item in set(items) if not is_missing(item)}
+    levels = sorted(set(texts.values()))
+    position = {level: code for code, level in enumerate(levels)}
+    code_of = {item: position[text] for item, text in texts.items()}
+    codes = np.array([code_of.get(item, -1) for item in items], dtype=np.int32)
+    columns.add_categories(name, codes, levels, _core.LabelType.text)
+
+
+def _as_numbers(values: NDArray[Any], place: str) -> NDArray[Any]:
+    if values.dtype.kind in "biuf":
+        return values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
+    numbers = np.empty(len(values))
+    for row, item in enumerate(values.tolist()):
+        try:
+            numbers[row] = np.nan if is_missing(item) else float(item)
+        except ValueError:
+            raise ValueError(f"row {row}, {place}: {item!r} is not a number") from None
+        except TypeError as error:
+            raise TypeError(f"row {row}, {place}: {error}") from None
+    return numbers
+
+
+def _holds_words(values: NDArray[Any]) -> bool:
+    """Whether all the values that are there are text or truth values."""
+    if values.dtype.kind not in "OUSb":
+        return False
+    kinds = {type(item) for item in values.tolist() if isinstance(item, str) or not is_missing(item)}
+    return bool(kinds) and all(issubclass(kind, str | bytes | bool | np.bool_) for kind in kinds)
+
+
+def _split_frame(frame: nw.DataFrame[Any]) -> list[tuple[NDArray[Any], bool]]:
+    """Each column's values, and whether its type declares categories."""
+    parts = []
+    for series in frame.iter_columns():
+        if series.dtype.is_temporal() or series.dtype.is_nested():
+            raise ValueError(
+                f"column {series.name!r}: the type {series.dtype} is not supported; "
+                "turn it into numbers or categories, or drop it"
+            )
+        parts.append((series.to_numpy(), series.dtype in (nw.Categorical, nw.Enum)))
+    return parts
+
+
+def _split_mixed(X: Any, wants_categories: bool) -> list[tuple[NDArray[Any], bool]] | None:
+    """The columns of a table that is not all numbers."""
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if isinstance(frame, nw.DataFrame):
+        numeric = all(dtype.is_numeric() for dtype in frame.schema.dtypes())
+        return None if (numeric and not wants_categories) or not len(frame) else _split_frame(frame)
+    if isinstance(X, list | tuple):
+        X = np.asarray(X, dtype=object)
+    mixed = isinstance(X, np.ndarray) and (wants_categories or X.dtype.kind in "OUS")
+    if not mixed or X.ndim != 2 or X.size == 0:
+        return None
+    return [(values, False) for values in np.asarray(X).T]
+
+
+def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Columns:
+    """Checks X as scikit-learn does. `levels` describes a fitted model, and is None in a fit."""
+    fitting = levels is None
+    columns = _core.Columns()
+    parts = None
+    wants_categories = levels is not None and any(known is not None for known in levels)
+    if wants_categories or not (isinstance(X, np.ndarray) and X.dtype.kind == "f"):
+        parts = _split_mixed(X, wants_categories)
+    if parts is None:
+        floats = [np.float64, np.float32]
+        array = validate_data(estimator, X, reset=fitting, dtype=floats, ensure_all_finite=False)
+        add_numbers(columns, array, list(getattr(estimator, "feature_names_in_", ())))
+        return columns
+
+    validate_data(estimator, X, reset=fitting, skip_check_array=True)
+    names = getattr(estimator, "feature_names_in_", [""] * len(parts))
+    for position, (name, (values, declared)) in enumerate(zip(names, parts, strict=True)):
+        known = None if levels is None else levels[position]
+        if known is not None or (fitting and (declared or _holds_words(values))):
+            if known and set(known) <= {"False", "True"} and values.dtype.kind in "iuf":
+                values = np.where(values == 1, "True", np.where(values == 0, "False", None))
+            _add_categories(columns, name, values)
+        else:
+            place = f'column "{name}"' if name else f"column {position}"
+            add_numbers(columns, _as_numbers(values, place), [name])
+    return columns

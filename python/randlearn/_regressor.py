@@ -1,0 +1,44 @@
+"""The regression half of every estimator."""
+
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import RegressorMixin
+from sklearn.utils import check_array
+
+from . import _core
+from ._base import Estimator, target_names
+from ._inputs import add_numbers
+
+Self = TypeVar("Self", bound="Regressor")
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    _task = "regression"
+
+    def fit(self: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on an array or a data frame. `y` has a column for each target."""
+        inputs = self._start_fit(X, y)
+        values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
+        targets = _core.Columns()
+        add_numbers(targets, values, target_names(y))
+        self._fit(inputs, targets, sample_weight, {})
+        if values.shape[1:] == (1,):
+            self.coef_, self.intercept_ = self.coef_[None], np.array([self.intercept_])
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+        """The targets of each row, in the shape that `fit` was given."""
+        outputs = self._outputs(X)
+        return outputs[:, 0] if self.coef_.ndim == 1 else outputs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _adopt(self, model: _core.Model) -> None:
+        super()._adopt(model)
+        if len(self.coef_) == 1:
+            self.coef_, self.intercept_ = self.coef_[0], float(self.intercept_[0])
