@@ -30,8 +30,10 @@ def _option_value(name: str, value: Any) -> Any:
         return int(check_random_state(value).randint(2**31))
     if name == "random_state" and isinstance(value, np.random.Generator):
         return int(value.integers(2**31))
-    if value is None or isinstance(value, str | bool):
-        return value
+    if value is None:
+        return None
+    if isinstance(value, str | bool):
+        return str(value)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
     if name in ("weights", "biases"):
@@ -130,7 +132,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.intercept_: Any = np.array(model.intercepts())
 
     def _read(self, X: ArrayLike) -> _core.Columns:
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():
+            check_is_fitted(self)
         return read_inputs(self, X, self._levels)
 
     def _machine_options(self) -> dict[str, Any]:

@@ -93,14 +93,27 @@ def _split_mixed(X: Any, wants_categories: bool) -> list[tuple[NDArray[Any], boo
     return [(values, False) for values in np.asarray(X).T]
 
 
+def _is_plainly_valid(estimator: Any, X: Any) -> bool:
+    """Whether scikit-learn's checks, which take longer than predicting a few rows, can be skipped."""
+    return (
+        type(X) is np.ndarray
+        and X.dtype in (np.float64, np.float32)
+        and X.shape[1:] == (estimator.n_features_in_,)
+        and len(X) > 0
+        and not hasattr(estimator, "feature_names_in_")
+    )
+
+
 def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Columns:
     """Checks X as scikit-learn does. `levels` describes a fitted model, and is None in a fit."""
     fitting = levels is None
     columns = _core.Columns()
-    parts = None
-    wants_categories = levels is not None and any(known is not None for known in levels)
-    if wants_categories or not (isinstance(X, np.ndarray) and X.dtype.kind == "f"):
-        parts = _split_mixed(X, wants_categories)
+    wants_categories = levels is not None and levels.count(None) < len(levels)
+    if not (fitting or wants_categories) and _is_plainly_valid(estimator, X):
+        add_numbers(columns, X)
+        return columns
+
+    parts = _split_mixed(X, wants_categories)
     if parts is None:
         floats = [np.float64, np.float32]
         array = validate_data(estimator, X, reset=fitting, dtype=floats, ensure_all_finite=False)

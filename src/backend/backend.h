@@ -100,7 +100,7 @@ class Backend {
   virtual void accumulate(In<T> a, In<T> b, View<double> sum, bool add) = 0;
 
   /// As `linalg::eigen`, from and to the host.
-  virtual linalg::Eigen<T> eigen(View<T> lower) = 0;
+  virtual linalg::Eigen<T> eigen(View<T> lower, double least) = 0;
 
  protected:
   [[nodiscard]] virtual bool is_host() const = 0;

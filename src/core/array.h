@@ -82,6 +82,12 @@ class Array : public View<T> {
     return array;
   }
 
+  /// Forgets the first rows. Their memory stays in use.
+  void drop_rows(Index count) {
+    this->data = this->row(count);
+    this->rows -= count;
+  }
+
   [[nodiscard]] bool empty() const { return memory_ == nullptr; }
 
  private:

@@ -1,5 +1,8 @@
 #include "core/thread_pool.h"
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <system_error>
@@ -36,6 +39,7 @@ void ThreadPool::run(Index count, const std::function<void(Index, int)>& task) {
     return;
   }
   start_workers(std::min<Index>(threads_, count) - 1);
+  steer_workers();
   {
     const std::lock_guard lock(mutex_);
     task_ = &task;
@@ -65,10 +69,22 @@ void ThreadPool::start_workers(Index wanted) {
   try {
     while (std::ssize(workers_) < wanted) {
       workers_.emplace_back(&ThreadPool::serve, this, static_cast<int>(workers_.size()) + 1);
+      avoided_core_ = -1;
     }
   } catch (const std::system_error&) {
     // The system allows no more threads. Those that there are take all the tasks.
   }
+}
+
+// In a virtual machine, Linux tends to start or wake a thread on its waker's core, and takes
+// milliseconds to move it. So the workers may use every core but the caller's.
+void ThreadPool::steer_workers() {
+  const int core = sched_getcpu();
+  if (core == std::exchange(avoided_core_, core)) return;
+  cpu_set_t cores;
+  if (core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < threads_) return;
+  CPU_CLR(core, &cores);
+  for (std::thread& worker : workers_) pthread_setaffinity_np(worker.native_handle(), sizeof cores, &cores);
 }
 
 void ThreadPool::serve(int worker) {

@@ -34,11 +34,13 @@ class ThreadPool {
 
  private:
   void start_workers(Index wanted);
+  void steer_workers();
   void serve(int worker);
   void drain(int worker);
 
   int threads_;
   std::vector<std::thread> workers_;
+  int avoided_core_ = -1;
   std::mutex mutex_;
   std::condition_variable posted_;
   std::condition_variable finished_;

@@ -61,10 +61,10 @@ BlasSession::~BlasSession() {
   if (--state.running == 0) set_threads(state.outside_threads);
 }
 
-BlasThreads::BlasThreads(int threads) {
+BlasThreads::BlasThreads(int threads, double flops) {
   Sessions& state = sessions();
   const std::lock_guard lock(state.mutex);
-  raised_ = state.running == 1 && threads > 1;
+  raised_ = state.running == 1 && threads > 1 && flops > 5e9;
   if (raised_) set_threads(threads);
 }
 

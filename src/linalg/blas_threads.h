@@ -16,10 +16,11 @@ class BlasSession {
   ~BlasSession();
 };
 
-/// Lends BLAS the threads for one factorisation, if no other fit is running.
+/// Lends BLAS the threads for one factorisation, if no other fit is running and the work is long
+/// enough: once woken, they spin for a tenth of a second, and slow ours down.
 class BlasThreads {
  public:
-  explicit BlasThreads(int threads);
+  BlasThreads(int threads, double flops);
   BlasThreads(const BlasThreads&) = delete;
   BlasThreads& operator=(const BlasThreads&) = delete;
   ~BlasThreads();

@@ -87,19 +87,20 @@ void apply_reflectors(Context& context, In<T> a, const std::vector<T>& tau, View
 }  // namespace
 
 template <class T>
-Eigen<T> eigen(Context& context, View<T> lower) {
+Eigen<T> eigen(Context& context, View<T> lower, double least) {
   Array<T> vectors(lower.rows, lower.rows);
   Tridiagonal<T> t;
   {
-    const BlasThreads threads(lower.rows >= 700 ? context.threads() : 1);
+    const BlasThreads threads(context.threads(), 2 * std::pow(lower.rows, 3));
     t = tridiagonalise(context, lower);
     solve_tridiagonal<T>(t, vectors);
   }
+  vectors.drop_rows(count_below(t.diagonal, least));
   apply_reflectors<T>(context, lower, t.tau, vectors);
   return {std::move(t.diagonal), std::move(vectors)};
 }
 
-template Eigen<float> eigen(Context&, View<float>);
-template Eigen<double> eigen(Context&, View<double>);
+template Eigen<float> eigen(Context&, View<float>, double);
+template Eigen<double> eigen(Context&, View<double>, double);
 
 }  // namespace randlearn::linalg

@@ -15,63 +15,61 @@ using fortran::narrow;
 
 namespace {
 
-// Once woken, BLAS's threads spin for tens of milliseconds and slow ours down. That only pays for
-// work of a few times that length.
-int threads_for(const Context& context, double flops) {
-  return flops > 2e9 ? context.threads() : 1;
-}
-
 double cube(Index n) { return std::pow(static_cast<double>(n), 3); }
 
 }  // namespace
 
-template <class T>
-bool cholesky(Context& context, View<T> lower) {
-  const BlasThreads threads(threads_for(context, cube(lower.rows) / 3));
+bool cholesky(Context& context, View<double> lower) {
+  const BlasThreads threads(context.threads(), cube(lower.rows) / 3);
   int info = 0;
-  fortran::potrf<T>("U", narrow(lower.rows), lower.data, lead(lower), info, 1);
+  fortran::potrf<double>("U", narrow(lower.rows), lower.data, lead(lower), info, 1);
   return info == 0;
 }
 
-template <class T>
-void cholesky_solve(In<T> factor, View<T> rows) {
+void cholesky_solve(In<double> factor, View<double> rows) {
   for (Index i = 0; i < rows.rows; ++i) {
     for (const char* op : {"T", "N"}) {
-      fortran::trsv<T>("U", op, "N", narrow(factor.rows), factor.data, lead(factor), rows.row(i), 1,
+      fortran::trsv<double>("U", op, "N", narrow(factor.rows), factor.data, lead(factor), rows.row(i), 1,
                        1, 1, 1);
     }
   }
 }
 
-template <class T>
-double smallest_eigenvalue(In<T> factor) {
-  std::vector<T> x(factor.rows);
-  for (Index i = 0; i < factor.rows; ++i) x[i] = static_cast<T>(std::sin(1 + i * i));
+double smallest_eigenvalue(In<double> factor) {
+  std::vector<double> x(factor.rows);
+  for (Index i = 0; i < factor.rows; ++i) x[i] = std::sin(1 + i * i);
   const auto normalise = [&] {
     const double norm = std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0));
-    for (T& value : x) value = static_cast<T>(value / norm);
+    for (double& value : x) value /= norm;
     return norm;
   };
   double growth = normalise();
   for (int step = 0; step < 3; ++step) {
-    cholesky_solve<T>(factor, view_of(x));
+    cholesky_solve(factor, view_of(x));
     growth = normalise();
   }
   return 1 / growth;
 }
 
 template <class T>
-void invert_lower(Context& context, View<T> lower) {
-  const BlasThreads threads(threads_for(context, cube(lower.rows) / 3));
-  int info = 0;
-  fortran::trtri<T>("U", "N", narrow(lower.rows), lower.data, lead(lower), info, 1, 1);
-  fortran::check(info, "trtri");
+Array<T> inverse_of_lower(Context& context, In<T> lower) {
+  const Index n = lower.rows;
+  Array<T> inverse(n, n);
+  // Each band of columns solves its own system, from its diagonal down.
+  context.pool().run_ranges(n, 128, [&](Index first, Index width, int /*worker*/) {
+    const View<T> band = inverse.row_range(first, n - first).col_range(first, width);
+    for (Index i = 0; i < band.rows; ++i) std::fill_n(band.row(i), width, T{0});
+    for (Index j = 0; j < width; ++j) band(j, j) = 1;
+    fortran::trsm<T>("R", "U", "N", "N", narrow(width), narrow(band.rows), 1, &lower(first, first), lead(lower),
+                     band.data, lead(band), 1, 1, 1, 1);
+  });
+  return inverse;
 }
 
 void qr_update(Context& context, View<double> r_transposed, View<double> block_transposed) {
   const Index n = r_transposed.rows;
   const Index rows = block_transposed.cols;
-  const BlasThreads threads(threads_for(context, 4 * static_cast<double>(rows * n * n)));
+  const BlasThreads threads(context.threads(), 4 * static_cast<double>(rows * n * n));
   const int panel = narrow(std::min<Index>(n, 32));
   const Array<double> work(2, panel * n);
   int info = 0;
@@ -83,7 +81,7 @@ void qr_update(Context& context, View<double> r_transposed, View<double> block_t
 
 Svd svd(Context& context, View<double> a) {
   const Index rank = std::min(a.rows, a.cols);
-  const BlasThreads threads(threads_for(context, 20 * static_cast<double>(a.rows * a.cols * rank)));
+  const BlasThreads threads(context.threads(), 20 * static_cast<double>(a.rows * a.cols * rank));
   Svd result{Array<double>(a.rows, rank), std::vector<double>(rank), Array<double>(rank, a.cols)};
   std::vector<int> integer_work(8 * rank);
   const auto call = [&](double* work, int size) {
@@ -122,13 +120,7 @@ Array<double> leading_row_space(Context& context, View<double> a, Index count) {
   return basis;
 }
 
-template bool cholesky(Context&, View<float>);
-template bool cholesky(Context&, View<double>);
-template void cholesky_solve(In<float>, View<float>);
-template void cholesky_solve(In<double>, View<double>);
-template double smallest_eigenvalue<float>(In<float>);
-template double smallest_eigenvalue<double>(In<double>);
-template void invert_lower(Context&, View<float>);
-template void invert_lower(Context&, View<double>);
+template Array<float> inverse_of_lower<float>(Context&, In<float>);
+template Array<double> inverse_of_lower<double>(Context&, In<double>);
 
 }  // namespace randlearn::linalg

@@ -9,19 +9,17 @@ namespace randlearn::linalg {
 
 /// Replaces the lower triangle by L, where the matrix is L · Lᵀ. False if it is not positive
 /// definite.
-template <class T>
-bool cholesky(Context& context, View<T> lower);
+bool cholesky(Context& context, View<double> lower);
 
 /// Solves L · Lᵀ · x = b in place for each row b of `rows`.
-template <class T>
-void cholesky_solve(In<T> factor, View<T> rows);
+void cholesky_solve(In<double> factor, View<double> rows);
 
 /// The smallest eigenvalue of L · Lᵀ, from above and roughly, by inverse iteration. O(n²).
-template <class T>
-double smallest_eigenvalue(In<T> factor);
+double smallest_eigenvalue(In<double> factor);
 
+/// Only the lower triangles are read and written.
 template <class T>
-void invert_lower(Context& context, View<T> lower);
+Array<T> inverse_of_lower(Context& context, In<T> lower);
 
 /// One step of a QR factorisation by blocks. `r_transposed` (lower triangular, zero at first) takes
 /// in the rows whose transpose is `block_transposed`, which is destroyed.

@@ -48,9 +48,9 @@ RANDLEARN_ROUTINE(gemv, Flag, Int, Int, const T&, const T*, Int, const T*, Int, 
 RANDLEARN_ROUTINE(syrk, Flag, Flag, Int, Int, const T&, const T*, Int, const T&, T*, Int, Len, Len);
 RANDLEARN_ROUTINE(syr2k, Flag, Flag, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Len, Len);
 RANDLEARN_ROUTINE(trmm, Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Len, Len, Len, Len);
+RANDLEARN_ROUTINE(trsm, Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Len, Len, Len, Len);
 RANDLEARN_ROUTINE(trsv, Flag, Flag, Flag, Int, const T*, Int, T*, Int, Len, Len, Len);
 RANDLEARN_ROUTINE(potrf, Flag, Int, T*, Int, int&, Len);
-RANDLEARN_ROUTINE(trtri, Flag, Flag, Int, T*, Int, int&, Len, Len);
 RANDLEARN_ROUTINE(latrd, Flag, Int, Int, T*, Int, T*, T*, T*, Int, Len);
 RANDLEARN_ROUTINE(sytd2, Flag, Int, T*, Int, T*, T*, T*, int&, Len);
 RANDLEARN_ROUTINE(stedc, Flag, Int, T*, T*, T*, Int, T*, Int, int*, Int, int&, Len);

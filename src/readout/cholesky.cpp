@@ -10,7 +10,7 @@ namespace {
 
 // `solutions` has a row for each output, with the intercept last.
 template <class T>
-void leave_out(Design<T>& design, In<double> inverse_factor, In<double> solutions,
+void leave_out(Design<T>& design, In<double> factor, In<double> solutions,
                LeaveOneOut& loo) {
   Backend<T>& backend = design.backend();
   const auto& shape = design.shape();
@@ -20,12 +20,12 @@ void leave_out(Design<T>& design, In<double> inverse_factor, In<double> solution
     for (Index j = 0; j < unknowns; ++j) to_residuals(k, j) = static_cast<T>(-solutions(k, j));
     to_residuals(k, unknowns + k) = 1;
   }
-  Array<T> lower(unknowns, unknowns);
+  const Array<T> lower(unknowns, unknowns);
   for (Index i = 0; i < unknowns; ++i) {
-    convert(inverse_factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
+    convert(factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
   }
   const Array<T> residual_map = backend.upload(to_residuals);
-  const Array<T> leverage_map = backend.from_host(std::move(lower));
+  const Array<T> leverage_map = backend.from_host(linalg::inverse_of_lower<T>(backend.context(), lower));
   const Array<T> buffer = backend.allocate(shape.block_rows, shape.outputs + 1);
   design.for_each("scoring", [&](Index first, In<T> block) {
     const View<T> out = buffer.row_range(0, block.rows);
@@ -35,6 +35,17 @@ void leave_out(Design<T>& design, In<double> inverse_factor, In<double> solution
     convert(host.col_range(0, shape.outputs), view_of(loo.residuals).row_range(first, block.rows));
     for (Index i = 0; i < block.rows; ++i) loo.slack[first + i] = slack_of(host(i, shape.outputs));
   });
+}
+
+// Corrects the assumption that the smallest eigenvalue is just the penalty. A larger one gives
+// more headroom, and a smaller one can only be rounding error.
+void probe(Conditioning& conditioning, In<double> factor, Index rows) {
+  const Index features = factor.rows - 1;
+  const double found = linalg::smallest_eigenvalue(factor.corner(features, features));
+  conditioning.floor = std::max(conditioning.floor, kFloorPerDeficit * (conditioning.smallest - found));
+  // Centring keeps at least the share of it that is left of the last pivot.
+  const double share = std::pow(factor(features, features), 2) / static_cast<double>(rows);
+  conditioning.smallest = std::max(conditioning.smallest, share * found);
 }
 
 }  // namespace
@@ -49,7 +60,9 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   if (facts.costly && scores_all) design->keep_blocks();
   const Summary summary(*design);
   const Centre centre = summary.centre();
-  const double floor = gram_floor<T>(facts, summary.norm());
+  // The errors of the blocks partly cancel, and the factorisation adds none in float32.
+  const double kept = sizeof(T) == 4 ? std::min(1.0, std::sqrt(8000 / static_cast<double>(facts.rows))) : 1;
+  const double floor = kept * gram_floor<T>(facts, summary.norm());
   if (!std::isfinite(floor)) return std::nullopt;
 
   // The intercept is one more unknown, without a penalty. It comes last, so that the leading part
@@ -57,19 +70,14 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   backend.context().report("factorising", 0);
   const View<double> factor = summary.sums().corner(features + 1, features + 1);
   for (Index j = 0; j < features; ++j) factor(j, j) += penalty;
-  if (!linalg::cholesky<double>(backend.context(), factor)) return std::nullopt;
-  double smallest = penalty;
-  if (smallest < 4 * attempt.least_headroom * floor) {
-    // Centring lowers the smallest eigenvalue by at most the share of the last pivot that is left.
-    const double share = std::pow(factor(features, features), 2) / static_cast<double>(facts.rows);
-    smallest = share * linalg::smallest_eigenvalue<double>(factor.corner(features, features));
-    smallest = std::max(smallest, penalty);
-  }
-  if (!(smallest >= attempt.least_headroom * floor)) return std::nullopt;
+  if (!linalg::cholesky(backend.context(), factor)) return std::nullopt;
+  Conditioning conditioning{floor, penalty, true, false};
+  if (penalty < 32 * attempt.least_headroom * floor) probe(conditioning, factor, facts.rows);
+  if (!(conditioning.smallest >= attempt.least_headroom * conditioning.floor)) return std::nullopt;
 
   const In<double> products = summary.sums().row_range(features + 1, facts.outputs());
   const Array<double> solutions = converted<double>(products.col_range(0, features + 1));
-  linalg::cholesky_solve<double>(factor, solutions);
+  linalg::cholesky_solve(factor, solutions);
 
   Readout readout{.coefficients = Matrix(facts.outputs(), features),
                   .penalty = penalty,
@@ -85,11 +93,10 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   }
   if (attempt.scored) {
     if (!scores_all) design = attempt.problem.design(backend, *attempt.scored);
-    linalg::invert_lower<double>(backend.context(), factor);
     readout.loo = start_leave_one_out(facts, *attempt.scored);
     leave_out(*design, factor, solutions, *readout.loo);
   }
-  finish_readout(readout, facts, centre, squares, {floor, smallest, true, false});
+  finish_readout(readout, facts, centre, squares, conditioning);
   return readout;
 }
 

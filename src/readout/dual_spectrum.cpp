@@ -107,8 +107,8 @@ std::optional<Spectrum<T>> kernel_spectrum(Backend<T>& backend, const Attempt& a
   for (Index i = 0; i < rank; ++i) {
     for (Index j = 0; j <= i; ++j) scaled(i, j) = static_cast<T>(kernel(i, j) / norm);
   }
-  const auto eigen = std::make_shared<linalg::Eigen<T>>(backend.eigen(scaled));
-  for (const T value : eigen->values) spectrum.values.push_back(std::max(0.0, value * norm));
+  const auto eigen = std::make_shared<linalg::Eigen<T>>(backend.eigen(scaled, -HUGE_VAL));
+  set_values(spectrum, *eigen, norm);
   set_vectors<T>(spectrum, backend, *centred, eigen->vectors);
   spectrum.to_coefficients = [centred, eigen](const Matrix& amounts) {
     const Array<T> of_rows(amounts.rows(), amounts.cols());
@@ -135,6 +135,7 @@ std::optional<Spectrum<double>> svd_spectrum(Backend<double>& backend, const Att
     spectrum.values.push_back(value * value);
     for (Index j = 0; j < svd->right.cols; ++j) svd->right(i, j) *= value;
   }
+  spectrum.smallest = spectrum.values.back();
   const Array<double> vectors(rank, rank);
   transpose(svd->left, vectors);
   set_vectors<double>(spectrum, backend, centred, vectors);

@@ -94,9 +94,11 @@ std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& att
       centre_row(features + 1 + k, spectrum.centre.targets[k], 1, products.row(k), features);
     }
   }
-  const linalg::Eigen<T> eigen = backend.eigen(gram);
-  for (const T value : eigen.values) spectrum.values.push_back(std::max(0.0, value * norm));
-  const Array<T> loads(facts.outputs(), features);
+  // Directions this far below the floor are rounding error, and no safe penalty lets them count.
+  // In float32 they are often a third of all.
+  const linalg::Eigen<T> eigen = backend.eigen(gram, spectrum.floor / norm / 4);
+  set_values(spectrum, eigen, norm);
+  const Array<T> loads(facts.outputs(), eigen.vectors.rows);
   linalg::multiply_nt<T>(products, eigen.vectors, loads);
   spectrum.loads = matrix_of(loads);
   set_directions<T>(spectrum, attempt, std::move(design), eigen.vectors);
@@ -134,6 +136,7 @@ std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Atte
     for (Index k = 0; k < facts.outputs(); ++k) spectrum.loads(k, j) *= value;
     if (value == 0) std::fill_n(svd.right.row(j), features, 0.0);
   }
+  spectrum.smallest = spectrum.values.back();
   set_directions<double>(spectrum, attempt, std::move(design), svd.right);
   return spectrum;
 }

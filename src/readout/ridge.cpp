@@ -10,8 +10,12 @@
 namespace randlearn {
 namespace {
 
-// The headroom that keeps a float32 leave-one-out error well within 1% of the exact one.
-constexpr double kSingleHeadroom = 2;
+// The headroom that keeps a float32 leave-one-out error well within 1% of the exact one. With few
+// rows for each feature, leverages are high and magnify every error.
+double single_headroom(const Problem::Facts& facts) {
+  return std::clamp(16 * static_cast<double>(facts.features()) / static_cast<double>(facts.rows), 2.0, 32.0);
+}
+
 // In float64 a safer solver costs less in proportion. The second figure gives eight digits.
 constexpr double kDoubleHeadroom = 100;
 constexpr double kExactHeadroom = 1e7;
@@ -68,7 +72,7 @@ std::optional<Readout> by_factor(Context& context, const Attempt& attempt) {
 Readout in_float32_regardless(Context& context, const Attempt& attempt) {
   std::optional<Readout> readout = by_gram<float>(context, attempt, 0);
   if (!readout) fail<DataError>("the features are beyond the range of float32; set `precision` to auto");
-  if (readout->headroom < kSingleHeadroom) {
+  if (readout->headroom < single_headroom(attempt.problem.facts())) {
     const bool raised = attempt.penalty && readout->penalty > *attempt.penalty;
     readout->warnings.push_back(fmt::format("float32 rounding limits this fit{}; set `precision` to auto",
                                             raised ? ", and `alpha` was raised to stay above it" : ""));
@@ -92,8 +96,9 @@ Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings&
 
   const bool exact = settings.precision == Precision::float64 || settings.penalty == 0.0;
   if (!exact && starts_in_float32(problem.facts(), settings.precision)) {
-    std::optional<Readout> readout = by_gram<float>(context, attempt, kSingleHeadroom);
-    if (readout && readout->headroom >= kSingleHeadroom) return std::move(*readout);
+    const double headroom = single_headroom(problem.facts());
+    std::optional<Readout> readout = by_gram<float>(context, attempt, headroom);
+    if (readout && readout->headroom >= headroom) return std::move(*readout);
   }
   const double headroom = exact ? kExactHeadroom : kDoubleHeadroom;
   std::optional<Readout> readout = by_gram<double>(context, attempt, headroom);

@@ -77,7 +77,7 @@ void finish_readout(Readout& readout, const Problem::Facts& facts, const Centre&
   // even at a large penalty if the data has next to no noise.
   readout.headroom = conditioning.smallest / conditioning.floor;
   const double added = conditioning.floor * in_user_units(facts, norms) / readout.headroom;
-  if (!leverages_hold || (conditioning.squared && !(added <= 0.05 * error))) readout.headroom = 0;
+  if (!leverages_hold || (conditioning.squared && !(added <= 0.01 * error))) readout.headroom = 0;
 }
 
 }  // namespace randlearn

@@ -46,8 +46,8 @@ bool plainly_needs_more(const Spectrum<T>& spectrum, const Problem::Facts& facts
 template <class T>
 std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Attempt& attempt) {
   const Problem::Facts& facts = attempt.problem.facts();
-  const auto extremes = std::minmax_element(spectrum.values.begin(), spectrum.values.end());
-  const double smallest = *extremes.first;
+  const double smallest = spectrum.smallest;
+  const double largest = *std::max_element(spectrum.values.begin(), spectrum.values.end());
   const double least_safe = attempt.least_headroom * spectrum.floor - smallest;
   // Below this the spectrum is rounding error, or the penalty changes nothing.
   const double lowest = smallest > 2 * spectrum.floor ? 1e-6 * smallest : spectrum.floor / 2;
@@ -58,7 +58,7 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
     if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2) readout.penalty = lowest;
   } else {
     if (plainly_needs_more(spectrum, facts, least_safe)) return std::nullopt;
-    const std::vector<double> grid = penalty_grid(lowest, 100 * std::max(*extremes.second, lowest));
+    const std::vector<double> grid = penalty_grid(lowest, 100 * std::max(largest, lowest));
     const BestPenalty best = best_penalty(grid, leave_one_out_sums(spectrum, facts.scales, grid));
     readout.penalty = best.penalty;
     readout.at_edge = best.at_edge;

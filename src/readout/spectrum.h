@@ -20,6 +20,7 @@ struct Spectrum {
   bool dual = false;
   bool squared = true;  ///< Whether it came from a Gram matrix.
   double floor = 0;     ///< See `gram_floor`.
+  double smallest = 0;  ///< Of all the values, of which those far below the floor may be left out.
   std::vector<double> values;
   Centre centre;
   Matrix loads;  ///< outputs × values: the centred targets times the coordinates.
@@ -27,6 +28,14 @@ struct Spectrum {
   std::function<Matrix(const Matrix&)> to_coefficients;
   DesignPtr<T> coordinates;  ///< Of the rows that are scored.
 };
+
+/// Sets the values from the eigenvalues of a Gram matrix that was divided by `norm`.
+template <class T>
+void set_values(Spectrum<T>& spectrum, const linalg::Eigen<T>& eigen, double norm) {
+  spectrum.smallest = std::max(0.0, eigen.values.front() * norm);
+  spectrum.floor = std::max(spectrum.floor, -kFloorPerDeficit * eigen.values.front() * norm);
+  for (const T value : std::span(eigen.values).last(eigen.vectors.rows)) spectrum.values.push_back(std::max(0.0, value * norm));
+}
 
 // Each gives nothing if the features do not fit the precision's range.
 

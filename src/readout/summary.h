@@ -48,4 +48,8 @@ double gram_floor(const Problem::Facts& facts, double norm);
 /// The same where the features are factorised without squaring them, in float64.
 double factor_floor(const Problem::Facts& facts, double norm);
 
+/// An eigenvalue below zero shows the rounding error itself. The floor is at least this many times
+/// its size: with inputs of few values, errors add up instead of cancelling.
+inline constexpr double kFloorPerDeficit = 3;
+
 }  // namespace randlearn

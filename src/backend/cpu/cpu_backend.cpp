@@ -184,7 +184,7 @@ class CpuBackend final : public Backend<T> {
     });
   }
 
-  linalg::Eigen<T> eigen(View<T> lower) override { return linalg::eigen(this->context(), lower); }
+  linalg::Eigen<T> eigen(View<T> lower, double least) override { return linalg::eigen(this->context(), lower, least); }
 
  private:
   [[nodiscard]] bool is_host() const override { return true; }
