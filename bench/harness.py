@@ -52,7 +52,9 @@ def california() -> Split:
 def friedman(rows: int, inputs: int) -> Split:
     from sklearn.datasets import make_friedman1
 
-    return split(np.column_stack(make_friedman1(rows + 10000, inputs, noise=1, random_state=0)), rows)
+    return split(
+        np.column_stack(make_friedman1(rows + 10000, inputs, noise=1, random_state=0)), rows
+    )
 
 
 @dataclass

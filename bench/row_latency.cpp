@@ -20,7 +20,8 @@ double seconds_per_row(const randlearn::Model& model) {
     const auto start = std::chrono::steady_clock::now();
     // Each row waits for the result of the one before, so this is latency, not throughput.
     for (int i = 0; i < kRows; ++i) row[i % row.size()] = 0.01 * predict(row)[0];
-    rounds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    rounds.push_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   std::sort(rounds.begin(), rounds.end());
   return rounds[rounds.size() / 2] / kRows;

@@ -13,8 +13,17 @@ from pathlib import Path
 
 import numpy as np
 import peers
-from harness import Array, Split, Timing, california, duration, friedman, print_header, print_row, race
-
+from harness import (
+    Array,
+    Split,
+    Timing,
+    california,
+    duration,
+    friedman,
+    print_header,
+    print_row,
+    race,
+)
 from randlearn import ELMRegressor
 
 PENALTY = 1.0
@@ -35,12 +44,25 @@ def fastest(timings: dict[str, Timing], prefix: str) -> Timing:
     return min(entries, key=lambda timing: timing.seconds)
 
 
-def report(work: str, ours: tuple[float, float], peer: str, theirs: tuple[float, float | None], target: float) -> None:
+def report(
+    work: str,
+    ours: tuple[float, float],
+    peer: str,
+    theirs: tuple[float, float | None],
+    target: float,
+) -> None:
     """`ours` and `theirs` are seconds and test errors."""
     ratio = theirs[0] / ours[0]
-    print_row(work, duration(ours[0]), f"{ours[1]:.4f}", peer, duration(theirs[0]),
-              "" if theirs[1] is None else f"{theirs[1]:.4f}", f"{ratio:.2f}×",
-              f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"))
+    print_row(
+        work,
+        duration(ours[0]),
+        f"{ours[1]:.4f}",
+        peer,
+        duration(theirs[0]),
+        "" if theirs[1] is None else f"{theirs[1]:.4f}",
+        f"{ratio:.2f}×",
+        f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"),
+    )
 
 
 def fits(data: Split, single: Split, layer: peers.Layer) -> None:
@@ -54,11 +76,15 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
             "script": lambda: peers.gram_script(*same),
             "sketch": fit(sketch="gaussian", sketch_size=100),
             "fixed": fit(alpha=PENALTY),
-            **{f"hpelm {n}": functools.partial(peers.hpelm_fit, *same, PENALTY, n) for n in BATCHES},
+            **{
+                f"hpelm {n}": functools.partial(peers.hpelm_fit, *same, PENALTY, n) for n in BATCHES
+            },
         },
         rounds=9,
     )
-    modes = {f"ridge {mode}": functools.partial(peers.ridge_cv, *same, mode) for mode in ("svd", "eigen")}
+    modes = {
+        f"ridge {mode}": functools.partial(peers.ridge_cv, *same, mode) for mode in ("svd", "eigen")
+    }
     timings |= race(modes, rounds=3)
     for work, name, peer, prefix, target in [
         ("Fit, penalty tuned", "tuned", "hidden layer + `RidgeCV`", "ridge", 7),
@@ -67,8 +93,13 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
         ("Fit, Gaussian sketch of 100", "sketch", "NumPy Gram script", "script", 6),
     ]:
         ours, theirs = timings[name], fastest(timings, prefix)
-        report(work, (ours.seconds, data.error(ours.result.predict(data.X_test))), peer,
-               (theirs.seconds, data.error(theirs.result(single.X_test))), target)
+        report(
+            work,
+            (ours.seconds, data.error(ours.result.predict(data.X_test))),
+            peer,
+            (theirs.seconds, data.error(theirs.result(single.X_test))),
+            target,
+        )
 
 
 def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str) -> None:
@@ -85,11 +116,23 @@ def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str
     )
     ours, theirs = timings["ours"], fastest(timings, "hpelm")
     errors = data.error(ours.result), data.error(theirs.result)
-    report(f"Predict {len(data.y_test):,} rows", (ours.seconds, errors[0]), "hpelm", (theirs.seconds, errors[1]), 5)
+    report(
+        f"Predict {len(data.y_test):,} rows",
+        (ours.seconds, errors[0]),
+        "hpelm",
+        (theirs.seconds, errors[1]),
+        5,
+    )
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder) / "model")
         seconds = float(subprocess.check_output([row_latency, Path(folder) / "model"]))
-    report("Predict one row, from C++", (seconds, errors[0]), "hpelm", (timings["rows"].seconds / len(rows), errors[1]), 10)
+    report(
+        "Predict one row, from C++",
+        (seconds, errors[0]),
+        "hpelm",
+        (timings["rows"].seconds / len(rows), errors[1]),
+        10,
+    )
 
 
 def megabytes(field: str) -> float:
@@ -108,14 +151,24 @@ def many_rows() -> None:
     timings = race(
         {
             "ours": lambda: ELMRegressor(alpha=PENALTY).fit(data.X, data.y),
-            **{f"syrk {n}": functools.partial(peers.bare_syrk, block[:n], 200_000) for n in (4000, 200_000)},
+            **{
+                f"syrk {n}": functools.partial(peers.bare_syrk, block[:n], 200_000)
+                for n in (4000, 200_000)
+            },
         },
         rounds=5,
     )
     ours = timings["ours"]
-    report("Fit, penalty fixed, 200,000 × 32", (ours.seconds, data.error(ours.result.predict(data.X_test))),
-           "a bare `ssyrk`", (fastest(timings, "syrk").seconds, None), 1 / 1.2)
-    print(f"\nThat fit ran in {ours.result.report_['precision']} and took {extra:.0f} MB beyond its input (target: under 150).")
+    report(
+        "Fit, penalty fixed, 200,000 × 32",
+        (ours.seconds, data.error(ours.result.predict(data.X_test))),
+        "a bare `ssyrk`",
+        (fastest(timings, "syrk").seconds, None),
+        1 / 1.2,
+    )
+    print(
+        f"\nThat fit ran in {ours.result.report_['precision']} and took {extra:.0f} MB beyond its input (target: under 150)."
+    )
 
 
 def main() -> None:

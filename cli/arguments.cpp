@@ -19,7 +19,8 @@ class Parser final : public Arguments {
     app_.add_option(name, value, help)->type_name("")->required();
   }
 
-  void required(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
+  void required(const std::string& name, std::vector<std::string>& values,
+                const std::string& help) override {
     app_.add_option(name, values, help)->type_name("")->allow_extra_args(false)->required();
   }
 
@@ -27,21 +28,28 @@ class Parser final : public Arguments {
     app_.add_option(name, value, help)->type_name("")->capture_default_str();
   }
 
-  void repeated(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
+  void repeated(const std::string& name, std::vector<std::string>& values,
+                const std::string& help) override {
     app_.add_option(name, values, help)->type_name("")->allow_extra_args(false);
   }
 
-  void flag(const std::string& name, bool& value, const std::string& help) override { app_.add_flag(name, value, help); }
+  void flag(const std::string& name, bool& value, const std::string& help) override {
+    app_.add_flag(name, value, help);
+  }
 
   void option(std::string_view name, Options& options) override {
     const auto& all = describe_options();
-    const auto info = std::find_if(all.begin(), all.end(), [&](const OptionInfo& each) { return each.name == name; });
+    const auto info = std::find_if(all.begin(), all.end(),
+                                   [&](const OptionInfo& each) { return each.name == name; });
     const bool takes_matrix = option_table()[info - all.begin()].also == OptionSpec::Also::matrix;
     const auto set = [&options, name = info->name, takes_matrix](const std::string& text) {
-      options.set(name, takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);
+      options.set(name,
+                  takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);
     };
-    const std::string help = fmt::format("{} Takes {}{}.", info->help, info->accepts, takes_matrix ? " as a .csv file" : "");
-    CLI::Option* flag = app_.add_option_function<std::string>(info->flag, set, wrapped(help, 66))->type_name("");
+    const std::string help = fmt::format("{} Takes {}{}.", info->help, info->accepts,
+                                         takes_matrix ? " as a .csv file" : "");
+    CLI::Option* flag =
+        app_.add_option_function<std::string>(info->flag, set, wrapped(help, 66))->type_name("");
     if (name == "method") {
       flag->required();
     } else {
@@ -95,7 +103,8 @@ void dispatch(const std::vector<Command>& commands, int argc, const char* const*
   } catch (const CLI::ParseError& error) {
     refuse_extras(app);
     const auto chosen = app.get_subcommands();
-    fail<UsageError>("{}; see randlearn {}--help", error.what(), chosen.empty() ? "" : chosen[0]->get_name() + " ");
+    fail<UsageError>("{}; see randlearn {}--help", error.what(),
+                     chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   for (std::size_t i = 0; i < commands.size(); ++i) {
     if (app.got_subcommand(commands[i].name)) runs[i]();

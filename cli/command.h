@@ -19,9 +19,11 @@ class Arguments {
 
   /// A name without a leading dash is positional.
   virtual void required(const std::string& name, std::string& value, const std::string& help) = 0;
-  virtual void required(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
+  virtual void required(const std::string& name, std::vector<std::string>& values,
+                        const std::string& help) = 0;
   virtual void optional(const std::string& name, std::string& value, const std::string& help) = 0;
-  virtual void repeated(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
+  virtual void repeated(const std::string& name, std::vector<std::string>& values,
+                        const std::string& help) = 0;
   virtual void flag(const std::string& name, bool& value, const std::string& help) = 0;
 
   /// The flag of one of the library's options.

@@ -13,8 +13,11 @@ class Evaluate {
  public:
   explicit Evaluate(Arguments& arguments) {
     arguments.required("MODEL", model_, "A model file.");
-    arguments.required("DATA", data_, "A CSV file with inputs and targets, or - for standard input.");
-    arguments.repeated("--target", targets_, "The target column, if the model knows it by another name.\nIf it knows none, the last is taken.");
+    arguments.required("DATA", data_,
+                       "A CSV file with inputs and targets, or - for standard input.");
+    arguments.repeated("--target", targets_,
+                       "The target column, if the model knows it by another name.\nIf it knows "
+                       "none, the last is taken.");
     arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
     declare_missing(arguments, csv_);
     declare_json(arguments, json_);
@@ -34,23 +37,28 @@ class Evaluate {
     const Table table = read_table_for(info, data_, csv);
     const std::vector<std::string> targets = target_names(info, table);
     const std::vector<std::string> weights = column_names(table, weights_);
-    const Dataset data{table.drop(targets).drop(weights),
-                       info.task == Task::regression ? as_numbers(table.select(targets)) : table.select(targets),
-                       as_numbers(table.select(weights))};
+    const Dataset data{
+        table.drop(targets).drop(weights),
+        info.task == Task::regression ? as_numbers(table.select(targets)) : table.select(targets),
+        as_numbers(table.select(weights))};
     Report report = {{"rows", table.rows()}};
-    for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress())) report[name] = value;
+    for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress()))
+      report[name] = value;
     print(report, json_);
   }
 
  private:
-  [[nodiscard]] std::vector<std::string> target_names(const ModelInfo& info, const Table& table) const {
+  [[nodiscard]] std::vector<std::string> target_names(const ModelInfo& info,
+                                                      const Table& table) const {
     if (!targets_.empty()) return column_names(table, targets_);
     std::vector<std::string> names = info.targets;
     for (Index k = 0; k < std::ssize(names); ++k) {
       const Index position = table.cols() - std::ssize(names) + k;
       if (names[k].empty() && position >= 0) names[k] = table[position].name();
       if (!table.find(names[k])) {
-        fail<DataError>("{}: the target column {} is missing; add it, or name another with --target", table.place(), quote(names[k]));
+        fail<DataError>(
+            "{}: the target column {} is missing; add it, or name another with --target",
+            table.place(), quote(names[k]));
       }
     }
     return names;
@@ -67,6 +75,8 @@ class Evaluate {
 
 }  // namespace
 
-Command evaluate_command() { return command_of<Evaluate>("evaluate", "Measure a model's error on a table with targets."); }
+Command evaluate_command() {
+  return command_of<Evaluate>("evaluate", "Measure a model's error on a table with targets.");
+}
 
 }  // namespace randlearn::cli

@@ -14,7 +14,9 @@ class Fit {
  public:
   explicit Fit(Arguments& arguments) {
     arguments.required("DATA", data_, "A CSV file with a header, or - for standard input.");
-    arguments.required("--target", targets_, "The column to predict, by name or by position from 1.\nRepeat it, or give a list, for several.");
+    arguments.required("--target", targets_,
+                       "The column to predict, by name or by position from 1.\nRepeat it, or give "
+                       "a list, for several.");
     arguments.required("-o,--output", output_, "The model file to write.");
     arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
     arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");

@@ -26,6 +26,9 @@ class Info {
 
 }  // namespace
 
-Command info_command() { return command_of<Info>("info", "Show the version, SIMD target, BLAS kernel, threads and devices."); }
+Command info_command() {
+  return command_of<Info>("info",
+                          "Show the version, SIMD target, BLAS kernel, threads and devices.");
+}
 
 }  // namespace randlearn::cli

@@ -12,11 +12,13 @@ namespace randlearn::cli {
 namespace {
 
 std::string column_name(const Table& table, std::string_view argument) {
-  const bool digits = !argument.empty() && argument.find_first_not_of("0123456789") == std::string_view::npos;
+  const bool digits =
+      !argument.empty() && argument.find_first_not_of("0123456789") == std::string_view::npos;
   if (table.find(argument) || !digits) return table.select({std::string(argument)})[0].name();
   const double position = parse_number(argument).value_or(0);
   if (position < 1 || position > static_cast<double>(table.cols())) {
-    fail<UsageError>("{}: there is no column {}; positions run from 1 to {}", table.place(), argument, table.cols());
+    fail<UsageError>("{}: there is no column {}; positions run from 1 to {}", table.place(),
+                     argument, table.cols());
   }
   return table[static_cast<Index>(position) - 1].name();
 }
@@ -24,28 +26,33 @@ std::string column_name(const Table& table, std::string_view argument) {
 }  // namespace
 
 void declare_missing(Arguments& arguments, CsvOptions& options) {
-  arguments.repeated("--missing", options.missing, "One more cell text that means missing. Repeatable.");
+  arguments.repeated("--missing", options.missing,
+                     "One more cell text that means missing. Repeatable.");
 }
 
 void declare_categorical(Arguments& arguments, CsvOptions& options) {
-  arguments.repeated("--categorical", options.categorical, "The name of a column to read as categories. Repeatable.");
+  arguments.repeated("--categorical", options.categorical,
+                     "The name of a column to read as categories. Repeatable.");
 }
 
-std::vector<std::string> column_names(const Table& table, const std::vector<std::string>& arguments) {
+std::vector<std::string> column_names(const Table& table,
+                                      const std::vector<std::string>& arguments) {
   std::vector<std::string> names;
   for (const std::string& argument : arguments) {
     if (table.find(argument)) {
       names.push_back(argument);
       continue;
     }
-    for (const std::string_view piece : split(argument, ",")) names.push_back(column_name(table, piece));
+    for (const std::string_view piece : split(argument, ","))
+      names.push_back(column_name(table, piece));
   }
   return names;
 }
 
 Table read_table(const std::string& path, const CsvOptions& options) {
   Table table = read_csv(path, options, terminal_progress());
-  for (const std::string& name : options.categorical) static_cast<void>(table.select({name}));  // refuses a misspelt one
+  for (const std::string& name : options.categorical)
+    static_cast<void>(table.select({name}));  // refuses a misspelt one
   return table;
 }
 
@@ -85,12 +92,14 @@ Matrix read_matrix(const std::string& path) {
   for (; records.next(); ++rows) {
     const std::vector<std::string_view>& cells = records.cells();
     if (values.size() != rows * cells.size()) {
-      fail<DataError>("{}, line {}: the row has {} cells, but those above have {}", path, records.line(), cells.size(),
-                      std::ssize(values) / rows);
+      fail<DataError>("{}, line {}: the row has {} cells, but those above have {}", path,
+                      records.line(), cells.size(), std::ssize(values) / rows);
     }
     for (const std::string_view cell : cells) {
       const std::optional<double> number = parse_number(cell);
-      if (!number) fail<DataError>("{}, line {}: {} is not a number; an array has no header", path, records.line(), quote(cell));
+      if (!number)
+        fail<DataError>("{}, line {}: {} is not a number; an array has no header", path,
+                        records.line(), quote(cell));
       values.push_back(*number);
     }
   }

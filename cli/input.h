@@ -14,7 +14,8 @@ void declare_missing(Arguments& arguments, CsvOptions& options);
 void declare_categorical(Arguments& arguments, CsvOptions& options);
 
 /// The names of the columns that arguments give by name, by position from 1, or as lists of either.
-std::vector<std::string> column_names(const Table& table, const std::vector<std::string>& arguments);
+std::vector<std::string> column_names(const Table& table,
+                                      const std::vector<std::string>& arguments);
 
 /// Reads the file, with `options.categorical` as `column_names` takes it.
 Table read_table(const std::string& path, const CsvOptions& options);

@@ -90,6 +90,8 @@ class Inspect {
 
 }  // namespace
 
-Command inspect_command() { return command_of<Inspect>("inspect", "Describe a model, or show how a table is read."); }
+Command inspect_command() {
+  return command_of<Inspect>("inspect", "Describe a model, or show how a table is read.");
+}
 
 }  // namespace randlearn::cli

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <new>
@@ -8,8 +9,10 @@
 
 int main(int argc, char** argv) {
   using namespace randlearn::cli;
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an ordinary write error
   try {
-    dispatch({fit_command(), predict_command(), evaluate_command(), inspect_command(), generate_command(), info_command()},
+    dispatch({fit_command(), predict_command(), evaluate_command(), inspect_command(),
+              generate_command(), info_command()},
              argc, argv);
     return 0;
   } catch (const randlearn::UsageError& error) {

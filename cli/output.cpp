@@ -13,7 +13,8 @@ namespace randlearn::cli {
 namespace {
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
     text.replace(at, from.size(), to);
   }
 }
@@ -24,7 +25,8 @@ Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar()
 
 void complain(std::string_view kind, std::string_view message) {
   std::string text(message);
-  for (const OptionInfo& option : describe_options()) replace_all(text, "`" + option.name + "`", option.flag);
+  for (const OptionInfo& option : describe_options())
+    replace_all(text, "`" + option.name + "`", option.flag);
   replace_all(text, "`missing`", "--missing");
   replace_all(text, "`categorical`", "--categorical");
   std::fputs((std::string(kind) + ": " + text + "\n").c_str(), stderr);
@@ -33,7 +35,8 @@ void complain(std::string_view kind, std::string_view message) {
 void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     std::error_code absent;
-    if (std::filesystem::is_regular_file(output, absent) && std::filesystem::equivalent(output, input, absent)) {
+    if (std::filesystem::is_regular_file(output, absent) &&
+        std::filesystem::equivalent(output, input, absent)) {
       fail<UsageError>("{}: the output would replace this input; give -o another file", input);
     }
   }
@@ -53,7 +56,8 @@ std::string wrapped(std::string_view text, std::size_t width) {
 
 void CsvWriter::cell(std::string_view text) {
   separate();
-  if (!text.empty() && text == trim(text) && text.find_first_of(",\"\r\n") == std::string_view::npos) {
+  if (!text.empty() && text == trim(text) &&
+      text.find_first_of(",\"\r\n") == std::string_view::npos) {
     buffer_ += text;
     return;
   }

@@ -7,7 +7,8 @@ namespace {
 
 void write_header(CsvWriter& out, const ModelInfo& info, bool probabilities) {
   for (std::size_t k = 0; k < info.targets.size(); ++k) {
-    const std::string unnamed = info.targets.size() == 1 ? "prediction" : fmt::format("prediction_{}", k + 1);
+    const std::string unnamed =
+        info.targets.size() == 1 ? "prediction" : fmt::format("prediction_{}", k + 1);
     out.cell(info.targets[k].empty() ? unnamed : info.targets[k]);
   }
   if (probabilities) {
@@ -20,7 +21,8 @@ class Predict {
  public:
   explicit Predict(Arguments& arguments) {
     arguments.required("MODEL", model_, "A model file.");
-    arguments.required("DATA", data_, "A CSV file with the model's inputs, or - for standard input.");
+    arguments.required("DATA", data_,
+                       "A CSV file with the model's inputs, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.flag("--probabilities", probabilities_, "Add a column for each class.");
     declare_missing(arguments, csv_);
@@ -33,7 +35,8 @@ class Predict {
     const Model model = Model::load(model_);
     const ModelInfo& info = model.info();
     const bool classifies = info.task == Task::classification;
-    if (probabilities_ && !classifies) fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
+    if (probabilities_ && !classifies)
+      fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
     const Table table = read_table_for(info, data_, csv_);
     Matrix numbers = model.predict(table, options_, terminal_progress());
     std::vector<std::int32_t> classes;
@@ -63,6 +66,8 @@ class Predict {
 
 }  // namespace
 
-Command predict_command() { return command_of<Predict>("predict", "Write a model's prediction for each row, as CSV."); }
+Command predict_command() {
+  return command_of<Predict>("predict", "Write a model's prediction for each row, as CSV.");
+}
 
 }  // namespace randlearn::cli

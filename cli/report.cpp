@@ -28,7 +28,8 @@ std::string cell_text(const Report& value) {
   constexpr std::size_t kMostItems = 12;
   if (!value.is_array()) return scalar_text(value);
   std::string text;
-  for (std::size_t i = 0; i < std::min(value.size(), kMostItems); ++i) text += (i > 0 ? ", " : "") + scalar_text(value[i]);
+  for (std::size_t i = 0; i < std::min(value.size(), kMostItems); ++i)
+    text += (i > 0 ? ", " : "") + scalar_text(value[i]);
   return value.size() > kMostItems ? fmt::format("{}, ... ({} in all)", text, value.size()) : text;
 }
 
@@ -38,12 +39,14 @@ std::string aligned(const Grid& grid) {
   std::vector<std::size_t> widths;
   for (const auto& row : grid) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t col = 0; col < row.size(); ++col) widths[col] = std::max(widths[col], row[col].size());
+    for (std::size_t col = 0; col < row.size(); ++col)
+      widths[col] = std::max(widths[col], row[col].size());
   }
   std::string text;
   for (const auto& row : grid) {
     std::string line;
-    for (std::size_t col = 0; col < row.size(); ++col) line += fmt::format("{:<{}}  ", row[col], widths[col]);
+    for (std::size_t col = 0; col < row.size(); ++col)
+      line += fmt::format("{:<{}}  ", row[col], widths[col]);
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;
@@ -52,7 +55,8 @@ std::string aligned(const Grid& grid) {
 Grid fields_of(const Report& object) {
   Grid grid;
   for (const auto& [name, value] : object.items()) {
-    const bool nested = value.is_object() || (value.is_array() && !value.empty() && value[0].is_object());
+    const bool nested =
+        value.is_object() || (value.is_array() && !value.empty() && value[0].is_object());
     if (!nested && !cell_text(value).empty()) grid.push_back({name, cell_text(value)});
   }
   return grid;
@@ -81,11 +85,14 @@ std::string text_of(const Report& report) {
 
 }  // namespace
 
-void declare_json(Arguments& arguments, bool& json) { arguments.flag("--json", json, "Print one JSON object."); }
+void declare_json(Arguments& arguments, bool& json) {
+  arguments.flag("--json", json, "Print one JSON object.");
+}
 
 void print(const Report& report, bool json) {
   OutputFile out("-");
-  out.write(json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n' : text_of(report));
+  out.write(json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n'
+                 : text_of(report));
   out.commit();
 }
 

@@ -44,14 +44,17 @@ Matrix to_matrix(const MatrixIn& array) {
 
 nb::object to_array(Matrix matrix) {
   auto* kept = new Matrix(std::move(matrix));
-  const nb::capsule owner(kept, [](void* pointer) noexcept { delete static_cast<Matrix*>(pointer); });
+  const nb::capsule owner(kept,
+                          [](void* pointer) noexcept { delete static_cast<Matrix*>(pointer); });
   return nb::cast(nb::ndarray<nb::numpy, double>(
-      kept->data(), {static_cast<std::size_t>(kept->rows()), static_cast<std::size_t>(kept->cols())}, owner));
+      kept->data(),
+      {static_cast<std::size_t>(kept->rows()), static_cast<std::size_t>(kept->cols())}, owner));
 }
 
 Options to_options(const nb::dict& values) {
   Options options;
-  for (const auto& [name, value] : values) options.set(nb::cast<std::string>(name), to_option(value));
+  for (const auto& [name, value] : values)
+    options.set(nb::cast<std::string>(name), to_option(value));
   return options;
 }
 
@@ -71,10 +74,12 @@ nb::object to_python(const OptionValue& value) {
 nb::dict to_python(const ModelInfo& info) {
   nb::list inputs;
   for (const InputInfo& input : info.inputs) {
-    inputs.append(nb::make_tuple(input.name, input.categorical ? nb::cast(input.levels) : nb::none()));
+    inputs.append(
+        nb::make_tuple(input.name, input.categorical ? nb::cast(input.levels) : nb::none()));
   }
   nb::dict options;
-  for (const OptionInfo& option : describe_options()) options[option.name.c_str()] = to_python(info.options[option.name]);
+  for (const OptionInfo& option : describe_options())
+    options[option.name.c_str()] = to_python(info.options[option.name]);
   nb::dict fields;
   fields["task"] = info.task == Task::regression ? "regression" : "classification";
   fields["inputs"] = inputs;

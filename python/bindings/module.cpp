@@ -15,17 +15,21 @@ using namespace nb::literals;
 class Columns {
  public:
   template <class T>
-  void add_numbers(const nb::ndarray<const T, nb::ndim<2>, nb::device::cpu>& array, const std::vector<std::string>& names) {
+  void add_numbers(const nb::ndarray<const T, nb::ndim<2>, nb::device::cpu>& array,
+                   const std::vector<std::string>& names) {
     for (Index col = 0; col < static_cast<Index>(array.shape(1)); ++col) {
-      columns_.push_back(Column::view(names.empty() ? "" : names.at(col), array.data() + col * array.stride(1),
+      columns_.push_back(Column::view(names.empty() ? "" : names.at(col),
+                                      array.data() + col * array.stride(1),
                                       static_cast<Index>(array.shape(0)), array.stride(0)));
     }
     borrowed_.emplace_back(array);
   }
 
-  void add_categories(std::string name, const nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig>& codes,
+  void add_categories(std::string name,
+                      const nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig>& codes,
                       std::vector<std::string> levels, LabelType type) {
-    columns_.push_back(Column::categories(std::move(name), {codes.data(), codes.data() + codes.size()}, std::move(levels), type));
+    columns_.push_back(Column::categories(
+        std::move(name), {codes.data(), codes.data() + codes.size()}, std::move(levels), type));
   }
 
   [[nodiscard]] Table table() const { return Table(columns_); }
@@ -39,7 +43,8 @@ class Columns {
 Monitor interruptible(bool verbose) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kInterval(50);
-  return [bar = verbose ? progress_bar() : Monitor(), next = Clock::now() + kInterval, kInterval](std::string_view stage, double done) mutable {
+  return [bar = verbose ? progress_bar() : Monitor(), next = Clock::now() + kInterval, kInterval](
+             std::string_view stage, double done) mutable {
     if (bar) bar(stage, done);
     if (Clock::now() < next) return;
     const nb::gil_scoped_acquire gil;
@@ -57,11 +62,14 @@ auto without_gil(const Work& work) {
 template <auto Method>
 nb::object map_rows(const Model& model, const Columns& inputs, const nb::dict& values) {
   const Options options = to_options(values);
-  return to_array(without_gil([&] { return (model.*Method)(inputs.table(), options, interruptible(false)); }));
+  return to_array(
+      without_gil([&] { return (model.*Method)(inputs.table(), options, interruptible(false)); }));
 }
 
 // A message may quote a file name that is not UTF-8.
-nb::object message_of(const std::exception& error) { return nb::steal(PyUnicode_DecodeFSDefault(error.what())); }
+nb::object message_of(const std::exception& error) {
+  return nb::steal(PyUnicode_DecodeFSDefault(error.what()));
+}
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
@@ -85,14 +93,20 @@ void bind_model(nb::module_& module) {
       .def_static("load", [](const nb::bytes& path) { return Model::load(path.c_str()); })
       .def("save", [](const Model& model, const nb::bytes& path) { model.save(path.c_str()); })
       .def("__getstate__", bytes_of)
-      .def("__setstate__", [](Model* model, const nb::bytes& bytes) { new (model) Model(Model::from_bytes({bytes.c_str(), bytes.size()})); })
+      .def("__setstate__",
+           [](Model* model, const nb::bytes& bytes) {
+             new (model) Model(Model::from_bytes({bytes.c_str(), bytes.size()}));
+           })
       .def("info", [](const Model& model) { return to_python(model.info()); })
       .def("coefficients", [](const Model& model) { return to_array(model.coefficients()); })
       .def("intercepts", &Model::intercepts)
       .def("predict", map_rows<&Model::predict>)
       .def("features", map_rows<&Model::features>)
-      .def("classify", [](const Model& model, const MatrixIn& scores) { return model.classify(to_matrix(scores)); })
-      .def("probabilities", [](const Model& model, const MatrixIn& scores) { return to_array(model.probabilities(to_matrix(scores))); });
+      .def("classify", [](const Model& model,
+                          const MatrixIn& scores) { return model.classify(to_matrix(scores)); })
+      .def("probabilities", [](const Model& model, const MatrixIn& scores) {
+        return to_array(model.probabilities(to_matrix(scores)));
+      });
 }
 
 void bind(nb::module_& module) {
@@ -108,14 +122,19 @@ void bind(nb::module_& module) {
       .def("add_numbers", &Columns::add_numbers<float>, "array"_a.noconvert(), "names"_a)
       .def("add_categories", &Columns::add_categories);
   bind_model(module);
-  module.def("fit", [](const Columns& inputs, const Columns& targets, const Columns& weights, const nb::dict& values, bool verbose) {
+  module.def("fit", [](const Columns& inputs, const Columns& targets, const Columns& weights,
+                       const nb::dict& values, bool verbose) {
     const Options options = to_options(values);
-    return without_gil([&] { return fit({inputs.table(), targets.table(), weights.table()}, options, interruptible(verbose)); });
+    return without_gil([&] {
+      return fit({inputs.table(), targets.table(), weights.table()}, options,
+                 interruptible(verbose));
+    });
   });
   module.def("options", [] {
     nb::list options;
     for (const OptionInfo& option : describe_options()) {
-      options.append(nb::make_tuple(option.name, option.flag, to_python(option.default_value), option.accepts, option.help));
+      options.append(nb::make_tuple(option.name, option.flag, to_python(option.default_value),
+                                    option.accepts, option.help));
     }
     return options;
   });

@@ -47,7 +47,9 @@ def _option_value(name: str, value: Any) -> Any:
 def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
     columns = _core.Columns()
     if sample_weight is not None:
-        weights = check_array(sample_weight, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
+        weights = check_array(
+            sample_weight, dtype=np.float64, ensure_2d=False, ensure_all_finite=False
+        )
         if weights.ndim != 1:
             raise ValueError(f"sample_weight must have one dimension, not shape {weights.shape}")
         add_numbers(columns, weights, ["sample_weight"])
@@ -103,7 +105,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         for name in [name for name in vars(self) if name.endswith("_") or name == "_model"]:
             delattr(self, name)
         if y is None:
-            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
         return read_inputs(self, X, None)
 
     def _fit(

@@ -27,7 +27,9 @@ def _check_labels(labels: NDArray[Any]) -> None:
     elif labels.dtype.kind == "O":
         bad = np.array([is_missing(label) for label in labels])
     if bad.any():
-        raise ValueError(f"row {bad.argmax()}: the target is missing (NaN) or infinite; correct it, or remove the row")
+        raise ValueError(
+            f"row {bad.argmax()}: the target is missing (NaN) or infinite; correct it, or remove the row"
+        )
     check_classification_targets(labels)
 
 

@@ -39,6 +39,11 @@ class Model:
     def probabilities(self, scores: NDArray[np.float64], /) -> NDArray[np.float64]: ...
 
 def fit(
-    inputs: Columns, targets: Columns, weights: Columns, options: Mapping[str, Any], verbose: bool, /
+    inputs: Columns,
+    targets: Columns,
+    weights: Columns,
+    options: Mapping[str, Any],
+    verbose: bool,
+    /,
 ) -> Model: ...
 def options() -> list[tuple[str, str, Any, str, str]]: ...

@@ -62,7 +62,9 @@ def _holds_words(values: NDArray[Any]) -> bool:
     """Whether all the values that are there are text or truth values."""
     if values.dtype.kind not in "OUSb":
         return False
-    kinds = {type(item) for item in values.tolist() if isinstance(item, str) or not is_missing(item)}
+    kinds = {
+        type(item) for item in values.tolist() if isinstance(item, str) or not is_missing(item)
+    }
     return bool(kinds) and all(issubclass(kind, str | bytes | bool | np.bool_) for kind in kinds)
 
 

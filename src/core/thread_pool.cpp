@@ -82,9 +82,11 @@ void ThreadPool::steer_workers() {
   const int core = sched_getcpu();
   if (core == std::exchange(avoided_core_, core)) return;
   cpu_set_t cores;
-  if (core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < threads_) return;
+  if (core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < threads_)
+    return;
   CPU_CLR(core, &cores);
-  for (std::thread& worker : workers_) pthread_setaffinity_np(worker.native_handle(), sizeof cores, &cores);
+  for (std::thread& worker : workers_)
+    pthread_setaffinity_np(worker.native_handle(), sizeof cores, &cores);
 }
 
 void ThreadPool::serve(int worker) {

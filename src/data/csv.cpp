@@ -18,7 +18,8 @@ bool contains(const std::vector<std::string>& names, std::string_view name) {
 }
 
 bool is_standard_missing(std::string_view cell) {
-  static constexpr std::array<std::string_view, 7> kSpellings = {"", "na", "n/a", "#n/a", "nan", "null", "?"};
+  static constexpr std::array<std::string_view, 7> kSpellings = {"",    "na",   "n/a", "#n/a",
+                                                                 "nan", "null", "?"};
   return cell.size() <= 4 &&
          std::find(kSpellings.begin(), kSpellings.end(), lower_case(cell)) != kSpellings.end();
 }
@@ -41,8 +42,11 @@ bool is_dressed_number(std::string_view cell) {
 class ColumnReader {
  public:
   ColumnReader(std::string name, const CsvOptions& options)
-      : name_(std::move(name)), missing_(&options.missing), forced_numeric_(contains(options.numeric, name_)) {
-    categorical_ = contains(options.categorical, name_) || (!options.infer_types && !forced_numeric_);
+      : name_(std::move(name)),
+        missing_(&options.missing),
+        forced_numeric_(contains(options.numeric, name_)) {
+    categorical_ =
+        contains(options.categorical, name_) || (!options.infer_types && !forced_numeric_);
     for (const std::string& spelling : options.missing) {
       if (const auto number = parse_number(spelling)) missing_numbers_.push_back(*number);
     }
@@ -53,8 +57,10 @@ class ColumnReader {
   void add_number(std::string_view cell, Index line) {
     if (categorical_) return;
     const std::optional<double> number = parse_number(cell);
-    const bool missing = number ? std::isnan(*number) || std::count(missing_numbers_.begin(), missing_numbers_.end(), *number) > 0
-                                : is_missing(cell);
+    const bool missing =
+        number ? std::isnan(*number) ||
+                     std::count(missing_numbers_.begin(), missing_numbers_.end(), *number) > 0
+               : is_missing(cell);
     numbers_.push_back(number && !missing ? *number : std::numeric_limits<double>::quiet_NaN());
     if (missing) return;
     ++filled_;
@@ -86,7 +92,9 @@ class ColumnReader {
     if (!categorical_) return;
     auto level = levels_.find(cell);
     if (level == levels_.end()) {
-      level = levels_.emplace(cell, is_missing(cell) ? -1 : static_cast<std::int32_t>(levels_.size())).first;
+      level =
+          levels_.emplace(cell, is_missing(cell) ? -1 : static_cast<std::int32_t>(levels_.size()))
+              .first;
     }
     codes_.push_back(level->second);
   }
@@ -156,8 +164,9 @@ std::vector<ColumnReader> read_header(CsvRecords& records, const std::string& so
   if (!records.next()) fail<DataError>("{}: the file is empty", source);
   const std::vector<std::string_view>& names = records.cells();
   if (names.size() == 1 && names[0].find_first_of(";\t|") != std::string_view::npos) {
-    fail<DataError>("{}, line {}: the header {} has no commas; save the file with commas between cells",
-                    source, records.line(), quote(names[0]));
+    fail<DataError>(
+        "{}, line {}: the header {} has no commas; save the file with commas between cells", source,
+        records.line(), quote(names[0]));
   }
   if (looks_like_data(names)) {
     fail<DataError>("{}, line {}: these are numbers, not column names; add a header row", source,
@@ -166,7 +175,8 @@ std::vector<ColumnReader> read_header(CsvRecords& records, const std::string& so
   std::vector<ColumnReader> columns;
   columns.reserve(names.size());
   for (const std::string_view name : names) {
-    columns.emplace_back(name.empty() ? fmt::format("column {}", columns.size() + 1) : std::string(name), options);
+    columns.emplace_back(
+        name.empty() ? fmt::format("column {}", columns.size() + 1) : std::string(name), options);
   }
   return columns;
 }
@@ -179,8 +189,8 @@ std::vector<Index> read_rows(CsvRecords& records, std::vector<ColumnReader>& col
   while (records.next()) {
     const std::vector<std::string_view>& cells = records.cells();
     if (cells.size() != columns.size()) {
-      fail<DataError>("{}, line {}: the row has {} cells, but the header has {}; {}", source,
-                      records.line(), cells.size(), columns.size(),
+      fail<DataError>("{}, line {}: the row has {} cell{}, but the header has {}; {}", source,
+                      records.line(), cells.size(), cells.size() == 1 ? "" : "s", columns.size(),
                       cells.size() > columns.size() ? "quote any cell that holds a comma"
                                                     : "leave a missing value as an empty cell");
     }
@@ -200,9 +210,10 @@ Table read_csv(const std::string& path, const CsvOptions& options, const Monitor
   std::vector<ColumnReader> readers = read_header(records, source, options);
   CsvRecords again = records;
 
-  std::vector<Index> lines = read_rows(records, readers, source, monitor, [&](ColumnReader& reader, std::string_view cell) {
-    reader.add_number(cell, records.line());
-  });
+  std::vector<Index> lines = read_rows(records, readers, source, monitor,
+                                       [&](ColumnReader& reader, std::string_view cell) {
+                                         reader.add_number(cell, records.line());
+                                       });
   if (lines.empty()) fail<DataError>("{}: there is a header, but no rows", source);
   for (ColumnReader& reader : readers) reader.settle_type(source);
   if (std::any_of(readers.begin(), readers.end(), std::mem_fn(&ColumnReader::is_categorical))) {

@@ -51,8 +51,9 @@ std::string plain_spelling(const std::string& level) {
 std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
   const auto unnamed_code = [](const ColumnCode& code) { return code.name.empty(); };
   const auto unnamed_column = [](const Column& column) { return column.name().empty(); };
-  const bool by_position = std::any_of(encoder.columns.begin(), encoder.columns.end(), unnamed_code) ||
-                           std::all_of(table.columns().begin(), table.columns().end(), unnamed_column);
+  const bool by_position =
+      std::any_of(encoder.columns.begin(), encoder.columns.end(), unnamed_code) ||
+      std::all_of(table.columns().begin(), table.columns().end(), unnamed_column);
   if (by_position && table.cols() != std::ssize(encoder.columns)) {
     fail<DataError>("{}: there are {} columns, but the model takes {}, by position", table.place(),
                     table.cols(), encoder.columns.size());
@@ -66,8 +67,8 @@ std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
     if (positions.back() < 0 && code.used) absent.push_back(code.name);
   }
   if (!absent.empty()) {
-    fail<DataError>("{}: the model needs the column{} {}", table.place(), absent.size() > 1 ? "s" : "",
-                    quote_all(absent));
+    fail<DataError>("{}: the model needs the column{} {}", table.place(),
+                    absent.size() > 1 ? "s" : "", quote_all(absent));
   }
   return positions;
 }
@@ -91,19 +92,22 @@ void Encoder::encode(std::span<const double> row, T* out) const {
     const double value = row[col];
     if (std::isinf(value)) fail<DataError>("column {}: the value is infinite", col);
     if (code.categorical && !std::isnan(value) &&
-        (value != std::floor(value) || value < -1 || value >= static_cast<double>(code.levels.size()))) {
-      fail<DataError>("column {}: {} is not the position of one of its {} levels, nor -1", col, value,
-                      code.levels.size());
+        (value != std::floor(value) || value < -1 ||
+         value >= static_cast<double>(code.levels.size()))) {
+      fail<DataError>("column {}: {} is not the position of one of its {} levels, nor -1", col,
+                      value, code.levels.size());
     }
     encode_cell(code, scaling, value, out);
     out += code.width();
   }
 }
 
-std::vector<std::int32_t> match_levels(const Column& column, const std::vector<std::string>& known) {
+std::vector<std::int32_t> match_levels(const Column& column,
+                                       const std::vector<std::string>& known) {
   std::unordered_map<std::string, std::int32_t> positions;
   for (std::int32_t i = 0; i < std::ssize(known); ++i) positions[known[i]] = i;
-  for (std::int32_t i = 0; i < std::ssize(known); ++i) positions.emplace(plain_spelling(known[i]), i);
+  for (std::int32_t i = 0; i < std::ssize(known); ++i)
+    positions.emplace(plain_spelling(known[i]), i);
   std::vector<std::int32_t> matches;
   for (const std::string& level : column.levels()) {
     auto found = positions.find(level);
@@ -125,7 +129,8 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
       const Column categories = column.to_categories();
       sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
     } else if (column.is_categorical()) {
-      fail<DataError>("{}: it holds categories, but the model was fitted on numbers", table.place(-1, position));
+      fail<DataError>("{}: it holds categories, but the model was fitted on numbers",
+                      table.place(-1, position));
     } else {
       sources_.push_back({&code, position, column, {}});
     }

@@ -12,7 +12,8 @@ constexpr std::size_t kMostLevels = 128;
 
 void code_numbers(ColumnCode& code, const Moments& moments, Scaling scaling) {
   code.fill = moments.mean;
-  code.missing_share = moments.low < moments.high || moments.missing_share < 1 - 1e-9 ? moments.missing_share : 0;
+  code.missing_share =
+      moments.low < moments.high || moments.missing_share < 1 - 1e-9 ? moments.missing_share : 0;
   if (scaling == Scaling::none) {
     code.high = std::numeric_limits<double>::max();
     code.low = -code.high;
@@ -46,7 +47,8 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
   std::sort(kept.begin(), kept.end(), by_name);
   const std::size_t seen = kept.size();
   if (seen > kMostLevels) {
-    std::stable_sort(kept.begin(), kept.end(), [&](std::size_t a, std::size_t b) { return shares[a] > shares[b]; });
+    std::stable_sort(kept.begin(), kept.end(),
+                     [&](std::size_t a, std::size_t b) { return shares[a] > shares[b]; });
     kept.resize(kMostLevels);
     std::sort(kept.begin(), kept.end(), by_name);
   }
@@ -59,10 +61,12 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
   const bool all_different = filled > 20 && static_cast<Index>(seen) == filled;
   if (all_different || (seen > kMostLevels && 2 * covered < 1 - code.missing_share)) {
     code = {.name = code.name, .categorical = true, .used = false, .levels = {}, .shares = {}};
-    return fmt::format("left out, because its {} different values in {} rows are not categories", seen, filled);
+    return fmt::format("left out, because its {} different values in {} rows are not categories",
+                       seen, filled);
   }
   if (seen == kept.size()) return {};
-  return fmt::format("only the {} commonest of its {} categories are told apart", kMostLevels, seen);
+  return fmt::format("only the {} commonest of its {} categories are told apart", kMostLevels,
+                     seen);
 }
 
 }  // namespace
@@ -81,10 +85,12 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Sc
     } else {
       code_numbers(code, moments[col], scaling);
     }
-    const bool varies = code.levels.size() > 1 || moments[col].deviation > 0 || code.missing_share > 0;
+    const bool varies =
+        code.levels.size() > 1 || moments[col].deviation > 0 || code.missing_share > 0;
     code.used = code.used && (varies || keep_constant);
   }
-  if (encoder.width() == 0) warnings.push_back(table.place() + ": no input varies, so the model is a constant");
+  if (encoder.width() == 0)
+    warnings.push_back(table.place() + ": no input varies, so the model is a constant");
   return encoder;
 }
 

@@ -14,19 +14,22 @@ template <class Visit>
 void sweep(ThreadPool& pool, const Table& table, Index rows, Visit visit) {
   constexpr Index kRows = 256;
   const Index grain = std::max(ceil_div(table.cols(), pool.threads()), 50000 / (rows + 1) + 1);
-  pool.run_ranges(table.cols(), std::min<Index>(grain, 64), [&](Index left, Index width, int /*worker*/) {
-    for (Index first = 0; first < rows; first += kRows) {
-      for (Index col = left; col < left + width; ++col) {
-        if (!table[col].is_categorical()) visit(col, first, std::min(first + kRows, rows));
-      }
-    }
-  });
+  pool.run_ranges(table.cols(), std::min<Index>(grain, 64),
+                  [&](Index left, Index width, int /*worker*/) {
+                    for (Index first = 0; first < rows; first += kRows) {
+                      for (Index col = left; col < left + width; ++col) {
+                        if (!table[col].is_categorical())
+                          visit(col, first, std::min(first + kRows, rows));
+                      }
+                    }
+                  });
 }
 
 }  // namespace
 
 void refuse_infinite(const Table& table, Index row, Index col) {
-  fail<DataError>("{}: the value is infinite; correct it, or mark it as missing", table.place(row, col));
+  fail<DataError>("{}: the value is infinite; correct it, or mark it as missing",
+                  table.place(row, col));
 }
 
 // Weights are scaled to sum to 1 and deviations by the range, so that no finite value overflows.
@@ -58,7 +61,8 @@ std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const 
     m.mean = std::clamp(m.missing_share < 1 ? m.mean / (1 - m.missing_share) : 0, m.low, m.high);
     spans[col] = m.high / 2 - m.low / 2;
     if (spans[col] <= 1e-15 * std::abs(m.mean) + 1e-300) spans[col] = 0;
-    if (spans[col] > 1e300) fail<DataError>("{}: the values are too large; scale them down", table.place(-1, col));
+    if (spans[col] > 1e300)
+      fail<DataError>("{}: the values are too large; scale them down", table.place(-1, col));
   }
   std::vector<double> sums(table.cols());
   std::vector<double> squares(table.cols());

@@ -18,7 +18,8 @@ void RowSampler::line_up() {
     const Array<double> inputs(count, table_.width());
     table_.read<double>(rows_, first, inputs);
     for (Index i = 0; i < count; ++i) {
-      line_[first + i] = {std::inner_product(direction.begin(), direction.end(), inputs.row(i), 0.0), first + i};
+      line_[first + i] = {
+          std::inner_product(direction.begin(), direction.end(), inputs.row(i), 0.0), first + i};
     }
   });
   std::sort(line_.begin(), line_.end());
@@ -33,7 +34,8 @@ RowSet RowSampler::pick(Index count) {
   for (Index i = 0; i < count; ++i) {
     quantile = std::fmod(quantile + std::numbers::phi, 1.0);  // spreads evenly at any length
     const std::pair<double, Index> wanted(quantile * line_.back().first, 0);
-    picks.indices.push_back(rows_[std::lower_bound(line_.begin(), line_.end() - 1, wanted)->second]);
+    picks.indices.push_back(
+        rows_[std::lower_bound(line_.begin(), line_.end() - 1, wanted)->second]);
   }
   return picks;
 }

@@ -27,17 +27,20 @@ RowSet weighted_rows(const Table& weights, Index rows) {
     fail<UsageError>("expected one weight for each of {} rows, but got a {} x {} table", rows,
                      weights.rows(), weights.cols());
   }
-  if (weights[0].is_categorical()) fail<DataError>("{}: weights must be numbers", weights.place(-1, 0));
+  if (weights[0].is_categorical())
+    fail<DataError>("{}: weights must be numbers", weights.place(-1, 0));
   set.reweight([&](Index row) {
     const double weight = weights[0].number(row);
     if (!std::isfinite(weight) || weight < 0) {
-      fail<DataError>("{}: a weight must be a finite number from 0 up, not {}", weights.place(row, 0), weight);
+      fail<DataError>("{}: a weight must be a finite number from 0 up, not {}",
+                      weights.place(row, 0), weight);
     }
     return weight;
   });
   if (set.count == 0) fail<DataError>("{}: all weights are zero", weights.place(-1, 0));
   if (!std::isfinite(set.total_weight())) {
-    fail<DataError>("{}: the weights are too large to add up; scale them down", weights.place(-1, 0));
+    fail<DataError>("{}: the weights are too large to add up; scale them down",
+                    weights.place(-1, 0));
   }
   return set;
 }

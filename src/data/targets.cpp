@@ -15,7 +15,8 @@ constexpr std::size_t kMostClasses = 2000;
 
 bool is_two_valued(const Column& column, const RowSet& rows) {
   std::set<double> values;
-  for (Index i = 0; i < rows.count && values.size() <= 2; ++i) values.insert(column.number(rows[i]));
+  for (Index i = 0; i < rows.count && values.size() <= 2; ++i)
+    values.insert(column.number(rows[i]));
   return values.size() == 2;
 }
 
@@ -31,7 +32,8 @@ void check_targets(const Table& inputs, const Table& targets, const RowSet& rows
   if (targets.cols() == 0) fail<UsageError>("there is no target column");
   if (inputs.cols() == 0) fail<DataError>("{}: there is no input column", inputs.place());
   if (targets.rows() != inputs.rows()) {
-    fail<UsageError>("the inputs have {} rows, but the targets have {}", inputs.rows(), targets.rows());
+    fail<UsageError>("the inputs have {} rows, but the targets have {}", inputs.rows(),
+                     targets.rows());
   }
   if (rows.count == 0) fail<DataError>("{}: there are no rows", inputs.place());
   for (Index i = 0; i < rows.count; ++i) {
@@ -39,8 +41,8 @@ void check_targets(const Table& inputs, const Table& targets, const RowSet& rows
       const Column& column = targets[col];
       const bool missing = column.is_missing(rows[i]);
       if (missing || (!column.is_categorical() && std::isinf(column.number(rows[i])))) {
-        fail<DataError>("{}: the target is {}; correct it, or remove the row", targets.place(rows[i], col),
-                        missing ? "missing (NaN)" : "infinite");
+        fail<DataError>("{}: the target is {}; correct it, or remove the row",
+                        targets.place(rows[i], col), missing ? "missing (NaN)" : "infinite");
       }
     }
   }
@@ -67,7 +69,8 @@ Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, R
   require_numeric_targets(table);
   for (const Moments& moments : column_moments(pool, table, rows)) {
     if (moments.deviation > 1e150) {
-      fail<DataError>("{}: the target is too large to square; scale it down", table.place(-1, outputs()));
+      fail<DataError>("{}: the target is too large to square; scale it down",
+                      table.place(-1, outputs()));
     }
     means_.push_back(moments.mean);
     scales_.push_back(moments.deviation > 0 ? moments.deviation : 1);
@@ -92,12 +95,14 @@ void Targets::code_classes(const Options& options, RowSet& rows) {
     means_.push_back(2 * totals[level] / total - 1);
   }
   if (labels_.size() < 2) {
-    fail<DataError>("{}: classification needs two classes or more, but there is {}", table_.place(-1, 0),
-                    labels_.empty() ? "no class with any weight" : "only one class, " + quote(labels_[0]));
+    fail<DataError>(
+        "{}: classification needs two classes or more, but there is {}", table_.place(-1, 0),
+        labels_.empty() ? "no class with any weight" : "only one class, " + quote(labels_[0]));
   }
   if (labels_.size() > kMostClasses) {
-    fail<DataError>("{}: {} classes are too many (at most {}); is this the right target and `task`?",
-                    table_.place(-1, 0), labels_.size(), kMostClasses);
+    fail<DataError>(
+        "{}: {} classes are too many (at most {}); is this the right target and `task`?",
+        table_.place(-1, 0), labels_.size(), kMostClasses);
   }
   if (labels_.size() == 2) means_.erase(means_.begin());
   scales_.assign(means_.size(), 1);
@@ -116,14 +121,16 @@ std::vector<double> Targets::class_factors(const Options& options, const RowSet&
     for (const auto& [label, factor] : *given) {
       const std::int32_t level = match_levels(Column::categories("", {}, {label}), levels)[0];
       if (level < 0) {
-        fail<UsageError>("`class_weight` names {}, which is not a class; {}", quote(label), suggest(label, levels));
+        fail<UsageError>("`class_weight` names {}, which is not a class; {}", quote(label),
+                         suggest(label, levels));
       }
       factors[level] = factor;
     }
     return factors;
   }
   std::vector<double> factors = class_totals(rows);
-  const auto present = std::count_if(factors.begin(), factors.end(), [](double total) { return total > 0; });
+  const auto present =
+      std::count_if(factors.begin(), factors.end(), [](double total) { return total > 0; });
   const double even = rows.total_weight() / static_cast<double>(present);
   for (double& factor : factors) factor = factor > 0 ? even / factor : 0;
   return factors;

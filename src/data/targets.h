@@ -26,7 +26,9 @@ class Targets {
   [[nodiscard]] Task task() const { return classes_ ? Task::classification : Task::regression; }
   [[nodiscard]] Index outputs() const { return std::ssize(means_); }
   [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }
-  [[nodiscard]] LabelType label_type() const { return classes_ ? classes_->label_type() : LabelType::text; }
+  [[nodiscard]] LabelType label_type() const {
+    return classes_ ? classes_->label_type() : LabelType::text;
+  }
 
   /// The position in `labels()` of a row's class.
   [[nodiscard]] std::int32_t class_of(Index row) const { return positions_[classes_->code(row)]; }

@@ -15,7 +15,8 @@ namespace randlearn {
 namespace {
 
 // More linear neurons than inputs add nothing, so in a mixture the others take their place.
-std::vector<NeuronGroup> apportion(std::vector<MixturePart> parts, Index neurons, Index most_linear) {
+std::vector<NeuronGroup> apportion(std::vector<MixturePart> parts, Index neurons,
+                                   Index most_linear) {
   const auto is_linear = [](const auto& part) { return part.activation == Activation::linear; };
   if (std::all_of(parts.begin(), parts.end(), is_linear)) return {{Activation::linear, neurons}};
   double shares = 0;
@@ -44,7 +45,9 @@ struct Draw {
   View<double> weights;
   double* biases;
 
-  [[nodiscard]] Stream stream(Purpose purpose, Index neuron) const { return {seed, purpose, neuron, group}; }
+  [[nodiscard]] Stream stream(Purpose purpose, Index neuron) const {
+    return {seed, purpose, neuron, group};
+  }
 
   void rescale(Index neuron, double factor) const {
     for (Index k = 0; k < weights.cols; ++k) weights(neuron, k) *= factor;
@@ -58,7 +61,8 @@ void draw_direction(double* weights, Index inputs, Stream& stream) {
   std::iota(chosen.begin(), chosen.end(), 0);
   Index fan_in = inputs;
   if (stream.below(3) != 0) {
-    fan_in = std::min<Index>(inputs, std::lround(stream.log_uniform(0.6, static_cast<double>(inputs) + 0.5)));
+    fan_in = std::min<Index>(
+        inputs, std::lround(stream.log_uniform(0.6, static_cast<double>(inputs) + 0.5)));
     stream.shuffle_front(chosen, fan_in);
   }
   double square = 0;
@@ -77,7 +81,8 @@ void draw_auto(const Draw& draw, Index neuron) {
   }
   Stream stream = draw.stream(Purpose::weights, neuron);
   // The logistic function is a tanh of half the slope.
-  const double slope = draw.scale * stream.log_uniform(0.4, 2.5) * (draw.activation == Activation::sigmoid ? 2 : 1);
+  const double slope =
+      draw.scale * stream.log_uniform(0.4, 2.5) * (draw.activation == Activation::sigmoid ? 2 : 1);
   draw.biases[neuron] = slope * stream.normal();
   draw_direction(draw.weights.row(neuron), draw.weights.cols, stream);
   draw.rescale(neuron, slope);
@@ -91,7 +96,8 @@ void draw_plain(const Draw& draw, Index neuron, std::string_view kind) {
   if (kind == "gaussian") {
     std::generate_n(weights, draw.weights.cols, [&] { return size * stream.normal(); });
   } else if (kind == "uniform") {
-    std::generate_n(weights, draw.weights.cols, [&] { return size * std::numbers::sqrt3 * stream.uniform(-1, 1); });
+    std::generate_n(weights, draw.weights.cols,
+                    [&] { return size * std::numbers::sqrt3 * stream.uniform(-1, 1); });
   }
   draw.rescale(neuron, draw.scale);
   draw.biases[neuron] = draw.stream(Purpose::biases, neuron).uniform(-1, 1);
@@ -122,7 +128,8 @@ void draw_radial(const Draw& draw, const InputSample& sample) {
   const Matrix rows = sample(std::max(draw.weights.rows, kPairs + 1));
   double mean_square = 0;
   for (Index i = 0; i < kPairs; ++i) {
-    for (Index k = 0; k < rows.cols(); ++k) mean_square += std::pow(rows(i, k) - rows(i + 1, k), 2) / kPairs;
+    for (Index k = 0; k < rows.cols(); ++k)
+      mean_square += std::pow(rows(i, k) - rows(i + 1, k), 2) / kPairs;
   }
   if (mean_square == 0) mean_square = 1;
   convert(view_of(rows).row_range(0, draw.weights.rows), draw.weights);
@@ -136,7 +143,8 @@ void require_finite(const Matrix& matrix, std::string_view option) {
   for (Index row = 0; row < matrix.rows(); ++row) {
     for (Index col = 0; col < matrix.cols(); ++col) {
       if (!std::isfinite(matrix(row, col))) {
-        fail<UsageError>("`{}`, row {}, column {}: {} is not a finite number", option, row, col, matrix(row, col));
+        fail<UsageError>("`{}`, row {}, column {}: {} is not a finite number", option, row, col,
+                         matrix(row, col));
       }
     }
   }
@@ -145,24 +153,31 @@ void require_finite(const Matrix& matrix, std::string_view option) {
 Layer given_layer(const Options& options, const Matrix& weights, Index inputs) {
   const Index neurons = weights.cols();
   if (weights.rows() != inputs || neurons == 0) {
-    fail<UsageError>("`weights` is {} x {}, but needs a row for each of the {} encoded inputs and a column for each neuron",
+    fail<UsageError>(
+        "`weights` is {} x {}, but needs a row for each of the {} encoded inputs and a column for "
+        "each neuron",
         weights.rows(), neurons, inputs);
   }
   require_finite(weights, "weights");
   const auto* biases = std::get_if<Matrix>(&options["biases"]);
   if (biases != nullptr) {
     if (biases->rows() * biases->cols() != neurons) {
-      fail<UsageError>("`biases` has {} values, but `weights` has {} neurons", biases->rows() * biases->cols(), neurons);
+      fail<UsageError>("`biases` has {} values, but `weights` has {} neurons",
+                       biases->rows() * biases->cols(), neurons);
     }
     require_finite(*biases, "biases");
   }
-  Layer layer{apportion(parse_mixture(word_option(options, "activation")), neurons, neurons), Matrix(neurons, inputs), {}};
+  Layer layer{apportion(parse_mixture(word_option(options, "activation")), neurons, neurons),
+              Matrix(neurons, inputs),
+              {}};
   transpose(view_of(weights), view_of(layer.weights));
   for (const NeuronGroup& group : layer.groups) {
     const bool radial = group.activation == Activation::rbf;
     for (Index j = 0; j < group.count; ++j) {
-      const double bias = biases != nullptr ? biases->data()[layer.biases.size()] : (radial ? 1 : 0);
-      if (radial && bias <= 0) fail<UsageError>("`biases` must be positive for rbf neurons, not {}", bias);
+      const double bias =
+          biases != nullptr ? biases->data()[layer.biases.size()] : (radial ? 1 : 0);
+      if (radial && bias <= 0)
+        fail<UsageError>("`biases` must be positive for rbf neurons, not {}", bias);
       layer.biases.push_back(bias);
     }
   }
@@ -189,9 +204,12 @@ std::vector<MixturePart> parse_mixture(std::string_view text) {
   return parts;
 }
 
-Layer draw_layer(ThreadPool& pool, const Options& options, Index inputs, const InputSample& sample) {
-  if (const auto* weights = std::get_if<Matrix>(&options["weights"])) return given_layer(options, *weights, inputs);
-  if (has_option(options, "biases")) fail<UsageError>("`biases` needs `weights` to be an array too");
+Layer draw_layer(ThreadPool& pool, const Options& options, Index inputs,
+                 const InputSample& sample) {
+  if (const auto* weights = std::get_if<Matrix>(&options["weights"]))
+    return given_layer(options, *weights, inputs);
+  if (has_option(options, "biases"))
+    fail<UsageError>("`biases` needs `weights` to be an array too");
 
   const Index neurons = *integer_option(options, "n_neurons");
   Layer layer{apportion(parse_mixture(word_option(options, "activation")), neurons, inputs),
@@ -199,8 +217,12 @@ Layer draw_layer(ThreadPool& pool, const Options& options, Index inputs, const I
   Index first = 0;
   for (Index group = 0; group < std::ssize(layer.groups); ++group) {
     const auto [activation, count] = layer.groups[group];
-    const Draw draw{activation, group, seed_option(options),
-                    *real_option(options, "weight_scale"), view_of(layer.weights).row_range(first, count), &layer.biases[first]};
+    const Draw draw{activation,
+                    group,
+                    seed_option(options),
+                    *real_option(options, "weight_scale"),
+                    view_of(layer.weights).row_range(first, count),
+                    &layer.biases[first]};
     if (activation == Activation::rbf) {
       draw_radial(draw, sample);
     } else {

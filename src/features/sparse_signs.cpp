@@ -50,7 +50,8 @@ void enumerate(View<double> weights, bool ternary, std::uint64_t seed, Index gro
 Index fan_in_of(Index neuron, Index inputs) {
   constexpr Index kTurns = 8;
   const Index turn = neuron % kTurns;
-  const double geometric = std::pow(static_cast<double>(inputs) / 2, static_cast<double>(turn) / (kTurns - 1));
+  const double geometric =
+      std::pow(static_cast<double>(inputs) / 2, static_cast<double>(turn) / (kTurns - 1));
   return std::max<Index>(std::lround(geometric), (turn + 3) / 2);
 }
 

@@ -29,8 +29,8 @@ bool cholesky(Context& context, View<double> lower) {
 void cholesky_solve(In<double> factor, View<double> rows) {
   for (Index i = 0; i < rows.rows; ++i) {
     for (const char* op : {"T", "N"}) {
-      fortran::trsv<double>("U", op, "N", narrow(factor.rows), factor.data, lead(factor), rows.row(i), 1,
-                       1, 1, 1);
+      fortran::trsv<double>("U", op, "N", narrow(factor.rows), factor.data, lead(factor),
+                            rows.row(i), 1, 1, 1, 1);
     }
   }
 }
@@ -60,8 +60,8 @@ Array<T> inverse_of_lower(Context& context, In<T> lower) {
     const View<T> band = inverse.row_range(first, n - first).col_range(first, width);
     for (Index i = 0; i < band.rows; ++i) std::fill_n(band.row(i), width, T{0});
     for (Index j = 0; j < width; ++j) band(j, j) = 1;
-    fortran::trsm<T>("R", "U", "N", "N", narrow(width), narrow(band.rows), 1, &lower(first, first), lead(lower),
-                     band.data, lead(band), 1, 1, 1, 1);
+    fortran::trsm<T>("R", "U", "N", "N", narrow(width), narrow(band.rows), 1, &lower(first, first),
+                     lead(lower), band.data, lead(band), 1, 1, 1, 1);
   });
   return inverse;
 }

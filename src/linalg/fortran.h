@@ -18,13 +18,14 @@
 
 // Declares the single and double forms of a routine, and `name<T>` to choose between them.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define RANDLEARN_ROUTINE(name, ...)                       \
-  template <class T>                                       \
-  using name##_type = void(__VA_ARGS__);                   \
+#define RANDLEARN_ROUTINE(name, ...)                           \
+  template <class T>                                           \
+  using name##_type = void(__VA_ARGS__);                       \
   extern "C" name##_type<float> RANDLEARN_SYMBOL(s##name##_);  \
   extern "C" name##_type<double> RANDLEARN_SYMBOL(d##name##_); \
-  template <class T>                                       \
-  constexpr name##_type<T>* name = choose<T>(RANDLEARN_SYMBOL(s##name##_), RANDLEARN_SYMBOL(d##name##_))
+  template <class T>                                           \
+  constexpr name##_type<T>* name =                             \
+      choose<T>(RANDLEARN_SYMBOL(s##name##_), RANDLEARN_SYMBOL(d##name##_))
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace randlearn::fortran {
@@ -43,19 +44,25 @@ using Flag = const char*;
 using Int = const int&;
 using Len = std::size_t;
 
-RANDLEARN_ROUTINE(gemm, Flag, Flag, Int, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Len, Len);
-RANDLEARN_ROUTINE(gemv, Flag, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Len);
+RANDLEARN_ROUTINE(gemm, Flag, Flag, Int, Int, Int, const T&, const T*, Int, const T*, Int, const T&,
+                  T*, Int, Len, Len);
+RANDLEARN_ROUTINE(gemv, Flag, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int,
+                  Len);
 RANDLEARN_ROUTINE(syrk, Flag, Flag, Int, Int, const T&, const T*, Int, const T&, T*, Int, Len, Len);
-RANDLEARN_ROUTINE(syr2k, Flag, Flag, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*, Int, Len, Len);
-RANDLEARN_ROUTINE(trmm, Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Len, Len, Len, Len);
-RANDLEARN_ROUTINE(trsm, Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Len, Len, Len, Len);
+RANDLEARN_ROUTINE(syr2k, Flag, Flag, Int, Int, const T&, const T*, Int, const T*, Int, const T&, T*,
+                  Int, Len, Len);
+RANDLEARN_ROUTINE(trmm, Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Len,
+                  Len, Len, Len);
+RANDLEARN_ROUTINE(trsm, Flag, Flag, Flag, Flag, Int, Int, const T&, const T*, Int, T*, Int, Len,
+                  Len, Len, Len);
 RANDLEARN_ROUTINE(trsv, Flag, Flag, Flag, Int, const T*, Int, T*, Int, Len, Len, Len);
 RANDLEARN_ROUTINE(potrf, Flag, Int, T*, Int, int&, Len);
 RANDLEARN_ROUTINE(latrd, Flag, Int, Int, T*, Int, T*, T*, T*, Int, Len);
 RANDLEARN_ROUTINE(sytd2, Flag, Int, T*, Int, T*, T*, T*, int&, Len);
 RANDLEARN_ROUTINE(stedc, Flag, Int, T*, T*, T*, Int, T*, Int, int*, Int, int&, Len);
 RANDLEARN_ROUTINE(larft, Flag, Flag, Int, Int, const T*, Int, const T*, T*, Int, Len, Len);
-RANDLEARN_ROUTINE(larfb, Flag, Flag, Flag, Flag, Int, Int, Int, const T*, Int, const T*, Int, T*, Int, T*, Int, Len, Len, Len, Len);
+RANDLEARN_ROUTINE(larfb, Flag, Flag, Flag, Flag, Int, Int, Int, const T*, Int, const T*, Int, T*,
+                  Int, T*, Int, Len, Len, Len, Len);
 RANDLEARN_ROUTINE(tpqrt, Int, Int, Int, Int, T*, Int, T*, Int, T*, Int, T*, int&);
 RANDLEARN_ROUTINE(gesdd, Flag, Int, Int, T*, Int, T*, T*, Int, T*, Int, T*, Int, int*, int&, Len);
 

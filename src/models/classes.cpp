@@ -11,20 +11,25 @@ double score_of(std::span<const double> outputs, Index label) {
   return label == 0 ? -outputs[0] : outputs[0];
 }
 
-void left_out_outputs(const Targets& targets, Index row, std::span<const double> residuals, double slack,
-                      std::span<double> outputs) {
-  for (Index k = 0; k < targets.outputs(); ++k) outputs[k] = targets.value(row, k) - residuals[k] / slack;
+void left_out_outputs(const Targets& targets, Index row, std::span<const double> residuals,
+                      double slack, std::span<double> outputs) {
+  for (Index k = 0; k < targets.outputs(); ++k)
+    outputs[k] = targets.value(row, k) - residuals[k] / slack;
 }
 
 // How many rows each scored row stands for.
 std::vector<double> repeats_of(const RowSet& rows, const LeaveOneOut& loo, const Table& counts) {
   std::vector<double> repeats(loo.slack.size(), 1);
   if (counts.cols() == 0) return repeats;
-  for (Index i = 0; i < std::ssize(repeats); ++i) repeats[i] = counts[0].number(rows[loo.position(i)]);
+  for (Index i = 0; i < std::ssize(repeats); ++i)
+    repeats[i] = counts[0].number(rows[loo.position(i)]);
   const double least = *std::min_element(repeats.begin(), repeats.end());
   for (double& repeat : repeats) repeat /= least;
-  const auto whole = [](double repeat) { return std::abs(repeat - std::round(repeat)) < 1e-9 && repeat < 1e6; };
-  if (!std::all_of(repeats.begin(), repeats.end(), whole)) std::fill(repeats.begin(), repeats.end(), 1);
+  const auto whole = [](double repeat) {
+    return std::abs(repeat - std::round(repeat)) < 1e-9 && repeat < 1e6;
+  };
+  if (!std::all_of(repeats.begin(), repeats.end(), whole))
+    std::fill(repeats.begin(), repeats.end(), 1);
   return repeats;
 }
 
@@ -38,7 +43,8 @@ struct Derivatives {
 class LogLoss {
  public:
   LogLoss(const Training& training, const LeaveOneOut& loo, const Table& counts)
-      : outputs_(loo.residuals.rows(), loo.residuals.cols()), classes_(std::ssize(training.targets.labels())) {
+      : outputs_(loo.residuals.rows(), loo.residuals.cols()),
+        classes_(std::ssize(training.targets.labels())) {
     const std::vector<double> repeats = repeats_of(training.rows, loo, counts);
     const double smoothing = 2 / (std::accumulate(repeats.begin(), repeats.end(), 0.0) + 2);
     const double mean_weight = training.mean_weight();
@@ -49,9 +55,12 @@ class LogLoss {
       // A few wild rows should not flatten all the probabilities.
       for (double& output : outputs_.row(i)) output = std::clamp(output, -3.0, 3.0);
       double mean = 0;
-      for (Index c = 0; c < classes_; ++c) mean += score_of(outputs_.row(i), c) / static_cast<double>(classes_);
+      for (Index c = 0; c < classes_; ++c)
+        mean += score_of(outputs_.row(i), c) / static_cast<double>(classes_);
       weights_.push_back(training.rows.weight(loo.position(i)) / mean_weight);
-      wanted_ += weights_.back() * std::lerp(score_of(outputs_.row(i), training.targets.class_of(row)), mean, smoothing);
+      wanted_ +=
+          weights_.back() *
+          std::lerp(score_of(outputs_.row(i), training.targets.class_of(row)), mean, smoothing);
     }
   }
 
@@ -84,15 +93,18 @@ class LogLoss {
 
 std::int32_t best_class(std::span<const double> outputs) {
   if (outputs.size() == 1) return outputs[0] > 0 ? 1 : 0;
-  return static_cast<std::int32_t>(std::max_element(outputs.begin(), outputs.end()) - outputs.begin());
+  return static_cast<std::int32_t>(std::max_element(outputs.begin(), outputs.end()) -
+                                   outputs.begin());
 }
 
-void class_probabilities(std::span<const double> outputs, double sharpness, std::span<double> probabilities) {
+void class_probabilities(std::span<const double> outputs, double sharpness,
+                         std::span<double> probabilities) {
   const Index best = best_class(outputs);
   double sum = 0;
   for (Index c = 0; c < std::ssize(probabilities); ++c) {
     // A score just short of the best must not round to a tie.
-    const double gap = std::min(sharpness * (score_of(outputs, c) - score_of(outputs, best)), -1e-14);
+    const double gap =
+        std::min(sharpness * (score_of(outputs, c) - score_of(outputs, best)), -1e-14);
     probabilities[c] = c == best ? 1 : std::exp(gap);
     sum += probabilities[c];
   }

@@ -15,7 +15,8 @@ namespace randlearn {
 std::int32_t best_class(std::span<const double> outputs);
 
 /// The softmax of `sharpness` times the scores.
-void class_probabilities(std::span<const double> outputs, double sharpness, std::span<double> probabilities);
+void class_probabilities(std::span<const double> outputs, double sharpness,
+                         std::span<double> probabilities);
 
 /// The weighted share of rows that are classified correctly when left out.
 double loo_accuracy(const Training& training, const LeaveOneOut& loo);

@@ -20,7 +20,8 @@ bool is_compressive(const Options& options) {
 void check_scoring(const Options& options) {
   if (integer_option(options, "loo_rows") != 0) return;
   const auto refuse = [](std::string_view option) {
-    fail<UsageError>("`{}` is chosen by leave-one-out, so `loo_rows` cannot be 0; give either a value", option);
+    fail<UsageError>(
+        "`{}` is chosen by leave-one-out, so `loo_rows` cannot be 0; give either a value", option);
   };
   if (!real_option(options, "alpha")) refuse("alpha");
   if (word_option(options, "plasticity") == "loo") refuse("plasticity");
@@ -31,23 +32,28 @@ RidgeSettings ridge_settings(const Training& training, const Options& options) {
   RidgeSettings settings{.penalty = real_option(options, "alpha"),
                          .loo_rows = integer_option(options, "loo_rows"),
                          .seed = seed_option(options)};
-  if (settings.penalty) *settings.penalty = std::min(*settings.penalty / training.mean_weight(), 1e300);
+  if (settings.penalty)
+    *settings.penalty = std::min(*settings.penalty / training.mean_weight(), 1e300);
   if (word_option(options, "loo_rows") == "all") settings.loo_rows = training.rows.count;
   if (word_option(options, "precision") == "float32") settings.precision = Precision::float32;
   if (word_option(options, "precision") == "float64") settings.precision = Precision::float64;
   return settings;
 }
 
-CompressiveSettings compressive_settings(const Training& training, const Layer& layer, const Options& options) {
+CompressiveSettings compressive_settings(const Training& training, const Layer& layer,
+                                         const Options& options) {
   CompressiveSettings settings{
-      .sketch = {.kind = sketch_kind(has_option(options, "sketch") ? word_option(options, "sketch") : "gaussian"),
+      .sketch = {.kind = sketch_kind(has_option(options, "sketch") ? word_option(options, "sketch")
+                                                                   : "gaussian"),
                  .oversampling = integer_option(options, "oversampling").value(),
                  .power_iterations = integer_option(options, "power_iterations").value(),
                  .seed = seed_option(options)},
       .size = integer_option(options, "sketch_size")};
   if (settings.size > layer.neurons()) {
-    fail<UsageError>("`sketch_size` is {}, but there are only {} neurons to compress; lower it, or raise `n_neurons`",
-                     *settings.size, layer.neurons());
+    fail<UsageError>(
+        "`sketch_size` is {}, but there are only {} neurons to compress; lower it, or raise "
+        "`n_neurons`",
+        *settings.size, layer.neurons());
   }
   if (word_option(options, "sketch_basis") != "full") {
     settings.sample = [&training, &layer](Index rows) {
@@ -63,7 +69,8 @@ Network fit_readout(Context& context, const Training& training, const Options& o
   const LayerProblem problem(training, network.layer, training.rows);
   const RidgeSettings ridge = ridge_settings(training, options);
   if (is_compressive(options)) {
-    CompressiveReadout fitted = fit_compressive(context, problem, ridge, compressive_settings(training, network.layer, options));
+    CompressiveReadout fitted = fit_compressive(
+        context, problem, ridge, compressive_settings(training, network.layer, options));
     network.readout = std::move(fitted.readout);
     network.sketch_size = fitted.size;
   } else {
@@ -78,14 +85,18 @@ Network fit_elm(Context& context, const Training& training, const Options& optio
   check_scoring(options);
   Layer layer = draw_layer(context.pool(), options, training.table.width(),
                            [&](Index count) { return training.sampler.pick_inputs(count); });
-  if (!has_option(options, "plasticity")) return fit_readout(context, training, options, std::move(layer));
+  if (!has_option(options, "plasticity"))
+    return fit_readout(context, training, options, std::move(layer));
 
-  const Plasticity plasticity(context, std::move(layer), training.sampler.pick_inputs(Plasticity::kRows));
+  const Plasticity plasticity(context, std::move(layer),
+                              training.sampler.pick_inputs(Plasticity::kRows));
   const auto fit_mean = [&](std::optional<double> mean) {
-    return fit_readout(context, training, options, plasticity.adapt(mean, seed_option(options)), mean);
+    return fit_readout(context, training, options, plasticity.adapt(mean, seed_option(options)),
+                       mean);
   };
   const std::string_view kind = word_option(options, "plasticity");
-  if (kind != "loo") return fit_mean(kind == "fixed" ? kFixedMean : real_option(options, "plasticity"));
+  if (kind != "loo")
+    return fit_mean(kind == "fixed" ? kFixedMean : real_option(options, "plasticity"));
   Network best;
   for (int step = 0; step < kCandidateMeans; ++step) {
     const Context::Part part(context, "trying plasticity means", step, kCandidateMeans);

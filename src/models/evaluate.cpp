@@ -16,10 +16,13 @@ using Metrics = std::map<std::string, double>;
 // In the order of the model's outputs.
 Table matched_targets(const ModelInfo& info, const Table& targets) {
   if (targets.cols() != std::ssize(info.targets)) {
-    fail<UsageError>("there are {} target columns, but the model has {}", targets.cols(), info.targets.size());
+    fail<UsageError>("there are {} target columns, but the model has {}", targets.cols(),
+                     info.targets.size());
   }
   const auto present = [&](const std::string& name) { return !name.empty() && targets.find(name); };
-  return std::all_of(info.targets.begin(), info.targets.end(), present) ? targets.select(info.targets) : targets;
+  return std::all_of(info.targets.begin(), info.targets.end(), present)
+             ? targets.select(info.targets)
+             : targets;
 }
 
 Metrics regression_errors(const Matrix& predicted, const Table& targets, const RowSet& rows) {
@@ -49,7 +52,8 @@ Metrics regression_errors(const Matrix& predicted, const Table& targets, const R
 }
 
 // A class that the model has never seen counts as a mistake.
-Metrics classification_errors(const Model& model, const Matrix& scores, const Table& targets, const RowSet& rows) {
+Metrics classification_errors(const Model& model, const Matrix& scores, const Table& targets,
+                              const RowSet& rows) {
   constexpr double kLeastProbability = 1e-15;
   const Column truth = targets[0].to_categories();
   const std::vector<std::int32_t> labels = match_levels(truth, model.info().labels);
@@ -60,14 +64,16 @@ Metrics classification_errors(const Model& model, const Matrix& scores, const Ta
   for (Index i = 0; i < rows.count; ++i) {
     const std::int32_t label = labels[truth.code(rows[i])];
     if (label == predicted[rows[i]]) right += rows.weight(i);
-    loss -= rows.weight(i) * std::log(std::max(label < 0 ? 0 : probabilities(rows[i], label), kLeastProbability));
+    loss -= rows.weight(i) *
+            std::log(std::max(label < 0 ? 0 : probabilities(rows[i], label), kLeastProbability));
   }
   return {{"accuracy", right / rows.total_weight()}, {"log_loss", loss / rows.total_weight()}};
 }
 
 }  // namespace
 
-Metrics evaluate(const Model& model, const Dataset& data, const Options& options, const Monitor& monitor) {
+Metrics evaluate(const Model& model, const Dataset& data, const Options& options,
+                 const Monitor& monitor) {
   const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   check_targets(data.inputs, data.targets, rows);
   const Table targets = matched_targets(model.info(), data.targets);

@@ -14,7 +14,9 @@
 namespace randlearn {
 namespace {
 
-bool has_own_weights(const Options& options) { return std::holds_alternative<Matrix>(options["weights"]); }
+bool has_own_weights(const Options& options) {
+  return std::holds_alternative<Matrix>(options["weights"]);
+}
 
 // Softening would bend a model that is meant to be linear, or to be exactly the user's.
 Scaling scaling_of(const Options& options) {
@@ -41,7 +43,8 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   if (!readout.loo) return;
   report.loo_error = readout.loo->error;
   report.loo_rows = std::ssize(readout.loo->slack);
-  if (training.targets.task() == Task::classification) report.loo_accuracy = loo_accuracy(training, *readout.loo);
+  if (training.targets.task() == Task::classification)
+    report.loo_accuracy = loo_accuracy(training, *readout.loo);
 }
 
 // Takes the network into the model, and its readout back to the targets' units.
@@ -50,13 +53,16 @@ void adopt(ModelParts& parts, const Targets& targets, Network network) {
   parts.coefficients = std::move(network.readout.coefficients);
   for (Index k = 0; k < targets.outputs(); ++k) {
     double size = 0;
-    for (double& coefficient : parts.coefficients.row(k)) size += std::abs(coefficient *= targets.scales()[k]);
-    parts.intercepts.push_back(network.readout.intercepts[k] * targets.scales()[k] + targets.means()[k]);
+    for (double& coefficient : parts.coefficients.row(k))
+      size += std::abs(coefficient *= targets.scales()[k]);
+    parts.intercepts.push_back(network.readout.intercepts[k] * targets.scales()[k] +
+                               targets.means()[k]);
     if (!std::isfinite(size + parts.intercepts.back() + network.readout.penalty)) refuse_overflow();
   }
 }
 
-void describe(ModelInfo& info, const Dataset& data, const Targets& targets, const Options& options) {
+void describe(ModelInfo& info, const Dataset& data, const Targets& targets,
+              const Options& options) {
   info.task = targets.task();
   for (const Column& column : data.targets.columns()) info.targets.push_back(column.name());
   info.labels = targets.labels();
@@ -70,12 +76,14 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   check_targets(data.inputs, data.targets, rows);
-  if (rows.count < 2) fail<DataError>("{}: a fit needs 2 rows or more, but there is 1 sample", data.inputs.place());
+  if (rows.count < 2)
+    fail<DataError>("{}: a fit needs 2 rows or more, but there is 1 sample", data.inputs.place());
   const Targets targets(context.pool(), data.targets, options, rows);
 
   ModelParts parts;
   FitReport& report = parts.info.report;
-  parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling, has_own_weights(options), report.warnings);
+  parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling, has_own_weights(options),
+                              report.warnings);
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(context.pool(), table, rows, seed_option(options));
   const Training training{table, targets, rows, sampler};
@@ -86,7 +94,8 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   if (targets.task() == Task::classification) {
     const auto& loo = network.readout.loo;
     const bool fixed_penalty = real_option(options, "alpha").has_value();
-    parts.sharpness = loo ? fit_sharpness(training, *loo, fixed_penalty ? data.weights : Table()) : kDefaultSharpness;
+    parts.sharpness = loo ? fit_sharpness(training, *loo, fixed_penalty ? data.weights : Table())
+                          : kDefaultSharpness;
   }
   adopt(parts, targets, std::move(network));
   return parts;
@@ -99,7 +108,9 @@ Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
   try {
     return Model(std::make_shared<const ModelState>(fit_parts(context, data, options)));
   } catch (const std::bad_alloc&) {
-    fail<Error>("there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set `sketch_size`");
+    fail<Error>(
+        "there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set "
+        "`sketch_size`");
   }
 }
 

@@ -8,7 +8,8 @@ namespace randlearn {
 namespace {
 
 // The shift is the features' mean on a few rows, which is all that centring needs.
-void measure_features(Problem::Facts& facts, const EncodedTable& table, const Layer& layer, const RowSet& rows) {
+void measure_features(Problem::Facts& facts, const EncodedTable& table, const Layer& layer,
+                      const RowSet& rows) {
   const Index count = std::min<Index>(rows.count, 48);
   Positions positions;
   for (Index i = 0; i < count; ++i) positions.push_back(rows.count * i / count);
@@ -19,7 +20,8 @@ void measure_features(Problem::Facts& facts, const EncodedTable& table, const La
   facts.shift.assign(layer.neurons(), 0);
   const Array<double> features(count, layer.neurons());
   const double one = 1;
-  cpu::layer_features<double>(cpu::PackedLayer<double>(layer), inputs, facts.shift.data(), {&one, count, 1, 0}, features);
+  cpu::layer_features<double>(cpu::PackedLayer<double>(layer), inputs, facts.shift.data(),
+                              {&one, count, 1, 0}, features);
   const double total = sample.total_weight();
   for (Index i = 0; i < count; ++i) {
     const double share = sample.weight(i) / total;
@@ -46,7 +48,8 @@ Problem::Facts facts_of(const Training& training, const Layer& layer, const RowS
 template <class T>
 class LayerProblem::Filler {
  public:
-  static DesignPtr<T> design(const LayerProblem& problem, Backend<T>& backend, const Positions& positions) {
+  static DesignPtr<T> design(const LayerProblem& problem, Backend<T>& backend,
+                             const Positions& positions) {
     const Facts& facts = problem.facts();
     const Index rows = positions.empty() ? facts.rows : std::ssize(positions);
     const Index widest = std::max(facts.features() + 1 + facts.outputs(), problem.layer_.inputs());
@@ -57,7 +60,8 @@ class LayerProblem::Filler {
         [filler](Index first, View<T> block) { filler->fill(first, block); });
   }
 
-  Filler(const LayerProblem& problem, Backend<T>& backend, const Positions& positions, Index block_rows)
+  Filler(const LayerProblem& problem, Backend<T>& backend, const Positions& positions,
+         Index block_rows)
       : problem_(problem),
         backend_(backend),
         positions_(positions),
@@ -71,13 +75,16 @@ class LayerProblem::Filler {
   void fill(Index first, View<T> block) {
     const Index inputs = problem_.layer_.inputs();
     const Index features = problem_.layer_.neurons();
-    backend_.context().pool().run_ranges(block.rows, 64 + 8192 / staged_.cols, [&](Index row, Index count, int /*worker*/) {
-      stage(first + row, staged_.row_range(row, count));
-    });
+    backend_.context().pool().run_ranges(block.rows, 64 + 8192 / staged_.cols,
+                                         [&](Index row, Index count, int /*worker*/) {
+                                           stage(first + row, staged_.row_range(row, count));
+                                         });
     const View<T> rows = arrived_.row_range(0, block.rows);
     backend_.template copy<T>(staged_.row_range(0, block.rows), rows);
-    kernel_->apply(rows.col_range(0, inputs), shift_, rows.col_range(inputs, 1), block.col_range(0, features));
-    backend_.template copy<T>(rows.col_range(inputs, rows.cols - inputs), block.col_range(features, block.cols - features));
+    kernel_->apply(rows.col_range(0, inputs), shift_, rows.col_range(inputs, 1),
+                   block.col_range(0, features));
+    backend_.template copy<T>(rows.col_range(inputs, rows.cols - inputs),
+                              block.col_range(features, block.cols - features));
   }
 
   // Writes rows of [encoded inputs | √weight | √weight · standardised targets].
@@ -107,7 +114,10 @@ class LayerProblem::Filler {
 };
 
 LayerProblem::LayerProblem(const Training& training, const Layer& layer, RowSet rows)
-    : Problem(facts_of(training, layer, rows)), training_(training), layer_(layer), rows_(std::move(rows)) {}
+    : Problem(facts_of(training, layer, rows)),
+      training_(training),
+      layer_(layer),
+      rows_(std::move(rows)) {}
 
 DesignPtr<float> LayerProblem::design(Backend<float>& backend, const Positions& positions) const {
   return Filler<float>::design(*this, backend, positions);

@@ -37,7 +37,8 @@ Options read_options(const Safetensors& file) {
   Options options;
   const Json saved = Json::parse(file.metadata.at("options"));
   for (const auto& [name, value] : saved.items()) {
-    options.set(name, value.is_object() ? OptionValue(value.get<ClassWeights>()) : value.get<std::string>());
+    options.set(name, value.is_object() ? OptionValue(value.get<ClassWeights>())
+                                        : value.get<std::string>());
   }
   const std::string_view prefix = kOptionPrefix;
   for (const auto& [name, matrix] : file.tensors) {
@@ -47,14 +48,17 @@ Options read_options(const Safetensors& file) {
 }
 
 void check_envelope(Safetensors& file) {
-  if (file.metadata["format"] != kFormat) fail<DataError>("this is not a randlearn model, or its header is damaged");
+  if (file.metadata["format"] != kFormat)
+    fail<DataError>("this is not a randlearn model, or its header is damaged");
   const std::string version = file.metadata["format_version"];
   if (parse_number(version) > kFormatVersion) {
-    fail<DataError>("the file has format version {}, but this randlearn reads up to {}; upgrade it", version, kFormatVersion);
+    fail<DataError>("the file has format version {}, but this randlearn reads up to {}; upgrade it",
+                    version, kFormatVersion);
   }
   const std::string stated = file.metadata["checksum"];
   file.metadata.erase("checksum");
-  if (stated != file.checksum()) fail<DataError>("the file is damaged: its checksum does not match");
+  if (stated != file.checksum())
+    fail<DataError>("the file is damaged: its checksum does not match");
 }
 
 ModelParts read_parts(const Safetensors& file) {
@@ -63,12 +67,13 @@ ModelParts read_parts(const Safetensors& file) {
     return std::vector<double>(matrix.data(), matrix.data() + matrix.rows() * matrix.cols());
   };
   const auto field = [&](const char* name) { return Json::parse(file.metadata.at(name)); };
-  ModelParts parts{.info = field("info"),
-                   .encoder = field("encoder"),
-                   .layer = {field("neurons"), file.tensors.at("layer.weights"), values("layer.biases")},
-                   .coefficients = file.tensors.at("readout.coefficients"),
-                   .intercepts = values("readout.intercepts"),
-                   .sharpness = field("sharpness")};
+  ModelParts parts{
+      .info = field("info"),
+      .encoder = field("encoder"),
+      .layer = {field("neurons"), file.tensors.at("layer.weights"), values("layer.biases")},
+      .coefficients = file.tensors.at("readout.coefficients"),
+      .intercepts = values("readout.intercepts"),
+      .sharpness = field("sharpness")};
   parts.info.options = read_options(file);
   return parts;
 }
@@ -84,19 +89,23 @@ void check_parts(const ModelParts& parts) {
     require(group.count > 0 && group.count <= layer.neurons(), "the neurons and their kinds");
     grouped += group.count;
   }
-  require(grouped > 0 && grouped == layer.neurons() && grouped == std::ssize(layer.biases), "the counts of neurons");
+  require(grouped > 0 && grouped == layer.neurons() && grouped == std::ssize(layer.biases),
+          "the counts of neurons");
   for (const ColumnCode& code : parts.encoder.columns) {
-    require(code.levels.size() == code.shares.size() && code.low <= code.high, "the parts of a column");
+    require(code.levels.size() == code.shares.size() && code.low <= code.high,
+            "the parts of a column");
   }
   require(parts.encoder.width() == layer.inputs(), "the encoder and the layer");
 
   const ModelInfo& info = parts.info;
   Index outputs = std::ssize(info.targets);
   if (info.task == Task::classification) {
-    require(outputs == 1 && info.labels.size() >= 2 && parts.sharpness > 0, "the task and the classes");
+    require(outputs == 1 && info.labels.size() >= 2 && parts.sharpness > 0,
+            "the task and the classes");
     outputs = info.labels.size() == 2 ? 1 : std::ssize(info.labels);
   }
-  require(outputs > 0 && parts.coefficients.rows() == outputs && std::ssize(parts.intercepts) == outputs &&
+  require(outputs > 0 && parts.coefficients.rows() == outputs &&
+              std::ssize(parts.intercepts) == outputs &&
               parts.coefficients.cols() == layer.neurons(),
           "the readout and the rest of the model");
 }
@@ -110,7 +119,9 @@ std::string encode_model(const ModelParts& parts) {
                   {"readout.coefficients", parts.coefficients},
                   {"readout.intercepts", matrix_of(view_of(parts.intercepts))}};
   // A warning may quote a file name, which need not be UTF-8.
-  const auto text = [](const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); };
+  const auto text = [](const Json& json) {
+    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
   file.metadata = {{"format", kFormat},
                    {"format_version", std::to_string(kFormatVersion)},
                    {"info", text(parts.info)},

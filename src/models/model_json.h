@@ -9,7 +9,9 @@
 
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
-  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void to_json(json& out, const std::optional<T>& value) {
+    out = value ? json(*value) : json();
+  }
   static void from_json(const json& in, std::optional<T>& value) {
     value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
   }
@@ -35,17 +37,22 @@ inline std::span<const std::string_view> enum_names(Scaling /*tag*/) {
 }
 
 template <class E>
-concept NamedEnum = requires(E value) { enum_names(value); };
+concept NamedEnum = requires(E value) {
+  enum_names(value);
+};
 
 }  // namespace randlearn
 
 template <randlearn::NamedEnum E>
 struct nlohmann::adl_serializer<E> {
-  static void to_json(json& out, E value) { out = enum_names(value)[static_cast<std::size_t>(value)]; }
+  static void to_json(json& out, E value) {
+    out = enum_names(value)[static_cast<std::size_t>(value)];
+  }
   static void from_json(const json& in, E& value) {
     const auto names = enum_names(value);
     const auto found = std::find(names.begin(), names.end(), in.get<std::string>());
-    if (found == names.end()) randlearn::fail<randlearn::DataError>("the name {} is unknown", in.dump());
+    if (found == names.end())
+      randlearn::fail<randlearn::DataError>("the name {} is unknown", in.dump());
     value = static_cast<E>(found - names.begin());
   }
 };
@@ -54,9 +61,12 @@ namespace randlearn {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronGroup, activation, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnCode, name, categorical, used, low, high, centre, scale, fill, levels, shares, missing_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnCode, name, categorical, used, low, high, centre, scale,
+                                   fill, levels, shares, missing_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitReport, rows, alpha, alpha_at_edge, loo_error, loo_accuracy, loo_rows, precision, solver, sketch_size, plasticity_mean, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitReport, rows, alpha, alpha_at_edge, loo_error, loo_accuracy,
+                                   loo_rows, precision, solver, sketch_size, plasticity_mean,
+                                   warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelInfo, task, targets, labels, label_type, report)
 // NOLINTEND(misc-definitions-in-headers)
 

@@ -11,33 +11,39 @@ namespace {
 constexpr std::string_view kOverflow = "the inputs are so large that the model overflows";
 
 bool all_finite(std::span<const double> values) {
-  return std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); });
+  return std::all_of(values.begin(), values.end(),
+                     [](double value) { return std::isfinite(value); });
 }
 
 // Calls `compute(encoded inputs, rows of the result)` on all threads, a few rows at a time.
 template <class T, class Compute>
-Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, Index cols, const Compute& compute) {
+Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, Index cols,
+                const Compute& compute) {
   const EncodedTable table(state.encoder, inputs);
   const RowSet rows{inputs.rows()};
   Matrix result(rows.count, cols);
   // A task is long enough to be worth handing to a thread, and a round short enough to cancel.
-  const Index work = state.layer.neurons() * (state.layer.inputs() + 16 + state.coefficients.rows());
+  const Index work =
+      state.layer.neurons() * (state.layer.inputs() + 16 + state.coefficients.rows());
   const Index grain = round_up((Index{1} << 22) / work + 1, cpu::kLayerGrain);
-  const Index round = grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
+  const Index round =
+      grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
   for (Index start = 0; start < rows.count; start += round) {
     context.report("predicting", static_cast<double>(start) / static_cast<double>(rows.count));
-    context.pool().run_ranges(std::min(round, rows.count - start), grain, [&](Index offset, Index count, int /*worker*/) {
-      const Array<T> buffer(std::min(count, cpu::kLayerGrain), table.width());
-      const Index end = start + offset + count;
-      for (Index first = start + offset; first < end; first += cpu::kLayerGrain) {
-        const View<T> x = buffer.row_range(0, std::min(cpu::kLayerGrain, end - first));
-        table.read<T>(rows, first, x);
-        compute(x, view_of(result).row_range(first, x.rows));
-        for (Index row = first; row < first + x.rows; ++row) {
-          if (!all_finite(result.row(row))) fail<DataError>("{}: {}", inputs.place(row), kOverflow);
-        }
-      }
-    });
+    context.pool().run_ranges(
+        std::min(round, rows.count - start), grain, [&](Index offset, Index count, int /*worker*/) {
+          const Array<T> buffer(std::min(count, cpu::kLayerGrain), table.width());
+          const Index end = start + offset + count;
+          for (Index first = start + offset; first < end; first += cpu::kLayerGrain) {
+            const View<T> x = buffer.row_range(0, std::min(cpu::kLayerGrain, end - first));
+            table.read<T>(rows, first, x);
+            compute(x, view_of(result).row_range(first, x.rows));
+            for (Index row = first; row < first + x.rows; ++row) {
+              if (!all_finite(result.row(row)))
+                fail<DataError>("{}: {}", inputs.place(row), kOverflow);
+            }
+          }
+        });
   }
   return result;
 }
@@ -55,9 +61,10 @@ void predict_row(const ModelState& state, std::span<const double> row, std::vect
 Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
   Context context(options, monitor);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
-    return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(), [&](In<T> x, View<double> out) {
-      cpu::layer_predict<T>(packed.layer, packed.readout, x, out);
-    });
+    return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(),
+                       [&](In<T> x, View<double> out) {
+                         cpu::layer_predict<T>(packed.layer, packed.readout, x, out);
+                       });
   };
   return std::visit(run, state_->packed);
 }
@@ -67,11 +74,12 @@ Matrix Model::features(const Table& inputs, const Options& options, const Monito
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
     const std::vector<T> no_shift(state_->layer.neurons());
     const T one = 1;
-    return map_rows<T>(context, *state_, inputs, state_->layer.neurons(), [&](In<T> x, View<double> out) {
-      const Array<T> features(out.rows, out.cols);
-      cpu::layer_features<T>(packed.layer, x, no_shift.data(), {&one, x.rows, 1, 0}, features);
-      convert(features, out);
-    });
+    return map_rows<T>(
+        context, *state_, inputs, state_->layer.neurons(), [&](In<T> x, View<double> out) {
+          const Array<T> features(out.rows, out.cols);
+          cpu::layer_features<T>(packed.layer, x, no_shift.data(), {&one, x.rows, 1, 0}, features);
+          convert(features, out);
+        });
   };
   return std::visit(run, state_->packed);
 }

@@ -20,7 +20,8 @@ using Size = std::uint64_t;
 constexpr const char* kMetadata = "__metadata__";
 
 std::string_view bytes_of(const Matrix& matrix) {
-  return {reinterpret_cast<const char*>(matrix.data()), matrix.rows() * matrix.cols() * sizeof(double)};
+  return {reinterpret_cast<const char*>(matrix.data()),
+          matrix.rows() * matrix.cols() * sizeof(double)};
 }
 
 std::pair<Size, Size> size_pair(const Json& pair) {
@@ -31,16 +32,19 @@ std::pair<Size, Size> size_pair(const Json& pair) {
 }
 
 // `unread` is the number of bytes in `data` that no tensor has claimed.
-Matrix read_tensor(const std::string& name, const Json& entry, std::string_view data, Size& unread) {
-  if (entry.at("dtype") != "F64") fail<DataError>("this is not a randlearn model: {} is not float64", quote(name));
+Matrix read_tensor(const std::string& name, const Json& entry, std::string_view data,
+                   Size& unread) {
+  if (entry.at("dtype") != "F64")
+    fail<DataError>("this is not a randlearn model: {} is not float64", quote(name));
   const auto [rows, cols] = size_pair(entry.at("shape"));
   const auto [begin, end] = size_pair(entry.at("data_offsets"));
   if (end > data.size()) {
-    fail<DataError>("the file is truncated: {} ends {} bytes past its end", quote(name), end - data.size());
+    fail<DataError>("the file is truncated: {} ends {} bytes past its end", quote(name),
+                    end - data.size());
   }
   constexpr Size kLongestSide = 1U << 30;
-  if (begin > end || rows > kLongestSide || cols > kLongestSide || rows * cols * sizeof(double) != end - begin ||
-      end - begin > unread) {
+  if (begin > end || rows > kLongestSide || cols > kLongestSide ||
+      rows * cols * sizeof(double) != end - begin || end - begin > unread) {
     fail<DataError>("the file is damaged: the shape of {} does not match its bytes", quote(name));
   }
   unread -= end - begin;
@@ -56,7 +60,9 @@ std::string Safetensors::to_bytes() const {
   Size offset = 0;
   for (const auto& [name, matrix] : tensors) {
     const Size end = offset + bytes_of(matrix).size();
-    header[name] = {{"dtype", "F64"}, {"shape", {matrix.rows(), matrix.cols()}}, {"data_offsets", {offset, end}}};
+    header[name] = {{"dtype", "F64"},
+                    {"shape", {matrix.rows(), matrix.cols()}},
+                    {"data_offsets", {offset, end}}};
     offset = end;
   }
   std::string text = header.dump();
@@ -72,12 +78,15 @@ std::string Safetensors::to_bytes() const {
 Safetensors Safetensors::from_bytes(std::string_view bytes) {
   Size length = 0;
   if (bytes.empty()) fail<DataError>("the file is empty");
-  if (bytes.size() <= sizeof(length)) fail<DataError>("the file is truncated: it has only {} bytes", bytes.size());
+  if (bytes.size() <= sizeof(length))
+    fail<DataError>("the file is truncated: it has only {} bytes", bytes.size());
   std::memcpy(&length, bytes.data(), sizeof(length));
   bytes.remove_prefix(sizeof(length));
-  if (bytes.front() != '{') fail<DataError>("this is not a randlearn model: it has no safetensors header");
+  if (bytes.front() != '{')
+    fail<DataError>("this is not a randlearn model: it has no safetensors header");
   if (length > bytes.size()) {
-    fail<DataError>("the file is truncated: its header needs {} bytes, but only {} are left", length, bytes.size());
+    fail<DataError>("the file is truncated: its header needs {} bytes, but only {} are left",
+                    length, bytes.size());
   }
   const std::string_view data = bytes.substr(length);
   Size unread = data.size();
@@ -101,7 +110,8 @@ Safetensors Safetensors::from_bytes(std::string_view bytes) {
 std::string Safetensors::checksum() const {
   uLong sum = 0;
   const auto add = [&](std::string_view bytes) {
-    if (!bytes.empty()) sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    if (!bytes.empty())
+      sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
   };
   for (const auto& [key, value] : metadata) add(fmt::format("{}\n{}\n", key, value));
   for (const auto& [name, matrix] : tensors) {

@@ -10,8 +10,7 @@ namespace {
 
 // `solutions` has a row for each output, with the intercept last.
 template <class T>
-void leave_out(Design<T>& design, In<double> factor, In<double> solutions,
-               LeaveOneOut& loo) {
+void leave_out(Design<T>& design, In<double> factor, In<double> solutions, LeaveOneOut& loo) {
   Backend<T>& backend = design.backend();
   const auto& shape = design.shape();
   const Index unknowns = solutions.cols;
@@ -25,12 +24,14 @@ void leave_out(Design<T>& design, In<double> factor, In<double> solutions,
     convert(factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
   }
   const Array<T> residual_map = backend.upload(to_residuals);
-  const Array<T> leverage_map = backend.from_host(linalg::inverse_of_lower<T>(backend.context(), lower));
+  const Array<T> leverage_map =
+      backend.from_host(linalg::inverse_of_lower<T>(backend.context(), lower));
   const Array<T> buffer = backend.allocate(shape.block_rows, shape.outputs + 1);
   design.for_each("scoring", [&](Index first, In<T> block) {
     const View<T> out = buffer.row_range(0, block.rows);
     backend.multiply(block, residual_map, out.col_range(0, shape.outputs));
-    backend.triangular_norms(block.col_range(0, unknowns), leverage_map, out.col_range(shape.outputs, 1));
+    backend.triangular_norms(block.col_range(0, unknowns), leverage_map,
+                             out.col_range(shape.outputs, 1));
     const Array<T> host = backend.template download<T>(out);
     convert(host.col_range(0, shape.outputs), view_of(loo.residuals).row_range(first, block.rows));
     for (Index i = 0; i < block.rows; ++i) loo.slack[first + i] = slack_of(host(i, shape.outputs));
@@ -42,7 +43,8 @@ void leave_out(Design<T>& design, In<double> factor, In<double> solutions,
 void probe(Conditioning& conditioning, In<double> factor, Index rows) {
   const Index features = factor.rows - 1;
   const double found = linalg::smallest_eigenvalue(factor.corner(features, features));
-  conditioning.floor = std::max(conditioning.floor, kFloorPerDeficit * (conditioning.smallest - found));
+  conditioning.floor =
+      std::max(conditioning.floor, kFloorPerDeficit * (conditioning.smallest - found));
   // Centring keeps at least the share of it that is left of the last pivot.
   const double share = std::pow(factor(features, features), 2) / static_cast<double>(rows);
   conditioning.smallest = std::max(conditioning.smallest, share * found);
@@ -61,7 +63,8 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   const Summary summary(*design);
   const Centre centre = summary.centre();
   // The errors of the blocks partly cancel, and the factorisation adds none in float32.
-  const double kept = sizeof(T) == 4 ? std::min(1.0, std::sqrt(8000 / static_cast<double>(facts.rows))) : 1;
+  const double kept =
+      sizeof(T) == 4 ? std::min(1.0, std::sqrt(8000 / static_cast<double>(facts.rows))) : 1;
   const double floor = kept * gram_floor<T>(facts, summary.norm());
   if (!std::isfinite(floor)) return std::nullopt;
 

@@ -45,7 +45,8 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
   if (starts_in_float32(problem.facts(), ridge.precision)) {
     basis = sketch_basis(*make_backend<float>(context), seen, size, settings.sketch);
   }
-  if (basis.empty()) basis = sketch_basis(*make_backend<double>(context), seen, size, settings.sketch);
+  if (basis.empty())
+    basis = sketch_basis(*make_backend<double>(context), seen, size, settings.sketch);
   if (basis.empty()) refuse_overflow();
 
   Readout readout = fit_ridge(context, Projected(problem, basis), ridge);
@@ -57,7 +58,8 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
 
 }  // namespace
 
-CompressiveReadout fit_compressive(Context& context, const Problem& problem, const RidgeSettings& ridge,
+CompressiveReadout fit_compressive(Context& context, const Problem& problem,
+                                   const RidgeSettings& ridge,
                                    const CompressiveSettings& settings) {
   const linalg::BlasSession session;
   const Index most = std::min(problem.facts().features(), problem.facts().rows);

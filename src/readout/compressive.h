@@ -26,7 +26,7 @@ struct CompressiveReadout {
 /// Ridge regression on H · V, where V is the basis of a randomized SVD of the features H. Fitting
 /// on H · V rather than on the SVD's own U makes the leave-one-out error that of the model which
 /// predicts.
-CompressiveReadout fit_compressive(Context& context, const Problem& problem, const RidgeSettings& ridge,
-                                   const CompressiveSettings& settings);
+CompressiveReadout fit_compressive(Context& context, const Problem& problem,
+                                   const RidgeSettings& ridge, const CompressiveSettings& settings);
 
 }  // namespace randlearn

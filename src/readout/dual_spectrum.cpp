@@ -58,11 +58,14 @@ struct Centred {
 
 // `vectors` has the left singular vectors of the centred features, one in each row.
 template <class T>
-void set_vectors(Spectrum<T>& spectrum, Backend<T>& backend, const Centred<T>& centred, In<T> vectors) {
+void set_vectors(Spectrum<T>& spectrum, Backend<T>& backend, const Centred<T>& centred,
+                 In<T> vectors) {
   const Index features = centred.features.cols;
   const Index outputs = centred.targets.cols;
   const Index rank = vectors.rows;
-  const auto mean = [&](Index col) { return static_cast<double>(centred.all(0, col)) / centred.all(0, features); };
+  const auto mean = [&](Index col) {
+    return static_cast<double>(centred.all(0, col)) / centred.all(0, features);
+  };
   for (Index j = 0; j < features; ++j) spectrum.centre.features.push_back(mean(j));
   const Array<T> loads(rank, outputs);
   linalg::multiply<T>(vectors, centred.targets, loads);
@@ -71,7 +74,8 @@ void set_vectors(Spectrum<T>& spectrum, Backend<T>& backend, const Centred<T>& c
   for (Index k = 0; k < outputs; ++k) {
     const auto row = spectrum.loads.row(k);
     spectrum.centre.targets.push_back(mean(features + 1 + k));
-    spectrum.centre.target_squares.push_back(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
+    spectrum.centre.target_squares.push_back(
+        std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
   }
 
   // The dual form does not read the columns of ones and targets.
@@ -123,7 +127,8 @@ std::optional<Spectrum<T>> kernel_spectrum(Backend<T>& backend, const Attempt& a
 std::optional<Spectrum<double>> svd_spectrum(Backend<double>& backend, const Attempt& attempt) {
   const Centred<double> centred(backend, attempt.problem);
   const Index rank = centred.features.rows;
-  if (!std::isfinite(std::inner_product(centred.all.data, centred.all.row(rank + 1), centred.all.data, 0.0))) {
+  if (!std::isfinite(
+          std::inner_product(centred.all.data, centred.all.row(rank + 1), centred.all.data, 0.0))) {
     return std::nullopt;
   }
   const auto svd = std::make_shared<linalg::Svd>(linalg::svd(backend.context(), centred.features));

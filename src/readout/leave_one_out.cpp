@@ -25,7 +25,8 @@ struct Maps {
     residuals = Array<T>::zeros(std::ssize(penalties) * shape.outputs, shape.cols());
     leverages = Array<T>::zeros(std::ssize(penalties), rank + 1);
     for (Index p = 0; p < std::ssize(penalties); ++p) {
-      const double penalty = spectrum.dual && penalties[p] == 0 ? vanishing_penalty(spectrum.values) : penalties[p];
+      const double penalty =
+          spectrum.dual && penalties[p] == 0 ? vanishing_penalty(spectrum.values) : penalties[p];
       for (Index j = 0; j < rank; ++j) {
         const double sum = spectrum.values[j] + penalty;
         leverages(p, j) = static_cast<T>(sum > 0 ? (spectrum.dual ? penalty : 1) / sum : 0);
@@ -34,7 +35,8 @@ struct Maps {
       for (Index k = 0; k < shape.outputs; ++k) {
         T* row = residuals.row(p * shape.outputs + k);
         const double sign = spectrum.dual ? 1 : -1;
-        for (Index j = 0; j < rank; ++j) row[j] = static_cast<T>(sign * spectrum.loads(k, j) * leverages(p, j));
+        for (Index j = 0; j < rank; ++j)
+          row[j] = static_cast<T>(sign * spectrum.loads(k, j) * leverages(p, j));
         if (spectrum.dual) continue;
         row[rank] = static_cast<T>(-spectrum.centre.targets[k]);
         row[rank + 1 + k] = 1;
@@ -63,10 +65,12 @@ void sweep(const Spectrum<T>& spectrum, std::span<const double> penalties, const
     for (Index done = 0; done < block.rows; done += step) {
       const Index rows = std::min(step, block.rows - done);
       const View<T> out = buffer.row_range(0, rows);
-      backend.multiply_with_squares(block.row_range(done, rows), residual_map, out.col_range(0, split),
-                                    leverage_map, out.col_range(split, cols - split));
+      backend.multiply_with_squares(block.row_range(done, rows), residual_map,
+                                    out.col_range(0, split), leverage_map,
+                                    out.col_range(split, cols - split));
       backend.template copy<T>(out, host.row_range(0, rows));
-      visit(first + done, host.corner(rows, split), host.row_range(0, rows).col_range(split, cols - split));
+      visit(first + done, host.corner(rows, split),
+            host.row_range(0, rows).col_range(split, cols - split));
     }
   });
 }
@@ -91,7 +95,8 @@ std::vector<double> leave_one_out_sums(const Spectrum<T>& spectrum, std::span<co
       for (Index i = first; i < first + count; ++i) {
         for (Index p = 0; p < leverages.cols; ++p) {
           double square = 0;
-          for (Index k = 0; k < outputs; ++k) square += std::pow(scales[k] * residuals(i, p * outputs + k), 2);
+          for (Index k = 0; k < outputs; ++k)
+            square += std::pow(scales[k] * residuals(i, p * outputs + k), 2);
           partial(first / kGrain, p) += square / std::pow(slack_in(spectrum, leverages(i, p)), 2);
         }
       }
@@ -107,12 +112,15 @@ template <class T>
 void leave_one_out_rows(const Spectrum<T>& spectrum, double penalty, LeaveOneOut& loo) {
   sweep(spectrum, std::span(&penalty, 1), [&](Index first, In<T> residuals, In<T> leverages) {
     convert(residuals, view_of(loo.residuals).row_range(first, residuals.rows));
-    for (Index i = 0; i < residuals.rows; ++i) loo.slack[first + i] = slack_in(spectrum, leverages(i, 0));
+    for (Index i = 0; i < residuals.rows; ++i)
+      loo.slack[first + i] = slack_in(spectrum, leverages(i, 0));
   });
 }
 
-template std::vector<double> leave_one_out_sums(const Spectrum<float>&, std::span<const double>, std::span<const double>);
-template std::vector<double> leave_one_out_sums(const Spectrum<double>&, std::span<const double>, std::span<const double>);
+template std::vector<double> leave_one_out_sums(const Spectrum<float>&, std::span<const double>,
+                                                std::span<const double>);
+template std::vector<double> leave_one_out_sums(const Spectrum<double>&, std::span<const double>,
+                                                std::span<const double>);
 template void leave_one_out_rows(const Spectrum<float>&, double, LeaveOneOut&);
 template void leave_one_out_rows(const Spectrum<double>&, double, LeaveOneOut&);
 

@@ -47,10 +47,12 @@ Point brent(const Function& function, double low, double start, double high) {
     const double parabolic = step_to_vertex(best, second, third);
     const double longer_side = (best.x < (low + high) / 2 ? high : low) - best.x;
     const bool trusted = std::abs(parabolic) < std::abs(earlier_step) / 2 &&
-                         best.x + parabolic > low + kTolerance && best.x + parabolic < high - kTolerance;
+                         best.x + parabolic > low + kTolerance &&
+                         best.x + parabolic < high - kTolerance;
     earlier_step = trusted ? step : longer_side;
     step = trusted ? parabolic : kGolden * longer_side;
-    const double x = best.x + (std::abs(step) < kTolerance ? std::copysign(kTolerance, longer_side) : step);
+    const double x =
+        best.x + (std::abs(step) < kTolerance ? std::copysign(kTolerance, longer_side) : step);
     const Point next{x, function(x)};
     if (next.y < best.y) {
       (x < best.x ? high : low) = best.x;
@@ -79,7 +81,8 @@ Point refine(std::span<const double> logs, Index centre) {
   if (reach == 0 || !std::all_of(near.begin(), near.end(), finite)) {
     return {static_cast<double>(centre), logs[centre]};
   }
-  const Point found = brent([&](double x) { return interpolate(near, x); }, middle - 1, middle, middle + 1);
+  const Point found =
+      brent([&](double x) { return interpolate(near, x); }, middle - 1, middle, middle + 1);
   return {found.x - middle + static_cast<double>(centre), found.y};
 }
 
@@ -106,7 +109,8 @@ BestPenalty best_penalty(std::span<const double> grid, std::span<const double> e
     const Point valley = refine(logs, i);
     if (valley.y < best.y - 1e-12) best = valley;
   }
-  return {grid[0] * std::pow(grid[1] / grid[0], best.x), best.x == 0 || best.x == static_cast<double>(last)};
+  return {grid[0] * std::pow(grid[1] / grid[0], best.x),
+          best.x == 0 || best.x == static_cast<double>(last)};
 }
 
 }  // namespace randlearn

@@ -10,7 +10,8 @@ namespace {
 
 // Gives the spectrum its directions, V in rows. `all` is the design of all rows.
 template <class T>
-void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> all, In<T> vectors) {
+void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> all,
+                    In<T> vectors) {
   const Index features = vectors.cols;
   auto basis = std::make_shared<Array<T>>(vectors.rows, features + 1);
   convert(vectors, basis->col_range(0, features));
@@ -85,7 +86,8 @@ std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& att
       const double* sums = summary.sums().row(row);
       const double* means = spectrum.centre.features.data();
       const double total = summary.weight() * mean;
-      for (Index j = 0; j < count; ++j) out[j] = static_cast<T>((sums[j] - total * means[j]) * unit);
+      for (Index j = 0; j < count; ++j)
+        out[j] = static_cast<T>((sums[j] - total * means[j]) * unit);
     };
     for (Index i = 0; i < features; ++i) {
       centre_row(i, spectrum.centre.features[i], 1 / norm, gram.row(i), i + 1);
@@ -115,12 +117,14 @@ std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Atte
 
   Spectrum<double> spectrum{.solver = "qr", .squared = false};
   spectrum.centre.weight = factor(0, 0) * factor(0, 0);
-  for (Index j = 1; j <= features; ++j) spectrum.centre.features.push_back(factor(j, 0) / factor(0, 0));
+  for (Index j = 1; j <= features; ++j)
+    spectrum.centre.features.push_back(factor(j, 0) / factor(0, 0));
   const In<double> targets = factor.row_range(features + 1, facts.outputs());
   for (Index k = 0; k < facts.outputs(); ++k) {
     const double* row = targets.row(k);
     spectrum.centre.targets.push_back(row[0] / factor(0, 0));
-    spectrum.centre.target_squares.push_back(std::inner_product(row + 1, row + targets.cols, row + 1, 0.0));
+    spectrum.centre.target_squares.push_back(
+        std::inner_product(row + 1, row + targets.cols, row + 1, 0.0));
   }
 
   const Array<double> upper(features, features);

@@ -13,7 +13,8 @@ namespace {
 // The headroom that keeps a float32 leave-one-out error well within 1% of the exact one. With few
 // rows for each feature, leverages are high and magnify every error.
 double single_headroom(const Problem::Facts& facts) {
-  return std::clamp(16 * static_cast<double>(facts.features()) / static_cast<double>(facts.rows), 2.0, 32.0);
+  return std::clamp(16 * static_cast<double>(facts.features()) / static_cast<double>(facts.rows),
+                    2.0, 32.0);
 }
 
 // In float64 a safer solver costs less in proportion. The second figure gives eight digits.
@@ -31,7 +32,7 @@ double gram_flops(const Problem::Facts& facts) {
 // One row at random from each of some equal stretches, so that a sorted table is covered evenly.
 std::optional<Positions> rows_to_score(const Problem::Facts& facts, const RidgeSettings& settings) {
   Index count = facts.rows;
-  if (settings.penalty && gram_flops(facts) > 5e10) count = std::max<Index>(4000, facts.rows / 100);
+  if (settings.penalty && gram_flops(facts) > 5e10) count = std::max<Index>(2000, facts.rows / 100);
   count = settings.loo_rows.value_or(count);
   if (count == 0) return std::nullopt;
   Positions positions;
@@ -45,7 +46,8 @@ std::optional<Positions> rows_to_score(const Problem::Facts& facts, const RidgeS
 }
 
 template <class T>
-std::optional<Readout> from_spectrum(const std::optional<Spectrum<T>>& spectrum, const Attempt& attempt) {
+std::optional<Readout> from_spectrum(const std::optional<Spectrum<T>>& spectrum,
+                                     const Attempt& attempt) {
   return spectrum ? solve_by_spectrum(*spectrum, attempt) : std::nullopt;
 }
 
@@ -53,7 +55,8 @@ template <class T>
 std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_headroom) {
   attempt.least_headroom = least_headroom;
   const auto backend = make_backend<T>(context);
-  if (is_wide(attempt.problem.facts())) return from_spectrum(kernel_spectrum(*backend, attempt), attempt);
+  if (is_wide(attempt.problem.facts()))
+    return from_spectrum(kernel_spectrum(*backend, attempt), attempt);
   if (attempt.penalty) {
     Attempt direct = attempt;
     direct.least_headroom = std::max(least_headroom, 0.5);
@@ -71,11 +74,13 @@ std::optional<Readout> by_factor(Context& context, const Attempt& attempt) {
 
 Readout in_float32_regardless(Context& context, const Attempt& attempt) {
   std::optional<Readout> readout = by_gram<float>(context, attempt, 0);
-  if (!readout) fail<DataError>("the features are beyond the range of float32; set `precision` to auto");
+  if (!readout)
+    fail<DataError>("the features are beyond the range of float32; set `precision` to auto");
   if (readout->headroom < single_headroom(attempt.problem.facts())) {
     const bool raised = attempt.penalty && readout->penalty > *attempt.penalty;
-    readout->warnings.push_back(fmt::format("float32 rounding limits this fit{}; set `precision` to auto",
-                                            raised ? ", and `alpha` was raised to stay above it" : ""));
+    readout->warnings.push_back(
+        fmt::format("float32 rounding limits this fit{}; set `precision` to auto",
+                    raised ? ", and `alpha` was raised to stay above it" : ""));
   }
   return std::move(*readout);
 }
@@ -83,7 +88,8 @@ Readout in_float32_regardless(Context& context, const Attempt& attempt) {
 }  // namespace
 
 bool starts_in_float32(const Problem::Facts& facts, Precision precision) {
-  return precision == Precision::float32 || (precision == Precision::automatic && gram_flops(facts) > 5e7);
+  return precision == Precision::float32 ||
+         (precision == Precision::automatic && gram_flops(facts) > 5e7);
 }
 
 void refuse_overflow() {

@@ -36,13 +36,15 @@ Array<double> project_on_range(Design<T>& design, const Sketch& sketch) {
   if (!std::isfinite(norm)) return {};
   for (Index i = 0; i < width; ++i) {
     const double mean = core(width, i) / core(width, width);
-    for (Index j = 0; j < features; ++j) cross(i, j) = (cross(i, j) - mean * cross(width, j)) / norm;
+    for (Index j = 0; j < features; ++j)
+      cross(i, j) = (cross(i, j) - mean * cross(width, j)) / norm;
     for (Index j = 0; j <= i; ++j) core(i, j) = (core(i, j) - mean * core(width, j)) / norm;
   }
   const auto eigen = linalg::eigen<double>(backend.context(), core.corner(width, width));
   for (Index i = 0; i < width; ++i) {
     // Directions that rounding hides get too little weight rather than too much.
-    const double scale = 1 / std::sqrt(std::max<double>(eigen.values[i], std::numeric_limits<T>::epsilon()));
+    const double scale =
+        1 / std::sqrt(std::max<double>(eigen.values[i], std::numeric_limits<T>::epsilon()));
     for (Index j = 0; j < width; ++j) eigen.vectors(i, j) *= scale;
   }
   Array<double> projected(width, features);
@@ -58,14 +60,17 @@ Array<double> sketch_basis(Backend<T>& backend, const Problem& problem, Index si
   Context& context = backend.context();
   const Problem::Facts& facts = problem.facts();
   const Index width = std::min(size + settings.oversampling, facts.features());
-  Sketch sketch = draw_sketch(context.pool(), settings.kind, facts.features(), width, facts.rows, settings.seed);
+  Sketch sketch = draw_sketch(context.pool(), settings.kind, facts.features(), width, facts.rows,
+                              settings.seed);
   const DesignPtr<T> design = problem.design(backend, {});
   if (facts.costly && settings.power_iterations > 0) design->keep_blocks();
   for (Index pass = 0;; ++pass) {
     const Array<double> projected = project_on_range(*design, sketch);
     if (projected.empty()) return {};
-    if (pass == settings.power_iterations) return linalg::leading_row_space(context, projected, size);
-    sketch = {.inputs = facts.features(), .outputs = width,
+    if (pass == settings.power_iterations)
+      return linalg::leading_row_space(context, projected, size);
+    sketch = {.inputs = facts.features(),
+              .outputs = width,
               .dense = matrix_of(linalg::leading_row_space(context, projected, width))};
   }
 }

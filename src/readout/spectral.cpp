@@ -17,7 +17,8 @@ std::vector<double> residual_squares(const Spectrum<T>& spectrum, double penalty
     const double sum = value + penalty;
     if (sum == 0) continue;
     const double explained = (1 + penalty / sum) * (spectrum.dual ? value : 1) / sum;
-    for (Index k = 0; k < std::ssize(squares); ++k) squares[k] -= explained * std::pow(spectrum.loads(k, j), 2);
+    for (Index k = 0; k < std::ssize(squares); ++k)
+      squares[k] -= explained * std::pow(spectrum.loads(k, j), 2);
   }
   return squares;
 }
@@ -36,9 +37,11 @@ double generalised_error(const Spectrum<T>& spectrum, const Problem::Facts& fact
 
 // Whether the error is still falling so fast at the least safe penalty that scoring is a waste.
 template <class T>
-bool plainly_needs_more(const Spectrum<T>& spectrum, const Problem::Facts& facts, double least_safe) {
+bool plainly_needs_more(const Spectrum<T>& spectrum, const Problem::Facts& facts,
+                        double least_safe) {
   if (spectrum.dual || least_safe <= 0) return false;
-  return generalised_error(spectrum, facts, least_safe) < 0.96 * generalised_error(spectrum, facts, 4 * least_safe);
+  return generalised_error(spectrum, facts, least_safe) <
+         0.96 * generalised_error(spectrum, facts, 4 * least_safe);
 }
 
 }  // namespace
@@ -55,7 +58,8 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
   Readout readout{.single_precision = sizeof(T) == 4, .solver = spectrum.solver};
   if (attempt.penalty) {
     readout.penalty = *attempt.penalty;
-    if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2) readout.penalty = lowest;
+    if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2)
+      readout.penalty = lowest;
   } else {
     if (plainly_needs_more(spectrum, facts, least_safe)) return std::nullopt;
     const std::vector<double> grid = penalty_grid(lowest, 100 * std::max(largest, lowest));
@@ -63,9 +67,11 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
     readout.penalty = best.penalty;
     readout.at_edge = best.at_edge;
     if (best.at_edge) {
-      readout.warnings.emplace_back(best.penalty < grid[1]
-          ? "the best `alpha` is at the lower edge of its range: the target seems free of noise"
-          : "the best `alpha` is at the upper edge of its range: the model is no better than a constant");
+      readout.warnings.emplace_back(
+          best.penalty < grid[1]
+              ? "the best `alpha` is at the lower edge of its range: the target seems free of noise"
+              : "the best `alpha` is at the upper edge of its range: the model is no better than a "
+                "constant");
     }
   }
   if (readout.penalty < least_safe) return std::nullopt;

@@ -25,7 +25,7 @@ using Vec = hn::Vec<Tag<T>>;
 
 HWY_INLINE Vec<double> tanh_of(Tag<double> d, Vec<double> x) { return hn::Tanh(d, x); }
 
-/// Within 3e-7 of tanh, relatively, and over twice as fast as Highway's own.
+/// Within 1e-6 of tanh, relatively, in 15 operations.
 ///
 /// tanh x = m / (m + 2), where m = e²ˣ − 1 = 2ⁿ (2ʳ − 1) + (2ⁿ − 1), n is whole and |r| ≤ ½.
 HWY_INLINE Vec<float> tanh_of(Tag<float> d, Vec<float> x) {

@@ -112,9 +112,11 @@ class CpuBackend final : public Backend<T> {
   }
 
   void multiply(In<T> a, In<T> b, View<T> c) override {
-    pool_.run_ranges(a.rows, share(pool_, a.rows, a.cols * b.rows), [&](Index first, Index count, int /*worker*/) {
-      linalg::multiply_nt<T>(a.row_range(first, count), b, c.row_range(first, count));
-    });
+    pool_.run_ranges(a.rows, share(pool_, a.rows, a.cols * b.rows),
+                     [&](Index first, Index count, int /*worker*/) {
+                       linalg::multiply_nt<T>(a.row_range(first, count), b,
+                                              c.row_range(first, count));
+                     });
   }
 
   void multiply_with_squares(In<T> a, In<T> b, View<T> c, In<T> e, View<T> d) override {
@@ -149,13 +151,15 @@ class CpuBackend final : public Backend<T> {
   void accumulate(In<T> a, In<T> b, View<double> sum, bool add) override {
     const bool symmetric = a.data == b.data && a.cols == b.cols;
     const Index tasks = ceil_div(a.rows, share(pool_, a.rows, a.cols * b.cols / 2));
-    const Index affordable = std::max<Index>(1, 32 * kMegabyte / (a.cols * b.cols * Index{sizeof(T)}));
+    const Index affordable =
+        std::max<Index>(1, 32 * kMegabyte / (a.cols * b.cols * Index{sizeof(T)}));
     const Index bands = ceil_div(tasks, affordable);
     const Index slices = tasks / bands;
     const View<T> partials = partials_.get(slices * a.cols, b.cols);
     const auto band_start = [&](Index band) {  // for equal areas
       const double share = static_cast<double>(band) / static_cast<double>(bands);
-      return static_cast<Index>(static_cast<double>(a.cols) * (symmetric ? std::sqrt(share) : share));
+      return static_cast<Index>(static_cast<double>(a.cols) *
+                                (symmetric ? std::sqrt(share) : share));
     };
 
     pool_.run(slices * bands, [&](Index task, int /*worker*/) {
@@ -167,7 +171,8 @@ class CpuBackend final : public Backend<T> {
       const Index width = symmetric ? top : b.cols;
       const In<T> left = a.row_range(first, rows).col_range(top, height);
       const View<T> out = partials.row_range(slice * a.cols + top, height);
-      linalg::multiply_tn<T>(left, b.row_range(first, rows).col_range(0, width), out.col_range(0, width));
+      linalg::multiply_tn<T>(left, b.row_range(first, rows).col_range(0, width),
+                             out.col_range(0, width));
       if (symmetric) linalg::gram_lower<T>(left, out.col_range(top, height));
     });
 
@@ -184,7 +189,9 @@ class CpuBackend final : public Backend<T> {
     });
   }
 
-  linalg::Eigen<T> eigen(View<T> lower, double least) override { return linalg::eigen(this->context(), lower, least); }
+  linalg::Eigen<T> eigen(View<T> lower, double least) override {
+    return linalg::eigen(this->context(), lower, least);
+  }
 
  private:
   [[nodiscard]] bool is_host() const override { return true; }

@@ -49,7 +49,8 @@ HWY_INLINE void affine_tile(In<T> x, const T* HWY_RESTRICT panel, T* HWY_RESTRIC
 }
 
 template <Index Rows, Index Vectors, class T>
-HWY_NOINLINE void affine_strip(const PackedLayer<T>& layer, const Strip<T>& strip, In<T> x, T* out) {
+HWY_NOINLINE void affine_strip(const PackedLayer<T>& layer, const Strip<T>& strip, In<T> x,
+                               T* out) {
   constexpr Index kPanel = PackedLayer<T>::kPanel;
   for (Index j = 0; j < strip.count; j += Vectors * kLanes<T>) {
     affine_tile<Rows, Vectors, T>(x, layer.panel(strip.slot + j) + j % kPanel, out + j);
@@ -112,7 +113,8 @@ HWY_INLINE void sweep(const PackedLayer<T>& layer, In<T> x, const Sink& sink) {
       } else {
         affine_strip<1, kRowVectors, T>(layer, strip, x.row_range(first, rows), tile);
       }
-      for (Index r = 0; r < rows; ++r) activate<T>(layer, strip, x.row(first + r), tile + r * kWidth);
+      for (Index r = 0; r < rows; ++r)
+        activate<T>(layer, strip, x.row(first + r), tile + r * kWidth);
       for (Index r = 0; r < rows; ++r) sink(strip, first + r, tile + r * kWidth);
       first += rows;
     }
@@ -191,7 +193,8 @@ HWY_EXPORT(read64);
 HWY_EXPORT(target_name);
 
 template <class T>
-void layer_features(const PackedLayer<T>& layer, In<T> x, const T* shift, In<T> scale, View<T> out) {
+void layer_features(const PackedLayer<T>& layer, In<T> x, const T* shift, In<T> scale,
+                    View<T> out) {
   if constexpr (std::is_same_v<T, float>) {
     HWY_DYNAMIC_DISPATCH(store32)(layer, x, shift, scale, out);
   } else {
@@ -209,16 +212,21 @@ void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout,
     HWY_DYNAMIC_DISPATCH(read64)(layer, readout.weights, x, out);
   }
   for (Index i = 0; i < out.rows; ++i) {
-    for (Index j = 0; j < out.cols; ++j) out(i, j) = out(i, j) * readout.scales[j] + readout.offsets[j];
+    for (Index j = 0; j < out.cols; ++j)
+      out(i, j) = out(i, j) * readout.scales[j] + readout.offsets[j];
   }
 }
 
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
-template void layer_features(const PackedLayer<float>&, In<float>, const float*, In<float>, View<float>);
-template void layer_features(const PackedLayer<double>&, In<double>, const double*, In<double>, View<double>);
-template void layer_predict(const PackedLayer<float>&, const PackedReadout<float>&, In<float>, View<double>);
-template void layer_predict(const PackedLayer<double>&, const PackedReadout<double>&, In<double>, View<double>);
+template void layer_features(const PackedLayer<float>&, In<float>, const float*, In<float>,
+                             View<float>);
+template void layer_features(const PackedLayer<double>&, In<double>, const double*, In<double>,
+                             View<double>);
+template void layer_predict(const PackedLayer<float>&, const PackedReadout<float>&, In<float>,
+                            View<double>);
+template void layer_predict(const PackedLayer<double>&, const PackedReadout<double>&, In<double>,
+                            View<double>);
 
 }  // namespace randlearn::cpu
 #endif

@@ -47,7 +47,8 @@ void apply_signs(const std::vector<double>& signs, T* HWY_RESTRICT lines) {
   const hn::CappedTag<T, kSketchLanes<T>> d;
   for (const double sign : signs) {
     for (Index lane = 0; lane < kSketchLanes<T>; lane += hn::MaxLanes(d)) {
-      hn::Store(hn::Mul(hn::Load(d, lines + lane), hn::Set(d, static_cast<T>(sign))), d, lines + lane);
+      hn::Store(hn::Mul(hn::Load(d, lines + lane), hn::Set(d, static_cast<T>(sign))), d,
+                lines + lane);
     }
     lines += kSketchLanes<T>;
   }

@@ -1,0 +1,42 @@
+# Each target installs what it lacks; see scripts/setup.
+
+PYTHON := .venv/bin/python
+JOBS ?= $(shell nproc)
+export PYTHONPATH := $(CURDIR)/build/develop/python
+
+.PHONY: release develop demo test lint format bench docs
+
+release:
+	@scripts/setup demo
+	@cmake --preset release -DPython_EXECUTABLE="$(CURDIR)/$(PYTHON)" --log-level=WARNING >/dev/null
+	cmake --build --preset release -j $(JOBS)
+
+develop:
+	@scripts/setup dev
+	@cmake --preset develop --log-level=WARNING >/dev/null
+	cmake --build --preset develop -j $(JOBS)
+
+demo: release
+	@$(PYTHON) scripts/demo.py build/release/randlearn "$(DATA)" "$(TARGET)"
+
+test: develop
+	ctest --preset develop
+	$(PYTHON) -m pytest -q -rs
+	$(PYTHON) examples/quickstart.py
+
+lint: develop
+	@scripts/setup lint
+	scripts/lint
+
+format:
+	@scripts/setup dev
+	git ls-files -co --exclude-standard '*.h' '*.cpp' '*.cu' | xargs .venv/bin/clang-format -i
+	.venv/bin/ruff check --quiet --fix-only
+	.venv/bin/ruff format --quiet
+
+bench: develop
+	@build/develop/randlearn info
+	$(PYTHON) bench/speed.py build/develop/bench/row_latency
+
+docs: develop
+	$(PYTHON) scripts/options_page.py > docs/options.md

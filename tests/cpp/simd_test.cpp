@@ -1,0 +1,111 @@
+// Every SIMD target that this processor runs, against scalar references.
+
+#include <hwy/targets.h>
+
+#include <cmath>
+
+#include "backend/cpu/layer_kernel.h"
+#include "backend/cpu/sketch_kernel.h"
+#include "support.h"
+
+namespace randlearn::test {
+namespace {
+
+class Simd : public testing::TestWithParam<std::int64_t> {
+  void SetUp() override { choose(GetParam()); }
+  void TearDown() override { choose(0); }
+
+  static void choose(std::int64_t targets) {
+    hwy::SetSupportedTargetsForTest(targets);
+    hwy::GetChosenTarget().Update(hwy::SupportedTargets());
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Targets, Simd, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
+                         [](const auto& target) { return hwy::TargetName(target.param); });
+
+template <class T>
+Matrix features(const Layer& layer, const Matrix& x) {
+  const std::vector<T> shift(layer.neurons());
+  const T one = 1;
+  const Array<T> out(x.rows(), layer.neurons());
+  cpu::layer_features<T>(cpu::PackedLayer<T>(layer), converted<T>(view_of(x)), shift.data(),
+                         {&one, x.rows(), 1, 0}, out);
+  return matrix_of(out);
+}
+
+template <class T>
+Matrix predict(const Layer& layer, const Matrix& coefficients, In<double> x) {
+  const cpu::PackedLayer<T> packed(layer);
+  Matrix out(x.rows, coefficients.rows());
+  cpu::layer_predict<T>(packed, {packed, coefficients, std::vector<double>(coefficients.rows())},
+                        converted<T>(x), view_of(out));
+  return out;
+}
+
+TEST_P(Simd, IsTheTargetInUse) { EXPECT_EQ(cpu::simd_target(), hwy::TargetName(GetParam())); }
+
+TEST_P(Simd, LayerMatchesScalarAtEveryRaggedSize) {
+  for (const auto& [count, inputs, rows] :
+       {std::array<Index, 3>{1, 1, 1}, {17, 3, 7}, {33, 8, 13}, {300, 5, 20}}) {
+    const Layer layer = mixed_layer(count, inputs);
+    const Matrix x = normal_matrix(rows, inputs, 2);
+    const Matrix expected = scalar_features(layer, x);
+    EXPECT_LT(distance(features<float>(layer, x), expected), 3e-6);
+    EXPECT_LT(distance(features<double>(layer, x), expected), 1e-14);
+    const Matrix coefficients = normal_matrix(3, layer.neurons(), 3);
+    EXPECT_LT(
+        distance(predict<float>(layer, coefficients, view_of(x)), product(expected, coefficients)),
+        1e-4);
+    EXPECT_LT(
+        distance(predict<double>(layer, coefficients, view_of(x)), product(expected, coefficients)),
+        1e-12);
+  }
+}
+
+TEST_P(Simd, ActivationsHoldFromTinyToHugeArguments) {
+  Matrix x(4000, 1);
+  for (Index i = 0; i < x.rows(); ++i) {
+    x(i, 0) = static_cast<float>((i % 2 == 0 ? 1 : -1) *
+                                 std::pow(10, -12 + static_cast<double>(i) / 200));
+  }
+  for (const Activation activation : {Activation::tanh, Activation::sigmoid, Activation::cos}) {
+    Layer layer{{{activation, 1}}, Matrix(1, 1), {0}};
+    layer.weights(0, 0) = 1;
+    const Matrix expected = scalar_features(layer, x);
+    const Matrix single = features<float>(layer, x);
+    EXPECT_LT(distance(single, expected), 1e-6) << name_of(activation);
+    EXPECT_LT(distance(features<double>(layer, x), expected), 1e-14) << name_of(activation);
+    if (activation != Activation::tanh) continue;
+    for (Index i = 0; i < x.rows(); ++i)
+      ASSERT_NEAR(single(i, 0) / expected(i, 0), 1, 1e-6) << x(i, 0);
+  }
+}
+
+TEST_P(Simd, ARowHasTheSameBitsInAnyBatch) {
+  const Layer layer = mixed_layer(70, 6);
+  const Matrix x = normal_matrix(15, 6, 4);
+  const Matrix coefficients = normal_matrix(1, layer.neurons(), 5);
+  const Matrix together = predict<float>(layer, coefficients, view_of(x));
+  for (Index i = 0; i < x.rows(); ++i) {
+    EXPECT_EQ(predict<float>(layer, coefficients, view_of(x).row_range(i, 1))(0, 0),
+              together(i, 0));
+  }
+}
+
+TEST_P(Simd, StructuredSketchesMatchTheirMatrices) {
+  ThreadPool pool(1);
+  for (const SketchKind kind : {SketchKind::srht, SketchKind::fjlt, SketchKind::sparse_sign}) {
+    for (const Index inputs : {1, 2, 37, 64, 300}) {
+      const Sketch sketch = draw_sketch(pool, kind, inputs, (inputs + 2) / 3, 100, 6);
+      const Matrix x = normal_matrix(21, inputs, 7);
+      Matrix out(x.rows(), sketch.outputs);
+      const Array<double> scratch(sketch.padded + sketch.outputs, cpu::kSketchLanes<double>);
+      cpu::structured_sketch<double>(sketch, view_of(x), view_of(out), scratch.data);
+      EXPECT_LT(distance(out, product(x, sketch_matrix(sketch))), 1e-12) << inputs;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace randlearn::test

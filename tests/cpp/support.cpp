@@ -1,0 +1,134 @@
+#include "support.h"
+
+#include <bit>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <random>
+
+namespace randlearn::test {
+namespace {
+
+double neuron(Activation activation, std::span<const double> weights, double bias,
+              std::span<const double> x) {
+  double sum = bias;
+  double square = 0;
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    sum += weights[k] * x[k];
+    square += std::pow(x[k] - weights[k], 2);
+  }
+  switch (activation) {
+    case Activation::tanh:
+      return std::tanh(sum);
+    case Activation::sigmoid:
+      return 1 / (1 + std::exp(-sum));
+    case Activation::relu:
+      return std::max(sum, 0.0);
+    case Activation::cos:
+      return std::cos(sum);
+    case Activation::rbf:
+      return std::exp(-bias * square);
+    case Activation::linear:
+      break;
+  }
+  return sum;
+}
+
+}  // namespace
+
+Matrix normal_matrix(Index rows, Index cols, std::uint64_t seed) {
+  std::mt19937_64 engine(seed);
+  std::normal_distribution<double> normal;
+  Matrix matrix(rows, cols);
+  std::generate_n(matrix.data(), rows * cols, [&] { return normal(engine); });
+  return matrix;
+}
+
+Table table_of(const Matrix& matrix) {
+  return Table::view(matrix.data(), matrix.rows(), matrix.cols());
+}
+
+Matrix product(const Matrix& a, const Matrix& b) {
+  Matrix c(a.rows(), b.rows());
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = 0; j < b.rows(); ++j) {
+      for (Index k = 0; k < a.cols(); ++k) c(i, j) += a(i, k) * b(j, k);
+    }
+  }
+  return c;
+}
+
+Matrix transposed(const Matrix& a) {
+  Matrix t(a.cols(), a.rows());
+  for (Index i = 0; i < a.rows(); ++i) {
+    for (Index j = 0; j < a.cols(); ++j) t(j, i) = a(i, j);
+  }
+  return t;
+}
+
+double distance(const Matrix& a, const Matrix& b) {
+  if (a.rows() != b.rows() || a.cols() != b.cols()) return HUGE_VAL;
+  double largest = 0;
+  for (Index i = 0; i < a.rows() * a.cols(); ++i) {
+    const double gap = std::abs(a.data()[i] - b.data()[i]) / (1 + std::abs(b.data()[i]));
+    largest = std::isnan(gap) ? HUGE_VAL : std::max(largest, gap);
+  }
+  return largest;
+}
+
+Layer mixed_layer(Index count, Index inputs) {
+  const Index neurons = count * std::ssize(kActivationNames);
+  Layer layer{{}, normal_matrix(neurons, inputs, 1), {}};
+  for (const std::string_view name : kActivationNames)
+    layer.groups.push_back({find_activation(name).value(), count});
+  for (Index j = 0; j < neurons; ++j)
+    layer.biases.push_back(0.05 + 0.03 * static_cast<double>(j % 11));
+  return layer;
+}
+
+Matrix scalar_features(const Layer& layer, const Matrix& x) {
+  Matrix features(x.rows(), layer.neurons());
+  Index j = 0;
+  for (const NeuronGroup& group : layer.groups) {
+    for (const Index end = j + group.count; j < end; ++j) {
+      for (Index i = 0; i < x.rows(); ++i)
+        features(i, j) = neuron(group.activation, layer.weights.row(j), layer.biases[j], x.row(i));
+    }
+  }
+  return features;
+}
+
+Matrix sketch_matrix(const Sketch& sketch) {
+  if (sketch.sparse.empty()) return sketch.dense;
+  Matrix matrix(sketch.outputs, sketch.inputs);
+  for (Index i = 0; i < sketch.outputs; ++i) {
+    for (const auto& [input, value] : sketch.sparse[i]) {
+      if (sketch.signs.empty()) matrix(i, input) += value;
+      for (Index j = 0; j < sketch.inputs && !sketch.signs.empty(); ++j) {
+        const bool odd = std::popcount(static_cast<std::uint64_t>(input & j)) % 2 == 1;
+        matrix(i, j) += (odd ? -value : value) * sketch.signs[j];
+      }
+    }
+  }
+  return matrix;
+}
+
+Folder::Folder() {
+  std::string pattern = std::filesystem::temp_directory_path() / "randlearn-test-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
+  path_ = pattern;
+}
+
+Folder::~Folder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+std::string Folder::write(const std::string& name, const std::string& text) const {
+  const std::filesystem::path file = path_ / name;
+  std::filesystem::create_directories(file.parent_path());
+  std::ofstream(file, std::ios::binary) << text;
+  return file;
+}
+
+}  // namespace randlearn::test
