@@ -21,7 +21,7 @@ bool has_own_weights(const Options& options) {
 // Softening would bend a model that is meant to be linear, or to be exactly the user's.
 Scaling scaling_of(const Options& options) {
   const std::string_view scaling = word_option(options, "scaling");
-  if (scaling == "none") return Scaling::none;
+  if (!has_option(options, "scaling")) return Scaling::none;
   if (scaling != "auto") return scaling == "soft" ? Scaling::soft : Scaling::standard;
   const std::vector<MixturePart> parts = parse_mixture(word_option(options, "activation"));
   const bool linear = std::all_of(parts.begin(), parts.end(), [](const MixturePart& part) {

@@ -66,12 +66,10 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
     const BestPenalty best = best_penalty(grid, leave_one_out_sums(spectrum, facts.scales, grid));
     readout.penalty = best.penalty;
     readout.at_edge = best.at_edge;
-    if (best.at_edge) {
+    if (best.at_edge && best.penalty > grid[1]) {
       readout.warnings.emplace_back(
-          best.penalty < grid[1]
-              ? "the best `alpha` is at the lower edge of its range: the target seems free of noise"
-              : "the best `alpha` is at the upper edge of its range: the model is no better than a "
-                "constant");
+          "the best `alpha` is at the upper edge of its range: the model is no better than a "
+          "constant");
     }
   }
   if (readout.penalty < least_safe) return std::nullopt;

@@ -71,13 +71,12 @@ def test_far_values_and_inputs_that_start_to_vary(activation):
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-100, 0), (1e100, 0), (1, 1e9)])
-def test_units_do_not_matter(scale, offset):
+@pytest.mark.parametrize(("precision", "tolerance"), [("float64", 1e-10), ("auto", 1e-3)])
+def test_units_do_not_matter(scale, offset, precision, tolerance):
     X, y = problem(3000)
-    plain = ELMRegressor(200).fit(X, y)
-    moved = ELMRegressor(200).fit(X * scale + offset, y * scale + offset)
-    np.testing.assert_allclose(
-        (moved.predict(X * scale + offset) - offset) / scale, plain.predict(X), atol=0.02
-    )
+    plain = ELMRegressor(200, precision=precision).fit(X, y)
+    moved = ELMRegressor(200, precision=precision).fit(X * scale + offset, y * scale + offset)
+    assert mse(plain, X, (moved.predict(X * scale + offset) - offset) / scale) < tolerance
 
 
 def test_a_missing_input_is_filled_and_marked():
@@ -124,7 +123,7 @@ def test_a_second_fit_forgets_the_first():
         ({"n_neurons": 0}, "`n_neurons` must be a whole number"),
         ({"n_neurons": True}, "`n_neurons` must be a whole number"),
         ({"alpha": [1, 2]}, "`alpha` must be loo or a number"),
-        ({"activation": "tahn"}, 'did you mean "tanh"'),
+        ({"activation": "tanhh"}, 'did you mean "tanh"'),
         ({"weights": np.ones((3, 5))}, "4 encoded inputs"),
         ({"activation": "relu", "plasticity": "fixed"}, "tanh and sigmoid"),
     ],

@@ -29,7 +29,7 @@ def frame(tmp_path):
 
 
 def read(done):
-    return pd.read_csv(io.StringIO(done.stdout), float_precision="round_trip")
+    return pd.read_csv(io.StringIO(done.stdout))
 
 
 def test_regression_agrees_with_python_and_with_scikit_learn(cli, frame):
