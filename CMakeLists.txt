@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(randlearn VERSION ${version} LANGUAGES CXX)
 
 option(RANDLEARN_SYSTEM_BLAS "Use the system's BLAS and LAPACK, not the pinned OpenBLAS" OFF)
+option(RANDLEARN_CUDA "Build the CUDA plugin, if there is an nvcc" ON)
 option(RANDLEARN_PYTHON "Build the Python package" OFF)
 option(RANDLEARN_DEVELOP "Build the tests, examples and benchmarks; treat warnings as errors" OFF)
 
@@ -20,6 +21,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 # The build tree holds a complete Python package, laid out as it is installed.
 set(RANDLEARN_PACKAGE_DIR ${PROJECT_BINARY_DIR}/python/randlearn)
+set(CMAKE_BUILD_RPATH ${RANDLEARN_PACKAGE_DIR}/lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../lib")
 
 add_compile_options(
@@ -28,6 +30,7 @@ add_compile_options(
 
 include(cmake/Dependencies.cmake)
 include(cmake/Blas.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(src)
 add_subdirectory(cli)

@@ -4,7 +4,7 @@ PYTHON := .venv/bin/python
 JOBS ?= $(shell nproc)
 export PYTHONPATH := $(CURDIR)/build/develop/python
 
-.PHONY: release develop demo test lint format bench docs
+.PHONY: release develop demo test lint format bench gpu-kit docs
 
 release:
 	@scripts/setup demo
@@ -37,6 +37,10 @@ format:
 bench: develop
 	@build/develop/randlearn info
 	$(PYTHON) bench/speed.py build/develop/bench/row_latency
+	$(PYTHON) bench/accuracy.py
+
+gpu-kit: develop
+	scripts/gpu-check --pack
 
 docs: develop
 	$(PYTHON) scripts/options_page.py > docs/options.md

@@ -167,7 +167,8 @@ def many_rows() -> None:
         1 / 1.2,
     )
     print(
-        f"\nThat fit ran in {ours.result.report_['precision']} and took {extra:.0f} MB beyond its input (target: under 150)."
+        f"\nThat fit ran in {ours.result.report_['precision']}, "
+        f"and took {extra:.0f} MB beyond its input (target: under 150)."
     )
 
 

@@ -87,7 +87,7 @@ void refuse_extras(const CLI::App& app) {
 
 void dispatch(const std::vector<Command>& commands, int argc, const char* const* argv) {
   CLI::App app("Learning with random projections.", "randlearn");
-  app.set_version_flag("--version", [] { return "randlearn " + system_info().version; });
+  app.set_version_flag("--version", [] { return "randlearn " + version(); });
   app.require_subcommand(1);
   app.get_formatter()->column_width(32);
   std::vector<std::function<void()>> runs;

@@ -11,7 +11,7 @@ class Info {
 
   void run() const {
     const SystemInfo info = system_info();
-    print({{"version", info.version},
+    print({{"version", version()},
            {"simd", info.simd},
            {"blas", info.blas},
            {"blas_kernel", info.blas_kernel},

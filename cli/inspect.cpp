@@ -29,7 +29,7 @@ Report model_report(const ModelInfo& info) {
   }
   for (const OptionSpec& spec : option_table()) {
     const OptionValue& value = info.options[spec.name];
-    if (!spec.saved) continue;
+    if (!spec.saved || !spec.applies_to(to_string(info.options["method"]))) continue;
     Report& field = report["options"][std::string(spec.name)];
     if (const auto* whole = std::get_if<std::int64_t>(&value)) {
       field = *whole;

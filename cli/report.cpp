@@ -15,6 +15,20 @@ Report or_null(const std::optional<T>& value) {
   return value ? Report(*value) : Report();
 }
 
+Report members_report(const std::vector<MemberInfo>& members) {
+  Report list;
+  for (const MemberInfo& member : members) {
+    list.push_back({{"weight", member.weight},
+                    {"n_neurons", member.n_neurons},
+                    {"activation", member.activation},
+                    {"weight_scale", member.weight_scale},
+                    {"random_state", member.random_state},
+                    {"alpha", member.alpha},
+                    {"loo_error", member.loo_error}});
+  }
+  return list;
+}
+
 std::string scalar_text(const Report& value) {
   if (value.is_number_float()) return fmt::format("{:.6g}", value.get<double>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
@@ -114,7 +128,8 @@ Report fit_report(const ModelInfo& info) {
           {"loo_rows", fit.loo_rows},
           {"loo_error", or_null(fit.loo_error)},
           {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
-          {"loo_accuracy", or_null(fit.loo_accuracy)}};
+          {"loo_accuracy", or_null(fit.loo_accuracy)},
+          {"members", members_report(fit.members)}};
 }
 
 }  // namespace randlearn::cli

@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_core PRIVATE randlearn)
+target_link_libraries(_core PRIVATE randlearn randlearn_internal)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RANDLEARN_PACKAGE_DIR})
 
 if(SKBUILD)

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /backend/cuda/)
 add_library(randlearn STATIC ${sources})
 add_library(randlearn::randlearn ALIAS randlearn)
 target_compile_features(randlearn PUBLIC cxx_std_20)
@@ -10,7 +11,8 @@ target_include_directories(randlearn_internal INTERFACE .)
 target_link_libraries(randlearn_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 
 target_include_directories(randlearn SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(randlearn PRIVATE randlearn_internal randlearn_blas hwy::hwy ZLIB::ZLIB Threads::Threads)
+target_link_libraries(randlearn PRIVATE randlearn_internal randlearn_blas hwy::hwy ZLIB::ZLIB Threads::Threads
+                      ${CMAKE_DL_LIBS})
 target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
 # The kernels keep vectors in arrays, which scalable vector types do not allow.
@@ -18,3 +20,9 @@ target_compile_definitions(randlearn_internal INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 set_source_files_properties(models/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(backend/backend.cpp PROPERTIES
+  COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<IF:$<BOOL:${RANDLEARN_HAS_CUDA}>,true,false>)
+
+if(RANDLEARN_HAS_CUDA)
+  add_subdirectory(backend/cuda)
+endif()

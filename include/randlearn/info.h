@@ -5,9 +5,10 @@
 
 namespace randlearn {
 
+std::string version();
+
 /// What the library runs on, here and now.
 struct SystemInfo {
-  std::string version;
   std::string simd;         ///< The instruction set of randlearn's own kernels.
   std::string blas;         ///< The BLAS library.
   std::string blas_kernel;  ///< The processor family whose kernels it chose.
@@ -15,6 +16,7 @@ struct SystemInfo {
   std::vector<std::string> devices;
 };
 
+/// Looks for a GPU, which can take a second.
 SystemInfo system_info();
 
 }  // namespace randlearn

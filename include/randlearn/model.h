@@ -24,19 +24,32 @@ struct InputInfo {
   std::vector<std::string> levels;  ///< The categories that the model tells apart.
 };
 
+/// One ELM of an ensemble. The four options, with the ensemble's others, fit it again on its own.
+struct MemberInfo {
+  double weight = 0;
+  Index n_neurons = 0;
+  std::string activation;
+  double weight_scale = 1;
+  Index random_state = 0;
+  double alpha = 0;
+  double loo_error = 0;
+};
+
 /// What a fit chose, and how well it did.
 struct FitReport {
-  Index rows = 0;  ///< Rows with a positive weight.
-  double alpha = 0;
+  Index rows = 0;              ///< Rows with a positive weight.
+  double alpha = 0;            ///< In an ensemble, that of the member with the most weight.
   bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
   /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1.
   std::optional<double> loo_error;
   std::optional<double> loo_accuracy;
   Index loo_rows = 0;     ///< Rows behind those two figures; with all of them, they are exact.
   std::string precision;  ///< "float32" or "float64".
-  std::string solver;     ///< "cholesky", "eigen", "qr", "dual-eigen" or "dual-svd".
+  std::string solver;     ///< "cholesky", "eigen", "qr", "dual-eigen", "dual-svd" or "nnls".
   std::optional<Index> sketch_size;
   std::optional<double> plasticity_mean;
+  std::vector<MemberInfo> members;          ///< In the order of their neurons in the model.
+  std::vector<MemberInfo> dropped_members;  ///< Fitted, but left without weight.
   std::vector<std::string> warnings;
 };
 

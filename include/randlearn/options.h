@@ -46,7 +46,7 @@ class Options {
   /// that the option does not accept.
   Options& set(std::string_view name, const OptionValue& value);
 
-  /// The value that was set, or else the default.
+  /// The value that was set, or else the default for the `method`.
   const OptionValue& operator[](std::string_view name) const;
 
  private:

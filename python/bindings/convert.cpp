@@ -18,6 +18,22 @@ OptionValue to_option(nb::handle value) {
   return std::string(nb::str(value).c_str());  // whole numbers too, which may exceed 64 bits
 }
 
+nb::list to_python(const std::vector<MemberInfo>& members) {
+  nb::list list;
+  for (const MemberInfo& member : members) {
+    nb::dict fields;
+    fields["weight"] = member.weight;
+    fields["n_neurons"] = member.n_neurons;
+    fields["activation"] = member.activation;
+    fields["weight_scale"] = member.weight_scale;
+    fields["random_state"] = member.random_state;
+    fields["alpha"] = member.alpha;
+    fields["loo_error"] = member.loo_error;
+    list.append(fields);
+  }
+  return list;
+}
+
 nb::dict to_python(const FitReport& report) {
   nb::dict fields;
   fields["rows"] = report.rows;
@@ -30,6 +46,8 @@ nb::dict to_python(const FitReport& report) {
   fields["solver"] = report.solver;
   fields["sketch_size"] = report.sketch_size;
   fields["plasticity_mean"] = report.plasticity_mean;
+  fields["members"] = to_python(report.members);
+  fields["dropped_members"] = to_python(report.dropped_members);
   fields["warnings"] = report.warnings;
   return fields;
 }

@@ -4,7 +4,9 @@
 #include <chrono>
 
 #include "convert.h"
+#include "core/option_table.h"
 #include "randlearn/randlearn.h"
+#include "readout/nnls.h"
 
 namespace randlearn::python {
 namespace {
@@ -109,9 +111,29 @@ void bind_model(nb::module_& module) {
       });
 }
 
+// So that tests can hold the solver and the constructors to their references.
+void bind_for_tests(nb::module_& module) {
+  module.def("nnls", [](const MatrixIn& columns) {
+    Context context;
+    Matrix copy = to_matrix(columns);
+    TallProblem problem(copy.rows() - 1);
+    problem.add(context, view_of(copy));
+    return problem.solve_non_negative(context);
+  });
+  module.def("defaults", [](const std::string& method) {
+    const Options options{{"method", method}};
+    nb::dict defaults;
+    for (const OptionSpec& spec : option_table()) {
+      if (spec.applies_to(method))
+        defaults[std::string(spec.name).c_str()] = to_python(options[spec.name]);
+    }
+    return defaults;
+  });
+}
+
 void bind(nb::module_& module) {
   nb::register_exception_translator(translate);
-  module.attr("version") = system_info().version;
+  module.attr("version") = version();
   nb::enum_<LabelType>(module, "LabelType")
       .value("text", LabelType::text)
       .value("number", LabelType::number)
@@ -122,6 +144,7 @@ void bind(nb::module_& module) {
       .def("add_numbers", &Columns::add_numbers<float>, "array"_a.noconvert(), "names"_a)
       .def("add_categories", &Columns::add_categories);
   bind_model(module);
+  bind_for_tests(module);
   module.def("fit", [](const Columns& inputs, const Columns& targets, const Columns& weights,
                        const nb::dict& values, bool verbose) {
     const Options options = to_options(values);

@@ -6,14 +6,29 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._base import FitWarning
     from ._elm import ELMClassifier, ELMRegressor
+    from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
     from ._load import load
 
     __version__: str
 
-__all__ = ["ELMClassifier", "ELMRegressor", "FitWarning", "load"]
+__all__ = [
+    "ELMClassifier",
+    "ELMRegressor",
+    "EnsembleELMClassifier",
+    "EnsembleELMRegressor",
+    "FitWarning",
+    "load",
+]
 
 # Names are imported on first use, so that the command starts without scikit-learn.
-_HOMES = {"ELMClassifier": "_elm", "ELMRegressor": "_elm", "FitWarning": "_base", "load": "_load"}
+_HOMES = {
+    "ELMClassifier": "_elm",
+    "ELMRegressor": "_elm",
+    "EnsembleELMClassifier": "_ensemble",
+    "EnsembleELMRegressor": "_ensemble",
+    "FitWarning": "_base",
+    "load": "_load",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -150,5 +150,5 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
 def target_names(y: Any) -> list[str]:
     """The names of a series or of a frame's columns, if they are text."""
-    names = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
+    names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
     return names if all(isinstance(name, str) for name in names) else []

@@ -28,7 +28,8 @@ def _check_labels(labels: NDArray[Any]) -> None:
         bad = np.array([is_missing(label) for label in labels])
     if bad.any():
         raise ValueError(
-            f"row {bad.argmax()}: the target is missing (NaN) or infinite; correct it, or remove the row"
+            f"row {bad.argmax()}: the target is missing (NaN) or infinite; "
+            "correct it, or remove the row"
         )
     check_classification_targets(labels)
 

@@ -35,7 +35,7 @@ class ELMRegressor(Regressor):
         sketch_basis: str = "auto",
         oversampling: int = 10,
         power_iterations: int = 0,
-        cache_mb: int = 512,
+        cache_mb: str | int = "auto",
         verbose: bool = False,
     ) -> None:
         self._keep_parameters(locals())
@@ -69,7 +69,7 @@ class ELMClassifier(Classifier):
         sketch_basis: str = "auto",
         oversampling: int = 10,
         power_iterations: int = 0,
-        cache_mb: int = 512,
+        cache_mb: str | int = "auto",
         verbose: bool = False,
     ) -> None:
         self._keep_parameters(locals())

@@ -96,7 +96,7 @@ def _split_mixed(X: Any, wants_categories: bool) -> list[tuple[NDArray[Any], boo
 
 
 def _is_plainly_valid(estimator: Any, X: Any) -> bool:
-    """Whether scikit-learn's checks, which take longer than predicting a few rows, can be skipped."""
+    """Whether scikit-learn's checks, which take longer than a small prediction, can go."""
     return (
         type(X) is np.ndarray
         and X.dtype in (np.float64, np.float32)
@@ -128,7 +128,7 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
         known = None if levels is None else levels[position]
         if known is not None or (fitting and (declared or _holds_words(values))):
             if known and set(known) <= {"False", "True"} and values.dtype.kind in "iuf":
-                values = np.where(values == 1, "True", np.where(values == 0, "False", None))
+                values = np.where(np.isin(values, (0, 1)), (values == 1).astype(object), values)
             _add_categories(columns, name, values)
         else:
             place = f'column "{name}"' if name else f"column {position}"

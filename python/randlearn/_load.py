@@ -3,12 +3,22 @@
 import os
 
 from . import _core
+from ._classifier import Classifier
 from ._elm import ELMClassifier, ELMRegressor
+from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
+from ._regressor import Regressor
+
+_CLASSES: list[type[Regressor | Classifier]] = [
+    ELMRegressor,
+    ELMClassifier,
+    EnsembleELMRegressor,
+    EnsembleELMClassifier,
+]
 
 
-def load(path: str | os.PathLike[str]) -> ELMRegressor | ELMClassifier:
+def load(path: str | os.PathLike[str]) -> Regressor | Classifier:
     """Open a model file that was saved from Python, from C++ or by the command."""
     model = _core.Model.load(os.fsencode(path))
-    if model.info()["task"] == "classification":
-        return ELMClassifier._from_model(model)
-    return ELMRegressor._from_model(model)
+    info = model.info()
+    kind = (info["options"]["method"], info["task"])
+    return next(cls for cls in _CLASSES if (cls._method, cls._task) == kind)._from_model(model)

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "backend/functors.h"
 #include "backend/layer.h"
 #include "core/array.h"
 #include "core/context.h"
@@ -32,6 +33,9 @@ class SketchKernel {
   virtual void apply(In<T> in, View<T> out) = 0;
 };
 
+/// Whether a product may round its operands to `Backend::coarse_epsilon`.
+enum class Rounding { full, coarse };
+
 /// The block-sized operations that a fit is made of. Algorithms call them from one thread, and each
 /// uses the whole device. Views are of the back end's memory, unless said otherwise.
 template <class T>
@@ -46,6 +50,9 @@ class Backend {
 
   /// How many rows of `cols` values make a block.
   [[nodiscard]] virtual Index block_rows(Index cols) const = 0;
+
+  /// The spacing near 1 of a faster, shorter number format, such as TF32. 0 if there is none.
+  [[nodiscard]] virtual double coarse_epsilon() const = 0;
 
   /// Uninitialised, with each row aligned to a cache line.
   template <class U = T>
@@ -85,10 +92,13 @@ class Backend {
 
   virtual std::unique_ptr<LayerKernel<T>> prepare(const Layer& layer) = 0;
   /// The sketch must outlive the kernel.
-  virtual std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) = 0;
+  std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) {
+    return sketch.sparse.empty() ? std::make_unique<DenseSketch>(*this, sketch)
+                                 : prepare_structured(sketch);
+  }
 
   /// c = a · bᵀ
-  virtual void multiply(In<T> a, In<T> b, View<T> c) = 0;
+  virtual void multiply(In<T> a, In<T> b, View<T> c, Rounding rounding) = 0;
 
   /// c = a · bᵀ and d = (a ∘ a) · eᵀ, where e has the leading columns of a.
   virtual void multiply_with_squares(In<T> a, In<T> b, View<T> c, In<T> e, View<T> d) = 0;
@@ -96,18 +106,36 @@ class Backend {
   /// The squared length of each row of a · lowerᵀ, as one column.
   virtual void triangular_norms(In<T> a, In<T> lower, View<T> norms) = 0;
 
-  /// sum = aᵀ · b, or with `add` sum += aᵀ · b. If `a` is `b`, only the lower triangle is touched.
+  /// sum = aᵀ · b, or with `add` sum += aᵀ · b. If `a` is `b`, only the lower triangle is defined.
   virtual void accumulate(In<T> a, In<T> b, View<double> sum, bool add) = 0;
+
+  /// For each penalty, the sum over the rows of `square`. It starts `sums`, or is added to them.
+  virtual void sum_left_out(const LeftOutSquare<T>& square, View<double> sums, bool add) = 0;
 
   /// As `linalg::eigen`, from and to the host.
   virtual linalg::Eigen<T> eigen(View<T> lower, double least) = 0;
 
  protected:
   [[nodiscard]] virtual bool is_host() const = 0;
+  virtual std::unique_ptr<SketchKernel<T>> prepare_structured(const Sketch& sketch) = 0;
   virtual std::shared_ptr<void> allocate_bytes(std::size_t bytes) = 0;
   virtual void copy_bytes(View<const char> from, View<char> to) = 0;
 
  private:
+  class DenseSketch final : public SketchKernel<T> {
+   public:
+    DenseSketch(Backend& backend, const Sketch& sketch)
+        : backend_(backend), matrix_(backend.from_host(converted<T>(view_of(sketch.dense)))) {}
+
+    void apply(In<T> in, View<T> out) override {
+      backend_.multiply(in, matrix_, out, Rounding::full);
+    }
+
+   private:
+    Backend& backend_;
+    Array<T> matrix_;
+  };
+
   template <class Byte, class U>
   static View<Byte> bytes_of(View<U> view) {
     constexpr Index kSize = sizeof(U);
@@ -117,8 +145,14 @@ class Backend {
   Context& context_;
 };
 
-/// The back end of the context's device.
+/// The back end of the context's device. Throws DeviceError if that cannot be used.
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Context& context);
+
+/// What `cache_mb` is by default, on the context's device.
+Index default_cache_bytes(const Context& context);
+
+/// The values of `device` that work here.
+std::vector<std::string> available_devices();
 
 }  // namespace randlearn

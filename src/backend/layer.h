@@ -25,6 +25,10 @@ inline std::optional<Activation> find_activation(std::string_view name) {
   return std::nullopt;
 }
 
+inline bool is_plastic(Activation activation) {
+  return activation == Activation::tanh || activation == Activation::sigmoid;
+}
+
 /// A run of neurons of one kind.
 struct NeuronGroup {
   Activation activation;
@@ -39,6 +43,21 @@ struct Layer {
 
   [[nodiscard]] Index neurons() const { return weights.rows(); }
   [[nodiscard]] Index inputs() const { return weights.cols(); }
+};
+
+/// Neuron j as f(factor · wⱼ · x + offset − gamma · ‖x‖²), so that RBF neurons are products too.
+struct AffineNeuron {
+  AffineNeuron(const Layer& layer, Activation activation, Index j) : offset(layer.biases[j]) {
+    if (activation != Activation::rbf) return;
+    gamma = layer.biases[j];
+    factor = 2 * gamma;
+    offset = 0;
+    for (const double weight : layer.weights.row(j)) offset -= gamma * weight * weight;
+  }
+
+  double factor = 1;
+  double offset;
+  double gamma = 0;
 };
 
 }  // namespace randlearn

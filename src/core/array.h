@@ -9,6 +9,13 @@
 
 #include "randlearn/matrix.h"
 
+/// Marks a function that GPU kernels call too.
+#ifdef __CUDACC__
+#define RANDLEARN_SHARED __host__ __device__
+#else
+#define RANDLEARN_SHARED
+#endif
+
 namespace randlearn {
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
@@ -22,7 +29,7 @@ struct View {
   Index cols = 0;
   Index stride = 0;
 
-  T& operator()(Index row, Index col) const { return data[row * stride + col]; }
+  RANDLEARN_SHARED T& operator()(Index row, Index col) const { return data[row * stride + col]; }
   [[nodiscard]] T* row(Index row) const { return data + row * stride; }
   [[nodiscard]] View row_range(Index first, Index count) const {
     return {row(first), count, cols, stride};
@@ -68,7 +75,9 @@ class Array : public View<T> {
   /// Uninitialised host memory, without padding.
   Array(Index rows, Index cols) : Array(allocate_host(rows * cols * sizeof(T)), rows, cols, cols) {}
   Array(std::shared_ptr<void> memory, Index rows, Index cols, Index stride)
-      : View<T>{static_cast<T*>(memory.get()), rows, cols, stride}, memory_(std::move(memory)) {}
+      : memory_(std::move(memory)) {
+    static_cast<View<T>&>(*this) = {static_cast<T*>(memory_.get()), rows, cols, stride};
+  }
 
   Array(Array&&) noexcept = default;
   Array& operator=(Array&&) noexcept = default;

@@ -19,7 +19,13 @@ int threads_of(const Options& options) {
 Context::Context(const Options& options, Monitor monitor)
     : pool_(threads_of(options)),
       monitor_(std::move(monitor)),
-      cache_left_(*integer_option(options, "cache_mb") * 1'000'000) {}
+      on_gpu_(word_option(options, "device") == "cuda") {}
+
+Context::Context(const Context& whole, Index count, Monitor monitor)
+    : pool_(std::max(1, whole.threads() / static_cast<int>(count))),
+      monitor_(std::move(monitor)),
+      on_gpu_(whole.on_gpu_),
+      cache_left_(whole.cache_left_ / count) {}
 
 Context::Part::Part(Context& context, std::string_view stage, Index index, Index count)
     : context_(context), outermost_(!context.part_) {

@@ -10,15 +10,19 @@
 
 namespace randlearn {
 
-/// The resources of one call into the library: threads, the cache budget and the monitor.
+/// The resources of one call into the library: device, threads, cache budget and monitor.
 class Context {
  public:
   explicit Context(const Options& options = {}, Monitor monitor = {});
 
+  /// One of `count` equal shares of the threads and the cache budget, for work side by side.
+  Context(const Context& whole, Index count, Monitor monitor);
+
+  [[nodiscard]] bool on_gpu() const { return on_gpu_; }
   ThreadPool& pool() { return pool_; }
   [[nodiscard]] int threads() const { return pool_.threads(); }
 
-  /// Tells the monitor, which may throw to cancel. Not for use inside a task of the pool.
+  /// Tells the monitor, which may throw to cancel. Only for the thread that made the context.
   void report(std::string_view stage, double done) const {
     if (monitor_) monitor_(part_ ? part_->stage : stage, part_ ? part_->done : done);
   }
@@ -36,6 +40,9 @@ class Context {
     bool outermost_;
   };
 
+  /// The budget is 0 until it is set.
+  void set_cache(Index bytes) { cache_left_ = bytes; }
+
   /// Takes `bytes` from the cache budget until the result is destroyed. Null if they do not fit.
   std::shared_ptr<void> reserve_cache(Index bytes);
 
@@ -48,7 +55,8 @@ class Context {
   ThreadPool pool_;
   std::optional<Progress> part_;
   Monitor monitor_;
-  Index cache_left_;
+  bool on_gpu_;
+  Index cache_left_ = 0;
 };
 
 }  // namespace randlearn

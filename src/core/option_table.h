@@ -28,8 +28,14 @@ struct OptionSpec {
   std::vector<std::string> words = {};  ///< "none" among them allows the empty value.
   std::optional<NumberRange> range = {};
   Also also = Also::nothing;
-  bool saved = true;  ///< False for what concerns the machine rather than the model.
+  bool saved = true;               ///< False for what concerns the machine rather than the model.
+  std::string_view only_for = {};  ///< The one method that it applies to, if not all.
+  std::vector<std::pair<std::string_view, OptionValue>> method_defaults = {};
   std::string_view help;
+
+  [[nodiscard]] bool applies_to(std::string_view method) const {
+    return only_for.empty() || only_for == method;
+  }
 };
 
 std::span<const OptionSpec> option_table();

@@ -164,7 +164,13 @@ Options& Options::set(std::string_view name, const OptionValue& value) {
 
 const OptionValue& Options::operator[](std::string_view name) const {
   const auto found = values_.find(name);
-  return found != values_.end() ? found->second : find_spec(name).default_value;
+  if (found != values_.end()) return found->second;
+  const OptionSpec& spec = find_spec(name);
+  const auto chosen = values_.find("method");
+  for (const auto& [method, value] : spec.method_defaults) {
+    if (chosen != values_.end() && std::get<std::string>(chosen->second) == method) return value;
+  }
+  return spec.default_value;
 }
 
 }  // namespace randlearn

@@ -5,10 +5,9 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstring>
 #include <system_error>
 #include <utility>
-
-#include "core/array.h"
 
 namespace randlearn {
 namespace {
@@ -44,11 +43,11 @@ void ThreadPool::run(Index count, const std::function<void(Index, int)>& task) {
     const std::lock_guard lock(mutex_);
     task_ = &task;
     count_ = count;
-    next_ = 0;
+    next_ = 1;
     ++generation_;
   }
   posted_.notify_all();
-  drain(0);
+  drain(0, 0);
 
   const auto idle = [this] { return busy_ == 0; };
   poll_briefly(idle);
@@ -101,14 +100,14 @@ void ThreadPool::serve(int worker) {
     if (task_ == nullptr) continue;
     ++busy_;
     lock.unlock();
-    drain(worker);
+    drain(next_++, worker);
     lock.lock();
     if (--busy_ == 0) finished_.notify_one();
   }
 }
 
-void ThreadPool::drain(int worker) {
-  for (Index i = next_++; i < count_; i = next_++) {
+void ThreadPool::drain(Index first, int worker) {
+  for (Index i = first; i < count_; i = next_++) {
     try {
       (*task_)(i, worker);
     } catch (...) {
@@ -120,6 +119,15 @@ void ThreadPool::drain(int worker) {
       }
     }
   }
+}
+
+void copy_on_host(ThreadPool& pool, View<const char> from, View<char> to) {
+  if (from.cols == 0) return;
+  pool.run_ranges(from.rows, 1 + (1 << 19) / (from.cols + 64),
+                  [&](Index first, Index count, int /*worker*/) {
+                    for (Index i = first; i < first + count; ++i)
+                      std::memcpy(to.row(i), from.row(i), from.cols);
+                  });
 }
 
 }  // namespace randlearn

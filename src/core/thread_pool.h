@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "randlearn/matrix.h"
+#include "core/array.h"
 
 namespace randlearn {
 
@@ -25,7 +25,8 @@ class ThreadPool {
   [[nodiscard]] int threads() const { return threads_; }
 
   /// Calls `task(index, worker)` for each index below `count`; `worker` is below `threads()` and
-  /// selects scratch memory. If tasks throw, the exception of the lowest index is rethrown.
+  /// selects scratch memory. The caller is worker 0, and takes index 0.
+  /// If tasks throw, the exception of the lowest index is rethrown.
   void run(Index count, const std::function<void(Index, int)>& task);
 
   /// Calls `task(first, length, worker)` for consecutive ranges of at most `grain` that cover
@@ -36,7 +37,7 @@ class ThreadPool {
   void start_workers(Index wanted);
   void steer_workers();
   void serve(int worker);
-  void drain(int worker);
+  void drain(Index first, int worker);
 
   int threads_;
   std::vector<std::thread> workers_;
@@ -53,5 +54,8 @@ class ThreadPool {
   std::exception_ptr error_;
   Index error_index_ = 0;
 };
+
+/// Copies bytes between strided host matrices of one shape.
+void copy_on_host(ThreadPool& pool, View<const char> from, View<char> to);
 
 }  // namespace randlearn

@@ -148,13 +148,13 @@ std::string_view checked_text(std::string_view text, const std::string& source) 
 
 // Data frames with default names are headed 0, 1, 2, ...; any other row of numbers is data.
 bool looks_like_data(const std::vector<std::string_view>& cells) {
-  const std::optional<double> start = parse_number(cells.front());
+  const double start = parse_number(cells.front()).value_or(-1);
   bool counting = start == 0 || start == 1;
   Index numbers = 0;
   for (std::size_t col = 0; col < cells.size(); ++col) {
     const std::optional<double> number = parse_number(cells[col]);
     numbers += number ? 1 : 0;
-    counting = counting && number == *start + static_cast<double>(col);
+    counting = counting && number == start + static_cast<double>(col);
   }
   return numbers == std::ssize(cells) && !counting;
 }

@@ -25,15 +25,8 @@ void sweep(ThreadPool& pool, const Table& table, Index rows, Visit visit) {
                   });
 }
 
-}  // namespace
-
-void refuse_infinite(const Table& table, Index row, Index col) {
-  fail<DataError>("{}: the value is infinite; correct it, or mark it as missing",
-                  table.place(row, col));
-}
-
-// Weights are scaled to sum to 1 and deviations by the range, so that no finite value overflows.
-std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const RowSet& rows) {
+// All but the deviations. The means still count missing values as 0.
+std::vector<Moments> first_pass(ThreadPool& pool, const Table& table, const RowSet& rows) {
   std::vector<Moments> moments(table.cols());
   const double unit = 1 / rows.total_weight();
   sweep(pool, table, rows.count, [&](Index col, Index first, Index last) {
@@ -53,7 +46,20 @@ std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const 
     }
     moments[col] = m;
   });
+  return moments;
+}
 
+}  // namespace
+
+void refuse_infinite(const Table& table, Index row, Index col) {
+  fail<DataError>("{}: the value is infinite; correct it, or mark it as missing",
+                  table.place(row, col));
+}
+
+// Weights are scaled to sum to 1 and deviations by the range, so that no finite value overflows.
+std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const RowSet& rows) {
+  std::vector<Moments> moments = first_pass(pool, table, rows);
+  const double unit = 1 / rows.total_weight();
   std::vector<double> spans(table.cols());
   for (Index col = 0; col < table.cols(); ++col) {
     Moments& m = moments[col];

@@ -7,14 +7,14 @@
 
 namespace randlearn {
 
-void RowSampler::line_up() {
+void RowSampler::line_up(ThreadPool& pool) {
   constexpr Index kGrain = 512;
   std::vector<double> direction(table_.width());
-  Stream stream(seed_, Purpose::row_order, 0);
+  Stream stream(0, Purpose::row_order, 0);
   for (double& value : direction) value = stream.normal();
 
   line_.resize(rows_.count);
-  pool_.run_ranges(rows_.count, kGrain, [&](Index first, Index count, int /*worker*/) {
+  pool.run_ranges(rows_.count, kGrain, [&](Index first, Index count, int /*worker*/) {
     const Array<double> inputs(count, table_.width());
     table_.read<double>(rows_, first, inputs);
     for (Index i = 0; i < count; ++i) {
@@ -27,10 +27,10 @@ void RowSampler::line_up() {
   for (auto& [key, position] : line_) key = total += rows_.weight(position);
 }
 
-RowSet RowSampler::pick(Index count) {
-  if (line_.empty()) line_up();
+RowSet RowSampler::pick(ThreadPool& pool, Index count, std::uint64_t seed) {
+  std::call_once(lined_up_, [&] { line_up(pool); });
   RowSet picks{count};
-  double quantile = Stream(seed_, Purpose::row_order, 1).uniform();
+  double quantile = Stream(seed, Purpose::row_order, 1).uniform();
   for (Index i = 0; i < count; ++i) {
     quantile = std::fmod(quantile + std::numbers::phi, 1.0);  // spreads evenly at any length
     const std::pair<double, Index> wanted(quantile * line_.back().first, 0);
@@ -40,9 +40,9 @@ RowSet RowSampler::pick(Index count) {
   return picks;
 }
 
-Matrix RowSampler::pick_inputs(Index count) {
+Matrix RowSampler::pick_inputs(ThreadPool& pool, Index count, std::uint64_t seed) {
   Matrix inputs(count, table_.width());
-  table_.read<double>(pick(count), 0, view_of(inputs));
+  table_.read<double>(pick(pool, count, seed), 0, view_of(inputs));
   return inputs;
 }
 

@@ -13,10 +13,6 @@ namespace {
 
 constexpr Index kGrain = 32;
 
-bool is_plastic(Activation activation) {
-  return activation == Activation::tanh || activation == Activation::sigmoid;
-}
-
 // The logits of the quantiles of an exponential distribution cut off at 1.
 std::vector<double> target_logits(double mean, Index count) {
   std::vector<double> logits(count);

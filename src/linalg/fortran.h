@@ -81,7 +81,7 @@ int lead(const V& view) {
 }
 
 inline void check(int info, const char* routine) {
-  if (info != 0) fail<Error>("LAPACK's {} failed with status {}", routine, info);
+  if (info != 0) fail<SolverError>("LAPACK's {} failed with status {}", routine, info);
 }
 
 }  // namespace randlearn::fortran

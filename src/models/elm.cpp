@@ -40,8 +40,8 @@ RidgeSettings ridge_settings(const Training& training, const Options& options) {
   return settings;
 }
 
-CompressiveSettings compressive_settings(const Training& training, const Layer& layer,
-                                         const Options& options) {
+CompressiveSettings compressive_settings(Context& context, const Training& training,
+                                         const Layer& layer, const Options& options) {
   CompressiveSettings settings{
       .sketch = {.kind = sketch_kind(has_option(options, "sketch") ? word_option(options, "sketch")
                                                                    : "gaussian"),
@@ -56,8 +56,9 @@ CompressiveSettings compressive_settings(const Training& training, const Layer& 
         *settings.size, layer.neurons());
   }
   if (word_option(options, "sketch_basis") != "full") {
-    settings.sample = [&training, &layer](Index rows) {
-      return std::make_unique<LayerProblem>(training, layer, training.sampler.pick(rows));
+    settings.sample = [&context, &training, &layer, seed = seed_option(options)](Index rows) {
+      return std::make_unique<LayerProblem>(training, layer,
+                                            training.sampler.pick(context.pool(), rows, seed));
     };
   }
   return settings;
@@ -70,7 +71,7 @@ Network fit_readout(Context& context, const Training& training, const Options& o
   const RidgeSettings ridge = ridge_settings(training, options);
   if (is_compressive(options)) {
     CompressiveReadout fitted = fit_compressive(
-        context, problem, ridge, compressive_settings(training, network.layer, options));
+        context, problem, ridge, compressive_settings(context, training, network.layer, options));
     network.readout = std::move(fitted.readout);
     network.sketch_size = fitted.size;
   } else {
@@ -83,13 +84,14 @@ Network fit_readout(Context& context, const Training& training, const Options& o
 
 Network fit_elm(Context& context, const Training& training, const Options& options) {
   check_scoring(options);
-  Layer layer = draw_layer(context.pool(), options, training.table.width(),
-                           [&](Index count) { return training.sampler.pick_inputs(count); });
+  const auto sample = [&](Index count) {
+    return training.sampler.pick_inputs(context.pool(), count, seed_option(options));
+  };
+  Layer layer = draw_layer(context.pool(), options, training.table.width(), sample);
   if (!has_option(options, "plasticity"))
     return fit_readout(context, training, options, std::move(layer));
 
-  const Plasticity plasticity(context, std::move(layer),
-                              training.sampler.pick_inputs(Plasticity::kRows));
+  const Plasticity plasticity(context, std::move(layer), sample(Plasticity::kRows));
   const auto fit_mean = [&](std::optional<double> mean) {
     return fit_readout(context, training, options, plasticity.adapt(mean, seed_option(options)),
                        mean);

@@ -8,6 +8,7 @@
 #include "features/draw_layer.h"
 #include "models/classes.h"
 #include "models/elm.h"
+#include "models/ensemble.h"
 #include "models/model_state.h"
 #include "readout/ridge.h"
 
@@ -72,6 +73,14 @@ void describe(ModelInfo& info, const Dataset& data, const Targets& targets,
   }
 }
 
+void refuse_idle_options(const Options& options) {
+  for (const OptionSpec& spec : option_table()) {
+    if (spec.applies_to(word_option(options, "method")) || options[spec.name] == spec.default_value)
+      continue;
+    fail<UsageError>("`{}` applies only if `method` is {}", spec.name, spec.only_for);
+  }
+}
+
 ModelParts fit_parts(Context& context, const Dataset& data, const Options& options) {
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
@@ -85,16 +94,18 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling, has_own_weights(options),
                               report.warnings);
   const EncodedTable table(parts.encoder, data.inputs);
-  RowSampler sampler(context.pool(), table, rows, seed_option(options));
+  RowSampler sampler(table, rows);
   const Training training{table, targets, rows, sampler};
-  Network network = fit_elm(context, training, options);
+  const bool ensemble = word_option(options, "method") == "ensemble";
+  Network network = ensemble ? fit_ensemble(context, training, options, report)
+                             : fit_elm(context, training, options);
 
   describe(parts.info, data, targets, options);
   report_readout(report, training, network);
   if (targets.task() == Task::classification) {
     const auto& loo = network.readout.loo;
-    const bool fixed_penalty = real_option(options, "alpha").has_value();
-    parts.sharpness = loo ? fit_sharpness(training, *loo, fixed_penalty ? data.weights : Table())
+    const bool counts_repeats = !ensemble && real_option(options, "alpha");
+    parts.sharpness = loo ? fit_sharpness(training, *loo, counts_repeats ? data.weights : Table())
                           : kDefaultSharpness;
   }
   adopt(parts, targets, std::move(network));
@@ -104,7 +115,10 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
 }  // namespace
 
 Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
+  refuse_idle_options(options);
   Context context(options, monitor);
+  const std::optional<Index> megabytes = integer_option(options, "cache_mb");
+  context.set_cache(megabytes ? *megabytes * 1'000'000 : default_cache_bytes(context));
   try {
     return Model(std::make_shared<const ModelState>(fit_parts(context, data, options)));
   } catch (const std::bad_alloc&) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
 #include "models/model_json.h"
@@ -19,7 +20,7 @@ constexpr const char* kOptionPrefix = "options.";
 std::string write_options(const Options& options, std::map<std::string, Matrix>& tensors) {
   Json saved = Json::object();
   for (const OptionSpec& spec : option_table()) {
-    if (!spec.saved) continue;
+    if (!spec.saved || !spec.applies_to(word_option(options, "method"))) continue;
     const std::string name(spec.name);
     const OptionValue& value = options[name];
     if (const auto* matrix = std::get_if<Matrix>(&value)) {

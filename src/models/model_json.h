@@ -64,9 +64,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronGroup, activation, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnCode, name, categorical, used, low, high, centre, scale,
                                    fill, levels, shares, missing_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
+                                   random_state, alpha, loo_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitReport, rows, alpha, alpha_at_edge, loo_error, loo_accuracy,
                                    loo_rows, precision, solver, sketch_size, plasticity_mean,
-                                   warnings)
+                                   members, dropped_members, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelInfo, task, targets, labels, label_type, report)
 // NOLINTEND(misc-definitions-in-headers)
 

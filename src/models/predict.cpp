@@ -3,6 +3,7 @@
 #include "backend/cpu/layer_kernel.h"
 #include "core/context.h"
 #include "core/fail.h"
+#include "models/device_predict.h"
 #include "models/model_state.h"
 
 namespace randlearn {
@@ -13,6 +14,19 @@ constexpr std::string_view kOverflow = "the inputs are so large that the model o
 bool all_finite(std::span<const double> values) {
   return std::all_of(values.begin(), values.end(),
                      [](double value) { return std::isfinite(value); });
+}
+
+void check_rows(const Table& inputs, const Matrix& result, Index first, Index count) {
+  for (Index row = first; row < first + count; ++row) {
+    if (!all_finite(result.row(row))) fail<DataError>("{}: {}", inputs.place(row), kOverflow);
+  }
+}
+
+Matrix on_device(Context& context, const ModelState& state, const Table& inputs,
+                 bool features_only) {
+  Matrix result = predict_on_device(context, state, inputs, features_only);
+  check_rows(inputs, result, 0, result.rows());
+  return result;
 }
 
 // Calls `compute(encoded inputs, rows of the result)` on all threads, a few rows at a time.
@@ -38,10 +52,7 @@ Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, 
             const View<T> x = buffer.row_range(0, std::min(cpu::kLayerGrain, end - first));
             table.read<T>(rows, first, x);
             compute(x, view_of(result).row_range(first, x.rows));
-            for (Index row = first; row < first + x.rows; ++row) {
-              if (!all_finite(result.row(row)))
-                fail<DataError>("{}: {}", inputs.place(row), kOverflow);
-            }
+            check_rows(inputs, result, first, x.rows);
           }
         });
   }
@@ -60,6 +71,7 @@ void predict_row(const ModelState& state, std::span<const double> row, std::vect
 
 Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
   Context context(options, monitor);
+  if (context.on_gpu()) return on_device(context, *state_, inputs, false);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
     return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(),
                        [&](In<T> x, View<double> out) {
@@ -71,6 +83,7 @@ Matrix Model::predict(const Table& inputs, const Options& options, const Monitor
 
 Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
   Context context(options, monitor);
+  if (context.on_gpu()) return on_device(context, *state_, inputs, true);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
     const std::vector<T> no_shift(state_->layer.neurons());
     const T one = 1;

@@ -18,6 +18,7 @@ enum class Purpose : std::uint16_t {
   sketch = 7,
   sketch_signs = 8,
   generator = 9,
+  members = 10,
 };
 
 /// One Philox-4x32-10 block.

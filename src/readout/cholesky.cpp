@@ -29,12 +29,11 @@ void leave_out(Design<T>& design, In<double> factor, In<double> solutions, Leave
   const Array<T> buffer = backend.allocate(shape.block_rows, shape.outputs + 1);
   design.for_each("scoring", [&](Index first, In<T> block) {
     const View<T> out = buffer.row_range(0, block.rows);
-    backend.multiply(block, residual_map, out.col_range(0, shape.outputs));
+    backend.multiply(block, residual_map, out.col_range(0, shape.outputs), Rounding::full);
     backend.triangular_norms(block.col_range(0, unknowns), leverage_map,
                              out.col_range(shape.outputs, 1));
-    const Array<T> host = backend.template download<T>(out);
-    convert(host.col_range(0, shape.outputs), view_of(loo.residuals).row_range(first, block.rows));
-    for (Index i = 0; i < block.rows; ++i) loo.slack[first + i] = slack_of(host(i, shape.outputs));
+    record_rows<T>(backend, out.col_range(0, shape.outputs), out.col_range(shape.outputs, 1), false,
+                   first, loo);
   });
 }
 

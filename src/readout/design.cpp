@@ -29,15 +29,16 @@ void Design<T>::for_each(std::string_view stage, const std::function<void(Index,
 }
 
 template <class T>
-DesignPtr<T> project(DesignPtr<T> source, In<T> basis) {
+DesignPtr<T> project(DesignPtr<T> source, In<T> basis, Rounding rounding) {
   Backend<T>& backend = source->backend();
   typename Design<T>::Shape shape = source->shape();
   shape.features = basis.rows;
   auto matrix = std::make_shared<Array<T>>(backend.upload(basis));
-  auto fill = [&backend, source = std::move(source), matrix](Index first, View<T> out) {
+  auto fill = [&backend, source = std::move(source), matrix, rounding](Index first, View<T> out) {
     const In<T> in = source->block(first);
     const Index tail = out.cols - matrix->rows;
-    backend.multiply(in.col_range(0, matrix->cols), *matrix, out.col_range(0, matrix->rows));
+    backend.multiply(in.col_range(0, matrix->cols), *matrix, out.col_range(0, matrix->rows),
+                     rounding);
     backend.template copy<T>(in.col_range(in.cols - tail, tail), out.col_range(matrix->rows, tail));
   };
   return std::make_shared<Design<T>>(backend, shape, std::move(fill));
@@ -45,7 +46,7 @@ DesignPtr<T> project(DesignPtr<T> source, In<T> basis) {
 
 template class Design<float>;
 template class Design<double>;
-template DesignPtr<float> project(DesignPtr<float>, In<float>);
-template DesignPtr<double> project(DesignPtr<double>, In<double>);
+template DesignPtr<float> project(DesignPtr<float>, In<float>, Rounding);
+template DesignPtr<double> project(DesignPtr<double>, In<double>, Rounding);
 
 }  // namespace randlearn

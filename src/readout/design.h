@@ -66,6 +66,6 @@ inline Index even_blocks(Index rows, Index most) { return ceil_div(rows, ceil_di
 /// The design whose features are those of `source` times `basisᵀ`. A further column of `basis`, if
 /// it has one, is an offset. `basis` is on the host.
 template <class T>
-DesignPtr<T> project(DesignPtr<T> source, In<T> basis);
+DesignPtr<T> project(DesignPtr<T> source, In<T> basis, Rounding rounding = Rounding::full);
 
 }  // namespace randlearn

@@ -102,7 +102,7 @@ std::optional<Spectrum<T>> kernel_spectrum(Backend<T>& backend, const Attempt& a
   columns = {};
   kernel = backend.to_host(std::move(kernel));
 
-  Spectrum<T> spectrum{.solver = "dual-eigen", .dual = true};
+  Spectrum<T> spectrum{{.solver = "dual-eigen", .dual = true}};
   double norm = symmetric_norm(kernel);
   spectrum.floor = gram_floor<T>(attempt.problem.facts(), norm);
   if (!std::isfinite(spectrum.floor)) return std::nullopt;
@@ -132,7 +132,7 @@ std::optional<Spectrum<double>> svd_spectrum(Backend<double>& backend, const Att
     return std::nullopt;
   }
   const auto svd = std::make_shared<linalg::Svd>(linalg::svd(backend.context(), centred.features));
-  Spectrum<double> spectrum{.solver = "dual-svd", .dual = true, .squared = false};
+  Spectrum<double> spectrum{{.solver = "dual-svd", .dual = true, .squared = false}};
   spectrum.floor = factor_floor(attempt.problem.facts(), svd->values[0] * svd->values[0]);
   const double cutoff = rank_cutoff(attempt.problem.facts(), svd->values[0]);
   for (Index i = 0; i < rank; ++i) {

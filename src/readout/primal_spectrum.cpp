@@ -8,6 +8,29 @@
 namespace randlearn {
 namespace {
 
+// Coordinates only serve leave-one-out, so they may be rounded to `epsilon` if, even at the lowest
+// penalty, that moves the leverages and the squared error by less than a thousandth.
+Rounding rounding_for(const SpectralValues& spectrum, const Attempt& attempt, double epsilon) {
+  if (epsilon == 0) return Rounding::full;
+  const Problem::Facts& facts = attempt.problem.facts();
+  const double penalty = std::max(attempt.penalty.value_or(0), spectrum.lowest_penalty());
+  const double trace = std::accumulate(spectrum.values.begin(), spectrum.values.end(), 0.0);
+  const double noise =
+      epsilon * epsilon / 3 * trace / static_cast<double>(facts.features());  // in a column
+  double added_leverage = 0;
+  for (const double value : spectrum.values) added_leverage += noise / (value + penalty);
+  bool allowed = added_leverage < 1e-3 * (static_cast<double>(facts.rows) -
+                                          static_cast<double>(spectrum.values.size()));
+  const Matrix amounts = spectrum.amounts(penalty);
+  const std::vector<double> squares = spectrum.residual_squares(penalty);
+  for (Index k = 0; k < facts.outputs(); ++k) {
+    const auto row = amounts.row(k);
+    allowed = allowed && noise * std::inner_product(row.begin(), row.end(), row.begin(), 0.0) <=
+                             1e-3 * squares[k];
+  }
+  return allowed ? Rounding::coarse : Rounding::full;
+}
+
 // Gives the spectrum its directions, V in rows. `all` is the design of all rows.
 template <class T>
 void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> all,
@@ -26,7 +49,8 @@ void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> 
   };
   if (!attempt.scored) return;
   if (!attempt.scored->empty()) all = attempt.problem.design(all->backend(), *attempt.scored);
-  spectrum.coordinates = project<T>(std::move(all), *basis);
+  const Rounding rounding = rounding_for(spectrum, attempt, all->backend().coarse_epsilon());
+  spectrum.coordinates = project<T>(std::move(all), *basis, rounding);
   if (!attempt.penalty) spectrum.coordinates->keep_blocks();
 }
 
@@ -59,19 +83,12 @@ Array<double> triangular_factor(Design<double>& design) {
 
 }  // namespace
 
-double rank_cutoff(const Problem::Facts& facts, double largest) {
-  const auto rows = static_cast<double>(facts.rows);
-  const double longer_side = std::max(rows, static_cast<double>(facts.features()));
-  return std::numeric_limits<double>::epsilon() *
-         std::max(longer_side * largest, 8 * std::sqrt(rows * facts.magnitude));
-}
-
 template <class T>
 std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& attempt) {
   const Problem::Facts& facts = attempt.problem.facts();
   const Index features = facts.features();
   DesignPtr<T> design = design_of_all(backend, attempt);
-  Spectrum<T> spectrum{.solver = "eigen"};
+  Spectrum<T> spectrum{{.solver = "eigen"}};
   const Array<T> gram(features, features);
   const Array<T> products(facts.outputs(), features);
   double norm = 0;
@@ -115,7 +132,7 @@ std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Atte
   const double norm = std::inner_product(factor.data, factor.row(features + 1), factor.data, 0.0);
   if (!std::isfinite(norm)) return std::nullopt;
 
-  Spectrum<double> spectrum{.solver = "qr", .squared = false};
+  Spectrum<double> spectrum{{.solver = "qr", .squared = false}};
   spectrum.centre.weight = factor(0, 0) * factor(0, 0);
   for (Index j = 1; j <= features; ++j)
     spectrum.centre.features.push_back(factor(j, 0) / factor(0, 0));

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "linalg/blas_threads.h"
 #include "random/stream.h"
 #include "readout/cholesky.h"
 #include "readout/spectral.h"
@@ -97,6 +98,7 @@ void refuse_overflow() {
 }
 
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings) {
+  const linalg::BlasSession session;
   const Attempt attempt{problem, settings.penalty, rows_to_score(problem.facts(), settings), 0};
   if (settings.precision == Precision::float32) return in_float32_regardless(context, attempt);
 

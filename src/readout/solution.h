@@ -18,14 +18,18 @@ struct Attempt {
   double least_headroom;            ///< A solver gives up as soon as it sees that it has less.
 };
 
-/// 1 − leverage, kept above the rounding of that difference.
-template <class T>
-double slack_of(T leverage) {
-  return std::max<double>(1 - static_cast<double>(leverage), std::numeric_limits<T>::epsilon());
-}
-
 /// Room for the leave-one-out results of those rows.
 LeaveOneOut start_leave_one_out(const Problem::Facts& facts, const Positions& positions);
+
+/// Brings the results of a block of rows from the back end into `loo`.
+template <class T>
+void record_rows(Backend<T>& backend, In<T> residuals, In<T> leverages, bool dual, Index first,
+                 LeaveOneOut& loo) {
+  convert(backend.template download<T>(residuals),
+          view_of(loo.residuals).row_range(first, residuals.rows));
+  const Array<T> host = backend.template download<T>(leverages);
+  for (Index i = 0; i < host.rows; ++i) loo.slack[first + i] = slack_of(host(i, 0), dual);
+}
 
 /// What is known of a solution's exposure to rounding.
 struct Conditioning {

@@ -14,8 +14,7 @@ namespace randlearn {
 ///
 /// The primal form works in the coordinates H · V. The dual form, for no more rows than features,
 /// works in U, which is then complete: residuals and slacks come as sums, and nothing cancels.
-template <class T>
-struct Spectrum {
+struct SpectralValues {
   std::string_view solver;
   bool dual = false;
   bool squared = true;  ///< Whether it came from a Gram matrix.
@@ -24,14 +23,30 @@ struct Spectrum {
   std::vector<double> values;
   Centre centre;
   Matrix loads;  ///< outputs × values: the centred targets times the coordinates.
-  /// From loads / (values + penalty) to the coefficients.
+
+  /// loads / (values + penalty): the solution in the coordinates.
+  [[nodiscard]] Matrix amounts(double penalty) const;
+
+  /// Each output's sum of squared residuals on the training rows.
+  [[nodiscard]] std::vector<double> residual_squares(double penalty) const;
+
+  /// Below this penalty the spectrum is rounding error, or nothing changes any more.
+  [[nodiscard]] double lowest_penalty() const {
+    return smallest > 2 * floor ? 1e-6 * smallest : floor / 2;
+  }
+};
+
+/// The values, with the vectors in the form that each use needs.
+template <class T>
+struct Spectrum : SpectralValues {
+  /// From `amounts` to the coefficients.
   std::function<Matrix(const Matrix&)> to_coefficients;
   DesignPtr<T> coordinates;  ///< Of the rows that are scored.
 };
 
 /// Sets the values from the eigenvalues of a Gram matrix that was divided by `norm`.
 template <class T>
-void set_values(Spectrum<T>& spectrum, const linalg::Eigen<T>& eigen, double norm) {
+void set_values(SpectralValues& spectrum, const linalg::Eigen<T>& eigen, double norm) {
   spectrum.smallest = std::max(0.0, eigen.values.front() * norm);
   spectrum.floor = std::max(spectrum.floor, -kFloorPerDeficit * eigen.values.front() * norm);
   for (const T value : std::span(eigen.values).last(eigen.vectors.rows))

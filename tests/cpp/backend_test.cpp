@@ -9,10 +9,29 @@
 namespace randlearn::test {
 namespace {
 
-template <class Value, bool Cuda>
-struct Kind {
-  using T = Value;
-  static constexpr const char* kDevice = Cuda ? "cuda" : "cpu";
+struct CpuFloat {
+  using T = float;
+  static constexpr bool kGpu = false;
+};
+struct CpuDouble {
+  using T = double;
+  static constexpr bool kGpu = false;
+};
+struct CudaFloat {
+  using T = float;
+  static constexpr bool kGpu = true;
+};
+struct CudaDouble {
+  using T = double;
+  static constexpr bool kGpu = true;
+};
+
+struct KindNames {
+  template <class K>
+  static std::string GetName(int /*index*/) {
+    return std::string(K::kGpu ? "Cuda" : "Cpu") +
+           (sizeof(typename K::T) == 4 ? "Float" : "Double");
+  }
 };
 
 template <class K>
@@ -21,19 +40,22 @@ class Conformance : public testing::Test {
   using T = typename K::T;
   static constexpr double kTolerance = sizeof(T) == 4 ? 2e-4 : 1e-12;
 
-  void SetUp() override { backend_ = make_backend<T>(context_); }
+  void SetUp() override {
+    if (K::kGpu) need_gpu();
+    if (!IsSkipped() && !HasFatalFailure()) backend_ = make_backend<T>(context_);
+  }
 
   Backend<T>& backend() { return *backend_; }
   Array<T> put(const Matrix& matrix) { return backend_->upload(converted<T>(view_of(matrix))); }
   Matrix get(In<T> view) { return matrix_of(backend_->template download<T>(view)); }
 
  private:
-  Context context_{{{"n_jobs", 3}}};
+  Context context_{{{"n_jobs", 3}, {"device", K::kGpu ? "cuda" : "cpu"}}};
   std::unique_ptr<Backend<T>> backend_;
 };
 
-using Kinds = testing::Types<Kind<float, false>, Kind<double, false>>;
-TYPED_TEST_SUITE(Conformance, Kinds);
+using Kinds = testing::Types<CpuFloat, CpuDouble, CudaFloat, CudaDouble>;
+TYPED_TEST_SUITE(Conformance, Kinds, KindNames);
 
 Matrix leading(const Matrix& a, Index cols) { return matrix_of(view_of(a).col_range(0, cols)); }
 
@@ -54,6 +76,36 @@ TYPED_TEST(Conformance, CopiesPartsOfArrays) {
   this->backend().template copy<typename TypeParam::T>(from.col_range(0, 5), to.col_range(3, 5));
   EXPECT_LT(distance(this->get(to.col_range(3, 5)), leading(a, 5)), 1e-7);
   EXPECT_EQ(this->get(to.col_range(0, 3)), Matrix(700, 3));
+}
+
+TYPED_TEST(Conformance, CopiesMoreThanAnyStagingBuffer) {
+  for (const Index rows : {2, 3000}) {
+    const Matrix a = normal_matrix(rows, 5'000'000 / rows, 1);
+    EXPECT_LT(distance(this->get(this->put(a)), a), 1e-7);
+  }
+}
+
+TYPED_TEST(Conformance, SumsLeftOutSquares) {
+  const Matrix residuals = normal_matrix(1500, 6, 15);
+  const Matrix scales = normal_matrix(1, 2, 16);
+  Matrix leverages = normal_matrix(1500, 3, 17);
+  std::for_each_n(leverages.data(), 4500, [](double& value) { value = 0.5 + value / 12; });
+  const auto factors = this->backend().template allocate<double>(1, 2);
+  this->backend().template copy<double>(view_of(scales), factors);
+  const auto sums = this->backend().template allocate<double>(1, 3);
+  Matrix expected(1, 3);
+  for (const bool dual : {false, true}) {
+    this->backend().sum_left_out({this->put(residuals), this->put(leverages), factors, dual}, sums,
+                                 dual);
+    for (Index i = 0; i < 1500; ++i) {
+      for (Index col = 0; col < 6; ++col) {
+        const double slack = dual ? leverages(i, col / 2) : 1 - leverages(i, col / 2);
+        expected(0, col / 2) += std::pow(scales(0, col % 2) * residuals(i, col) / slack, 2);
+      }
+    }
+    EXPECT_LT(distance(matrix_of(this->backend().template download<double>(sums)), expected),
+              this->kTolerance);
+  }
 }
 
 TYPED_TEST(Conformance, LayerIsShiftedAndScaled) {
@@ -94,7 +146,10 @@ TYPED_TEST(Conformance, Multiplies) {
     const Matrix b = normal_matrix(count, 130, 8);
     const Matrix e = normal_matrix(count, 120, 9);
     const auto c = this->backend().allocate(a.rows(), count);
-    this->backend().multiply(this->put(a), this->put(b), c);
+    this->backend().multiply(this->put(a), this->put(b), c, Rounding::coarse);
+    EXPECT_LT(distance(this->get(c), product(a, b)),
+              this->kTolerance + 50 * this->backend().coarse_epsilon());
+    this->backend().multiply(this->put(a), this->put(b), c, Rounding::full);
     EXPECT_LT(distance(this->get(c), product(a, b)), this->kTolerance);
 
     const auto both = this->backend().allocate(a.rows(), 2 * count);

@@ -25,11 +25,6 @@ std::atomic<long> allocations = 0;
 namespace randlearn::test {
 namespace {
 
-Dataset friedman(Index rows) {
-  const Table table = generate_friedman(rows, {.inputs = 5});
-  return {table.drop({"y"}), table.select({"y"})};
-}
-
 TEST(RowPredictor, EqualsTheBatchAndAllocatesNothing) {
   const Dataset data = friedman(200);
   for (const char* precision : {"float32", "float64"}) {

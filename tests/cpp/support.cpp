@@ -6,6 +6,8 @@
 #include <fstream>
 #include <random>
 
+#include "backend/backend.h"
+
 namespace randlearn::test {
 namespace {
 
@@ -42,6 +44,20 @@ Matrix normal_matrix(Index rows, Index cols, std::uint64_t seed) {
   Matrix matrix(rows, cols);
   std::generate_n(matrix.data(), rows * cols, [&] { return normal(engine); });
   return matrix;
+}
+
+Dataset friedman(Index rows) {
+  const Table table = generate_friedman(rows, {.inputs = 5});
+  return {table.drop({"y"}), table.select({"y"})};
+}
+
+void need_gpu() {
+  try {
+    static_cast<void>(default_cache_bytes(Context({{"device", "cuda"}})));
+  } catch (const Error& error) {
+    if (std::getenv("RANDLEARN_REQUIRE_GPU") != nullptr) FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
 }
 
 Table table_of(const Matrix& matrix) {

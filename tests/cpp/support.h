@@ -17,6 +17,11 @@ namespace randlearn::test {
 /// Standard normal entries, from a generator other than the library's.
 Matrix normal_matrix(Index rows, Index cols, std::uint64_t seed);
 
+Dataset friedman(Index rows);
+
+/// For `SetUp`: skips the test without a GPU, or with RANDLEARN_REQUIRE_GPU fails it.
+void need_gpu();
+
 /// Borrows the matrix.
 Table table_of(const Matrix& matrix);
 

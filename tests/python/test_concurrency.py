@@ -53,21 +53,24 @@ def test_sixty_fits_leave_no_memory_or_threads():
     assert len(list(Path("/proc/self/task").iterdir())) <= threads
 
 
-def test_a_fit_releases_the_gil_and_stops_on_ctrl_c():
-    # The fit would take hours, and the thread that interrupts it needs the GIL.
+@pytest.mark.parametrize(
+    ("name", "rows"), [("ELMRegressor", "3000000"), ("EnsembleELMRegressor", "3000")]
+)
+def test_a_fit_releases_the_gil_and_stops_on_ctrl_c(name, rows):
+    # The fit would take minutes, and the thread that interrupts it needs the GIL.
     script = """
-import os, signal, threading, numpy as np
-from randlearn import ELMRegressor
+import os, signal, sys, threading, numpy as np, randlearn
 signal.signal(signal.SIGINT, signal.default_int_handler)
-X = np.random.default_rng(0).normal(size=(3_000_000, 2))
-model = ELMRegressor(3000, plasticity="loo")
+X = np.random.default_rng(0).normal(size=(int(sys.argv[2]), 2))
+model = getattr(randlearn, sys.argv[1])(n_neurons=3000, plasticity="loo")
 threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
 try:
     model.fit(X, X[:, 0])
 except KeyboardInterrupt:
-    print("stopped", hasattr(model, "coef_"), model.set_params(n_neurons=5).fit(X[:9], X[:9, 0]).coef_.shape)
+    print("stopped", hasattr(model, "coef_"))
+print(model.set_params(n_neurons=5).fit(X[:99], X[:99, 0]).predict(X[:7]).shape)
 """
     done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, timeout=120
+        [sys.executable, "-c", script, name, rows], capture_output=True, text=True, timeout=120
     )
-    assert done.stdout == "stopped False (5,)\n", done.stderr
+    assert done.stdout == "stopped False\n(7,)\n", done.stderr

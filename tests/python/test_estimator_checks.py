@@ -1,8 +1,17 @@
 import inspect
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
-from randlearn import ELMClassifier, ELMRegressor, _core
+from randlearn import (
+    ELMClassifier,
+    ELMRegressor,
+    EnsembleELMClassifier,
+    EnsembleELMRegressor,
+    _core,
+)
 from reference import problem
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -18,6 +27,8 @@ ESTIMATORS = [
     ELMClassifier(alpha=1.0, n_neurons=100),
     ELMRegressor(alpha=1.0, n_neurons=60, activation="tanh+rbf", plasticity="random"),
     ELMClassifier(n_neurons=100, sketch="srht", sketch_size=30),
+    EnsembleELMRegressor(n_members=5, n_neurons=200),
+    EnsembleELMClassifier(n_members=5, n_neurons=200),
 ]
 
 
@@ -45,10 +56,20 @@ def test_grid_search_over_a_pipeline():
 
 
 @pytest.mark.parametrize(
-    ("cls", "absent"), [(ELMRegressor, {"class_weight"}), (ELMClassifier, set())]
+    "cls", [ELMRegressor, ELMClassifier, EnsembleELMRegressor, EnsembleELMClassifier]
 )
-def test_constructors_follow_the_option_table(cls, absent):
-    absent = absent | {"method", "task"}
-    table = {name: default for name, _, default, _, _ in _core.options() if name not in absent}
+def test_constructors_follow_the_option_table(cls):
+    absent = {"method", "task"} | ({"class_weight"} if cls._task == "regression" else set())
+    table = {
+        name: value for name, value in _core.defaults(cls._method).items() if name not in absent
+    }
     defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
     assert defaults == table | {"verbose": False}
+
+
+def test_the_options_page_is_current():
+    root = Path(__file__).parents[2]
+    page = subprocess.check_output(
+        [sys.executable, root / "scripts" / "options_page.py"], text=True
+    )
+    assert page == (root / "docs" / "options.md").read_text(), "run make docs"

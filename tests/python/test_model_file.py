@@ -76,7 +76,9 @@ def test_file_errors(tmp_path):
         randlearn.load(tmp_path / "table")
 
 
-@pytest.mark.parametrize("name", ["v1-elm-regression", "v1-elm-classification"])
+@pytest.mark.parametrize(
+    "name", ["v1-elm-regression", "v1-elm-classification", "v1-ensemble-regression"]
+)
 def test_kept_files_still_predict_the_same(cli, name):
     flags = "--probabilities" if "classification" in name else ""
     printed = cli("predict", KEPT / f"{name}.safetensors", KEPT / "table.csv", flags).stdout

@@ -9,7 +9,7 @@
 #include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
-#include <cmath>
+#include "backend/functors.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace randlearn::cpu::HWY_NAMESPACE {
@@ -67,7 +67,7 @@ HWY_INLINE Vec<T> cos_of(Tag<T> d, Vec<T> x) {
   if (HWY_LIKELY(hn::AllFalse(d, beyond))) return near;
   alignas(64) T lanes[64 / sizeof(T)];
   hn::Store(x, d, lanes);
-  for (std::size_t i = 0; i < hn::Lanes(d); ++i) lanes[i] = std::cos(lanes[i]);
+  for (std::size_t i = 0; i < hn::Lanes(d); ++i) lanes[i] = activate(Activation::cos, lanes[i]);
   return hn::IfThenElse(beyond, hn::Load(d, lanes), near);
 }
 

@@ -1,7 +1,7 @@
-#include <cmath>
-#include <cstring>
+#include "backend/cpu/cpu_backend.h"
 
-#include "backend/backend.h"
+#include <cmath>
+
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
 #include "linalg/blas.h"
@@ -9,8 +9,7 @@
 
 // Every operation splits its block among our threads, each of which calls single-threaded BLAS.
 
-namespace randlearn {
-namespace cpu {
+namespace randlearn::cpu {
 namespace {
 
 constexpr Index kMegabyte = 1 << 20;
@@ -57,19 +56,6 @@ class HiddenLayer final : public LayerKernel<T> {
 };
 
 template <class T>
-class DenseSketch final : public SketchKernel<T> {
- public:
-  DenseSketch(Backend<T>& backend, const Sketch& sketch)
-      : backend_(backend), matrix_(converted<T>(view_of(sketch.dense))) {}
-
-  void apply(In<T> in, View<T> out) override { backend_.multiply(in, matrix_, out); }
-
- private:
-  Backend<T>& backend_;
-  Array<T> matrix_;
-};
-
-template <class T>
 class StructuredSketch final : public SketchKernel<T> {
  public:
   StructuredSketch(ThreadPool& pool, const Sketch& sketch)
@@ -102,16 +88,13 @@ class CpuBackend final : public Backend<T> {
     return std::clamp<Index>(bytes / (cols * Index{sizeof(T)}), 1024, 16384);
   }
 
+  [[nodiscard]] double coarse_epsilon() const override { return 0; }
+
   std::unique_ptr<LayerKernel<T>> prepare(const Layer& layer) override {
     return std::make_unique<HiddenLayer<T>>(pool_, layer);
   }
 
-  std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) override {
-    if (sketch.sparse.empty()) return std::make_unique<DenseSketch<T>>(*this, sketch);
-    return std::make_unique<StructuredSketch<T>>(pool_, sketch);
-  }
-
-  void multiply(In<T> a, In<T> b, View<T> c) override {
+  void multiply(In<T> a, In<T> b, View<T> c, Rounding /*rounding*/) override {
     pool_.run_ranges(a.rows, share(pool_, a.rows, a.cols * b.rows),
                      [&](Index first, Index count, int /*worker*/) {
                        linalg::multiply_nt<T>(a.row_range(first, count), b,
@@ -189,6 +172,20 @@ class CpuBackend final : public Backend<T> {
     });
   }
 
+  void sum_left_out(const LeftOutSquare<T>& square, View<double> sums, bool add) override {
+    constexpr Index kGrain = 512;
+    Matrix partial(ceil_div(square.leverages.rows, kGrain), sums.cols);
+    pool_.run_ranges(square.leverages.rows, kGrain, [&](Index first, Index count, int /*worker*/) {
+      for (Index i = first; i < first + count; ++i) {
+        for (Index p = 0; p < sums.cols; ++p) partial(first / kGrain, p) += square(i, p);
+      }
+    });
+    if (!add) std::fill_n(sums.data, sums.cols, 0.0);
+    for (Index range = 0; range < partial.rows(); ++range) {
+      for (Index p = 0; p < sums.cols; ++p) sums(0, p) += partial(range, p);
+    }
+  }
+
   linalg::Eigen<T> eigen(View<T> lower, double least) override {
     return linalg::eigen(this->context(), lower, least);
   }
@@ -196,14 +193,13 @@ class CpuBackend final : public Backend<T> {
  private:
   [[nodiscard]] bool is_host() const override { return true; }
 
+  std::unique_ptr<SketchKernel<T>> prepare_structured(const Sketch& sketch) override {
+    return std::make_unique<StructuredSketch<T>>(pool_, sketch);
+  }
+
   std::shared_ptr<void> allocate_bytes(std::size_t bytes) override { return allocate_host(bytes); }
 
-  void copy_bytes(View<const char> from, View<char> to) override {
-    const Index grain = 1 + kMegabyte / 2 / (from.cols + 64);
-    pool_.run_ranges(from.rows, grain, [&](Index first, Index count, int /*worker*/) {
-      for (Index i = first; i < first + count; ++i) std::memcpy(to.row(i), from.row(i), from.cols);
-    });
-  }
+  void copy_bytes(View<const char> from, View<char> to) override { copy_on_host(pool_, from, to); }
 
   ThreadPool& pool_;
   std::vector<Scratch<T>> scratch_;  // one for each worker
@@ -212,14 +208,13 @@ class CpuBackend final : public Backend<T> {
 };
 
 }  // namespace
-}  // namespace cpu
 
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Context& context) {
-  return std::make_unique<cpu::CpuBackend<T>>(context);
+  return std::make_unique<CpuBackend<T>>(context);
 }
 
 template std::unique_ptr<Backend<float>> make_backend(Context&);
 template std::unique_ptr<Backend<double>> make_backend(Context&);
 
-}  // namespace randlearn
+}  // namespace randlearn::cpu

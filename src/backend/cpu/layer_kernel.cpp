@@ -1,5 +1,7 @@
 #include "backend/cpu/layer_kernel.h"
 
+#include "backend/functors.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/layer_kernel.cpp"
 #include <hwy/foreach_target.h>
@@ -58,8 +60,8 @@ HWY_NOINLINE void affine_strip(const PackedLayer<T>& layer, const Strip<T>& stri
 }
 
 template <class T>
-HWY_NOINLINE void activate(const PackedLayer<T>& layer, const Strip<T>& strip, const T* x,
-                           T* HWY_RESTRICT values) {
+HWY_NOINLINE void activate_strip(const PackedLayer<T>& layer, const Strip<T>& strip, const T* x,
+                                 T* HWY_RESTRICT values) {
   const Tag<T> d;
   const Index count = strip.count;
   switch (strip.activation) {
@@ -114,7 +116,7 @@ HWY_INLINE void sweep(const PackedLayer<T>& layer, In<T> x, const Sink& sink) {
         affine_strip<1, kRowVectors, T>(layer, strip, x.row_range(first, rows), tile);
       }
       for (Index r = 0; r < rows; ++r)
-        activate<T>(layer, strip, x.row(first + r), tile + r * kWidth);
+        activate_strip<T>(layer, strip, x.row(first + r), tile + r * kWidth);
       for (Index r = 0; r < rows; ++r) sink(strip, first + r, tile + r * kWidth);
       first += rows;
     }
@@ -211,10 +213,7 @@ void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout,
   } else {
     HWY_DYNAMIC_DISPATCH(read64)(layer, readout.weights, x, out);
   }
-  for (Index i = 0; i < out.rows; ++i) {
-    for (Index j = 0; j < out.cols; ++j)
-      out(i, j) = out(i, j) * readout.scales[j] + readout.offsets[j];
-  }
+  readout.restore(out);
 }
 
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }

@@ -1,7 +1,6 @@
 #include "backend/cpu/packed_layer.h"
 
 #include <cmath>
-#include <numeric>
 
 namespace randlearn::cpu {
 
@@ -22,17 +21,12 @@ PackedLayer<T>::PackedLayer(const Layer& layer) : inputs(layer.inputs()) {
     for (Index j = 0; j < strip.count; ++j) {
       const Index slot = strip.slot + j;
       const auto weights = layer.weights.row(strip.first + j);
-      double bias = layer.biases[strip.first + j];
-      double factor = 1;
-      if (strip.activation == Activation::rbf) {
-        gammas(0, slot) = static_cast<T>(bias);
-        factor = 2 * bias;
-        bias *= -std::inner_product(weights.begin(), weights.end(), weights.begin(), 0.0);
-      }
+      const AffineNeuron neuron(layer, strip.activation, strip.first + j);
+      gammas(0, slot) = static_cast<T>(neuron.gamma);
       T* lane = panels.row(slot / kPanel) + slot % kPanel;
-      lane[0] = static_cast<T>(bias);
+      lane[0] = static_cast<T>(neuron.offset);
       for (Index k = 0; k < inputs; ++k)
-        lane[(1 + k) * kPanel] = static_cast<T>(factor * weights[k]);
+        lane[(1 + k) * kPanel] = static_cast<T>(neuron.factor * weights[k]);
     }
   }
 }

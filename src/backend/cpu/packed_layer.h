@@ -10,7 +10,7 @@ namespace randlearn::cpu {
 /// A hidden layer laid out for the SIMD kernel, whatever the vector width.
 ///
 /// Neurons come in panels of 128 bytes, and each group starts a new one. A panel holds a row of
-/// biases and then a row for each input. An RBF is expanded to exp(w′ · x + b′ − γ ‖x‖²).
+/// biases and then a row for each input. Neurons are in their affine form.
 template <class T>
 struct PackedLayer {
   static constexpr Index kPanel = 128 / sizeof(T);
@@ -41,6 +41,13 @@ template <class T>
 struct PackedReadout {
   PackedReadout(const PackedLayer<T>& layer, const Matrix& coefficients,
                 std::vector<double> intercepts);
+
+  /// From sums with `weights` to the outputs.
+  void restore(View<double> sums) const {
+    for (Index i = 0; i < sums.rows; ++i) {
+      for (Index k = 0; k < sums.cols; ++k) sums(i, k) = sums(i, k) * scales[k] + offsets[k];
+    }
+  }
 
   Array<T> weights;  ///< outputs × slots
   std::vector<double> scales;

@@ -1,0 +1,66 @@
+#include "backend/backend.h"
+
+#include <dlfcn.h>
+
+#include "backend/cpu/cpu_backend.h"
+#include "backend/plugin.h"
+#include "core/fail.h"
+
+namespace randlearn {
+namespace {
+
+struct Loaded {
+  const Plugin* plugin = nullptr;
+  std::string why_not;
+};
+
+// The plugin is opened only on request, so that everything else starts without NVIDIA's libraries.
+Loaded load_cuda() {
+  if (!RANDLEARN_HAS_CUDA) return {nullptr, "this randlearn was built without nvcc"};
+  void* library = dlopen("librandlearn_cuda.so", RTLD_NOW | RTLD_LOCAL);
+  void* symbol = library != nullptr ? dlsym(library, "randlearn_plugin") : nullptr;
+  if (symbol == nullptr)
+    return {nullptr, fmt::format("the CUDA libraries cannot be loaded ({})", dlerror())};
+  return {static_cast<const Plugin*>(symbol), {}};
+}
+
+const Loaded& cuda() {
+  static const Loaded loaded = load_cuda();
+  return loaded;
+}
+
+// Throws unless there is a GPU to use.
+const Plugin& working_cuda() {
+  const std::string why_not =
+      cuda().plugin != nullptr ? cuda().plugin->probe().why_not : cuda().why_not;
+  if (!why_not.empty()) fail<DeviceError>("`device` is cuda, but {}; set it to cpu", why_not);
+  return *cuda().plugin;
+}
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Backend<T>> make_backend(Context& context) {
+  if (!context.on_gpu()) return cpu::make_backend<T>(context);
+  if constexpr (std::is_same_v<T, float>) {
+    return working_cuda().make_float32(context);
+  } else {
+    return working_cuda().make_float64(context);
+  }
+}
+
+Index default_cache_bytes(const Context& context) {
+  return context.on_gpu() ? working_cuda().probe().free_bytes / 2 : 512'000'000;
+}
+
+std::vector<std::string> available_devices() {
+  std::vector<std::string> devices = {"cpu"};
+  if (cuda().plugin != nullptr && cuda().plugin->probe().why_not.empty())
+    devices.emplace_back("cuda");
+  return devices;
+}
+
+template std::unique_ptr<Backend<float>> make_backend(Context&);
+template std::unique_ptr<Backend<double>> make_backend(Context&);
+
+}  // namespace randlearn

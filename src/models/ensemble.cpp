@@ -1,0 +1,167 @@
+#include "models/ensemble.h"
+
+#include <atomic>
+#include <cmath>
+#include <numeric>
+
+#include "core/fail.h"
+#include "core/option_access.h"
+#include "linalg/blas_threads.h"
+#include "models/members.h"
+#include "models/stacking.h"
+
+namespace randlearn {
+namespace {
+
+constexpr std::string_view kStage = "fitting members";
+
+struct Member {
+  Options options;
+  Network network;
+  Array<float> left_out;
+  std::string failure;
+
+  [[nodiscard]] Index neurons() const { return integer_option(options, "n_neurons").value(); }
+};
+
+// A fault of the options or of the device would hit every member, so it ends the whole fit.
+void fit_member(Context& context, const Training& training, Member& member) {
+  try {
+    member.network = fit_elm(context, training, member.options);
+    LeaveOneOut& loo = member.network.readout.loo.value();
+    if (!std::isfinite(loo.error)) fail<DataError>("its leave-one-out error is not finite");
+    member.left_out = left_out_predictions(training, loo);
+    loo = {.error = loo.error};
+  } catch (const DataError& error) {
+    member.failure = error.what();
+  } catch (const SolverError& error) {
+    member.failure = error.what();
+  }
+}
+
+// A small fit has serial steps, so such members run side by side, each on its share of the threads.
+// A large one uses all threads well, and one at a time needs less memory and cancels sooner. On a
+// GPU, a few at once hide each other's work on the host.
+Index members_at_once(const Context& context, const Training& training,
+                      const std::vector<Member>& members) {
+  const auto neurons = static_cast<double>(members.front().neurons());
+  const auto rows = static_cast<double>(training.rows.count);
+  Index most = rows * neurons * std::min(rows, neurons) < 3e10 ? context.threads() : 1;
+  if (context.on_gpu()) most = std::min(neurons <= 4096 ? 4 : 1, context.threads());
+  return std::clamp<Index>(std::ssize(members) / 2, 1, most);
+}
+
+void fit_members(Context& context, const Training& training, std::vector<Member>& members) {
+  struct Stopped {};
+  const linalg::BlasSession session;
+  const Index count = std::ssize(members);
+  const Index lanes = members_at_once(context, training, members);
+  // The widest go first, so that the lanes end together.
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return members[a].neurons() > members[b].neurons(); });
+
+  std::atomic<Index> next = 0;
+  std::atomic<Index> done = 0;
+  std::atomic<bool> stopping = false;
+  context.pool().run(lanes, [&](Index /*lane*/, int worker) {
+    Context share(context, lanes, [&, worker](std::string_view /*stage*/, double /*done*/) {
+      if (stopping) throw Stopped();
+      if (worker == 0)
+        context.report(kStage, static_cast<double>(done) / static_cast<double>(count));
+    });
+    try {
+      for (Index i = next++; i < count; i = next++, ++done)
+        fit_member(share, training, members[order[i]]);
+    } catch (const Stopped&) {
+      return;  // the lane that failed has the reason
+    } catch (...) {
+      stopping = true;
+      throw;
+    }
+  });
+}
+
+void skip_failures(std::vector<Member>& members, FitReport& report) {
+  const auto failed = [](const Member& member) { return !member.failure.empty(); };
+  if (std::all_of(members.begin(), members.end(), failed)) {
+    fail<DataError>("every member failed; the first because {}", members.front().failure);
+  }
+  for (std::size_t i = 0; i < members.size(); ++i) {
+    if (!failed(members[i])) continue;
+    report.warnings.push_back(
+        fmt::format("member {} ({} {} neurons) was skipped: {}", i + 1, members[i].neurons(),
+                    word_option(members[i].options, "activation"), members[i].failure));
+  }
+  std::erase_if(members, failed);
+}
+
+Network join(const std::vector<Member>& members, const std::vector<double>& weights) {
+  const Network& heaviest =
+      members[std::max_element(weights.begin(), weights.end()) - weights.begin()].network;
+  Index neurons = 0;
+  for (std::size_t m = 0; m < members.size(); ++m)
+    neurons += weights[m] > 0 ? members[m].neurons() : 0;
+  const Index outputs = heaviest.readout.coefficients.rows();
+  Layer layer{{}, Matrix(neurons, heaviest.layer.inputs()), {}};
+  Readout readout{.coefficients = Matrix(outputs, neurons),
+                  .intercepts = std::vector<double>(outputs),
+                  .penalty = heaviest.readout.penalty,
+                  .at_edge = heaviest.readout.at_edge,
+                  .single_precision = true,
+                  .solver = "nnls",
+                  .warnings = heaviest.readout.warnings};
+  for (std::size_t m = 0; m < members.size(); ++m) {
+    if (weights[m] == 0) continue;
+    const Network& part = members[m].network;
+    const Index first = std::ssize(layer.biases);
+    convert(view_of(part.layer.weights),
+            view_of(layer.weights).row_range(first, part.layer.neurons()));
+    layer.groups.insert(layer.groups.end(), part.layer.groups.begin(), part.layer.groups.end());
+    layer.biases.insert(layer.biases.end(), part.layer.biases.begin(), part.layer.biases.end());
+    readout.single_precision = readout.single_precision && part.readout.single_precision;
+    for (Index k = 0; k < outputs; ++k) {
+      readout.intercepts[k] += weights[m] * part.readout.intercepts[k];
+      for (Index j = 0; j < part.layer.neurons(); ++j)
+        readout.coefficients(k, first + j) = weights[m] * part.readout.coefficients(k, j);
+    }
+  }
+  return {std::move(layer), std::move(readout)};
+}
+
+}  // namespace
+
+Network fit_ensemble(Context& context, const Training& training, const Options& options,
+                     FitReport& report) {
+  std::vector<Member> members;
+  for (Options& planned : plan_members(options)) members.push_back({std::move(planned)});
+  fit_members(context, training, members);
+  skip_failures(members, report);
+
+  std::vector<View<const float>> predictions;
+  predictions.reserve(members.size());
+  for (const Member& member : members) predictions.push_back(member.left_out);
+  const auto best =
+      std::min_element(members.begin(), members.end(), [](const Member& a, const Member& b) {
+        return a.network.readout.loo_error() < b.network.readout.loo_error();
+      });
+  Stacking stacking = stack(context, training, predictions, best - members.begin());
+
+  for (std::size_t m = 0; m < members.size(); ++m) {
+    const Member& member = members[m];
+    (stacking.weights[m] > 0 ? report.members : report.dropped_members)
+        .push_back({.weight = stacking.weights[m],
+                    .n_neurons = member.neurons(),
+                    .activation = std::string(word_option(member.options, "activation")),
+                    .weight_scale = real_option(member.options, "weight_scale").value(),
+                    .random_state = static_cast<Index>(seed_option(member.options)),
+                    .alpha = member.network.readout.penalty * training.mean_weight(),
+                    .loo_error = member.network.readout.loo_error()});
+  }
+  Network network = join(members, stacking.weights);
+  network.readout.loo = std::move(stacking.loo);
+  return network;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/training.h"
+#include "readout/readout.h"
+
+namespace randlearn {
+
+/// rows × outputs: each row's standardised targets, as predicted without it. `loo` covers all rows.
+Array<float> left_out_predictions(const Training& training, const LeaveOneOut& loo);
+
+struct Stacking {
+  std::vector<double> weights;  ///< None negative, and not all zero.
+  /// Of the weighted sum. Each row's weights come from other rows, so it is not flattered by them.
+  LeaveOneOut loo;
+};
+
+/// Weighs models by non-negative least squares on their left-out predictions. If none is better
+/// than a constant, model `fallback` stands alone.
+Stacking stack(Context& context, const Training& training,
+               std::span<const View<const float>> predictions, Index fallback);
+
+}  // namespace randlearn

@@ -1,0 +1,172 @@
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <mutex>
+
+#include "emulator.h"
+
+struct CUstream_st {
+  std::deque<std::function<void()>> queue;
+  std::size_t done = 0;
+
+  [[nodiscard]] std::size_t end() const { return done + queue.size(); }
+
+  void run_to(std::size_t position) {
+    for (; done < position; ++done) {
+      queue.front()();
+      queue.pop_front();
+    }
+  }
+};
+
+struct CUevent_st {
+  cudaStream_t stream = nullptr;
+  std::size_t position = 0;
+};
+
+namespace {
+
+constexpr std::size_t kCapacity = std::size_t{1} << 30;
+constexpr std::size_t kPage = 1 << 16;
+
+std::recursive_mutex mutex;
+std::map<char*, std::size_t, std::less<>> live;
+std::size_t used = 0;
+
+cudaError_t wait_for(CUevent_st point) {
+  const std::lock_guard lock(mutex);
+  if (point.stream == nullptr) return cudaSuccess;
+  for (const auto& [start, bytes] : live) mprotect(start, bytes, PROT_READ | PROT_WRITE);
+  point.stream->run_to(point.position);
+  for (const auto& [start, bytes] : live) mprotect(start, bytes, PROT_NONE);
+  return cudaSuccess;
+}
+
+}  // namespace
+
+void emulator::enqueue(cudaStream_t stream, std::function<void()> work) {
+  const std::lock_guard lock(mutex);
+  stream->queue.push_back(std::move(work));
+}
+
+bool emulator::on_device(const void* start, std::size_t bytes) {
+  const std::lock_guard lock(mutex);
+  const char* first = static_cast<const char*>(start);
+  const auto after = live.upper_bound(first);
+  return after != live.begin() &&
+         first + bytes <= std::prev(after)->first + std::prev(after)->second;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  const std::lock_guard lock(mutex);
+  if (bytes > kCapacity - used) return cudaErrorMemoryAllocation;
+  *memory =
+      mmap(nullptr, bytes + kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  std::memset(*memory, 0xFF, bytes);
+  mprotect(*memory, bytes + kPage, PROT_NONE);
+  live[static_cast<char*>(*memory)] = bytes;
+  used += bytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaFree(void* memory) {
+  const std::lock_guard lock(mutex);
+  const std::size_t bytes = live.extract(static_cast<char*>(memory)).mapped();
+  madvise(memory, bytes, MADV_DONTNEED);
+  mprotect(memory, bytes, PROT_NONE);
+  used -= bytes;
+  return cudaSuccess;
+}
+
+// As the real one, it can reuse what the stream has been told to free.
+cudaError_t cudaMallocAsync(void** memory, std::size_t bytes, cudaStream_t stream) {
+  if (cudaMalloc(memory, bytes) == cudaSuccess) return cudaSuccess;
+  cudaStreamSynchronize(stream);
+  return cudaMalloc(memory, bytes);
+}
+
+cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
+  emulator::enqueue(stream, [memory] { cudaFree(memory); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaMallocHost(void** memory, std::size_t bytes) {
+  *memory = std::malloc(bytes);
+  return cudaSuccess;
+}
+
+cudaError_t cudaFreeHost(void* memory) {
+  std::free(memory);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  if (!emulator::on_device(kind == cudaMemcpyHostToDevice ? to : from, bytes))
+    return cudaErrorInvalidValue;
+  emulator::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* pointer) {
+  attributes->type =
+      emulator::on_device(pointer, 1) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  *stream = new CUstream_st();
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return wait_for({stream, stream->end()}); }
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+  emulator::enqueue(stream, [point = *event] { point.stream->run_to(point.position); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  *event = new CUevent_st();
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  *event = {stream, stream->end()};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return wait_for(*event); }
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  const std::lock_guard lock(mutex);
+  *free = kCapacity - used;
+  *total = kCapacity;
+  return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int /*device*/) {
+  *value = 9;
+  return attribute == cudaDevAttrComputeCapabilityMajor ? cudaSuccess : cudaErrorInvalidValue;
+}
+
+cudaError_t cudaGetLastError() { return cudaSuccess; }
+
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "an emulated error"; }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
