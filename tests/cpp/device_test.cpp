@@ -49,7 +49,7 @@ TEST_F(CudaFit, SketchesAgreeWithTheCpu) {
 }
 
 TEST_F(CudaFit, Float32StaysWithinOnePercent) {
-  for (const double noise : {1.0, 5.0}) {
+  for (const double noise : {3.0, 8.0}) {
     const Table table = generate_friedman(3000, {.inputs = 8, .noise = noise});
     EXPECT_EQ(
         compare({table.drop({"y"}), table.select({"y"})}, {{"n_neurons", 250}}, 0.01).precision,

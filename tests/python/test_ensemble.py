@@ -32,13 +32,13 @@ def test_nnls_matches_scipy_and_is_optimal(rows, columns, spread, seed):
         A = A[:, np.arange(columns) % 3 % columns] + spread * rng.normal(size=A.shape)
     b = A @ rng.normal(0.3, 1, columns) + rng.normal(size=rows)
     x = np.array(_core.nnls(np.vstack([A.T, b])))
-    expected, distance = nnls(A, b, maxiter=10000)
+    expected = nnls(A, b, maxiter=10000)[0]
     slack = 1e-12 * (np.linalg.norm(b) + np.linalg.norm(A) * max(x.sum(), expected.sum()))
     gradient = A.T @ (b - A @ x) / np.linalg.norm(A)
     assert (x >= 0).all()
     assert gradient.max() <= slack
     assert np.abs(gradient[x > 0]).max(initial=0) <= slack
-    assert np.linalg.norm(b - A @ x) <= distance + slack
+    assert np.linalg.norm(b - A @ x) <= np.linalg.norm(b - A @ expected) + slack
     if rows >= columns and spread in (None, 1e-2):
         np.testing.assert_allclose(x, expected, rtol=1e-6, atol=1e-8)
 
@@ -52,7 +52,8 @@ def test_weights_are_the_nnls_of_brute_force_leave_one_out():
     mean, root = np.average(Y, 0, weights), np.sqrt(weights)[:, None]
     left_out = [left_out_predictions(m.features(X), Y, m.alpha_, weights) for m in members]
     A = np.column_stack([((p - mean) * root).ravel() for p in left_out])
-    expected = nnls(A, ((Y - mean) * root).ravel())[0]
+    expected, distance = nnls(A, ((Y - mean) * root).ravel())
+    assert model.loo_error_ > 1.001 * distance**2 / weights.sum() / 2  # not flattered by the weights
     np.testing.assert_allclose([m["weight"] for m in all_members(model)], expected, atol=1e-5)
     combined = mean + sum(w * (m.predict(X) - mean) for w, m in zip(expected, members, strict=True))
     np.testing.assert_allclose(model.predict(X), combined, atol=1e-4)
@@ -69,13 +70,13 @@ def test_members_differ_and_those_without_weight_are_gone():
     assert len(model.coef_) == sum(member["n_neurons"] for member in model.members_)
 
 
-def test_the_error_estimate_allows_for_the_choice_of_weights():
+def test_the_error_estimate_foretells_the_test_error():
     ratios = []
     for seed in range(20):
-        X, y = problem(2060, noise=0.5, seed=seed)
-        model = EnsembleELMRegressor(n_neurons=40, random_state=seed).fit(X[:60], y[:60])
-        ratios.append(model.loo_error_ / mse(model, X[60:], y[60:]))
-    assert np.mean(ratios) == pytest.approx(1, abs=0.25)
+        X, y = problem(2200, noise=0.5, seed=seed)
+        model = EnsembleELMRegressor(n_neurons=40, random_state=seed).fit(X[:200], y[:200])
+        ratios.append(model.loo_error_ / mse(model, X[200:], y[200:]))
+    assert np.mean(ratios) == pytest.approx(1, abs=0.15)
 
 
 @pytest.mark.filterwarnings("ignore:the best `alpha`")
