@@ -4,6 +4,7 @@ Usage: speed.py PATH_OF_ROW_LATENCY
 """
 
 import functools
+import multiprocessing
 import re
 import subprocess
 import sys
@@ -80,7 +81,7 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
                 f"hpelm {n}": functools.partial(peers.hpelm_fit, *same, PENALTY, n) for n in BATCHES
             },
         },
-        rounds=9,
+        rounds=21,
     )
     modes = {
         f"ridge {mode}": functools.partial(peers.ridge_cv, *same, mode) for mode in ("svd", "eigen")
@@ -140,12 +141,17 @@ def megabytes(field: str) -> float:
     return int(found[1]) * 1024 / 1e6 if found else float("nan")
 
 
-def many_rows() -> None:
-    data = friedman(200_000, 32)
+def extra_megabytes(data: Split) -> float:
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = megabytes("VmRSS")
     ELMRegressor(alpha=PENALTY).fit(data.X, data.y)
-    extra = megabytes("VmHWM") - before
+    return megabytes("VmHWM") - before
+
+
+def many_rows() -> None:
+    data = friedman(200_000, 32)
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:  # with no spare memory to reuse
+        extra = fresh.apply(extra_megabytes, (data,))
 
     block = np.random.default_rng(0).standard_normal((200_000, 1000), dtype=np.float32)
     timings = race(

@@ -19,11 +19,34 @@ double cube(Index n) { return std::pow(static_cast<double>(n), 3); }
 
 }  // namespace
 
+// By panels, on our own threads.
 bool cholesky(Context& context, View<double> lower) {
-  const BlasThreads threads(context.threads(), cube(lower.rows) / 3);
-  int info = 0;
-  fortran::potrf<double>("U", narrow(lower.rows), lower.data, lead(lower), info, 1);
-  return info == 0;
+  const Index panel = lower.rows > 2000 ? 256 : 128;
+  for (Index first = 0; first < lower.rows; first += panel) {
+    context.report("factorising", 1 - cube(lower.rows - first) / cube(lower.rows));
+    const Index width = std::min(panel, lower.rows - first);
+    const Index next = first + width;
+    const Index rest = lower.rows - next;
+    const int step = lead(lower);
+    int info = 0;
+    fortran::potrf<double>("U", narrow(width), &lower(first, first), step, info, 1);
+    if (info != 0) return false;
+    context.pool().run_ranges(rest, panel, [&](Index row, Index count, int /*worker*/) {
+      fortran::trsm<double>("L", "U", "T", "N", narrow(width), narrow(count), 1,
+                            &lower(first, first), step, &lower(next + row, first), step, 1, 1, 1,
+                            1);
+    });
+    // Bands of rows, the longest first.
+    context.pool().run_ranges(rest, panel, [&](Index from_end, Index count, int /*worker*/) {
+      const Index row = lower.rows - from_end - count;
+      fortran::gemm<double>("T", "N", narrow(row - next), narrow(count), narrow(width), -1,
+                            &lower(next, first), step, &lower(row, first), step, 1,
+                            &lower(row, next), step, 1, 1);
+      fortran::syrk<double>("U", "T", narrow(count), narrow(width), -1, &lower(row, first), step, 1,
+                            &lower(row, row), step, 1, 1);
+    });
+  }
+  return true;
 }
 
 void cholesky_solve(In<double> factor, View<double> rows) {

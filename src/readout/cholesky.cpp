@@ -69,7 +69,6 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
 
   // The intercept is one more unknown, without a penalty. It comes last, so that the leading part
   // of the factor is that of the features alone.
-  backend.context().report("factorising", 0);
   const View<double> factor = summary.sums().corner(features + 1, features + 1);
   for (Index j = 0; j < features; ++j) factor(j, j) += penalty;
   if (!linalg::cholesky(backend.context(), factor)) return std::nullopt;

@@ -53,7 +53,9 @@ def test_weights_are_the_nnls_of_brute_force_leave_one_out():
     left_out = [left_out_predictions(m.features(X), Y, m.alpha_, weights) for m in members]
     A = np.column_stack([((p - mean) * root).ravel() for p in left_out])
     expected, distance = nnls(A, ((Y - mean) * root).ravel())
-    assert model.loo_error_ > 1.001 * distance**2 / weights.sum() / 2  # not flattered by the weights
+    assert (
+        model.loo_error_ > 1.001 * distance**2 / weights.sum() / 2
+    )  # not flattered by the weights
     np.testing.assert_allclose([m["weight"] for m in all_members(model)], expected, atol=1e-5)
     combined = mean + sum(w * (m.predict(X) - mean) for w, m in zip(expected, members, strict=True))
     np.testing.assert_allclose(model.predict(X), combined, atol=1e-4)
