@@ -36,10 +36,10 @@ def neurons_like_ours(count: int) -> tuple[Any, Any]:
 
 
 def gram(xp: Any, H: Any) -> Any:
-    """By syrk, which NumPy picks by itself. CuPy's leaves the other triangle zero."""
+    """By syrk, which NumPy picks by itself. CuPy's would copy C-ordered input."""
     if xp is np:
         return H.T @ H
-    lower = xp.tril(importlib.import_module("cupy.cublas").syrk("T", H, lower=True))
+    lower = xp.tril(importlib.import_module("cupy.cublas").syrk("N", H.T, lower=True))
     return lower + xp.tril(lower, -1).T
 
 
@@ -80,6 +80,8 @@ def main(library: str, rows: str, neurons: str) -> None:
     xp = importlib.import_module(library)
     problem = friedman(int(rows), 1), friedman(20000, 2), neurons_like_ours(int(neurons))
     for dtype in ("float32", "float64"):
+        if xp is not np:
+            xp.get_default_memory_pool().free_all_blocks()
         seconds, error = min(fit_and_test(xp, dtype, *problem) for _ in range(2))
         print(f"{library} {dtype} {seconds:8.3f} s   test MSE {error:.5f}", flush=True)
 

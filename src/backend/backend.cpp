@@ -49,8 +49,8 @@ std::unique_ptr<Backend<T>> make_backend(Context& context) {
   }
 }
 
-Index default_cache_bytes(const Context& context) {
-  return context.on_gpu() ? working_cuda().probe().free_bytes / 2 : 512'000'000;
+Capacity capacity_of(const Context& context) {
+  return context.on_gpu() ? working_cuda().probe().capacity : Capacity{.cache_bytes = 512'000'000};
 }
 
 std::vector<std::string> available_devices() {

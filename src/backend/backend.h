@@ -149,8 +149,8 @@ class Backend {
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Context& context);
 
-/// What `cache_mb` is by default, on the context's device.
-Index default_cache_bytes(const Context& context);
+/// Of the context's device, with the default budget for the cache.
+Capacity capacity_of(const Context& context);
 
 /// The values of `device` that work here.
 std::vector<std::string> available_devices();

@@ -12,7 +12,7 @@ namespace randlearn {
 struct Plugin {
   struct Status {
     std::string why_not;  ///< Empty if the device can be used.
-    Index free_bytes = 0;
+    Capacity capacity = {};
   };
 
   Status (*probe)();

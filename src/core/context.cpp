@@ -25,7 +25,7 @@ Context::Context(const Context& whole, Index count, Monitor monitor)
     : pool_(std::max(1, whole.threads() / static_cast<int>(count))),
       monitor_(std::move(monitor)),
       on_gpu_(whole.on_gpu_),
-      cache_left_(whole.cache_left_ / count) {}
+      capacity_{whole.capacity_.cache_bytes / count, whole.capacity_.fast_float64} {}
 
 Context::Part::Part(Context& context, std::string_view stage, Index index, Index count)
     : context_(context), outermost_(!context.part_) {
@@ -37,9 +37,9 @@ Context::Part::~Part() {
 }
 
 std::shared_ptr<void> Context::reserve_cache(Index bytes) {
-  if (bytes > cache_left_) return nullptr;
-  cache_left_ -= bytes;
-  return {this, [bytes](Context* self) { self->cache_left_ += bytes; }};
+  if (bytes > capacity_.cache_bytes) return nullptr;
+  capacity_.cache_bytes -= bytes;
+  return {this, [bytes](Context* self) { self->capacity_.cache_bytes += bytes; }};
 }
 
 }  // namespace randlearn

@@ -10,6 +10,11 @@
 
 namespace randlearn {
 
+struct Capacity {
+  Index cache_bytes = 0;      ///< For features kept between passes.
+  bool fast_float64 = false;  ///< Whether trying float32 first would gain nothing.
+};
+
 /// The resources of one call into the library: device, threads, cache budget and monitor.
 class Context {
  public:
@@ -40,8 +45,8 @@ class Context {
     bool outermost_;
   };
 
-  /// The budget is 0 until it is set.
-  void set_cache(Index bytes) { cache_left_ = bytes; }
+  /// What is left of it. A fit sets it at its start.
+  Capacity& capacity() { return capacity_; }
 
   /// Takes `bytes` from the cache budget until the result is destroyed. Null if they do not fit.
   std::shared_ptr<void> reserve_cache(Index bytes);
@@ -56,7 +61,7 @@ class Context {
   std::optional<Progress> part_;
   Monitor monitor_;
   bool on_gpu_;
-  Index cache_left_ = 0;
+  Capacity capacity_;
 };
 
 }  // namespace randlearn

@@ -5,7 +5,6 @@
 
 #include "core/fail.h"
 #include "linalg/blas.h"
-#include "linalg/blas_threads.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -53,7 +52,6 @@ Plasticity::Plasticity(Context& context, Layer layer, const Matrix& inputs)
   if (std::none_of(activations_.begin(), activations_.end(), is_plastic)) {
     fail<UsageError>("`plasticity` adapts tanh and sigmoid neurons, but `activation` has neither");
   }
-  const linalg::BlasSession session;
   context.pool().run_ranges(
       layer_.neurons(), kGrain, [&](Index first, Index count, int /*worker*/) {
         linalg::multiply_nt<double>(view_of(layer_.weights).row_range(first, count),

@@ -6,7 +6,6 @@
 
 #include "core/fail.h"
 #include "core/option_access.h"
-#include "linalg/blas_threads.h"
 #include "models/members.h"
 #include "models/stacking.h"
 
@@ -53,7 +52,6 @@ Index members_at_once(const Context& context, const Training& training,
 
 void fit_members(Context& context, const Training& training, std::vector<Member>& members) {
   struct Stopped {};
-  const linalg::BlasSession session;
   const Index count = std::ssize(members);
   const Index lanes = members_at_once(context, training, members);
   // The widest go first, so that the lanes end together.

@@ -117,8 +117,12 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
 Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
   refuse_idle_options(options);
   Context context(options, monitor);
-  const std::optional<Index> megabytes = integer_option(options, "cache_mb");
-  context.set_cache(megabytes ? *megabytes * 1'000'000 : default_cache_bytes(context));
+  context.capacity() = capacity_of(context);
+  if (const auto megabytes = integer_option(options, "cache_mb")) {
+    context.capacity().cache_bytes = *megabytes * 1'000'000;
+  }
+  // Held to the end, so that BLAS stays on one thread and a GPU keeps its memory between steps.
+  const auto session = make_backend<float>(context);
   try {
     return Model(std::make_shared<const ModelState>(fit_parts(context, data, options)));
   } catch (const std::bad_alloc&) {

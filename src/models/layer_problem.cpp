@@ -52,7 +52,9 @@ class LayerProblem::Filler {
                              const Positions& positions) {
     const Facts& facts = problem.facts();
     const Index rows = positions.empty() ? facts.rows : std::ssize(positions);
-    const Index widest = std::max(facts.features() + 1 + facts.outputs(), problem.layer_.inputs());
+    // Inputs count for more, so that a block of them fits a GPU's buffers for copies.
+    const Index widest =
+        std::max(facts.features() + 1 + facts.outputs(), 10 * problem.layer_.inputs());
     const Index block_rows = even_blocks(rows, backend.block_rows(widest));
     auto filler = std::make_shared<Filler>(problem, backend, positions, block_rows);
     return std::make_shared<Design<T>>(

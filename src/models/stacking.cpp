@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "linalg/blas_threads.h"
 #include "readout/nnls.h"
 
 namespace randlearn {
@@ -64,7 +63,6 @@ Array<float> left_out_predictions(const Training& training, const LeaveOneOut& l
 
 Stacking stack(Context& context, const Training& training, Predictions predictions,
                Index fallback) {
-  const linalg::BlasSession session;
   const Targets& targets = training.targets;
   const Index rows = training.rows.count;
   const Index models = std::ssize(predictions);

@@ -1,7 +1,6 @@
 #include "readout/compressive.h"
 
 #include "linalg/blas.h"
-#include "linalg/blas_threads.h"
 
 namespace randlearn {
 namespace {
@@ -42,7 +41,7 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
       settings.sample && wanted < problem.facts().rows ? settings.sample(wanted) : nullptr;
   const Problem& seen = sample ? *sample : problem;
   Array<double> basis;
-  if (starts_in_float32(problem.facts(), ridge.precision)) {
+  if (starts_in_float32(context, problem.facts(), ridge.precision)) {
     basis = sketch_basis(*make_backend<float>(context), seen, size, settings.sketch);
   }
   if (basis.empty())
@@ -61,7 +60,6 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
 CompressiveReadout fit_compressive(Context& context, const Problem& problem,
                                    const RidgeSettings& ridge,
                                    const CompressiveSettings& settings) {
-  const linalg::BlasSession session;
   const Index most = std::min(problem.facts().features(), problem.facts().rows);
   const Index first = settings.size.value_or(std::min(kFirstSize, most));
   CompressiveReadout best{fit_size(context, problem, ridge, settings, first), first};

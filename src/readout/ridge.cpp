@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/fail.h"
-#include "linalg/blas_threads.h"
 #include "random/stream.h"
 #include "readout/cholesky.h"
 #include "readout/spectral.h"
@@ -53,7 +52,7 @@ std::optional<Readout> from_spectrum(const std::optional<Spectrum<T>>& spectrum,
 }
 
 template <class T>
-std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_headroom) {
+std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_headroom) try {
   attempt.least_headroom = least_headroom;
   const auto backend = make_backend<T>(context);
   if (is_wide(attempt.problem.facts()))
@@ -65,6 +64,8 @@ std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_h
     if (readout || least_headroom > 0) return readout;
   }
   return from_spectrum(gram_spectrum(*backend, attempt), attempt);
+} catch (const SolverError&) {
+  return std::nullopt;  // the next step may converge
 }
 
 std::optional<Readout> by_factor(Context& context, const Attempt& attempt) {
@@ -88,9 +89,9 @@ Readout in_float32_regardless(Context& context, const Attempt& attempt) {
 
 }  // namespace
 
-bool starts_in_float32(const Problem::Facts& facts, Precision precision) {
-  return precision == Precision::float32 ||
-         (precision == Precision::automatic && gram_flops(facts) > 5e7);
+bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision precision) {
+  if (precision != Precision::automatic) return precision == Precision::float32;
+  return gram_flops(facts) > 5e7 && !context.capacity().fast_float64;
 }
 
 void refuse_overflow() {
@@ -98,12 +99,11 @@ void refuse_overflow() {
 }
 
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings) {
-  const linalg::BlasSession session;
   const Attempt attempt{problem, settings.penalty, rows_to_score(problem.facts(), settings), 0};
   if (settings.precision == Precision::float32) return in_float32_regardless(context, attempt);
 
   const bool exact = settings.precision == Precision::float64 || settings.penalty == 0.0;
-  if (!exact && starts_in_float32(problem.facts(), settings.precision)) {
+  if (!exact && starts_in_float32(context, problem.facts(), settings.precision)) {
     const double headroom = single_headroom(problem.facts());
     std::optional<Readout> readout = by_gram<float>(context, attempt, headroom);
     if (readout && readout->headroom >= headroom) return std::move(*readout);

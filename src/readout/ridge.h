@@ -20,7 +20,7 @@ struct RidgeSettings {
 };
 
 /// Whether work on the problem starts in float32. A small one gains nothing by it.
-bool starts_in_float32(const Problem::Facts& facts, Precision precision);
+bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision precision);
 
 [[noreturn]] void refuse_overflow();
 

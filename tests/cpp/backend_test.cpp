@@ -199,8 +199,9 @@ TYPED_TEST(Conformance, EigenvectorsAreOrthonormalAndBelongToTheirValues) {
     Matrix a = product(root, root);
     std::for_each_n(a.data(), n * n, [&](double& value) { value /= static_cast<double>(n); });
     for (const double least : {-HUGE_VAL, 1.0, 1e9}) {
-      const auto eigen =
-          this->backend().eigen(converted<typename TypeParam::T>(view_of(std::as_const(a))), least);
+      const auto lower = converted<typename TypeParam::T>(view_of(a));
+      for (Index i = 0; i < n; ++i) std::fill(lower.row(i) + i + 1, lower.row(i) + n, NAN);
+      const auto eigen = this->backend().eigen(lower, least);
       ASSERT_TRUE(std::is_sorted(eigen.values.begin(), eigen.values.end()));
       const Index kept = std::count_if(eigen.values.begin(), eigen.values.end(),
                                        [&](double value) { return value >= least; });

@@ -51,9 +51,11 @@ TEST_F(CudaFit, SketchesAgreeWithTheCpu) {
 TEST_F(CudaFit, Float32StaysWithinOnePercent) {
   for (const double noise : {3.0, 8.0}) {
     const Table table = generate_friedman(3000, {.inputs = 8, .noise = noise});
-    EXPECT_EQ(
-        compare({table.drop({"y"}), table.select({"y"})}, {{"n_neurons", 250}}, 0.01).precision,
-        "float32");
+    for (const char* precision : {"auto", "float32"}) {
+      const Options options{{"n_neurons", 250}, {"precision", precision}};
+      EXPECT_TRUE(
+          compare({table.drop({"y"}), table.select({"y"})}, options, 0.01).warnings.empty());
+    }
   }
 }
 

@@ -53,7 +53,7 @@ Dataset friedman(Index rows) {
 
 void need_gpu() {
   try {
-    static_cast<void>(default_cache_bytes(Context({{"device", "cuda"}})));
+    static_cast<void>(capacity_of(Context({{"device", "cuda"}})));
   } catch (const Error& error) {
     if (std::getenv("RANDLEARN_REQUIRE_GPU") != nullptr) FAIL() << error.what();
     GTEST_SKIP() << error.what();

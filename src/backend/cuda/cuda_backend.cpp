@@ -180,6 +180,12 @@ class CudaBackend final : public Backend<T> {
 
   linalg::Eigen<T> eigen(View<T> lower, double least) override {
     this->context().report("factorising", 0);
+    if (lower.rows > 24000) {
+      fail<DeviceError>(
+          "cuSOLVER takes at most 24000 neurons; lower `n_neurons`, or set `sketch_size`");
+    }
+    for (Index i = 0; i < lower.rows; ++i)
+      std::fill(lower.row(i) + i + 1, lower.row(i) + lower.cols, T{0});
     const Array<T> matrix = this->upload(lower);
     const Array<T> values = this->allocate(1, lower.rows);
     const Array<int> status = this->template allocate<int>(1, 1);
@@ -216,13 +222,18 @@ Plugin::Status probe() {
   std::size_t total = 0;
   int major = 0;
   cudaError_t status = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  int ratio = 0;
+  if (status == cudaSuccess) {
+    status = cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, 0);
+  }
   if (status == cudaSuccess) status = cudaMemGetInfo(&free, &total);
   if (status != cudaSuccess) {
     cudaGetLastError();
     return {fmt::format("no NVIDIA GPU can be used ({})", cudaGetErrorString(status))};
   }
   if (major < 8) return {"the GPU is older than compute capability 8.0"};
-  return {{}, static_cast<Index>(free)};
+  // At a ratio of 2, float64 products run on tensor cores, as fast as float32 without them.
+  return {{}, {.cache_bytes = static_cast<Index>(free / 2), .fast_float64 = ratio <= 2}};
 }
 
 template <class T>

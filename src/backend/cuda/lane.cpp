@@ -53,28 +53,49 @@ void copy_on_device(cudaStream_t stream, View<const char> from, View<char> to) {
   fill(stream, target, source);
 }
 
+// By default, a pool hands freed memory back at every synchronisation, and mapping it again takes
+// tens of milliseconds a gigabyte. This one keeps it until it is trimmed.
+auto new_memory_pool() {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, 0};
+  const auto create = [&](cudaMemPool_t* pool) { return cudaMemPoolCreate(pool, &properties); };
+  auto pool = own<cudaMemPool_t>("cudaMemPoolCreate", create, cudaMemPoolDestroy);
+  std::uint64_t keep = UINT64_MAX;
+  check(cudaMemPoolSetAttribute(pool.get(), cudaMemPoolAttrReleaseThreshold, &keep),
+        "cudaMemPoolSetAttribute");
+  return pool;
+}
+
+struct Shared {
+  std::shared_ptr<std::remove_pointer_t<cudaMemPool_t>> memory = new_memory_pool();
+  std::mutex mutex;
+  std::vector<Lane*> idle;
+  Index busy = 0;
+};
+
+Shared& shared() {
+  static Shared& state =
+      *new Shared();  // never destroyed, because CUDA may shut down first at exit
+  return state;
+}
+
 }  // namespace
 
 std::shared_ptr<Lane> Lane::acquire() {
-  struct Idle {
-    std::mutex mutex;
-    std::vector<Lane*> lanes;
+  const auto release = [](Lane* lane) {
+    cudaStreamSynchronize(lane->stream());
+    const std::lock_guard lock(shared().mutex);
+    shared().idle.push_back(lane);
+    if (--shared().busy == 0) cudaMemPoolTrimTo(shared().memory.get(), 0);
   };
-  static Idle& idle = *new Idle();  // never destroyed, because CUDA may shut down first at exit
-  Lane* lane = nullptr;
-  {
-    const std::lock_guard lock(idle.mutex);
-    if (!idle.lanes.empty()) {
-      lane = idle.lanes.back();
-      idle.lanes.pop_back();
-    }
-  }
-  const auto release = [](Lane* released) {
-    cudaStreamSynchronize(released->stream());  // which hands freed memory back to the system
-    const std::lock_guard lock(idle.mutex);
-    idle.lanes.push_back(released);
-  };
-  return {lane != nullptr ? lane : new Lane(), release};
+  std::unique_lock lock(shared().mutex);
+  if (shared().idle.empty()) shared().idle.push_back(new Lane());
+  Lane* lane = shared().idle.back();
+  shared().idle.pop_back();
+  ++shared().busy;
+  lock.unlock();
+  return {lane, release};
 }
 
 Lane::Lane()
@@ -99,9 +120,10 @@ Lane::Lane()
 
 std::shared_ptr<void> Lane::allocate(std::size_t bytes) {
   const auto create = [&](void** memory) {
-    return cudaMallocAsync(memory, std::max<std::size_t>(bytes, 1), stream());
+    return cudaMallocFromPoolAsync(memory, std::max<std::size_t>(bytes, 1), shared().memory.get(),
+                                   stream());
   };
-  return own<void*>("cudaMallocAsync", create, [lane = shared_from_this()](void* memory) {
+  return own<void*>("cudaMallocFromPoolAsync", create, [lane = shared_from_this()](void* memory) {
     cudaFreeAsync(memory, lane->stream());
   });
 }

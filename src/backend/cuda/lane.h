@@ -14,7 +14,8 @@ namespace randlearn::cuda {
 /// uses it at a time. Calls return before the work is done, unless they bring a result back.
 class Lane : public std::enable_shared_from_this<Lane> {
  public:
-  /// Making a lane takes milliseconds, so one that is released waits for the next caller.
+  /// Making a lane takes milliseconds, so one that is released waits for the next caller. Freed
+  /// device memory is kept for reuse until no lane is held.
   static std::shared_ptr<Lane> acquire();
 
   [[nodiscard]] cudaStream_t stream() const { return stream_.get(); }
