@@ -29,18 +29,16 @@ class Evaluate {
     const Model model = Model::load(model_);
     const ModelInfo& info = model.info();
     CsvOptions csv = csv_;
-    csv.numeric = weights_;
-    if (info.task == Task::regression) {
-      const std::vector<std::string>& names = targets_.empty() ? info.targets : targets_;
-      csv.numeric.insert(csv.numeric.end(), names.begin(), names.end());
-    }
+    csv.infer_types = info.task == Task::regression && targets_.empty() && info.targets[0].empty();
+    add_columns(csv.numeric, weights_);
+    if (info.task == Task::regression)
+      add_columns(csv.numeric, targets_.empty() ? info.targets : targets_);
     const Table table = read_table_for(info, data_, csv);
     const std::vector<std::string> targets = target_names(info, table);
     const std::vector<std::string> weights = column_names(table, weights_);
-    const Dataset data{
-        table.drop(targets).drop(weights),
-        info.task == Task::regression ? as_numbers(table.select(targets)) : table.select(targets),
-        as_numbers(table.select(weights))};
+    const Dataset data{table.drop(targets).drop(weights), table.select(targets),
+                       table.select(weights)};
+    warn(model.check_inputs(data.inputs));
     Report report = {{"rows", table.rows()}};
     for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress()))
       report[name] = value;

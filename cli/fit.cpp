@@ -30,7 +30,10 @@ class Fit {
     if (output_ == "-") fail<UsageError>("standard output takes the report, so give -o a file");
     refuse_overwriting(output_, {data_});
     OutputFile file(output_);  // so that a bad path shows before the work
-    const Dataset data = split(read_table(data_, csv_));
+    std::vector<std::string> as_text = ignored_;
+    if (options_["task"] == OptionValue("classification"))
+      as_text.insert(as_text.end(), targets_.begin(), targets_.end());
+    const Dataset data = split(read_table(data_, csv_, as_text));
 
     const auto start = std::chrono::steady_clock::now();
     const Model model = fit(data, options_, terminal_progress());
@@ -38,7 +41,7 @@ class Fit {
     file.write(model.to_bytes());
     file.commit();
 
-    for (const std::string& warning : model.info().report.warnings) complain("warning", warning);
+    warn(model.info().report.warnings);
     Report report = fit_report(model.info());
     report["fit_seconds"] = elapsed.count();
     print(report, json_);

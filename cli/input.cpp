@@ -32,7 +32,7 @@ void declare_missing(Arguments& arguments, CsvOptions& options) {
 
 void declare_categorical(Arguments& arguments, CsvOptions& options) {
   arguments.repeated("--categorical", options.categorical,
-                     "The name of a column to read as categories. Repeatable.");
+                     "A column to read as categories. Repeatable.");
 }
 
 std::vector<std::string> column_names(const Table& table,
@@ -49,10 +49,20 @@ std::vector<std::string> column_names(const Table& table,
   return names;
 }
 
-Table read_table(const std::string& path, const CsvOptions& options) {
-  Table table = read_csv(path, options, terminal_progress());
-  for (const std::string& name : options.categorical)
-    static_cast<void>(table.select({name}));  // refuses a misspelt one
+void add_columns(std::vector<std::string>& list, const std::vector<std::string>& arguments) {
+  for (const std::string& argument : arguments) {
+    list.push_back(argument);
+    for (const std::string_view piece : split(argument, ",")) list.emplace_back(piece);
+  }
+}
+
+Table read_table(const std::string& path, const CsvOptions& options,
+                 const std::vector<std::string>& as_text) {
+  CsvOptions all{.missing = options.missing};
+  add_columns(all.categorical, options.categorical);
+  add_columns(all.categorical, as_text);
+  Table table = read_csv(path, all, terminal_progress());
+  column_names(table, options.categorical);  // refuses a misspelt one
   return table;
 }
 
@@ -60,28 +70,11 @@ Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions
   for (const InputInfo& input : model.inputs) {
     if (input.used && !input.categorical) options.numeric.push_back(input.name);
   }
-  options.infer_types = model.inputs.front().name.empty();
-  return read_csv(path, options, terminal_progress());
-}
-
-Table as_numbers(const Table& table) {
-  const auto is_text = [](const Column& column) { return column.is_categorical(); };
-  if (std::none_of(table.columns().begin(), table.columns().end(), is_text)) return table;
-  std::vector<Column> columns = table.columns();
-  for (Index col = 0; col < table.cols(); ++col) {
-    const Column& column = table[col];
-    if (!is_text(column)) continue;
-    std::vector<double> values(table.rows(), NAN);
-    for (Index row = 0; row < table.rows(); ++row) {
-      if (column.is_missing(row)) continue;
-      const std::string& cell = column.levels()[column.code(row)];
-      const std::optional<double> number = parse_number(cell);
-      if (!number) fail<DataError>("{}: {} is not a number", table.place(row, col), quote(cell));
-      values[row] = *number;
-    }
-    columns[col] = Column::numbers(column.name(), std::move(values));
+  options.infer_types = options.infer_types || model.inputs.front().name.empty();
+  for (const InputInfo& input : model.inputs) {
+    if (input.categorical || !input.used) options.categorical.push_back(input.name);
   }
-  return Table(std::move(columns), table.place());
+  return read_csv(path, options, terminal_progress());
 }
 
 Matrix read_matrix(const std::string& path) {

@@ -17,14 +17,17 @@ void declare_categorical(Arguments& arguments, CsvOptions& options);
 std::vector<std::string> column_names(const Table& table,
                                       const std::vector<std::string>& arguments);
 
-/// Reads the file, with `options.categorical` as `column_names` takes it.
-Table read_table(const std::string& path, const CsvOptions& options);
+/// Adds such arguments to a list of `CsvOptions`.
+void add_columns(std::vector<std::string>& list, const std::vector<std::string>& arguments);
 
-/// Reads the file with the column types that the model was fitted on.
+/// Reads the file. `options.categorical` and `as_text` are such arguments, and are read as
+/// categories.
+Table read_table(const std::string& path, const CsvOptions& options,
+                 const std::vector<std::string>& as_text = {});
+
+/// Reads the file with the column types that the model was fitted on. `options.infer_types`
+/// concerns the other columns.
 Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions options);
-
-/// The same columns as numbers. Those that `read_table_for` was not told of come as categories.
-Table as_numbers(const Table& table);
 
 /// A file of comma-separated numbers without a header.
 Matrix read_matrix(const std::string& path);

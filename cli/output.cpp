@@ -32,6 +32,10 @@ void complain(std::string_view kind, std::string_view message) {
   std::fputs((std::string(kind) + ": " + text + "\n").c_str(), stderr);
 }
 
+void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& warning : warnings) complain("warning", warning);
+}
+
 void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     std::error_code absent;

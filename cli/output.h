@@ -15,6 +15,8 @@ Monitor terminal_progress();
 /// Prints `kind: message` on standard error, with each option in backticks turned into its flag.
 void complain(std::string_view kind, std::string_view message);
 
+void warn(const std::vector<std::string>& warnings);
+
 /// Refuses an output that is one of the command's own inputs.
 void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
 

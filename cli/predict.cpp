@@ -38,6 +38,7 @@ class Predict {
     if (probabilities_ && !classifies)
       fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
     const Table table = read_table_for(info, data_, csv_);
+    warn(model.check_inputs(table));
     Matrix numbers = model.predict(table, options_, terminal_progress());
     std::vector<std::int32_t> classes;
     if (classifies) {
@@ -60,7 +61,7 @@ class Predict {
   std::string data_;
   std::string output_ = "-";
   bool probabilities_ = false;
-  CsvOptions csv_;
+  CsvOptions csv_{.infer_types = false};
   Options options_;
 };
 

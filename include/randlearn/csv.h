@@ -11,9 +11,10 @@ namespace randlearn {
 struct CsvOptions {
   /// Cells that mean "missing", besides an empty one, NA, N/A, NaN, null and ?.
   std::vector<std::string> missing = {};
-  /// Columns to read as categories whatever they hold. Names that the file lacks are ignored.
+  /// Columns to read as categories whatever they hold, by name or by position from 1. Those that
+  /// the file lacks are ignored.
   std::vector<std::string> categorical = {};
-  /// Columns that must hold numbers. Names that the file lacks are ignored.
+  /// Columns that must hold numbers, given likewise.
   std::vector<std::string> numeric = {};
   /// Whether a column that neither list names is examined for its type, or read as categories.
   bool infer_types = true;

@@ -97,6 +97,9 @@ class Model {
   [[nodiscard]] Matrix features(const Table& inputs, const Options& options = {},
                                 const Monitor& monitor = {}) const;
 
+  /// What is odd about these inputs: columns in which many categories are unknown to the model.
+  [[nodiscard]] std::vector<std::string> check_inputs(const Table& inputs) const;
+
   /// From the class scores of `predict`, each row's position in `info().labels`.
   [[nodiscard]] std::vector<std::int32_t> classify(const Matrix& scores) const;
 

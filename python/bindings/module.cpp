@@ -102,6 +102,8 @@ void bind_model(nb::module_& module) {
       .def("info", [](const Model& model) { return to_python(model.info()); })
       .def("coefficients", [](const Model& model) { return to_array(model.coefficients()); })
       .def("intercepts", &Model::intercepts)
+      .def("check_inputs", [](const Model& model,
+                              const Columns& inputs) { return model.check_inputs(inputs.table()); })
       .def("predict", map_rows<&Model::predict>)
       .def("features", map_rows<&Model::features>)
       .def("classify", [](const Model& model,

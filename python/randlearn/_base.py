@@ -41,6 +41,8 @@ def _option_value(name: str, value: Any) -> Any:
         if array.ndim > 2:
             raise ValueError(f"`{name}` has {array.ndim} dimensions, but may have at most 2")
         return array
+    if name == "activation":
+        raise ValueError(f'`activation` must be text, such as "tanh+relu", not {value!r}')
     return repr(value)
 
 
@@ -138,7 +140,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: ArrayLike) -> _core.Columns:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        return read_inputs(self, X, self._levels)
+        inputs = read_inputs(self, X, self._levels)
+        if any(self._levels):
+            for message in self._model.check_inputs(inputs):
+                warnings.warn(message, UserWarning, stacklevel=4)
+        return inputs
 
     def _machine_options(self) -> dict[str, Any]:
         return {name: _option_value(name, getattr(self, name)) for name in ("device", "n_jobs")}

@@ -36,7 +36,7 @@ def _check_labels(labels: NDArray[Any]) -> None:
 
 def _classes_from(labels: list[str], label_type: _core.LabelType) -> NDArray[Any]:
     if label_type == _core.LabelType.boolean:
-        return np.array([label == "True" for label in labels])
+        return np.array([label.lower() == "true" for label in labels])
     if label_type == _core.LabelType.text:
         return np.array(labels, dtype=object)
     whole = all(label.removeprefix("-").isdigit() for label in labels)

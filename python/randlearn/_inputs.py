@@ -127,7 +127,11 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
     for position, (name, (values, declared)) in enumerate(zip(names, parts, strict=True)):
         known = None if levels is None else levels[position]
         if known is not None or (fitting and (declared or _holds_words(values))):
-            if known and set(known) <= {"False", "True"} and values.dtype.kind in "iuf":
+            if (
+                known
+                and set(map(str.lower, known)) <= {"false", "true"}
+                and values.dtype.kind in "iuf"
+            ):
                 values = np.where(np.isin(values, (0, 1)), (values == 1).astype(object), values)
             _add_categories(columns, name, values)
         else:

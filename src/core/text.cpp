@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -67,6 +68,17 @@ std::optional<double> parse_number(std::string_view text) {
 }
 
 std::string format_number(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }
+
+bool is_standard_missing(std::string_view cell) {
+  static constexpr std::array<std::string_view, 7> kSpellings = {"",    "na",   "n/a", "#n/a",
+                                                                 "nan", "null", "?"};
+  return cell.size() <= 4 &&
+         std::find(kSpellings.begin(), kSpellings.end(), lower_case(cell)) != kSpellings.end();
+}
+
+bool is_truth_value(std::string_view text) {
+  return text.size() <= 5 && (lower_case(text) == "true" || lower_case(text) == "false");
+}
 
 bool is_utf8(std::string_view text) {
   for (std::size_t i = 0; i < text.size();) {

@@ -19,6 +19,12 @@ std::optional<double> parse_number(std::string_view text);
 /// The shortest text that reads back as `value`. Whole numbers have no decimal point.
 std::string format_number(double value);
 
+/// Whether it is empty, or a usual spelling of "missing".
+bool is_standard_missing(std::string_view cell);
+
+/// Whether it is true or false, in any case.
+bool is_truth_value(std::string_view text);
+
 bool is_utf8(std::string_view text);
 
 /// In double quotes, with control characters escaped and a long text cut short.

@@ -1,9 +1,9 @@
 #include "randlearn/csv.h"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "core/fail.h"
 #include "core/file.h"
@@ -14,14 +14,7 @@ namespace randlearn {
 namespace {
 
 bool contains(const std::vector<std::string>& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
-
-bool is_standard_missing(std::string_view cell) {
-  static constexpr std::array<std::string_view, 7> kSpellings = {"",    "na",   "n/a", "#n/a",
-                                                                 "nan", "null", "?"};
-  return cell.size() <= 4 &&
-         std::find(kSpellings.begin(), kSpellings.end(), lower_case(cell)) != kSpellings.end();
+  return !name.empty() && std::find(names.begin(), names.end(), name) != names.end();
 }
 
 // 1,5 or 1,200 or 12% or $3 or (4.5): a number to a person, and no category.
@@ -37,16 +30,35 @@ bool is_dressed_number(std::string_view cell) {
          digits + std::count_if(cell.begin(), cell.end(), is_dress) == std::ssize(cell);
 }
 
+// Levels keep their spelling, but count as numbers or truth values if that merges none of them.
+LabelType label_type_of(const std::vector<std::string>& levels) {
+  std::set<double> numbers;
+  std::set<std::string> truths;
+  for (const std::string& level : levels) {
+    if (const auto number = parse_number(level)) {
+      numbers.insert(*number);
+    } else if (is_truth_value(level)) {
+      truths.insert(lower_case(level));
+    } else {
+      return LabelType::text;
+    }
+  }
+  if (numbers.size() == levels.size()) return LabelType::number;
+  return truths.size() == levels.size() ? LabelType::boolean : LabelType::text;
+}
+
 // Takes in one column's cells. They are first read as numbers; if that does not hold, the reader
 // goes over the text again for categories.
 class ColumnReader {
  public:
-  ColumnReader(std::string name, const CsvOptions& options)
+  // `position` counts from 1, and is empty if another column has it as its name.
+  ColumnReader(std::string name, const std::string& position, const CsvOptions& options)
       : name_(std::move(name)),
         missing_(&options.missing),
-        forced_numeric_(contains(options.numeric, name_)) {
-    categorical_ =
-        contains(options.categorical, name_) || (!options.infer_types && !forced_numeric_);
+        forced_numeric_(contains(options.numeric, name_) || contains(options.numeric, position)) {
+    categorical_ = contains(options.categorical, name_) ||
+                   contains(options.categorical, position) ||
+                   (!options.infer_types && !forced_numeric_);
     for (const std::string& spelling : options.missing) {
       if (const auto number = parse_number(spelling)) missing_numbers_.push_back(*number);
     }
@@ -105,12 +117,17 @@ class ColumnReader {
     std::vector<std::string> sorted;
     std::vector<std::int32_t> rank(levels_.size());
     for (const auto& [level, code] : levels_) {
-      if (code < 0) continue;
-      rank[code] = static_cast<std::int32_t>(sorted.size());
-      sorted.push_back(level);
+      if (code >= 0) sorted.push_back(level);
     }
+    const LabelType type = label_type_of(sorted);
+    if (type == LabelType::number) {
+      std::sort(sorted.begin(), sorted.end(), [](const std::string& a, const std::string& b) {
+        return parse_number(a) < parse_number(b);
+      });
+    }
+    for (std::int32_t i = 0; i < std::ssize(sorted); ++i) rank[levels_[sorted[i]]] = i;
     for (std::int32_t& code : codes_) code = code < 0 ? code : rank[code];
-    return Column::categories(name_, std::move(codes_), std::move(sorted));
+    return Column::categories(name_, std::move(codes_), std::move(sorted), type);
   }
 
  private:
@@ -175,10 +192,30 @@ std::vector<ColumnReader> read_header(CsvRecords& records, const std::string& so
   std::vector<ColumnReader> columns;
   columns.reserve(names.size());
   for (const std::string_view name : names) {
-    columns.emplace_back(
-        name.empty() ? fmt::format("column {}", columns.size() + 1) : std::string(name), options);
+    const std::string position = std::to_string(columns.size() + 1);
+    const bool taken = std::find(names.begin(), names.end(), position) != names.end();
+    columns.emplace_back(name.empty() ? "column " + position : std::string(name),
+                         taken ? "" : position, options);
   }
   return columns;
+}
+
+// The first row was data after all if its numbers head the columns of numbers, and one of its words
+// comes again below.
+void check_header(const std::vector<Column>& columns, const std::string& source) {
+  bool numbers = false;
+  bool repeated = false;
+  for (const Column& column : columns) {
+    if (column.is_categorical()) {
+      repeated = repeated || contains(column.levels(), column.name());
+    } else if (parse_number(column.name())) {
+      numbers = true;
+    } else {
+      return;
+    }
+  }
+  if (numbers && repeated)
+    fail<DataError>("{}: the first row is data, not column names; add a header row", source);
 }
 
 // Hands `take(column, cell)` the cells of the remaining records, and returns their lines.
@@ -208,6 +245,7 @@ Table read_csv(const std::string& path, const CsvOptions& options, const Monitor
   const std::string bytes = read_file(path);
   CsvRecords records(checked_text(bytes, source), source);
   std::vector<ColumnReader> readers = read_header(records, source, options);
+  if (readers.size() == 1) records.keep_blank_lines();
   CsvRecords again = records;
 
   std::vector<Index> lines = read_rows(records, readers, source, monitor,
@@ -223,6 +261,7 @@ Table read_csv(const std::string& path, const CsvOptions& options, const Monitor
   std::vector<Column> columns;
   columns.reserve(readers.size());
   for (ColumnReader& reader : readers) columns.push_back(reader.finish());
+  check_header(columns, source);
   return Table(std::move(columns), source, std::move(lines));
 }
 

@@ -11,10 +11,9 @@ CsvRecords::CsvRecords(std::string_view text, std::string source)
 bool CsvRecords::next() {
   cells_.clear();
   unescaped_.clear();
-  do {
-    skip_spaces();
-  } while (skip_line_end());
-  if (at_ == text_.size()) return false;
+  if (text_.find_first_not_of(" \t\r\n", at_) == std::string_view::npos) return false;
+  skip_spaces();
+  while (!keep_blank_ && skip_line_end()) skip_spaces();
   record_line_ = line_;
   for (;; ++at_) {
     skip_spaces();

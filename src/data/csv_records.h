@@ -16,6 +16,9 @@ class CsvRecords {
   /// `source` names the text in errors.
   CsvRecords(std::string_view text, std::string source);
 
+  /// From now on, a blank line is a record of one empty cell, unless only blank ones follow.
+  void keep_blank_lines() { keep_blank_ = true; }
+
   /// Moves to the next record, if there is one. Its cells last until the next call.
   bool next();
 
@@ -37,6 +40,7 @@ class CsvRecords {
   std::string_view text_;
   std::string source_;
   std::size_t at_ = 0;
+  bool keep_blank_ = false;
   Index line_ = 1;
   Index record_line_ = 0;
   std::vector<std::string_view> cells_;

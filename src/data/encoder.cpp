@@ -1,6 +1,7 @@
 #include "data/encoder.h"
 
 #include <limits>
+#include <numeric>
 #include <unordered_map>
 
 #include "core/fail.h"
@@ -43,8 +44,9 @@ inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T
 }
 
 std::string plain_spelling(const std::string& level) {
-  const std::optional<double> number = parse_number(level);
-  return number ? format_number(*number) : level;
+  const std::optional<double> number = parse_number(trim(level));
+  if (number) return format_number(*number);
+  return is_truth_value(trim(level)) ? lower_case(trim(level)) : std::string(trim(level));
 }
 
 // For each of the encoder's columns, its position in the table.
@@ -117,6 +119,21 @@ std::vector<std::int32_t> match_levels(const Column& column,
   return matches;
 }
 
+Column input_categories(const Column& column) {
+  Column categories = column.to_categories();
+  std::vector<char> missing;
+  for (const std::string& level : categories.levels())
+    missing.push_back(static_cast<char>(is_standard_missing(trim(level))));
+  if (std::count(missing.begin(), missing.end(), 1) == 0) return categories;
+  std::vector<std::int32_t> codes(column.rows());
+  for (Index row = 0; row < column.rows(); ++row) {
+    codes[row] = categories.is_missing(row) || missing[categories.code(row)] != 0
+                     ? -1
+                     : categories.code(row);
+  }
+  return Column::categories(column.name(), std::move(codes), categories.levels());
+}
+
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
     : table_(table), scaling_(encoder.scaling), width_(encoder.width()) {
   const std::vector<Index> positions = match_columns(encoder, table);
@@ -126,7 +143,7 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
     const Index position = positions[col];
     const Column& column = table[position];
     if (code.categorical) {
-      const Column categories = column.to_categories();
+      const Column categories = input_categories(column);
       sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
     } else if (column.is_categorical()) {
       fail<DataError>("{}: it holds categories, but the model was fitted on numbers",
@@ -135,6 +152,30 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
       sources_.push_back({&code, position, column, {}});
     }
   }
+}
+
+std::vector<std::string> EncodedTable::warnings() const {
+  std::vector<std::string> warnings;
+  for (const Source& source : sources_) {
+    if (!source.code->categorical) continue;
+    Index unknown = 0;
+    std::int32_t example = 0;
+    for (Index row = 0; row < table_.rows(); ++row) {
+      const std::int32_t level = source.column.code(row);
+      if (level >= 0 && source.levels[level] < 0 && unknown++ == 0) example = level;
+    }
+    // Rare levels are expected to be unknown, as often as they were in training.
+    const std::vector<double>& shares = source.code->shares;
+    const double expected =
+        1 - std::accumulate(shares.begin(), shares.end(), source.code->missing_share);
+    if (static_cast<double>(unknown) <= (expected + 0.05) * static_cast<double>(table_.rows()))
+      continue;
+    warnings.push_back(
+        fmt::format("{}: {} of {} rows have a category that the model does not know, such as {}",
+                    table_.place(-1, source.position), unknown, table_.rows(),
+                    quote(source.column.levels()[example])));
+  }
+  return warnings;
 }
 
 template <class T>

@@ -53,8 +53,11 @@ struct Encoder {
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Scaling scaling,
                     bool keep_constant, std::vector<std::string>& warnings);
 
-/// For each level of a column of categories, its position in `known`, or -1. Numbers match however
-/// they are spelt.
+/// The column as categories, with the usual spellings of "missing" read as in a CSV file.
+Column input_categories(const Column& column);
+
+/// For each level of a column of categories, its position in `known`, or -1. Numbers and truth
+/// values match however they are spelt, and spaces around a level do not count.
 std::vector<std::int32_t> match_levels(const Column& column, const std::vector<std::string>& known);
 
 /// An encoder matched with the columns of one table. Both must outlive it.
@@ -63,6 +66,9 @@ class EncodedTable {
   EncodedTable(const Encoder& encoder, const Table& table);
 
   [[nodiscard]] Index width() const { return width_; }
+
+  /// One for each column in which many rows have an unknown category.
+  [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Encodes `out.rows` of `rows`, starting at position `first`. Safe on any thread.
   template <class T>

@@ -10,6 +10,23 @@ namespace {
 
 constexpr std::size_t kMostLevels = 128;
 
+// A single wild value can inflate the deviation until all the others look alike. So the mean and
+// deviation are taken again without values beyond eight deviations, while that changes them much.
+Moments without_outliers(const Column& column, RowSet rows, Moments moments) {
+  ThreadPool serial(1);
+  for (int round = 0; round < 4 && moments.deviation > 0; ++round) {
+    const double reach = 8 * moments.deviation;
+    if (moments.high - moments.mean <= reach && moments.mean - moments.low <= reach) break;
+    rows.reweight(
+        [&](Index row) { return std::abs(column.number(row) - moments.mean) <= reach ? 1 : 0; });
+    const Moments rest = column_moments(serial, Table({column}), rows)[0];
+    if (rest.deviation == 0 || rest.deviation > 0.7 * moments.deviation) break;
+    moments.mean = rest.mean;
+    moments.deviation = rest.deviation;
+  }
+  return moments;
+}
+
 void code_numbers(ColumnCode& code, const Moments& moments, Scaling scaling) {
   code.fill = moments.mean;
   code.missing_share =
@@ -80,10 +97,13 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Sc
     code.name = table[col].name();
     code.categorical = table[col].is_categorical();
     if (code.categorical) {
-      const std::string warning = code_categories(code, table[col], rows);
+      const std::string warning = code_categories(code, input_categories(table[col]), rows);
       if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
     } else {
-      code_numbers(code, moments[col], scaling);
+      code_numbers(code,
+                   scaling == Scaling::soft ? without_outliers(table[col], rows, moments[col])
+                                            : moments[col],
+                   scaling);
     }
     const bool varies =
         code.levels.size() > 1 || moments[col].deviation > 0 || code.missing_share > 0;

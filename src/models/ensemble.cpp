@@ -138,13 +138,12 @@ Network fit_ensemble(Context& context, const Training& training, const Options& 
   skip_failures(members, report);
 
   std::vector<View<const float>> predictions;
-  predictions.reserve(members.size());
-  for (const Member& member : members) predictions.push_back(member.left_out);
-  const auto best =
-      std::min_element(members.begin(), members.end(), [](const Member& a, const Member& b) {
-        return a.network.readout.loo_error() < b.network.readout.loo_error();
-      });
-  Stacking stacking = stack(context, training, predictions, best - members.begin());
+  std::vector<double> errors;
+  for (const Member& member : members) {
+    predictions.push_back(member.left_out);
+    errors.push_back(member.network.readout.loo_error());
+  }
+  Stacking stacking = stack(context, training, predictions, errors);
 
   for (std::size_t m = 0; m < members.size(); ++m) {
     const Member& member = members[m];
@@ -155,7 +154,7 @@ Network fit_ensemble(Context& context, const Training& training, const Options& 
                     .weight_scale = real_option(member.options, "weight_scale").value(),
                     .random_state = static_cast<Index>(seed_option(member.options)),
                     .alpha = member.network.readout.penalty * training.mean_weight(),
-                    .loo_error = member.network.readout.loo_error()});
+                    .loo_error = errors[m]});
   }
   Network network = join(members, stacking.weights);
   network.readout.loo = std::move(stacking.loo);

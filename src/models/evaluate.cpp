@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "core/thread_pool.h"
 #include "data/encoder.h"
 #include "data/moments.h"
@@ -57,6 +58,10 @@ Metrics classification_errors(const Model& model, const Matrix& scores, const Ta
   constexpr double kLeastProbability = 1e-15;
   const Column truth = targets[0].to_categories();
   const std::vector<std::int32_t> labels = match_levels(truth, model.info().labels);
+  if (*std::max_element(labels.begin(), labels.end()) < 0) {
+    fail<DataError>("{}: it holds {}, but the model's classes are {}", targets.place(-1, 0),
+                    quote_all(truth.levels()), quote_all(model.info().labels));
+  }
   const std::vector<std::int32_t> predicted = model.classify(scores);
   const Matrix probabilities = model.probabilities(scores);
   double right = 0;

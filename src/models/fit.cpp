@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
+#include "data/copies.h"
 #include "features/draw_layer.h"
 #include "models/classes.h"
 #include "models/elm.h"
@@ -33,7 +34,7 @@ Scaling scaling_of(const Options& options) {
 
 void report_readout(FitReport& report, const Training& training, const Network& network) {
   const Readout& readout = network.readout;
-  report.rows = training.rows.count;
+
   report.alpha = readout.penalty * training.mean_weight();
   report.alpha_at_edge = readout.at_edge;
   report.precision = readout.single_precision ? "float32" : "float64";
@@ -81,6 +82,21 @@ void refuse_idle_options(const Options& options) {
   }
 }
 
+// With many rows for each neuron, a model cannot memorise, so the search is not worth its time.
+void guard_against_copies(const Dataset& data, const Options& options, RowSet& rows,
+                          FitReport& report) {
+  if (real_option(options, "alpha") ||
+      rows.count > 30 * integer_option(options, "n_neurons").value())
+    return;
+  std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
+  if (!merged) return;
+  report.warnings.push_back(
+      fmt::format("{}: most rows have exact copies, so leave-one-out takes each of the {} distinct "
+                  "rows together with its copies",
+                  data.inputs.place(), merged->count));
+  rows = std::move(*merged);
+}
+
 ModelParts fit_parts(Context& context, const Dataset& data, const Options& options) {
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
@@ -93,6 +109,8 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   FitReport& report = parts.info.report;
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling, has_own_weights(options),
                               report.warnings);
+  report.rows = rows.count;
+  guard_against_copies(data, options, rows, report);
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
   const Training training{table, targets, rows, sampler};

@@ -54,6 +54,10 @@ const ModelInfo& Model::info() const { return state_->info; }
 const Matrix& Model::coefficients() const { return state_->coefficients; }
 const std::vector<double>& Model::intercepts() const { return state_->intercepts; }
 
+std::vector<std::string> Model::check_inputs(const Table& inputs) const {
+  return EncodedTable(state_->encoder, inputs).warnings();
+}
+
 std::vector<std::int32_t> Model::classify(const Matrix& scores) const {
   check_scores(*state_, scores);
   std::vector<std::int32_t> classes(scores.rows());

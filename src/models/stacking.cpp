@@ -35,16 +35,31 @@ TallProblem fold_problem(const Training& training, Predictions predictions, Inde
   return problem;
 }
 
+// From all folds but one. The `excluded` models get no weight.
 std::vector<double> weights_without(Context& context,
                                     const std::vector<std::optional<TallProblem>>& folds,
-                                    Index left_out, Index models, Index fallback) {
-  TallProblem problem(models);
+                                    Index left_out, std::span<const double> errors,
+                                    const std::vector<Index>& excluded) {
+  TallProblem problem(std::ssize(errors));
   for (Index fold = 0; fold < kFolds; ++fold) {
     if (fold != left_out) problem.add(context, folds[fold].value());
   }
+  for (const Index model : excluded) problem.exclude(model);
   std::vector<double> weights = problem.solve_non_negative(context);
-  if (*std::max_element(weights.begin(), weights.end()) == 0) weights[fallback] = 1;
+  if (*std::max_element(weights.begin(), weights.end()) == 0)
+    weights[std::min_element(errors.begin(), errors.end()) - errors.begin()] = 1;
   return weights;
+}
+
+// A model with one wild row earns a weight only in the fold that hides that row, and would swamp
+// the estimate for an ensemble in which it has next to none.
+std::vector<Index> wild_models(std::span<const double> errors, const std::vector<double>& weights) {
+  const double best = *std::min_element(errors.begin(), errors.end());
+  std::vector<Index> wild;
+  for (Index m = 0; m < std::ssize(errors); ++m) {
+    if (errors[m] > 10 * best && weights[m] < 0.01) wild.push_back(m);
+  }
+  return wild;
 }
 
 }  // namespace
@@ -62,7 +77,7 @@ Array<float> left_out_predictions(const Training& training, const LeaveOneOut& l
 }
 
 Stacking stack(Context& context, const Training& training, Predictions predictions,
-               Index fallback) {
+               std::span<const double> errors) {
   const Targets& targets = training.targets;
   const Index rows = training.rows.count;
   const Index models = std::ssize(predictions);
@@ -72,11 +87,12 @@ Stacking stack(Context& context, const Training& training, Predictions predictio
     folds[fold] = fold_problem(training, predictions, fold);
   });
 
-  Stacking stacking{weights_without(context, folds, -1, models, fallback),
+  Stacking stacking{weights_without(context, folds, -1, errors, {}),
                     {{}, Matrix(rows, targets.outputs()), std::vector<double>(rows, 1)}};
+  const std::vector<Index> wild = wild_models(errors, stacking.weights);
   const double unit = 1 / (training.rows.total_weight() * static_cast<double>(targets.outputs()));
   for (Index fold = 0; fold < kFolds; ++fold) {
-    const std::vector<double> weights = weights_without(context, folds, fold, models, fallback);
+    const std::vector<double> weights = weights_without(context, folds, fold, errors, wild);
     for (Index i = fold; i < rows; i += kFolds) {
       for (Index k = 0; k < targets.outputs(); ++k) {
         double residual = targets.standardised(training.rows[i], k);

@@ -18,8 +18,8 @@ struct Stacking {
 };
 
 /// Weighs models by non-negative least squares on their left-out predictions. If none is better
-/// than a constant, model `fallback` stands alone.
+/// than a constant, the one with the lowest of `errors` stands alone.
 Stacking stack(Context& context, const Training& training,
-               std::span<const View<const float>> predictions, Index fallback);
+               std::span<const View<const float>> predictions, std::span<const double> errors);
 
 }  // namespace randlearn

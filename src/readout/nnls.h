@@ -21,6 +21,9 @@ class TallProblem {
   /// The solution with x ≥ 0, by Lawson and Hanson's active-set method.
   [[nodiscard]] std::vector<double> solve_non_negative(Context& context) const;
 
+  /// Holds one unknown at 0.
+  void exclude(Index unknown) { std::fill_n(factor_.row(unknown), factor_.cols, 0.0); }
+
  private:
   Array<double> factor_;  // row j is column j of [A | b], in an orthonormal basis
 };

@@ -8,6 +8,9 @@
 namespace randlearn {
 namespace {
 
+// With fewer, each row may be the only evidence of its kind, as in the four corners of XOR.
+constexpr Index kFewRows = 8;
+
 // Generalised cross-validation, up to a factor. It is no substitute for leave-one-out, but it needs
 // no pass over the rows.
 double generalised_error(const SpectralValues& spectrum, const Problem::Facts& facts,
@@ -49,7 +52,12 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
     const BestPenalty best = best_penalty(grid, leave_one_out_sums(spectrum, facts.scales, grid));
     readout.penalty = best.penalty;
     readout.at_edge = best.at_edge;
-    if (best.at_edge && best.penalty > grid[1]) {
+    const bool learnt_nothing = best.at_edge && best.penalty > grid[1];
+    if (learnt_nothing && spectrum.dual && facts.rows < kFewRows) {
+      readout.penalty = std::max(1e-3 * largest, lowest);
+      readout.warnings.emplace_back(
+          "there are too few rows to tune `alpha`, so a small one was taken");
+    } else if (learnt_nothing) {
       readout.warnings.emplace_back(
           "the best `alpha` is at the upper edge of its range: the model is no better than a "
           "constant");

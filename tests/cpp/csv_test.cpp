@@ -36,6 +36,12 @@ TEST(Csv, OptionsSettleTypesAndGaps) {
   EXPECT_TRUE(table[1].is_missing(0) && table[1].is_missing(2));
 }
 
+TEST(Csv, ABlankLineInALoneColumnIsAMissingValue) {
+  const Table table = parse("x\r\n1\r\n\r\n3\r\n\r\n");
+  ASSERT_EQ(table.rows(), 3);
+  EXPECT_TRUE(table[0].is_missing(1));
+}
+
 TEST(Csv, ErrorsNameThePlaceAndTheCause) {
   EXPECT_TRUE(rejects("", {"data.csv", "empty"}));
   EXPECT_TRUE(rejects("a,b\n", {"no rows"}));
@@ -45,6 +51,7 @@ TEST(Csv, ErrorsNameThePlaceAndTheCause) {
   EXPECT_TRUE(rejects("a,b\n1,\"2,5\"\n3,\"4,5\"\n", {"line 2", "\"2,5\" is not a number"}));
   EXPECT_TRUE(rejects("a,b\n1,\"x\n", {"line 2", "quote"}));
   EXPECT_TRUE(rejects("a,a\n1,2\n", {"\"a\"", "two columns"}));
+  EXPECT_TRUE(rejects("M,0.4,15\nF,0.5,7\nM,0.3,9\n", {"first row is data"}));
   EXPECT_TRUE(rejects("a;b\n1;2\n", {"line 1", "no commas"}));
   EXPECT_TRUE(rejects("3.5,2\n1,2\n", {"line 1", "header"}));
   EXPECT_TRUE(rejects("a,b\n1,caf\xE9\n", {"line 2", "UTF-8"}));

@@ -131,3 +131,30 @@ def test_a_second_fit_forgets_the_first():
 def test_bad_options(options, message):
     with pytest.raises(ValueError, match=message):
         ELMRegressor(**options).fit(*problem())
+
+
+@pytest.mark.parametrize(
+    "resample", [np.arange(600) % 300, np.random.default_rng(0).integers(300, size=300)]
+)
+def test_copied_rows_do_not_pass_for_a_perfect_fit(resample):
+    X, y = problem(2000, noise=0.5)
+    with pytest.warns(FitWarning, match="exact copies"):
+        model = ELMRegressor().fit(X[resample], y[resample])
+    distinct, counts = np.unique(resample, return_counts=True)
+    assert model.loo_error_ == pytest.approx(
+        ELMRegressor().fit(X[distinct], y[distinct], counts).loo_error_, rel=0.01
+    )
+    assert model.report_["rows"] == len(resample)
+    assert mse(model, X[300:], y[300:]) < 0.5 * y.var()
+
+
+def test_equal_rows_of_few_values_are_not_copies():
+    X = np.random.default_rng(0).integers(2, size=(400, 4))
+    assert ELMRegressor().fit(X, X.sum(axis=1) % 2).loo_error_ < 1e-6
+
+
+def test_one_wild_value_does_not_flatten_its_column():
+    X, y = problem(2000)
+    clean = mse(ELMRegressor(200).fit(X[:500], y[:500]), X[500:], y[500:])
+    X[7, 0] = 1e5
+    assert mse(ELMRegressor(200).fit(X[:500], y[:500]), X[500:], y[500:]) < 1.5 * clean

@@ -226,3 +226,39 @@ def test_long_work_draws_a_bar_on_a_terminal(cli):
     assert [path.name for path in cli.folder.iterdir() if not path.name.startswith(".")] == [
         "data.csv"
     ]
+
+
+@pytest.mark.parametrize("spelling", [("true", "false"), ("TRUE", "FALSE")])
+def test_spellings_carry_over_between_the_command_and_python(cli, spelling):
+    X, _ = problem()
+    table = pd.DataFrame(
+        {
+            "a": X[:, 0].round(3),
+            "flag": X[:, 1] > 0,
+            "kind": np.array([" p", " q", "?"])[np.arange(200) % 3],
+        }
+    )
+    labels = (table["flag"] ^ (table["kind"] == "?") ^ (table["kind"] == " p")).rename("y")
+    text = table.assign(y=labels).to_csv(index=False)
+    (cli.folder / "data.csv").write_text(
+        text.replace("True", spelling[0]).replace("False", spelling[1])
+    )
+    cli(FIT, "--target y")
+    assert randlearn.load(cli.folder / "model").score(table, labels) == 1
+    ELMClassifier(40).fit(table, labels).save(cli.folder / "model")
+    assert cli.json("evaluate model data.csv")["accuracy"] == 1
+
+
+@pytest.mark.parametrize("labels", [["007", "010"], ["1.1", "1.10", "2"], ["0", "1", "3+"]])
+def test_class_labels_keep_their_spelling(cli, labels):
+    rows = "".join(f"{i + j / 99},{label}\n" for i, label in enumerate(labels) for j in range(5))
+    (cli.folder / "data.csv").write_text("x,y\n" + rows)
+    assert cli.json(FIT, "--target 2 --task classification")["classes"] == labels
+    assert cli("predict model data.csv").stdout.split()[1::5] == labels
+    assert "the model's classes are" in cli("evaluate model -", input="x,y\n1,z\n", status=1).stderr
+
+
+def test_an_ignored_column_may_hold_anything(cli, frame):
+    frame.assign(ticket=["A/5", *range(199)]).to_csv(cli.folder / "data.csv", index=False)
+    assert cli.json(FIT, "--target y --ignore ticket")["rows"] == 200
+    assert 'such as "P"' in cli("predict model -", input="a,kind,b\n1,P,2\n").stderr

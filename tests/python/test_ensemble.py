@@ -143,3 +143,11 @@ def test_beats_its_median_member(data, name, train):
         mse(rebuilt(m).fit(X[:train], y[:train]), X[train:], y[train:]) for m in all_members(model)
     ]
     assert mse(model, X[train:], y[train:]) < np.median(errors)
+
+
+@pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
+def test_wild_members_do_not_swamp_the_estimate():
+    model = EnsembleELMRegressor(alpha=0, n_neurons=250).fit(*problem(300))
+    errors = [member["loo_error"] for member in all_members(model)]
+    assert max(errors) > 1000 * min(errors)
+    assert model.loo_error_ < 2 * min(errors)

@@ -53,9 +53,11 @@ def test_an_unseen_category_lies_among_the_known_ones(mixed):
     columns, y = mixed
     frame = pd.DataFrame(columns)
     model = ELMRegressor(150).fit(frame, y)
-    means = [
-        model.predict(frame.assign(colour=colour)).mean() for colour in ("green", "mauve", "red")
-    ]
+    with pytest.warns(UserWarning, match='"colour": 400 of 400 rows .* such as "mauve"'):
+        means = [
+            model.predict(frame.assign(colour=colour)).mean()
+            for colour in ("green", "mauve", "red")
+        ]
     assert means == sorted(means)
 
 

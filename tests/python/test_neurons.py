@@ -113,8 +113,8 @@ def test_defaults_learn_xor_and_a_parabola():
     assert mse(ELMRegressor().fit(x[::2], x[::2, 0] ** 2), x[1::2], x[1::2, 0] ** 2) < 1e-8
 
 
-@pytest.mark.filterwarnings("ignore:the best `alpha`")
+@pytest.mark.filterwarnings("ignore:there are too few rows")
 def test_defaults_learn_the_four_corners_of_xor():
     X, labels = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     assert ELMClassifier().fit(X, labels).predict(X).tolist() == labels
-    np.testing.assert_allclose(ELMRegressor().fit(X, labels).predict(X), labels, atol=0.5)
+    np.testing.assert_allclose(ELMRegressor().fit(X, labels).predict(X), labels, atol=0.1)

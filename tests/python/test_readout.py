@@ -29,7 +29,7 @@ def test_known_answer_on_integer_inputs(alpha, expected):
     weighted=st.booleans(),
     seed=st.integers(0, 99),
 )
-@pytest.mark.filterwarnings("ignore:the best `alpha`")
+@pytest.mark.filterwarnings("ignore:the best `alpha`", "ignore:there are too few rows")
 def test_equals_brute_force(rows, neurons, alpha, outputs, weighted, seed):
     X, y = problem(rows, seed=seed)
     Y = np.column_stack([y, 100 + 10 * y**2, X[:, 1] - y])[:, :outputs]
