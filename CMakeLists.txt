@@ -7,7 +7,8 @@ project(randlearn VERSION ${version} LANGUAGES CXX)
 option(RANDLEARN_SYSTEM_BLAS "Use the system's BLAS and LAPACK, not the pinned OpenBLAS" OFF)
 option(RANDLEARN_CUDA "Build the CUDA plugin, if there is an nvcc" ON)
 option(RANDLEARN_PYTHON "Build the Python package" OFF)
-option(RANDLEARN_DEVELOP "Build the tests, examples and benchmarks; treat warnings as errors" OFF)
+option(RANDLEARN_DEVELOP "Build the tests, examples and benchmarks" OFF)
+option(RANDLEARN_WERROR "Treat warnings as errors" $ENV{RANDLEARN_WERROR})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -26,7 +27,7 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../lib")
 
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi>"
-  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${RANDLEARN_DEVELOP}>>:-Werror>")
+  "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${RANDLEARN_WERROR}>>:-Werror>")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Blas.cmake)

@@ -10,13 +10,22 @@ namespace {
 
 constexpr std::size_t kMostLevels = 128;
 
+bool is_mostly(const Column& column, const RowSet& rows, double value) {
+  double weight = 0;
+  for (Index i = 0; i < rows.count; ++i)
+    weight += column.number(rows[i]) == value ? rows.weight(i) : 0;
+  return weight > 0.9 * rows.total_weight();
+}
+
 // A single wild value can inflate the deviation until all the others look alike. So the mean and
 // deviation are taken again without values beyond eight deviations, while that changes them much.
+// In a column that is nearly all zeros, the rare values are the signal, and stay.
 Moments without_outliers(const Column& column, RowSet rows, Moments moments) {
   ThreadPool serial(1);
   for (int round = 0; round < 4 && moments.deviation > 0; ++round) {
     const double reach = 8 * moments.deviation;
     if (moments.high - moments.mean <= reach && moments.mean - moments.low <= reach) break;
+    if (round == 0 && is_mostly(column, rows, moments.low)) break;
     rows.reweight(
         [&](Index row) { return std::abs(column.number(row) - moments.mean) <= reach ? 1 : 0; });
     const Moments rest = column_moments(serial, Table({column}), rows)[0];
