@@ -50,7 +50,7 @@ def report(
     ours: tuple[float, float],
     peer: str,
     theirs: tuple[float, float | None],
-    target: float,
+    target: float | None,
 ) -> None:
     """`ours` and `theirs` are seconds and test errors."""
     ratio = theirs[0] / ours[0]
@@ -62,7 +62,7 @@ def report(
         duration(theirs[0]),
         "" if theirs[1] is None else f"{theirs[1]:.4f}",
         f"{ratio:.2f}×",
-        f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"),
+        "" if target is None else f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"),
     )
 
 
@@ -77,6 +77,7 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
             "script": lambda: peers.gram_script(*same),
             "sketch": fit(sketch="gaussian", sketch_size=100),
             "fixed": fit(alpha=PENALTY),
+            "exact": fit(alpha=PENALTY, loo_rows="all"),
             **{
                 f"hpelm {n}": functools.partial(peers.hpelm_fit, *same, PENALTY, n) for n in BATCHES
             },
@@ -91,6 +92,7 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
         ("Fit, penalty tuned", "tuned", "hidden layer + `RidgeCV`", "ridge", 7),
         ("Fit, penalty tuned", "tuned", "NumPy Gram script", "script", 1.5),
         ("Fit, penalty fixed", "fixed", "hpelm", "hpelm", 1.3),
+        ('The same, with `loo_rows="all"`', "exact", "hpelm", "hpelm", None),
         ("Fit, Gaussian sketch of 100", "sketch", "NumPy Gram script", "script", 6),
     ]:
         ours, theirs = timings[name], fastest(timings, prefix)

@@ -43,7 +43,7 @@ struct FitReport {
   /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1.
   std::optional<double> loo_error;
   std::optional<double> loo_accuracy;
-  Index loo_rows = 0;     ///< Rows behind those two figures; with all of them, they are exact.
+  Index loo_rows = 0;     ///< Rows behind those two figures.
   std::string precision;  ///< "float32" or "float64".
   std::string solver;     ///< "cholesky", "eigen", "qr", "dual-eigen", "dual-svd" or "nnls".
   std::optional<Index> sketch_size;

@@ -90,8 +90,8 @@ std::span<const OptionSpec> option_table() {
        .words = {"auto", "all"},
        .range = whole(0),
        .only_for = "elm",
-       .help = "How many rows leave-one-out scores; 0 skips it. auto scores all, unless the "
-               "penalty is fixed and the fit is large."},
+       .help = "How many rows leave-one-out scores exactly; 0 skips it. auto is all, but takes "
+               "short cuts in a large fit with a fixed penalty."},
       {.name = "class_weight",
        .flag = "--class-weight",
        .default_value = {},

@@ -4,42 +4,14 @@
 #include <numeric>
 
 #include "linalg/factor.h"
+#include "readout/factor_scoring.h"
 
 namespace randlearn {
 namespace {
 
-// `solutions` has a row for each output, with the intercept last.
-template <class T>
-void leave_out(Design<T>& design, In<double> factor, In<double> solutions, LeaveOneOut& loo) {
-  Backend<T>& backend = design.backend();
-  const auto& shape = design.shape();
-  const Index unknowns = solutions.cols;
-  const Array<T> to_residuals = Array<T>::zeros(shape.outputs, shape.cols());
-  for (Index k = 0; k < shape.outputs; ++k) {
-    for (Index j = 0; j < unknowns; ++j) to_residuals(k, j) = static_cast<T>(-solutions(k, j));
-    to_residuals(k, unknowns + k) = 1;
-  }
-  const Array<T> lower(unknowns, unknowns);
-  for (Index i = 0; i < unknowns; ++i) {
-    convert(factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
-  }
-  const Array<T> residual_map = backend.upload(to_residuals);
-  const Array<T> leverage_map =
-      backend.from_host(linalg::inverse_of_lower<T>(backend.context(), lower));
-  const Array<T> buffer = backend.allocate(shape.block_rows, shape.outputs + 1);
-  design.for_each("scoring", [&](Index first, In<T> block) {
-    const View<T> out = buffer.row_range(0, block.rows);
-    backend.multiply(block, residual_map, out.col_range(0, shape.outputs), Rounding::full);
-    backend.triangular_norms(block.col_range(0, unknowns), leverage_map,
-                             out.col_range(shape.outputs, 1));
-    record_rows<T>(backend, out.col_range(0, shape.outputs), out.col_range(shape.outputs, 1), false,
-                   first, loo);
-  });
-}
-
 // Corrects the assumption that the smallest eigenvalue is just the penalty. A larger one gives
 // more headroom, and a smaller one can only be rounding error.
-void probe(Conditioning& conditioning, In<double> factor, Index rows) {
+void measure_smallest(Conditioning& conditioning, In<double> factor, Index rows) {
   const Index features = factor.rows - 1;
   const double found = linalg::smallest_eigenvalue(factor.corner(features, features));
   conditioning.floor =
@@ -73,7 +45,8 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   for (Index j = 0; j < features; ++j) factor(j, j) += penalty;
   if (!linalg::cholesky(backend.context(), factor)) return std::nullopt;
   Conditioning conditioning{floor, penalty, true, false};
-  if (penalty < 32 * attempt.least_headroom * floor) probe(conditioning, factor, facts.rows);
+  if (penalty < 32 * attempt.least_headroom * floor)
+    measure_smallest(conditioning, factor, facts.rows);
   if (!(conditioning.smallest >= attempt.least_headroom * conditioning.floor)) return std::nullopt;
 
   const In<double> products = summary.sums().row_range(features + 1, facts.outputs());
@@ -94,8 +67,7 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   }
   if (attempt.scored) {
     if (!scores_all) design = attempt.problem.design(backend, *attempt.scored);
-    readout.loo = start_leave_one_out(facts, *attempt.scored);
-    leave_out(*design, factor, solutions, *readout.loo);
+    readout.loo = score_by_factor(*design, attempt, factor, solutions);
   }
   finish_readout(readout, facts, centre, squares, conditioning);
   return readout;

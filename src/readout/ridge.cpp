@@ -99,12 +99,17 @@ void refuse_overflow() {
 }
 
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings) {
-  const Attempt attempt{problem, settings.penalty, rows_to_score(problem.facts(), settings), 0};
+  const Problem::Facts& facts = problem.facts();
+  Attempt attempt{problem, settings.penalty, rows_to_score(facts, settings), 0};
+  // Estimates save time only if the layer is wide and most leverages are low.
+  if (!settings.loo_rows && facts.features() >= 512 && facts.rows >= 5 * facts.features()) {
+    attempt.probe_seed = settings.seed;
+  }
   if (settings.precision == Precision::float32) return in_float32_regardless(context, attempt);
 
   const bool exact = settings.precision == Precision::float64 || settings.penalty == 0.0;
-  if (!exact && starts_in_float32(context, problem.facts(), settings.precision)) {
-    const double headroom = single_headroom(problem.facts());
+  if (!exact && starts_in_float32(context, facts, settings.precision)) {
+    const double headroom = single_headroom(facts);
     std::optional<Readout> readout = by_gram<float>(context, attempt, headroom);
     if (readout && readout->headroom >= headroom) return std::move(*readout);
   }

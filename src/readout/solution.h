@@ -16,6 +16,8 @@ struct Attempt {
   std::optional<double> penalty;    ///< Nothing to tune it.
   std::optional<Positions> scored;  ///< Nothing to skip leave-one-out.
   double least_headroom;            ///< A solver gives up as soon as it sees that it has less.
+  /// If set, a float32 Cholesky solver may estimate the leverages that matter little.
+  std::optional<std::uint64_t> probe_seed = {};
 };
 
 /// Room for the leave-one-out results of those rows.

@@ -59,6 +59,10 @@ TEST_F(CudaFit, Float32StaysWithinOnePercent) {
   }
 }
 
+TEST_F(CudaFit, EstimatedLeveragesAgreeWithTheCpu) {
+  compare(friedman(2600), {{"n_neurons", 512}, {"alpha", 10}, {"precision", "float32"}}, 0.01);
+}
+
 TEST_F(CudaFit, RowsStreamThroughWithoutACache) {
   compare(friedman(300000), {{"n_neurons", 8}, {"cache_mb", 0}, {"precision", "float64"}}, 1e-8);
 }

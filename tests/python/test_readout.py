@@ -140,3 +140,16 @@ def test_scoring_a_sample_of_the_rows():
     np.testing.assert_array_equal(skipped.coef_, exact.coef_)
     with pytest.raises(ValueError, match="`loo_rows` cannot be 0"):
         ELMRegressor(loo_rows=0).fit(X, y)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_estimated_leverages_barely_move_the_error(seed):
+    rng = np.random.default_rng(seed)
+    X, y = problem(4000, inputs=12, seed=seed)
+    X, weights = np.exp(X), rng.lognormal(size=4000)
+    y[rng.integers(4000)] += 100 * (seed % 2)
+    auto, exact = (
+        ELMRegressor(600, alpha=3.0, loo_rows=rows).fit(X, y, weights) for rows in ("auto", "all")
+    )
+    assert auto.loo_error_ != exact.loo_error_
+    assert auto.loo_error_ == pytest.approx(exact.loo_error_, rel=3e-3)
