@@ -31,8 +31,9 @@ class Evaluate {
     CsvOptions csv = csv_;
     csv.infer_types = info.task == Task::regression && targets_.empty() && info.targets[0].empty();
     add_columns(csv.numeric, weights_);
-    if (info.task == Task::regression)
+    if (info.task == Task::regression) {
       add_columns(csv.numeric, targets_.empty() ? info.targets : targets_);
+    }
     const Table table = read_table_for(info, data_, csv);
     const std::vector<std::string> targets = target_names(info, table);
     const std::vector<std::string> weights = column_names(table, weights_);
@@ -40,8 +41,9 @@ class Evaluate {
                        table.select(weights)};
     warn(model.check_inputs(data.inputs));
     Report report = {{"rows", table.rows()}};
-    for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress()))
+    for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress())) {
       report[name] = value;
+    }
     print(report, json_);
   }
 

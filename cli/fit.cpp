@@ -31,8 +31,9 @@ class Fit {
     refuse_overwriting(output_, {data_});
     OutputFile file(output_);  // so that a bad path shows before the work
     std::vector<std::string> as_text = ignored_;
-    if (options_["task"] == OptionValue("classification"))
+    if (options_["task"] == OptionValue("classification")) {
       as_text.insert(as_text.end(), targets_.begin(), targets_.end());
+    }
     const Dataset data = split(read_table(data_, csv_, as_text));
 
     const auto start = std::chrono::steady_clock::now();

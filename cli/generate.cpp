@@ -13,15 +13,17 @@ namespace {
 
 double number_of(std::string_view flag, const std::string& text, double low, double high) {
   const double value = parse_number(text).value_or(NAN);
-  if (!(value >= low && value <= high))
+  if (!(value >= low && value <= high)) {
     fail<UsageError>("{} must be a number from {} to {}, not {}", flag, low, high, quote(text));
+  }
   return value;
 }
 
 Index count_of(std::string_view flag, const std::string& text, double low, double high) {
   const double value = number_of(flag, text, low, high);
-  if (value != std::floor(value))
+  if (value != std::floor(value)) {
     fail<UsageError>("{} must be a whole number, not {}", flag, quote(text));
+  }
   return static_cast<Index>(value);
 }
 
@@ -37,8 +39,9 @@ class Generate {
   }
 
   void run() const {
-    if (name_ != "friedman")
+    if (name_ != "friedman") {
       fail<UsageError>("unknown problem {}; {}", quote(name_), suggest(name_, {"friedman"}));
+    }
     const Index rows = count_of("--rows", rows_, 1, 1e15);
     FriedmanOptions friedman{.inputs = count_of("--inputs", inputs_, 5, 1e6),
                              .noise = number_of("--noise", noise_, 0, 1e100),
@@ -47,8 +50,9 @@ class Generate {
     const Monitor monitor = output_ == "-" ? Monitor() : terminal_progress();
     CsvWriter out(output_);
     for (; friedman.first_row < rows; friedman.first_row += step) {
-      if (monitor)
+      if (monitor) {
         monitor("generating", static_cast<double>(friedman.first_row) / static_cast<double>(rows));
+      }
       const Table table = generate_friedman(std::min(step, rows - friedman.first_row), friedman);
       if (friedman.first_row == 0) {
         for (const Column& column : table.columns()) out.cell(column.name());

@@ -43,8 +43,9 @@ std::vector<std::string> column_names(const Table& table,
       names.push_back(argument);
       continue;
     }
-    for (const std::string_view piece : split(argument, ","))
+    for (const std::string_view piece : split(argument, ",")) {
       names.push_back(column_name(table, piece));
+    }
   }
   return names;
 }
@@ -90,9 +91,10 @@ Matrix read_matrix(const std::string& path) {
     }
     for (const std::string_view cell : cells) {
       const std::optional<double> number = parse_number(cell);
-      if (!number)
+      if (!number) {
         fail<DataError>("{}, line {}: {} is not a number; an array has no header", path,
                         records.line(), quote(cell));
+      }
       values.push_back(*number);
     }
   }

@@ -25,8 +25,9 @@ Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar()
 
 void complain(std::string_view kind, std::string_view message) {
   std::string text(message);
-  for (const OptionInfo& option : describe_options())
+  for (const OptionInfo& option : describe_options()) {
     replace_all(text, "`" + option.name + "`", option.flag);
+  }
   replace_all(text, "`missing`", "--missing");
   replace_all(text, "`categorical`", "--categorical");
   std::fputs((std::string(kind) + ": " + text + "\n").c_str(), stderr);

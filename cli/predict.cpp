@@ -35,8 +35,9 @@ class Predict {
     const Model model = Model::load(model_);
     const ModelInfo& info = model.info();
     const bool classifies = info.task == Task::classification;
-    if (probabilities_ && !classifies)
+    if (probabilities_ && !classifies) {
       fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
+    }
     const Table table = read_table_for(info, data_, csv_);
     warn(model.check_inputs(table));
     Matrix numbers = model.predict(table, options_, terminal_progress());

@@ -42,8 +42,9 @@ std::string cell_text(const Report& value) {
   constexpr std::size_t kMostItems = 12;
   if (!value.is_array()) return scalar_text(value);
   std::string text;
-  for (std::size_t i = 0; i < std::min(value.size(), kMostItems); ++i)
+  for (std::size_t i = 0; i < std::min(value.size(), kMostItems); ++i) {
     text += (i > 0 ? ", " : "") + scalar_text(value[i]);
+  }
   return value.size() > kMostItems ? fmt::format("{}, ... ({} in all)", text, value.size()) : text;
 }
 
@@ -53,14 +54,16 @@ std::string aligned(const Grid& grid) {
   std::vector<std::size_t> widths;
   for (const auto& row : grid) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t col = 0; col < row.size(); ++col)
+    for (std::size_t col = 0; col < row.size(); ++col) {
       widths[col] = std::max(widths[col], row[col].size());
+    }
   }
   std::string text;
   for (const auto& row : grid) {
     std::string line;
-    for (std::size_t col = 0; col < row.size(); ++col)
+    for (std::size_t col = 0; col < row.size(); ++col) {
       line += fmt::format("{:<{}}  ", row[col], widths[col]);
+    }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;

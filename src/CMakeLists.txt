@@ -21,7 +21,7 @@ target_compile_definitions(randlearn_internal INTERFACE
 set_source_files_properties(models/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES
-  COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<IF:$<BOOL:${RANDLEARN_HAS_CUDA}>,true,false>)
+  COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
 
 if(RANDLEARN_HAS_CUDA)
   add_subdirectory(backend/cuda)

@@ -71,8 +71,9 @@ nb::object to_array(Matrix matrix) {
 
 Options to_options(const nb::dict& values) {
   Options options;
-  for (const auto& [name, value] : values)
+  for (const auto& [name, value] : values) {
     options.set(nb::cast<std::string>(name), to_option(value));
+  }
   return options;
 }
 
@@ -96,8 +97,9 @@ nb::dict to_python(const ModelInfo& info) {
         nb::make_tuple(input.name, input.categorical ? nb::cast(input.levels) : nb::none()));
   }
   nb::dict options;
-  for (const OptionInfo& option : describe_options())
+  for (const OptionInfo& option : describe_options()) {
     options[option.name.c_str()] = to_python(info.options[option.name]);
+  }
   nb::dict fields;
   fields["task"] = info.task == Task::regression ? "regression" : "classification";
   fields["inputs"] = inputs;

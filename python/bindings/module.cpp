@@ -126,8 +126,9 @@ void bind_for_tests(nb::module_& module) {
     const Options options{{"method", method}};
     nb::dict defaults;
     for (const OptionSpec& spec : option_table()) {
-      if (spec.applies_to(method))
+      if (spec.applies_to(method)) {
         defaults[std::string(spec.name).c_str()] = to_python(options[spec.name]);
+      }
     }
     return defaults;
   });

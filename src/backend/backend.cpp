@@ -16,12 +16,16 @@ struct Loaded {
 
 // The plugin is opened only on request, so that everything else starts without NVIDIA's libraries.
 Loaded load_cuda() {
-  if (!RANDLEARN_HAS_CUDA) return {nullptr, "this randlearn was built without nvcc"};
+#if RANDLEARN_HAS_CUDA
   void* library = dlopen("librandlearn_cuda.so", RTLD_NOW | RTLD_LOCAL);
   void* symbol = library != nullptr ? dlsym(library, "randlearn_plugin") : nullptr;
-  if (symbol == nullptr)
+  if (symbol == nullptr) {
     return {nullptr, fmt::format("the CUDA libraries cannot be loaded ({})", dlerror())};
+  }
   return {static_cast<const Plugin*>(symbol), {}};
+#else
+  return {nullptr, "this randlearn was built without nvcc"};
+#endif
 }
 
 const Loaded& cuda() {
@@ -31,10 +35,12 @@ const Loaded& cuda() {
 
 // Throws unless there is a GPU to use.
 const Plugin& working_cuda() {
-  const std::string why_not =
-      cuda().plugin != nullptr ? cuda().plugin->probe().why_not : cuda().why_not;
-  if (!why_not.empty()) fail<DeviceError>("`device` is cuda, but {}; set it to cpu", why_not);
-  return *cuda().plugin;
+  const auto& [plugin, why_absent] = cuda();
+  const std::string why_not = plugin != nullptr ? plugin->probe().why_not : why_absent;
+  if (plugin == nullptr || !why_not.empty()) {
+    fail<DeviceError>("`device` is cuda, but {}; set it to cpu", why_not);
+  }
+  return *plugin;
 }
 
 }  // namespace
@@ -55,8 +61,9 @@ Capacity capacity_of(const Context& context) {
 
 std::vector<std::string> available_devices() {
   std::vector<std::string> devices = {"cpu"};
-  if (cuda().plugin != nullptr && cuda().plugin->probe().why_not.empty())
+  if (cuda().plugin != nullptr && cuda().plugin->probe().why_not.empty()) {
     devices.emplace_back("cuda");
+  }
   return devices;
 }
 

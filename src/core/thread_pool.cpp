@@ -81,11 +81,13 @@ void ThreadPool::steer_workers() {
   const int core = sched_getcpu();
   if (core == std::exchange(avoided_core_, core)) return;
   cpu_set_t cores;
-  if (core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < threads_)
+  if (core < 0 || sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) < threads_) {
     return;
+  }
   CPU_CLR(core, &cores);
-  for (std::thread& worker : workers_)
+  for (std::thread& worker : workers_) {
     pthread_setaffinity_np(worker.native_handle(), sizeof cores, &cores);
+  }
 }
 
 void ThreadPool::serve(int worker) {
@@ -125,8 +127,9 @@ void copy_on_host(ThreadPool& pool, View<const char> from, View<char> to) {
   if (from.cols == 0) return;
   pool.run_ranges(from.rows, 1 + (1 << 19) / (from.cols + 64),
                   [&](Index first, Index count, int /*worker*/) {
-                    for (Index i = first; i < first + count; ++i)
+                    for (Index i = first; i < first + count; ++i) {
                       std::memcpy(to.row(i), from.row(i), from.cols);
+                    }
                   });
 }
 

@@ -214,8 +214,9 @@ void check_header(const std::vector<Column>& columns, const std::string& source)
       return;
     }
   }
-  if (numbers && repeated)
+  if (numbers && repeated) {
     fail<DataError>("{}: the first row is data, not column names; add a header row", source);
+  }
 }
 
 // Hands `take(column, cell)` the cells of the remaining records, and returns their lines.

@@ -108,8 +108,9 @@ std::vector<std::int32_t> match_levels(const Column& column,
                                        const std::vector<std::string>& known) {
   std::unordered_map<std::string, std::int32_t> positions;
   for (std::int32_t i = 0; i < std::ssize(known); ++i) positions[known[i]] = i;
-  for (std::int32_t i = 0; i < std::ssize(known); ++i)
+  for (std::int32_t i = 0; i < std::ssize(known); ++i) {
     positions.emplace(plain_spelling(known[i]), i);
+  }
   std::vector<std::int32_t> matches;
   for (const std::string& level : column.levels()) {
     auto found = positions.find(level);
@@ -122,8 +123,9 @@ std::vector<std::int32_t> match_levels(const Column& column,
 Column input_categories(const Column& column) {
   Column categories = column.to_categories();
   std::vector<char> missing;
-  for (const std::string& level : categories.levels())
+  for (const std::string& level : categories.levels()) {
     missing.push_back(static_cast<char>(is_standard_missing(trim(level))));
+  }
   if (std::count(missing.begin(), missing.end(), 1) == 0) return categories;
   std::vector<std::int32_t> codes(column.rows());
   for (Index row = 0; row < column.rows(); ++row) {
@@ -168,8 +170,9 @@ std::vector<std::string> EncodedTable::warnings() const {
     const std::vector<double>& shares = source.code->shares;
     const double expected =
         1 - std::accumulate(shares.begin(), shares.end(), source.code->missing_share);
-    if (static_cast<double>(unknown) <= (expected + 0.05) * static_cast<double>(table_.rows()))
+    if (static_cast<double>(unknown) <= (expected + 0.05) * static_cast<double>(table_.rows())) {
       continue;
+    }
     warnings.push_back(
         fmt::format("{}: {} of {} rows have a category that the model does not know, such as {}",
                     table_.place(-1, source.position), unknown, table_.rows(),

@@ -12,8 +12,9 @@ constexpr std::size_t kMostLevels = 128;
 
 bool is_mostly(const Column& column, const RowSet& rows, double value) {
   double weight = 0;
-  for (Index i = 0; i < rows.count; ++i)
+  for (Index i = 0; i < rows.count; ++i) {
     weight += column.number(rows[i]) == value ? rows.weight(i) : 0;
+  }
   return weight > 0.9 * rows.total_weight();
 }
 
@@ -118,8 +119,9 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Sc
         code.levels.size() > 1 || moments[col].deviation > 0 || code.missing_share > 0;
     code.used = code.used && (varies || keep_constant);
   }
-  if (encoder.width() == 0)
+  if (encoder.width() == 0) {
     warnings.push_back(table.place() + ": no input varies, so the model is a constant");
+  }
   return encoder;
 }
 

@@ -10,8 +10,9 @@ namespace randlearn {
 
 Table generate_friedman(Index rows, const FriedmanOptions& options) {
   if (rows < 0) fail<UsageError>("the number of rows cannot be {}", rows);
-  if (options.inputs < 5)
+  if (options.inputs < 5) {
     fail<UsageError>("friedman needs at least 5 inputs, not {}", options.inputs);
+  }
   if (!std::isfinite(options.noise) || options.noise < 0) {
     fail<UsageError>("the noise must be a number from 0 up, not {}", options.noise);
   }

@@ -18,8 +18,9 @@ void sweep(ThreadPool& pool, const Table& table, Index rows, Visit visit) {
                   [&](Index left, Index width, int /*worker*/) {
                     for (Index first = 0; first < rows; first += kRows) {
                       for (Index col = left; col < left + width; ++col) {
-                        if (!table[col].is_categorical())
+                        if (!table[col].is_categorical()) {
                           visit(col, first, std::min(first + kRows, rows));
+                        }
                       }
                     }
                   });
@@ -67,8 +68,9 @@ std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const 
     m.mean = std::clamp(m.missing_share < 1 ? m.mean / (1 - m.missing_share) : 0, m.low, m.high);
     spans[col] = m.high / 2 - m.low / 2;
     if (spans[col] <= 1e-15 * std::abs(m.mean) + 1e-300) spans[col] = 0;
-    if (spans[col] > 1e300)
+    if (spans[col] > 1e300) {
       fail<DataError>("{}: the values are too large; scale them down", table.place(-1, col));
+    }
   }
   std::vector<double> sums(table.cols());
   std::vector<double> squares(table.cols());

@@ -27,8 +27,9 @@ RowSet weighted_rows(const Table& weights, Index rows) {
     fail<UsageError>("expected one weight for each of {} rows, but got a {} x {} table", rows,
                      weights.rows(), weights.cols());
   }
-  if (weights[0].is_categorical())
+  if (weights[0].is_categorical()) {
     fail<DataError>("{}: weights must be numbers", weights.place(-1, 0));
+  }
   set.reweight([&](Index row) {
     const double weight = weights[0].number(row);
     if (!std::isfinite(weight) || weight < 0) {

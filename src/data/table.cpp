@@ -12,8 +12,9 @@ namespace {
 template <class T>
 Table view_columns(const T* values, Index rows, Index cols) {
   std::vector<Column> columns;
-  for (Index col = 0; col < cols; ++col)
+  for (Index col = 0; col < cols; ++col) {
     columns.push_back(Column::view("", values + col, rows, cols));
+  }
   return Table(std::move(columns));
 }
 
@@ -138,16 +139,18 @@ Table Table::select(const std::vector<std::string>& names) const {
 
 Table Table::drop(const std::vector<std::string>& names) const {
   Table rest = *this;
-  for (const std::string& name : names)
+  for (const std::string& name : names) {
     rest.columns_.erase(rest.columns_.begin() + rest.require(name));
+  }
   return rest;
 }
 
 std::string Table::place(Index row, Index col) const {
   std::string text = source_;
   const auto append = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
-  if (row >= 0)
+  if (row >= 0) {
     append(lines_ ? fmt::format("line {}", (*lines_)[row]) : fmt::format("row {}", row));
+  }
   if (col >= 0) {
     const std::string& name = columns_[col].name();
     append("column " + (name.empty() ? std::to_string(col) : quote(name)));

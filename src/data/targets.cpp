@@ -15,8 +15,9 @@ constexpr std::size_t kMostClasses = 2000;
 
 bool is_two_valued(const Column& column, const RowSet& rows) {
   std::set<double> values;
-  for (Index i = 0; i < rows.count && values.size() <= 2; ++i)
+  for (Index i = 0; i < rows.count && values.size() <= 2; ++i) {
     values.insert(column.number(rows[i]));
+  }
   return values.size() == 2;
 }
 

@@ -128,8 +128,9 @@ void draw_radial(const Draw& draw, const InputSample& sample) {
   const Matrix rows = sample(std::max(draw.weights.rows, kPairs + 1));
   double mean_square = 0;
   for (Index i = 0; i < kPairs; ++i) {
-    for (Index k = 0; k < rows.cols(); ++k)
+    for (Index k = 0; k < rows.cols(); ++k) {
       mean_square += std::pow(rows(i, k) - rows(i + 1, k), 2) / kPairs;
+    }
   }
   if (mean_square == 0) mean_square = 1;
   convert(view_of(rows).row_range(0, draw.weights.rows), draw.weights);
@@ -176,8 +177,9 @@ Layer given_layer(const Options& options, const Matrix& weights, Index inputs) {
     for (Index j = 0; j < group.count; ++j) {
       const double bias =
           biases != nullptr ? biases->data()[layer.biases.size()] : (radial ? 1 : 0);
-      if (radial && bias <= 0)
+      if (radial && bias <= 0) {
         fail<UsageError>("`biases` must be positive for rbf neurons, not {}", bias);
+      }
       layer.biases.push_back(bias);
     }
   }
@@ -206,10 +208,12 @@ std::vector<MixturePart> parse_mixture(std::string_view text) {
 
 Layer draw_layer(ThreadPool& pool, const Options& options, Index inputs,
                  const InputSample& sample) {
-  if (const auto* weights = std::get_if<Matrix>(&options["weights"]))
+  if (const auto* weights = std::get_if<Matrix>(&options["weights"])) {
     return given_layer(options, *weights, inputs);
-  if (has_option(options, "biases"))
+  }
+  if (has_option(options, "biases")) {
     fail<UsageError>("`biases` needs `weights` to be an array too");
+  }
 
   const Index neurons = *integer_option(options, "n_neurons");
   Layer layer{apportion(parse_mixture(word_option(options, "activation")), neurons, inputs),

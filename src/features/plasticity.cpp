@@ -47,8 +47,9 @@ Line least_squares_line(const double* x, const std::vector<double>& y) {
 
 Plasticity::Plasticity(Context& context, Layer layer, const Matrix& inputs)
     : context_(context), layer_(std::move(layer)), sorted_(layer_.neurons(), inputs.rows()) {
-  for (const NeuronGroup& group : layer_.groups)
+  for (const NeuronGroup& group : layer_.groups) {
     activations_.insert(activations_.end(), group.count, group.activation);
+  }
   if (std::none_of(activations_.begin(), activations_.end(), is_plastic)) {
     fail<UsageError>("`plasticity` adapts tanh and sigmoid neurons, but `activation` has neither");
   }
@@ -56,8 +57,9 @@ Plasticity::Plasticity(Context& context, Layer layer, const Matrix& inputs)
       layer_.neurons(), kGrain, [&](Index first, Index count, int /*worker*/) {
         linalg::multiply_nt<double>(view_of(layer_.weights).row_range(first, count),
                                     view_of(inputs), sorted_.row_range(first, count));
-        for (Index j = first; j < first + count; ++j)
+        for (Index j = first; j < first + count; ++j) {
           std::sort(sorted_.row(j), sorted_.row(j) + sorted_.cols);
+        }
       });
 }
 
@@ -69,9 +71,10 @@ Layer Plasticity::adapt(std::optional<double> mean, std::uint64_t seed) const {
             mean ? target_logits(*mean, sorted_.cols) : std::vector<double>();
         for (Index j = first; j < first + count; ++j) {
           if (!is_plastic(activations_[j])) continue;
-          if (!mean)
+          if (!mean) {
             logits =
                 target_logits(Stream(seed, Purpose::plasticity, j).uniform(0.01, 1), sorted_.cols);
+          }
           const Line line = least_squares_line(sorted_.row(j), logits);
           const double half =
               activations_[j] == Activation::tanh ? 0.5 : 1;  // tanh(v/2) = 2σ(v) − 1

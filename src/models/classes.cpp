@@ -13,23 +13,26 @@ double score_of(std::span<const double> outputs, Index label) {
 
 void left_out_outputs(const Targets& targets, Index row, std::span<const double> residuals,
                       double slack, std::span<double> outputs) {
-  for (Index k = 0; k < targets.outputs(); ++k)
+  for (Index k = 0; k < targets.outputs(); ++k) {
     outputs[k] = targets.value(row, k) - residuals[k] / slack;
+  }
 }
 
 // How many rows each scored row stands for.
 std::vector<double> repeats_of(const RowSet& rows, const LeaveOneOut& loo, const Table& counts) {
   std::vector<double> repeats(loo.slack.size(), 1);
   if (counts.cols() == 0) return repeats;
-  for (Index i = 0; i < std::ssize(repeats); ++i)
+  for (Index i = 0; i < std::ssize(repeats); ++i) {
     repeats[i] = counts[0].number(rows[loo.position(i)]);
+  }
   const double least = *std::min_element(repeats.begin(), repeats.end());
   for (double& repeat : repeats) repeat /= least;
   const auto whole = [](double repeat) {
     return std::abs(repeat - std::round(repeat)) < 1e-9 && repeat < 1e6;
   };
-  if (!std::all_of(repeats.begin(), repeats.end(), whole))
+  if (!std::all_of(repeats.begin(), repeats.end(), whole)) {
     std::fill(repeats.begin(), repeats.end(), 1);
+  }
   return repeats;
 }
 
@@ -55,8 +58,9 @@ class LogLoss {
       // A few wild rows should not flatten all the probabilities.
       for (double& output : outputs_.row(i)) output = std::clamp(output, -3.0, 3.0);
       double mean = 0;
-      for (Index c = 0; c < classes_; ++c)
+      for (Index c = 0; c < classes_; ++c) {
         mean += score_of(outputs_.row(i), c) / static_cast<double>(classes_);
+      }
       weights_.push_back(training.rows.weight(loo.position(i)) / mean_weight);
       wanted_ +=
           weights_.back() *

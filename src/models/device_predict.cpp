@@ -19,8 +19,9 @@ Matrix run(Context& context, const ModelState& state, const Table& inputs, bool 
   const std::vector<double>& scales = packed.readout.scales;
   const Array<T> scaled(outputs, neurons);
   for (Index k = 0; k < outputs; ++k) {
-    for (Index j = 0; j < neurons; ++j)
+    for (Index j = 0; j < neurons; ++j) {
       scaled(k, j) = static_cast<T>(state.coefficients(k, j) / scales[k]);
+    }
   }
   const Array<T> readout = backend->upload(scaled);
   const Array<T> no_shift = backend->upload(Array<T>::zeros(1, neurons));
@@ -41,9 +42,10 @@ Matrix run(Context& context, const ModelState& state, const Table& inputs, bool 
     });
     backend->template copy<T>(encoded.row_range(0, count), x.row_range(0, count));
     kernel->apply(x.row_range(0, count), no_shift, ones, features.row_range(0, count));
-    if (!features_only)
+    if (!features_only) {
       backend->multiply(features.row_range(0, count), readout, sums.row_range(0, count),
                         Rounding::full);
+    }
     const View<double> out = view_of(result).row_range(first, count);
     convert(backend->template download<T>((features_only ? features : sums).row_range(0, count)),
             out);

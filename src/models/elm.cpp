@@ -32,8 +32,9 @@ RidgeSettings ridge_settings(const Training& training, const Options& options) {
   RidgeSettings settings{.penalty = real_option(options, "alpha"),
                          .loo_rows = integer_option(options, "loo_rows"),
                          .seed = seed_option(options)};
-  if (settings.penalty)
+  if (settings.penalty) {
     *settings.penalty = std::min(*settings.penalty / training.mean_weight(), 1e300);
+  }
   if (word_option(options, "loo_rows") == "all") settings.loo_rows = training.rows.count;
   if (word_option(options, "precision") == "float32") settings.precision = Precision::float32;
   if (word_option(options, "precision") == "float64") settings.precision = Precision::float64;
@@ -88,8 +89,9 @@ Network fit_elm(Context& context, const Training& training, const Options& optio
     return training.sampler.pick_inputs(context.pool(), count, seed_option(options));
   };
   Layer layer = draw_layer(context.pool(), options, training.table.width(), sample);
-  if (!has_option(options, "plasticity"))
+  if (!has_option(options, "plasticity")) {
     return fit_readout(context, training, options, std::move(layer));
+  }
 
   const Plasticity plasticity(context, std::move(layer), sample(Plasticity::kRows));
   const auto fit_mean = [&](std::optional<double> mean) {
@@ -97,8 +99,9 @@ Network fit_elm(Context& context, const Training& training, const Options& optio
                        mean);
   };
   const std::string_view kind = word_option(options, "plasticity");
-  if (kind != "loo")
+  if (kind != "loo") {
     return fit_mean(kind == "fixed" ? kFixedMean : real_option(options, "plasticity"));
+  }
   Network best;
   for (int step = 0; step < kCandidateMeans; ++step) {
     const Context::Part part(context, "trying plasticity means", step, kCandidateMeans);

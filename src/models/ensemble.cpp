@@ -66,12 +66,14 @@ void fit_members(Context& context, const Training& training, std::vector<Member>
   context.pool().run(lanes, [&](Index /*lane*/, int worker) {
     Context share(context, lanes, [&, worker](std::string_view /*stage*/, double /*done*/) {
       if (stopping) throw Stopped();
-      if (worker == 0)
+      if (worker == 0) {
         context.report(kStage, static_cast<double>(done) / static_cast<double>(count));
+      }
     });
     try {
-      for (Index i = next++; i < count; i = next++, ++done)
+      for (Index i = next++; i < count; i = next++, ++done) {
         fit_member(share, training, members[order[i]]);
+      }
     } catch (const Stopped&) {
       return;  // the lane that failed has the reason
     } catch (...) {
@@ -99,8 +101,9 @@ Network join(const std::vector<Member>& members, const std::vector<double>& weig
   const Network& heaviest =
       members[std::max_element(weights.begin(), weights.end()) - weights.begin()].network;
   Index neurons = 0;
-  for (std::size_t m = 0; m < members.size(); ++m)
+  for (std::size_t m = 0; m < members.size(); ++m) {
     neurons += weights[m] > 0 ? members[m].neurons() : 0;
+  }
   const Index outputs = heaviest.readout.coefficients.rows();
   Layer layer{{}, Matrix(neurons, heaviest.layer.inputs()), {}};
   Readout readout{.coefficients = Matrix(outputs, neurons),
@@ -121,8 +124,9 @@ Network join(const std::vector<Member>& members, const std::vector<double>& weig
     readout.single_precision = readout.single_precision && part.readout.single_precision;
     for (Index k = 0; k < outputs; ++k) {
       readout.intercepts[k] += weights[m] * part.readout.intercepts[k];
-      for (Index j = 0; j < part.layer.neurons(); ++j)
+      for (Index j = 0; j < part.layer.neurons(); ++j) {
         readout.coefficients(k, first + j) = weights[m] * part.readout.coefficients(k, j);
+      }
     }
   }
   return {std::move(layer), std::move(readout)};

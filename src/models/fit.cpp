@@ -45,8 +45,9 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   if (!readout.loo) return;
   report.loo_error = readout.loo->error;
   report.loo_rows = std::ssize(readout.loo->slack);
-  if (training.targets.task() == Task::classification)
+  if (training.targets.task() == Task::classification) {
     report.loo_accuracy = loo_accuracy(training, *readout.loo);
+  }
 }
 
 // Takes the network into the model, and its readout back to the targets' units.
@@ -55,8 +56,9 @@ void adopt(ModelParts& parts, const Targets& targets, Network network) {
   parts.coefficients = std::move(network.readout.coefficients);
   for (Index k = 0; k < targets.outputs(); ++k) {
     double size = 0;
-    for (double& coefficient : parts.coefficients.row(k))
+    for (double& coefficient : parts.coefficients.row(k)) {
       size += std::abs(coefficient *= targets.scales()[k]);
+    }
     parts.intercepts.push_back(network.readout.intercepts[k] * targets.scales()[k] +
                                targets.means()[k]);
     if (!std::isfinite(size + parts.intercepts.back() + network.readout.penalty)) refuse_overflow();
@@ -76,8 +78,10 @@ void describe(ModelInfo& info, const Dataset& data, const Targets& targets,
 
 void refuse_idle_options(const Options& options) {
   for (const OptionSpec& spec : option_table()) {
-    if (spec.applies_to(word_option(options, "method")) || options[spec.name] == spec.default_value)
+    if (spec.applies_to(word_option(options, "method")) ||
+        options[spec.name] == spec.default_value) {
       continue;
+    }
     fail<UsageError>("`{}` applies only if `method` is {}", spec.name, spec.only_for);
   }
 }
@@ -86,8 +90,9 @@ void refuse_idle_options(const Options& options) {
 void guard_against_copies(const Dataset& data, const Options& options, RowSet& rows,
                           FitReport& report) {
   if (real_option(options, "alpha") ||
-      rows.count > 30 * integer_option(options, "n_neurons").value())
+      rows.count > 30 * integer_option(options, "n_neurons").value()) {
     return;
+  }
   std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
   if (!merged) return;
   report.warnings.push_back(
@@ -101,8 +106,9 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   check_targets(data.inputs, data.targets, rows);
-  if (rows.count < 2)
+  if (rows.count < 2) {
     fail<DataError>("{}: a fit needs 2 rows or more, but there is 1 sample", data.inputs.place());
+  }
   const Targets targets(context.pool(), data.targets, options, rows);
 
   ModelParts parts;

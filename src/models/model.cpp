@@ -17,8 +17,9 @@ decltype(ModelState::packed) pack(const ModelParts& parts) {
 }
 
 void check_scores(const ModelState& state, const Matrix& scores) {
-  if (state.info.task != Task::classification)
+  if (state.info.task != Task::classification) {
     fail<UsageError>("a regression model has no classes");
+  }
   if (scores.cols() != state.coefficients.rows()) {
     fail<UsageError>("the scores have {} columns, but the model gives {}", scores.cols(),
                      state.coefficients.rows());
@@ -68,8 +69,9 @@ std::vector<std::int32_t> Model::classify(const Matrix& scores) const {
 Matrix Model::probabilities(const Matrix& scores) const {
   check_scores(*state_, scores);
   Matrix result(scores.rows(), std::ssize(state_->info.labels));
-  for (Index i = 0; i < scores.rows(); ++i)
+  for (Index i = 0; i < scores.rows(); ++i) {
     class_probabilities(scores.row(i), state_->sharpness, result.row(i));
+  }
   return result;
 }
 

@@ -49,8 +49,9 @@ Options read_options(const Safetensors& file) {
 }
 
 void check_envelope(Safetensors& file) {
-  if (file.metadata["format"] != kFormat)
+  if (file.metadata["format"] != kFormat) {
     fail<DataError>("this is not a randlearn model, or its header is damaged");
+  }
   const std::string version = file.metadata["format_version"];
   if (parse_number(version) > kFormatVersion) {
     fail<DataError>("the file has format version {}, but this randlearn reads up to {}; upgrade it",
@@ -58,8 +59,9 @@ void check_envelope(Safetensors& file) {
   }
   const std::string stated = file.metadata["checksum"];
   file.metadata.erase("checksum");
-  if (stated != file.checksum())
+  if (stated != file.checksum()) {
     fail<DataError>("the file is damaged: its checksum does not match");
+  }
 }
 
 ModelParts read_parts(const Safetensors& file) {

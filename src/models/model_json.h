@@ -51,8 +51,9 @@ struct nlohmann::adl_serializer<E> {
   static void from_json(const json& in, E& value) {
     const auto names = enum_names(value);
     const auto found = std::find(names.begin(), names.end(), in.get<std::string>());
-    if (found == names.end())
+    if (found == names.end()) {
       randlearn::fail<randlearn::DataError>("the name {} is unknown", in.dump());
+    }
     value = static_cast<E>(found - names.begin());
   }
 };

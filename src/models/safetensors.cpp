@@ -34,8 +34,9 @@ std::pair<Size, Size> size_pair(const Json& pair) {
 // `unread` is the number of bytes in `data` that no tensor has claimed.
 Matrix read_tensor(const std::string& name, const Json& entry, std::string_view data,
                    Size& unread) {
-  if (entry.at("dtype") != "F64")
+  if (entry.at("dtype") != "F64") {
     fail<DataError>("this is not a randlearn model: {} is not float64", quote(name));
+  }
   const auto [rows, cols] = size_pair(entry.at("shape"));
   const auto [begin, end] = size_pair(entry.at("data_offsets"));
   if (end > data.size()) {
@@ -78,12 +79,14 @@ std::string Safetensors::to_bytes() const {
 Safetensors Safetensors::from_bytes(std::string_view bytes) {
   Size length = 0;
   if (bytes.empty()) fail<DataError>("the file is empty");
-  if (bytes.size() <= sizeof(length))
+  if (bytes.size() <= sizeof(length)) {
     fail<DataError>("the file is truncated: it has only {} bytes", bytes.size());
+  }
   std::memcpy(&length, bytes.data(), sizeof(length));
   bytes.remove_prefix(sizeof(length));
-  if (bytes.front() != '{')
+  if (bytes.front() != '{') {
     fail<DataError>("this is not a randlearn model: it has no safetensors header");
+  }
   if (length > bytes.size()) {
     fail<DataError>("the file is truncated: its header needs {} bytes, but only {} are left",
                     length, bytes.size());
@@ -110,8 +113,9 @@ Safetensors Safetensors::from_bytes(std::string_view bytes) {
 std::string Safetensors::checksum() const {
   uLong sum = 0;
   const auto add = [&](std::string_view bytes) {
-    if (!bytes.empty())
+    if (!bytes.empty()) {
       sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    }
   };
   for (const auto& [key, value] : metadata) add(fmt::format("{}\n{}\n", key, value));
   for (const auto& [name, matrix] : tensors) {

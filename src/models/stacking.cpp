@@ -27,8 +27,9 @@ TallProblem fold_problem(const Training& training, Predictions predictions, Inde
       const double factor = root * targets.scales()[k] / largest;
       for (Index m = 0; m < models; ++m) columns(m, filled) = factor * predictions[m](i, k);
       columns(models, filled) = factor * targets.standardised(training.rows[i], k);
-      if (++filled == columns.cols)
+      if (++filled == columns.cols) {
         problem.add(serial, columns.col_range(0, std::exchange(filled, 0)));
+      }
     }
   }
   if (filled > 0) problem.add(serial, columns.col_range(0, filled));
@@ -46,8 +47,9 @@ std::vector<double> weights_without(Context& context,
   }
   for (const Index model : excluded) problem.exclude(model);
   std::vector<double> weights = problem.solve_non_negative(context);
-  if (*std::max_element(weights.begin(), weights.end()) == 0)
+  if (*std::max_element(weights.begin(), weights.end()) == 0) {
     weights[std::min_element(errors.begin(), errors.end()) - errors.begin()] = 1;
+  }
   return weights;
 }
 

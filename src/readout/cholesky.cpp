@@ -45,8 +45,9 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   for (Index j = 0; j < features; ++j) factor(j, j) += penalty;
   if (!linalg::cholesky(backend.context(), factor)) return std::nullopt;
   Conditioning conditioning{floor, penalty, true, false};
-  if (penalty < 32 * attempt.least_headroom * floor)
+  if (penalty < 32 * attempt.least_headroom * floor) {
     measure_smallest(conditioning, factor, facts.rows);
+  }
   if (!(conditioning.smallest >= attempt.least_headroom * conditioning.floor)) return std::nullopt;
 
   const In<double> products = summary.sums().row_range(features + 1, facts.outputs());

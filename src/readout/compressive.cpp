@@ -44,8 +44,9 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
   if (starts_in_float32(context, problem.facts(), ridge.precision)) {
     basis = sketch_basis(*make_backend<float>(context), seen, size, settings.sketch);
   }
-  if (basis.empty())
+  if (basis.empty()) {
     basis = sketch_basis(*make_backend<double>(context), seen, size, settings.sketch);
+  }
   if (basis.empty()) refuse_overflow();
 
   Readout readout = fit_ridge(context, Projected(problem, basis), ridge);

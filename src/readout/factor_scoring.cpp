@@ -26,8 +26,9 @@ Array<T> residual_map(In<double> solutions) {
 template <class T>
 Array<T> inverse_factor(Context& context, In<double> factor) {
   const Array<T> lower(factor.rows, factor.rows);
-  for (Index i = 0; i < factor.rows; ++i)
+  for (Index i = 0; i < factor.rows; ++i) {
     convert(factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
+  }
   return linalg::inverse_of_lower<T>(context, lower);
 }
 
@@ -50,8 +51,9 @@ template <class T>
 void score_by_probes(Design<T>& design, In<T> to_residuals, View<T> inverse, std::uint64_t seed,
                      LeaveOneOut& loo) {
   Backend<T>& backend = design.backend();
-  for (Index i = 0; i < inverse.rows; ++i)
+  for (Index i = 0; i < inverse.rows; ++i) {
     std::fill(inverse.row(i) + i + 1, inverse.row(i) + inverse.cols, T{0});
+  }
   const Sketch sketch = draw_sketch(backend.context().pool(), SketchKind::gaussian, inverse.rows,
                                     kProbes, design.shape().rows, seed);
   Array<T> product(kProbes, inverse.cols);
@@ -71,8 +73,9 @@ void score_by_probes(Design<T>& design, In<T> to_residuals, View<T> inverse, std
 Positions sensitive_rows(const LeaveOneOut& loo, const Problem::Facts& facts) {
   std::vector<double> squares(loo.slack.size());
   for (Index i = 0; i < std::ssize(squares); ++i) {
-    for (Index k = 0; k < facts.outputs(); ++k)
+    for (Index k = 0; k < facts.outputs(); ++k) {
       squares[i] += std::pow(facts.scales[k] * loo.residuals(i, k), 2);
+    }
   }
   const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
   Positions rows;
@@ -104,8 +107,9 @@ void correct(LeaveOneOut& loo, const LeaveOneOut& exact, double total) {
   for (const double slack : loo.slack) estimated += 1 - slack;
   const double factor = estimated > 0 ? std::clamp(total / estimated, 0.8, 1.25) : 1;
   for (double& slack : loo.slack) slack = 1 - factor * (1 - slack);
-  for (std::size_t i = 0; i < exact.positions.size(); ++i)
+  for (std::size_t i = 0; i < exact.positions.size(); ++i) {
     loo.slack[exact.positions[i]] = exact.slack[i];
+  }
 }
 
 }  // namespace
@@ -131,8 +135,9 @@ LeaveOneOut score_by_factor(Design<T>& design, const Attempt& attempt, In<double
     return loo;
   }
   LeaveOneOut exact = start_leave_one_out(facts, sensitive_rows(loo, facts));
-  if (!exact.positions.empty())
+  if (!exact.positions.empty()) {
     score(*attempt.problem.design(backend, exact.positions), to_residuals, exact, exactly);
+  }
   correct(loo, exact, total);
   return loo;
 }

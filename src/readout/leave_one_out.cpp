@@ -52,8 +52,9 @@ struct Maps {
     for (Index j = 0; j < spectrum.loads.cols(); ++j) {
       const double share = penalty / (spectrum.values[j] + penalty);
       slacks[j] = static_cast<T>(share);
-      for (Index k = 0; k < residuals.rows; ++k)
+      for (Index k = 0; k < residuals.rows; ++k) {
         residuals(k, j) = static_cast<T>(share * spectrum.loads(k, j));
+      }
     }
   }
 

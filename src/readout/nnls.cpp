@@ -22,8 +22,9 @@ class ActiveSet {
  public:
   explicit ActiveSet(In<double> columns)
       : columns_(converted<double>(columns)), size_(columns.rows - 1), x_(size_) {
-    for (Index j = 0; j <= size_; ++j)
+    for (Index j = 0; j <= size_; ++j) {
       norms_.push_back(std::sqrt(dot(columns.row(j), columns.row(j), columns.cols)));
+    }
   }
 
   [[nodiscard]] const std::vector<double>& solution() const { return x_; }
@@ -66,8 +67,9 @@ class ActiveSet {
         step = reach;
         blocking = i;
       }
-      for (Index i = 0; i < std::ssize(free_); ++i)
+      for (Index i = 0; i < std::ssize(free_); ++i) {
         x_[free_[i]] = std::lerp(x_[free_[i]], target[i], step);
+      }
       if (blocking < 0) return;
       x_[free_[blocking]] = 0;
       free_.erase(free_.begin() + blocking);
@@ -94,8 +96,9 @@ class ActiveSet {
     std::vector<double> values(columns_.row(size_), columns_.row(size_) + free_.size());
     for (Index i = std::ssize(free_) - 1; i >= 0; --i) {
       values[i] /= columns_(free_[i], i);
-      for (Index above = 0; above < i; ++above)
+      for (Index above = 0; above < i; ++above) {
         values[above] -= values[i] * columns_(free_[i], above);
+      }
     }
     return values;
   }

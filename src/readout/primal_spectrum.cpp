@@ -103,8 +103,9 @@ std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& att
       const double* sums = summary.sums().row(row);
       const double* means = spectrum.centre.features.data();
       const double total = summary.weight() * mean;
-      for (Index j = 0; j < count; ++j)
+      for (Index j = 0; j < count; ++j) {
         out[j] = static_cast<T>((sums[j] - total * means[j]) * unit);
+      }
     };
     for (Index i = 0; i < features; ++i) {
       centre_row(i, spectrum.centre.features[i], 1 / norm, gram.row(i), i + 1);
@@ -134,8 +135,9 @@ std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Atte
 
   Spectrum<double> spectrum{{.solver = "qr", .squared = false}};
   spectrum.centre.weight = factor(0, 0) * factor(0, 0);
-  for (Index j = 1; j <= features; ++j)
+  for (Index j = 1; j <= features; ++j) {
     spectrum.centre.features.push_back(factor(j, 0) / factor(0, 0));
+  }
   const In<double> targets = factor.row_range(features + 1, facts.outputs());
   for (Index k = 0; k < facts.outputs(); ++k) {
     const double* row = targets.row(k);

@@ -55,8 +55,9 @@ template <class T>
 std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_headroom) try {
   attempt.least_headroom = least_headroom;
   const auto backend = make_backend<T>(context);
-  if (is_wide(attempt.problem.facts()))
+  if (is_wide(attempt.problem.facts())) {
     return from_spectrum(kernel_spectrum(*backend, attempt), attempt);
+  }
   if (attempt.penalty) {
     Attempt direct = attempt;
     direct.least_headroom = std::max(least_headroom, 0.5);
@@ -76,8 +77,9 @@ std::optional<Readout> by_factor(Context& context, const Attempt& attempt) {
 
 Readout in_float32_regardless(Context& context, const Attempt& attempt) {
   std::optional<Readout> readout = by_gram<float>(context, attempt, 0);
-  if (!readout)
+  if (!readout) {
     fail<DataError>("the features are beyond the range of float32; set `precision` to auto");
+  }
   if (readout->headroom < single_headroom(attempt.problem.facts())) {
     const bool raised = attempt.penalty && readout->penalty > *attempt.penalty;
     readout->warnings.push_back(

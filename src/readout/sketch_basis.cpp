@@ -36,8 +36,9 @@ Array<double> project_on_range(Design<T>& design, const Sketch& sketch) {
   if (!std::isfinite(norm)) return {};
   for (Index i = 0; i < width; ++i) {
     const double mean = core(width, i) / core(width, width);
-    for (Index j = 0; j < features; ++j)
+    for (Index j = 0; j < features; ++j) {
       cross(i, j) = (cross(i, j) - mean * cross(width, j)) / norm;
+    }
     for (Index j = 0; j <= i; ++j) core(i, j) = (core(i, j) - mean * core(width, j)) / norm;
   }
   const auto eigen = linalg::eigen<double>(backend.context(), core.corner(width, width));
@@ -67,8 +68,9 @@ Array<double> sketch_basis(Backend<T>& backend, const Problem& problem, Index si
   for (Index pass = 0;; ++pass) {
     const Array<double> projected = project_on_range(*design, sketch);
     if (projected.empty()) return {};
-    if (pass == settings.power_iterations)
+    if (pass == settings.power_iterations) {
       return linalg::leading_row_space(context, projected, size);
+    }
     sketch = {.inputs = facts.features(),
               .outputs = width,
               .dense = matrix_of(linalg::leading_row_space(context, projected, width))};

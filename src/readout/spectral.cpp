@@ -44,8 +44,9 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
   Readout readout{.single_precision = sizeof(T) == 4, .solver = spectrum.solver};
   if (attempt.penalty) {
     readout.penalty = *attempt.penalty;
-    if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2)
+    if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2) {
       readout.penalty = lowest;
+    }
   } else {
     if (plainly_needs_more(spectrum, facts, least_safe)) return std::nullopt;
     const std::vector<double> grid = penalty_grid(lowest, 100 * std::max(largest, lowest));

@@ -10,8 +10,9 @@ std::vector<double> SpectralValues::residual_squares(double penalty) const {
     const double sum = values[j] + penalty;
     if (sum == 0) continue;
     const double explained = (1 + penalty / sum) * (dual ? values[j] : 1) / sum;
-    for (Index k = 0; k < std::ssize(squares); ++k)
+    for (Index k = 0; k < std::ssize(squares); ++k) {
       squares[k] -= explained * std::pow(loads(k, j), 2);
+    }
   }
   return squares;
 }

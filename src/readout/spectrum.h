@@ -49,8 +49,9 @@ template <class T>
 void set_values(SpectralValues& spectrum, const linalg::Eigen<T>& eigen, double norm) {
   spectrum.smallest = std::max(0.0, eigen.values.front() * norm);
   spectrum.floor = std::max(spectrum.floor, -kFloorPerDeficit * eigen.values.front() * norm);
-  for (const T value : std::span(eigen.values).last(eigen.vectors.rows))
+  for (const T value : std::span(eigen.values).last(eigen.vectors.rows)) {
     spectrum.values.push_back(std::max(0.0, value * norm));
+  }
 }
 
 // Each gives nothing if the features do not fit the precision's range.

@@ -116,8 +116,9 @@ TYPED_TEST(Conformance, LayerIsShiftedAndScaled) {
     const Matrix scale = normal_matrix(x.rows(), 1, 4);
     Matrix expected = scalar_features(layer, x);
     for (Index i = 0; i < x.rows(); ++i) {
-      for (Index j = 0; j < layer.neurons(); ++j)
+      for (Index j = 0; j < layer.neurons(); ++j) {
         expected(i, j) = (expected(i, j) - shift(0, j)) * scale(i, 0);
+      }
     }
     const auto out = this->backend().allocate(x.rows(), layer.neurons());
     this->backend().prepare(layer)->apply(this->put(x), this->put(shift), this->put(scale), out);

@@ -89,8 +89,9 @@ TEST(PenaltySearch, FindsTheDeeperOfTwoValleysBetweenGridPoints) {
   std::vector<double> errors(grid.size());
   std::transform(grid.begin(), grid.end(), errors.begin(), curve);
   double lowest = HUGE_VAL;
-  for (int step = -13000; step < 13000; ++step)
+  for (int step = -13000; step < 13000; ++step) {
     lowest = std::min(lowest, curve(std::exp(step / 1000.0)));
+  }
   const BestPenalty best = best_penalty(grid, errors);
   EXPECT_NEAR(curve(best.penalty), lowest, 1e-6);
   EXPECT_FALSE(best.at_edge);

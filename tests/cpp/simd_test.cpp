@@ -77,8 +77,9 @@ TEST_P(Simd, ActivationsHoldFromTinyToHugeArguments) {
     EXPECT_LT(distance(single, expected), 1e-6) << name_of(activation);
     EXPECT_LT(distance(features<double>(layer, x), expected), 1e-14) << name_of(activation);
     if (activation != Activation::tanh) continue;
-    for (Index i = 0; i < x.rows(); ++i)
+    for (Index i = 0; i < x.rows(); ++i) {
       ASSERT_NEAR(single(i, 0) / expected(i, 0), 1, 1e-6) << x(i, 0);
+    }
   }
 }
 

@@ -95,10 +95,12 @@ double distance(const Matrix& a, const Matrix& b) {
 Layer mixed_layer(Index count, Index inputs) {
   const Index neurons = count * std::ssize(kActivationNames);
   Layer layer{{}, normal_matrix(neurons, inputs, 1), {}};
-  for (const std::string_view name : kActivationNames)
+  for (const std::string_view name : kActivationNames) {
     layer.groups.push_back({find_activation(name).value(), count});
-  for (Index j = 0; j < neurons; ++j)
+  }
+  for (Index j = 0; j < neurons; ++j) {
     layer.biases.push_back(0.05 + 0.03 * static_cast<double>(j % 11));
+  }
   return layer;
 }
 
@@ -107,8 +109,9 @@ Matrix scalar_features(const Layer& layer, const Matrix& x) {
   Index j = 0;
   for (const NeuronGroup& group : layer.groups) {
     for (const Index end = j + group.count; j < end; ++j) {
-      for (Index i = 0; i < x.rows(); ++i)
+      for (Index i = 0; i < x.rows(); ++i) {
         features(i, j) = neuron(group.activation, layer.weights.row(j), layer.biases[j], x.row(i));
+      }
     }
   }
   return features;

@@ -50,8 +50,9 @@ testing::AssertionResult refuses(const std::function<void()>& run,
   } catch (const E& error) {
     const std::string message = error.what();
     for (const std::string& part : parts) {
-      if (message.find(part) == std::string::npos)
+      if (message.find(part) == std::string::npos) {
         return testing::AssertionFailure() << message << "\nlacks: " << part;
+      }
     }
     return testing::AssertionSuccess();
   }

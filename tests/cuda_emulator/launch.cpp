@@ -12,8 +12,9 @@ void launch(cudaStream_t stream, View<Out> out, const Formula& formula) {
   }
   emulator::enqueue(stream, [out, formula] {
     for (Index row = out.rows - 1; row >= 0; --row) {
-      for (Index col = out.cols - 1; col >= 0; --col)
+      for (Index col = out.cols - 1; col >= 0; --col) {
         out(row, col) = static_cast<Out>(formula(row, col));
+      }
     }
   });
 }

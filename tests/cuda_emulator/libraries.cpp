@@ -54,8 +54,9 @@ enum class Form { full, tf32, upper_result, lower_left };
 template <class T>
 cublasStatus_t product(cublasHandle_t handle, T alpha, T beta, Operand<T> a, Operand<T> b,
                        Operand<T> c, Form form) {
-  if (alpha != 1 || beta != 0 || !a.valid() || !b.valid() || !c.valid())
+  if (alpha != 1 || beta != 0 || !a.valid() || !b.valid() || !c.valid()) {
     return CUBLAS_STATUS_INVALID_VALUE;
+  }
   emulator::enqueue(handle->stream, [=] {
     for (Index j = 0; j < c.cols; ++j) {
       for (Index i = 0; i < (form == Form::upper_result ? j + 1 : c.rows); ++i) {
@@ -72,8 +73,9 @@ cublasStatus_t product(cublasHandle_t handle, T alpha, T beta, Operand<T> a, Ope
 
 template <class T>
 cusolverStatus_t eigen(cudaStream_t stream, Operand<T> a, Operand<T> values, int* info) {
-  if (!a.valid() || !values.valid() || !emulator::on_device(info, sizeof(int)))
+  if (!a.valid() || !values.valid() || !emulator::on_device(info, sizeof(int))) {
     return CUSOLVER_STATUS_INVALID_VALUE;
+  }
   emulator::enqueue(stream, [a, values, info] {
     const randlearn::Array<T> lower(a.rows, a.rows);
     for (Index j = 0; j < a.rows; ++j) {
@@ -179,8 +181,9 @@ cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t 
       !emulator::on_device(device_work, device_bytes) || emulator::on_device(host_work, 1)) {
     return CUSOLVER_STATUS_INVALID_VALUE;
   }
-  if (compute == CUDA_R_64F)
+  if (compute == CUDA_R_64F) {
     return eigen<double>(handle->stream, {a, n, n, lda}, {w, n, 1, n}, info);
+  }
   return eigen<float>(handle->stream, {a, n, n, lda}, {w, n, 1, n}, info);
 }
 

@@ -118,8 +118,9 @@ cudaError_t cudaFreeHost(void* memory) {
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  if (!emulator::on_device(kind == cudaMemcpyHostToDevice ? to : from, bytes))
+  if (!emulator::on_device(kind == cudaMemcpyHostToDevice ? to : from, bytes)) {
     return cudaErrorInvalidValue;
+  }
   emulator::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
   return cudaSuccess;
 }

@@ -115,8 +115,9 @@ HWY_INLINE void sweep(const PackedLayer<T>& layer, In<T> x, const Sink& sink) {
       } else {
         affine_strip<1, kRowVectors, T>(layer, strip, x.row_range(first, rows), tile);
       }
-      for (Index r = 0; r < rows; ++r)
+      for (Index r = 0; r < rows; ++r) {
         activate_strip<T>(layer, strip, x.row(first + r), tile + r * kWidth);
+      }
       for (Index r = 0; r < rows; ++r) sink(strip, first + r, tile + r * kWidth);
       first += rows;
     }

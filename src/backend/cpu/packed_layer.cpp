@@ -25,8 +25,9 @@ PackedLayer<T>::PackedLayer(const Layer& layer) : inputs(layer.inputs()) {
       gammas(0, slot) = static_cast<T>(neuron.gamma);
       T* lane = panels.row(slot / kPanel) + slot % kPanel;
       lane[0] = static_cast<T>(neuron.offset);
-      for (Index k = 0; k < inputs; ++k)
+      for (Index k = 0; k < inputs; ++k) {
         lane[(1 + k) * kPanel] = static_cast<T>(neuron.factor * weights[k]);
+      }
     }
   }
 }
@@ -37,8 +38,9 @@ PackedReadout<T>::PackedReadout(const PackedLayer<T>& layer, const Matrix& coeff
     : weights(Array<T>::zeros(coefficients.rows(), layer.slots)), offsets(std::move(intercepts)) {
   for (Index output = 0; output < coefficients.rows(); ++output) {
     double largest = 0;
-    for (const double value : coefficients.row(output))
+    for (const double value : coefficients.row(output)) {
       largest = std::max(largest, std::abs(value));
+    }
     scales.push_back(largest > 0 ? largest : 1);
     for (const auto& strip : layer.strips) {
       for (Index j = 0; j < strip.count; ++j) {

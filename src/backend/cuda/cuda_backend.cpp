@@ -43,8 +43,9 @@ class HiddenLayer final : public LayerKernel<T> {
       for (Index done = 0; done < group.count; ++done) {
         const Index j = std::ssize(offsets);
         const AffineNeuron neuron(layer, group.activation, j);
-        for (Index k = 0; k < layer.inputs(); ++k)
+        for (Index k = 0; k < layer.inputs(); ++k) {
           weights(j, k) = static_cast<T>(neuron.factor * layer.weights(j, k));
+        }
         activations.push_back(static_cast<std::int32_t>(group.activation));
         offsets.push_back(neuron.offset);
         gammas.push_back(neuron.gamma);
@@ -184,8 +185,9 @@ class CudaBackend final : public Backend<T> {
       fail<DeviceError>(
           "cuSOLVER takes at most 24000 neurons; lower `n_neurons`, or set `sketch_size`");
     }
-    for (Index i = 0; i < lower.rows; ++i)
+    for (Index i = 0; i < lower.rows; ++i) {
       std::fill(lower.row(i) + i + 1, lower.row(i) + lower.cols, T{0});
+    }
     const Array<T> matrix = this->upload(lower);
     const Array<T> values = this->allocate(1, lower.rows);
     const Array<int> status = this->template allocate<int>(1, 1);

@@ -109,8 +109,9 @@ struct SparseProduct {
 
   RANDLEARN_SHARED T operator()(Index row, Index col) const {
     T sum = 0;
-    for (Index at = starts(0, col); at < starts(0, col + 1); ++at)
+    for (Index at = starts(0, col); at < starts(0, col + 1); ++at) {
       sum += values(0, at) * in(row, inputs(0, at));
+    }
     return sum;
   }
 };

@@ -18,8 +18,9 @@ namespace {
 }  // namespace
 
 void check(cudaError_t status, std::string_view call) {
-  if (status != cudaSuccess)
+  if (status != cudaSuccess) {
     refuse(status == cudaErrorMemoryAllocation, call, cudaGetErrorString(status));
+  }
 }
 
 void check(cublasStatus_t status, std::string_view call) {
