@@ -7,7 +7,7 @@ target_include_directories(randlearn PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 # What code inside the project needs in order to include the headers under src/.
 add_library(randlearn_internal INTERFACE)
-target_include_directories(randlearn_internal INTERFACE .)
+target_include_directories(randlearn_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(randlearn_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 
 target_include_directories(randlearn SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})

@@ -93,8 +93,8 @@ class Backend {
   virtual std::unique_ptr<LayerKernel<T>> prepare(const Layer& layer) = 0;
   /// The sketch must outlive the kernel.
   std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) {
-    return sketch.sparse.empty() ? std::make_unique<DenseSketch>(*this, sketch)
-                                 : prepare_structured(sketch);
+    if (sketch.sparse.empty()) return std::make_unique<DenseSketch>(*this, sketch);
+    return prepare_structured(sketch);
   }
 
   /// c = a · bᵀ
