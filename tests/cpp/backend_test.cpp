@@ -135,6 +135,7 @@ TYPED_TEST(Conformance, SketchesMatchTheirMatrices) {
       const Matrix x = normal_matrix(70, inputs, 6);
       const auto out = this->backend().allocate(x.rows(), sketch.outputs);
       this->backend().prepare(sketch)->apply(this->put(x), out);
+      // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of the unique_ptr
       EXPECT_LT(distance(this->get(out), product(x, sketch_matrix(sketch))), this->kTolerance)
           << inputs;
     }
