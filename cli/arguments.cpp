@@ -48,13 +48,9 @@ class Parser final : public Arguments {
     };
     const std::string help = fmt::format("{} Takes {}{}.", info->help, info->accepts,
                                          takes_matrix ? " as a .csv file" : "");
-    CLI::Option* flag =
-        app_.add_option_function<std::string>(info->flag, set, wrapped(help, 66))->type_name("");
-    if (name == "method") {
-      flag->required();
-    } else {
-      flag->default_str(to_string(info->default_value));
-    }
+    app_.add_option_function<std::string>(info->flag, set, wrapped(help, 66))
+        ->type_name("")
+        ->default_str(to_string(info->default_value));
   }
 
  private:

@@ -52,6 +52,8 @@ Command fit_command();
 Command predict_command();
 Command evaluate_command();
 Command inspect_command();
+Command tradeoff_command();
+Command project_command();
 Command generate_command();
 Command info_command();
 

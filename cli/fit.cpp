@@ -3,41 +3,47 @@
 #include <chrono>
 
 #include "core/fail.h"
-#include "input.h"
+#include "core/text.h"
+#include "labelled_data.h"
 #include "output.h"
 #include "report.h"
+#include "values.h"
 
 namespace randlearn::cli {
 namespace {
 
 class Fit {
  public:
-  explicit Fit(Arguments& arguments) {
-    arguments.required("DATA", data_, "A CSV file with a header, or - for standard input.");
-    arguments.required("--target", targets_,
-                       "The column to predict, by name or by position from 1.\nRepeat it, or give "
-                       "a list, for several.");
+  explicit Fit(Arguments& arguments) : data_(arguments) {
     arguments.required("-o,--output", output_, "The model file to write.");
-    arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
-    arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
-    declare_missing(arguments, csv_);
-    declare_categorical(arguments, csv_);
+    arguments.optional(
+        "--method", method_,
+        wrapped("The kind of model: " + one_of(learning_methods()) + ". Required.", 66));
+    arguments.optional("--grow", start_,
+                       wrapped("An em-elm or eem-elm model of this data, to add neurons to. Its "
+                               "method and options hold, unless they are given.",
+                               66));
     declare_json(arguments, json_);
-    for (const OptionInfo& option : describe_options()) arguments.option(option.name, options_);
+    declare_options(arguments, learning_methods(), options_);
   }
 
-  void run() const {
-    if (output_ == "-") fail<UsageError>("standard output takes the report, so give -o a file");
-    refuse_overwriting(output_, {data_});
-    OutputFile file(output_);  // so that a bad path shows before the work
-    std::vector<std::string> as_text = ignored_;
-    if (options_["task"] == OptionValue("classification")) {
-      as_text.insert(as_text.end(), targets_.begin(), targets_.end());
+  void run() {
+    if (!method_.empty()) {
+      options_.set("method", word_of("--method", method_, learning_methods()));
+    } else if (start_.empty()) {
+      fail<UsageError>("--method is required: {}", one_of(learning_methods()));
     }
-    const Dataset data = split(read_table(data_, csv_, as_text));
+    if (output_ == "-") fail<UsageError>("standard output takes the report, so give -o a file");
+    refuse_overwriting(output_, {data_.path()});
+    OutputFile file(output_);  // so that a bad path shows before the work
+    const std::optional<Model> earlier =
+        start_.empty() ? std::nullopt : std::optional(Model::load(start_));
+    const Dataset data =
+        data_.read(earlier && !options_.is_set("task") ? earlier->info().options : options_);
 
     const auto start = std::chrono::steady_clock::now();
-    const Model model = fit(data, options_, terminal_progress());
+    const Model model = earlier ? grow(*earlier, data, options_, terminal_progress())
+                                : fit(data, options_, terminal_progress());
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     file.write(model.to_bytes());
     file.commit();
@@ -49,22 +55,10 @@ class Fit {
   }
 
  private:
-  [[nodiscard]] Dataset split(const Table& table) const {
-    const std::vector<std::string> targets = column_names(table, targets_);
-    const std::vector<std::string> weights = column_names(table, weights_);
-    std::vector<std::string> others = column_names(table, ignored_);
-    others.insert(others.end(), targets.begin(), targets.end());
-    others.insert(others.end(), weights.begin(), weights.end());
-    static_cast<void>(table.select(others));  // refuses a column with two roles
-    return {table.drop(others), table.select(targets), table.select(weights)};
-  }
-
-  std::string data_;
+  LabelledData data_;
   std::string output_;
-  std::vector<std::string> targets_;
-  std::vector<std::string> ignored_;
-  std::vector<std::string> weights_;
-  CsvOptions csv_;
+  std::string method_;
+  std::string start_;
   Options options_;
   bool json_ = false;
 };

@@ -1,31 +1,14 @@
 #include "randlearn/generate.h"
 
-#include <cmath>
-
 #include "command.h"
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/text.h"
 #include "output.h"
+#include "values.h"
 
 namespace randlearn::cli {
 namespace {
-
-double number_of(std::string_view flag, const std::string& text, double low, double high) {
-  const double value = parse_number(text).value_or(NAN);
-  if (!(value >= low && value <= high)) {
-    fail<UsageError>("{} must be a number from {} to {}, not {}", flag, low, high, quote(text));
-  }
-  return value;
-}
-
-Index count_of(std::string_view flag, const std::string& text, double low, double high) {
-  const double value = number_of(flag, text, low, high);
-  if (value != std::floor(value)) {
-    fail<UsageError>("{} must be a whole number, not {}", flag, quote(text));
-  }
-  return static_cast<Index>(value);
-}
 
 class Generate {
  public:

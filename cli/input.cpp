@@ -69,12 +69,10 @@ Table read_table(const std::string& path, const CsvOptions& options,
 
 Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions options) {
   for (const InputInfo& input : model.inputs) {
-    if (input.used && !input.categorical) options.numeric.push_back(input.name);
+    (input.used && !input.categorical ? options.numeric : options.categorical)
+        .push_back(input.name);
   }
   options.infer_types = options.infer_types || model.inputs.front().name.empty();
-  for (const InputInfo& input : model.inputs) {
-    if (input.categorical || !input.used) options.categorical.push_back(input.name);
-  }
   return read_csv(path, options, terminal_progress());
 }
 

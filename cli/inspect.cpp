@@ -1,8 +1,10 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/file.h"
 #include "core/option_table.h"
 #include "input.h"
+#include "models/envelope.h"
 #include "report.h"
 
 namespace randlearn::cli {
@@ -73,7 +75,10 @@ class Inspect {
 
   void run() const {
     if (is_model(path_)) {
-      print(model_report(Model::load(path_).info()), json_);
+      const bool projection = kind_of_file(read_file(path_), path_) == FileKind::projection;
+      print(projection ? projection_report(Projection::load(path_).info())
+                       : model_report(Model::load(path_).info()),
+            json_);
       return;
     }
     const Table table = read_table(path_, csv_);

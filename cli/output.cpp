@@ -23,14 +23,18 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
 
 Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar() : Monitor(); }
 
-void complain(std::string_view kind, std::string_view message) {
+std::string with_flags(std::string_view message) {
   std::string text(message);
   for (const OptionInfo& option : describe_options()) {
     replace_all(text, "`" + option.name + "`", option.flag);
   }
   replace_all(text, "`missing`", "--missing");
   replace_all(text, "`categorical`", "--categorical");
-  std::fputs((std::string(kind) + ": " + text + "\n").c_str(), stderr);
+  return text;
+}
+
+void complain(std::string_view kind, std::string_view message) {
+  std::fputs((std::string(kind) + ": " + with_flags(message) + "\n").c_str(), stderr);
 }
 
 void warn(const std::vector<std::string>& warnings) {
@@ -57,6 +61,25 @@ std::string wrapped(std::string_view text, std::size_t width) {
     column += word.size() + 1;
   }
   return lines;
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=.,:/").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  std::string escaped(text);
+  replace_all(escaped, "'", "'\\''");
+  return "'" + escaped + "'";
+}
+
+std::string markup(std::string_view text) {
+  std::string escaped(text);
+  replace_all(escaped, "&", "&amp;");
+  replace_all(escaped, "<", "&lt;");
+  replace_all(escaped, ">", "&gt;");
+  replace_all(escaped, "\"", "&quot;");
+  return escaped;
 }
 
 void CsvWriter::cell(std::string_view text) {

@@ -12,7 +12,10 @@ namespace randlearn::cli {
 /// A progress bar if standard error is a terminal.
 Monitor terminal_progress();
 
-/// Prints `kind: message` on standard error, with each option in backticks turned into its flag.
+/// With each option in backticks turned into its flag.
+std::string with_flags(std::string_view message);
+
+/// Prints `kind: message` on standard error, with flags.
 void complain(std::string_view kind, std::string_view message);
 
 void warn(const std::vector<std::string>& warnings);
@@ -22,6 +25,12 @@ void refuse_overwriting(const std::string& output, const std::vector<std::string
 
 /// Breaks the text between words, into lines of at most `width`.
 std::string wrapped(std::string_view text, std::size_t width);
+
+/// Quoted for a POSIX shell, if it needs to be.
+std::string shell_word(std::string_view text);
+
+/// Escaped for the text or an attribute of HTML or SVG.
+std::string markup(std::string_view text);
 
 /// Writes CSV a cell at a time. A file is replaced only on `finish`; "-" is standard output.
 class CsvWriter {

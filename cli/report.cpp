@@ -106,26 +106,47 @@ void declare_json(Arguments& arguments, bool& json) {
   arguments.flag("--json", json, "Print one JSON object.");
 }
 
-void print(const Report& report, bool json) {
-  OutputFile out("-");
-  out.write(json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n'
-                 : text_of(report));
-  out.commit();
+std::string printed(const Report& report, bool json) {
+  return json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n'
+              : text_of(report);
+}
+
+void print(const Report& report, bool json) { write_file("-", printed(report, json)); }
+
+Report projection_report(const ProjectionInfo& info) {
+  const bool measured = info.distortion.pairs > 0;
+  return {{"method", to_string(info.options["method"])},
+          {"rows", info.rows},
+          {"columns", info.inputs},
+          {"dim", info.outputs},
+          {"pairs", info.distortion.pairs},
+          {"max_distortion", measured ? Report(info.distortion.largest) : Report()},
+          {"rms_distortion", measured ? Report(info.distortion.rms) : Report()}};
 }
 
 Report fit_report(const ModelInfo& info) {
   const FitReport& fit = info.report;
   const bool regression = info.task == Task::regression;
+  if (info.task == Task::none) {
+    return {{"method", "features"},
+            {"rows", fit.rows},
+            {"neurons", info.neurons},
+            {"precision", fit.precision}};
+  }
   return {{"task", regression ? "regression" : "classification"},
           {"method", to_string(info.options["method"])},
           {"targets", info.targets},
           {"classes", regression ? Report() : Report(info.labels)},
           {"rows", fit.rows},
           {"neurons", info.neurons},
+          {"stopped_by", fit.stopped_by.empty() ? Report() : Report(fit.stopped_by)},
           {"sketch_size", or_null(fit.sketch_size)},
           {"plasticity_mean", or_null(fit.plasticity_mean)},
           {"alpha", fit.alpha},
           {"alpha_at_edge", fit.alpha_at_edge},
+          {"C", or_null(fit.cost)},
+          {"epsilon", or_null(fit.epsilon)},
+          {"support_vectors", or_null(fit.support_vectors)},
           {"solver", fit.solver},
           {"precision", fit.precision},
           {"loo_rows", fit.loo_rows},

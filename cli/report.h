@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "randlearn/model.h"
+#include "randlearn/projection.h"
 
 namespace randlearn::cli {
 
@@ -12,11 +13,15 @@ using Report = nlohmann::ordered_json;
 
 void declare_json(Arguments& arguments, bool& json);
 
-/// On standard output: as one JSON object, or as a line for each field that is set, followed by a
-/// table for each list of objects.
+/// One JSON object, or a line for each field that is set and then a table for each list of objects.
+std::string printed(const Report& report, bool json);
+
+/// On standard output.
 void print(const Report& report, bool json);
 
 /// What a fit chose, and how well it did.
 Report fit_report(const ModelInfo& info);
+
+Report projection_report(const ProjectionInfo& info);
 
 }  // namespace randlearn::cli

@@ -21,4 +21,9 @@ struct Dataset {
 /// Trains a model. docs/options.md lists the options.
 Model fit(const Dataset& data, const Options& options = {}, const Monitor& monitor = {});
 
+/// Adds neurons to a model of the method "em-elm" or "eem-elm", given its data again. `changes`,
+/// such as a larger `n_neurons`, replace the model's own options.
+Model grow(const Model& model, const Dataset& data, const Options& changes,
+           const Monitor& monitor = {});
+
 }  // namespace randlearn

@@ -15,7 +15,8 @@
 
 namespace randlearn {
 
-enum class Task { regression, classification };
+/// A model of the method "features" has no task: it is a hidden layer without a readout.
+enum class Task { regression, classification, none };
 
 struct InputInfo {
   std::string name;  ///< Empty if the model was fitted on unnamed columns.
@@ -35,6 +36,13 @@ struct MemberInfo {
   double loo_error = 0;
 };
 
+/// One size that a pruned or growing model tried. Errors are mean squares, as `loo_error` is.
+struct PathStep {
+  Index neurons = 0;
+  double training_error = 0;
+  std::optional<double> loo_error;
+};
+
 /// What a fit chose, and how well it did.
 struct FitReport {
   Index rows = 0;              ///< Rows with a positive weight.
@@ -45,11 +53,16 @@ struct FitReport {
   std::optional<double> loo_accuracy;
   Index loo_rows = 0;     ///< Rows behind those two figures.
   std::string precision;  ///< "float32" or "float64".
-  std::string solver;     ///< "cholesky", "eigen", "qr", "dual-eigen", "dual-svd" or "nnls".
+  std::string solver;  ///< "cholesky", "eigen", "qr", "dual-eigen", "dual-svd", "nnls" or "newton".
   std::optional<Index> sketch_size;
   std::optional<double> plasticity_mean;
   std::vector<MemberInfo> members;          ///< In the order of their neurons in the model.
   std::vector<MemberInfo> dropped_members;  ///< Fitted, but left without weight.
+  std::vector<PathStep> path;               ///< Not kept in the model file.
+  std::string stopped_by;      ///< What ended growth: "loo", "bic", "target_error" or "size".
+  std::optional<double> cost;  ///< An SVM's `C`.
+  std::optional<double> epsilon;
+  std::optional<Index> support_vectors;
   std::vector<std::string> warnings;
 };
 
@@ -107,6 +120,7 @@ class Model {
   [[nodiscard]] Matrix probabilities(const Matrix& scores) const;
 
  private:
+  friend const ModelState& state_of(const Model& model);
   friend class RowPredictor;
   std::shared_ptr<const ModelState> state_;
 };

@@ -49,6 +49,8 @@ class Options {
   /// The value that was set, or else the default for the `method`.
   const OptionValue& operator[](std::string_view name) const;
 
+  [[nodiscard]] bool is_set(std::string_view name) const { return values_.contains(name); }
+
  private:
   std::map<std::string, OptionValue, std::less<>> values_;
 };

@@ -48,6 +48,14 @@ nb::dict to_python(const FitReport& report) {
   fields["plasticity_mean"] = report.plasticity_mean;
   fields["members"] = to_python(report.members);
   fields["dropped_members"] = to_python(report.dropped_members);
+  nb::list path;
+  for (const PathStep& step : report.path)
+    path.append(nb::make_tuple(step.neurons, step.training_error, step.loo_error));
+  fields["path"] = path;
+  fields["stopped_by"] = report.stopped_by.empty() ? nb::none() : nb::cast(report.stopped_by);
+  fields["C"] = report.cost;
+  fields["epsilon"] = report.epsilon;
+  fields["support_vectors"] = report.support_vectors;
   fields["warnings"] = report.warnings;
   return fields;
 }
@@ -90,22 +98,26 @@ nb::object to_python(const OptionValue& value) {
   return std::visit(convert, value);
 }
 
+nb::dict to_python(const Options& options) {
+  nb::dict values;
+  for (const OptionInfo& option : describe_options())
+    values[option.name.c_str()] = to_python(options[option.name]);
+  return values;
+}
+
 nb::dict to_python(const ModelInfo& info) {
   nb::list inputs;
   for (const InputInfo& input : info.inputs) {
     inputs.append(
         nb::make_tuple(input.name, input.categorical ? nb::cast(input.levels) : nb::none()));
   }
-  nb::dict options;
-  for (const OptionInfo& option : describe_options()) {
-    options[option.name.c_str()] = to_python(info.options[option.name]);
-  }
+
   nb::dict fields;
-  fields["task"] = info.task == Task::regression ? "regression" : "classification";
+  fields["task"] = std::array{"regression", "classification", "none"}[static_cast<int>(info.task)];
   fields["inputs"] = inputs;
   fields["labels"] = info.labels;
   fields["label_type"] = info.label_type;
-  fields["options"] = options;
+  fields["options"] = to_python(info.options);
   fields["report"] = to_python(info.report);
   return fields;
 }

@@ -21,6 +21,7 @@ nb::object to_array(Matrix matrix);
 /// Values are None, int, float, str, a 2-D float64 array, or a dict from str to float.
 Options to_options(const nb::dict& values);
 nb::object to_python(const OptionValue& value);
+nb::dict to_python(const Options& options);
 
 nb::dict to_python(const ModelInfo& info);
 

@@ -1,10 +1,10 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <chrono>
-
-#include "convert.h"
+#include "calls.h"
+#include "core/file.h"
 #include "core/option_table.h"
+#include "models/envelope.h"
 #include "randlearn/randlearn.h"
 #include "readout/nnls.h"
 
@@ -41,26 +41,6 @@ class Columns {
   std::vector<nb::ndarray<nb::ro>> borrowed_;
 };
 
-// For work without the GIL. It takes the GIL now and then, so that signal handlers can raise.
-Monitor interruptible(bool verbose) {
-  using Clock = std::chrono::steady_clock;
-  constexpr std::chrono::milliseconds kInterval(50);
-  return [bar = verbose ? progress_bar() : Monitor(), next = Clock::now() + kInterval, kInterval](
-             std::string_view stage, double done) mutable {
-    if (bar) bar(stage, done);
-    if (Clock::now() < next) return;
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    next = Clock::now() + kInterval;
-  };
-}
-
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
-
 template <auto Method>
 nb::object map_rows(const Model& model, const Columns& inputs, const nb::dict& values) {
   const Options options = to_options(values);
@@ -85,20 +65,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-nb::bytes bytes_of(const Model& model) {
-  const std::string bytes = model.to_bytes();
-  return nb::bytes(bytes.data(), bytes.size());
-}
-
 void bind_model(nb::module_& module) {
-  nb::class_<Model>(module, "Model")
-      .def_static("load", [](const nb::bytes& path) { return Model::load(path.c_str()); })
-      .def("save", [](const Model& model, const nb::bytes& path) { model.save(path.c_str()); })
-      .def("__getstate__", bytes_of)
-      .def("__setstate__",
-           [](Model* model, const nb::bytes& bytes) {
-             new (model) Model(Model::from_bytes({bytes.c_str(), bytes.size()}));
-           })
+  bind_saved<Model>(module, "Model")
       .def("info", [](const Model& model) { return to_python(model.info()); })
       .def("coefficients", [](const Model& model) { return to_array(model.coefficients()); })
       .def("intercepts", &Model::intercepts)
@@ -147,15 +115,23 @@ void bind(nb::module_& module) {
       .def("add_numbers", &Columns::add_numbers<float>, "array"_a.noconvert(), "names"_a)
       .def("add_categories", &Columns::add_categories);
   bind_model(module);
+  bind_projections(module);
   bind_for_tests(module);
-  module.def("fit", [](const Columns& inputs, const Columns& targets, const Columns& weights,
-                       const nb::dict& values, bool verbose) {
-    const Options options = to_options(values);
-    return without_gil([&] {
-      return fit({inputs.table(), targets.table(), weights.table()}, options,
-                 interruptible(verbose));
-    });
+  module.def("holds_projection", [](const nb::bytes& path) {
+    return kind_of_file(read_file(path.c_str()), path.c_str()) == FileKind::projection;
   });
+  module.def(
+      "fit",
+      [](const Columns& inputs, const Columns& targets, const Columns& weights,
+         const nb::dict& values, bool verbose, const Model* start) {
+        const Options options = to_options(values);
+        return without_gil([&] {
+          const Dataset data{inputs.table(), targets.table(), weights.table()};
+          return start != nullptr ? grow(*start, data, options, interruptible(verbose))
+                                  : fit(data, options, interruptible(verbose));
+        });
+      },
+      "inputs"_a, "targets"_a, "weights"_a, "options"_a, "verbose"_a, "start"_a.none());
   module.def("options", [] {
     nb::list options;
     for (const OptionInfo& option : describe_options()) {

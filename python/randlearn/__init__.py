@@ -4,30 +4,56 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._base import FitWarning
     from ._elm import ELMClassifier, ELMRegressor
     from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
+    from ._features import RandomFeatures
+    from ._growing import GrowingELMClassifier, GrowingELMRegressor
+    from ._kernel import arcsine_kernel
     from ._load import load
+    from ._options import FitWarning
+    from ._projection import RandomProjection, randomized_svd
+    from ._pruned import PrunedELMClassifier, PrunedELMRegressor
+    from ._svm import ELMSVC, ELMSVR
 
     __version__: str
 
 __all__ = [
+    "ELMSVC",
+    "ELMSVR",
     "ELMClassifier",
     "ELMRegressor",
     "EnsembleELMClassifier",
     "EnsembleELMRegressor",
     "FitWarning",
+    "GrowingELMClassifier",
+    "GrowingELMRegressor",
+    "PrunedELMClassifier",
+    "PrunedELMRegressor",
+    "RandomFeatures",
+    "RandomProjection",
+    "arcsine_kernel",
     "load",
+    "randomized_svd",
 ]
 
 # Names are imported on first use, so that the command starts without scikit-learn.
 _HOMES = {
     "ELMClassifier": "_elm",
     "ELMRegressor": "_elm",
+    "ELMSVC": "_svm",
+    "ELMSVR": "_svm",
     "EnsembleELMClassifier": "_ensemble",
     "EnsembleELMRegressor": "_ensemble",
-    "FitWarning": "_base",
+    "FitWarning": "_options",
+    "GrowingELMClassifier": "_growing",
+    "GrowingELMRegressor": "_growing",
+    "PrunedELMClassifier": "_pruned",
+    "PrunedELMRegressor": "_pruned",
+    "RandomFeatures": "_features",
+    "RandomProjection": "_projection",
+    "arcsine_kernel": "_kernel",
     "load": "_load",
+    "randomized_svd": "_projection",
 }
 
 

@@ -1,6 +1,5 @@
 """What all estimators share: options, fitting, the fitted attributes and the model file."""
 
-import numbers
 import os
 import warnings
 from collections.abc import Mapping
@@ -9,41 +8,14 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._inputs import add_numbers, read_inputs
+from ._options import as_options, warn_of
 
 Self = TypeVar("Self", bound="Estimator")
-
-Seed = int | np.random.RandomState | np.random.Generator | None
-
-
-class FitWarning(UserWarning):
-    """A fit finished, but with something that its user should know."""
-
-
-def _option_value(name: str, value: Any) -> Any:
-    """The value in one of the forms that the library takes, which then checks it."""
-    if name == "random_state" and (value is None or isinstance(value, np.random.RandomState)):
-        return int(check_random_state(value).randint(2**31))
-    if name == "random_state" and isinstance(value, np.random.Generator):
-        return int(value.integers(2**31))
-    if value is None:
-        return None
-    if isinstance(value, str | bool):
-        return str(value)
-    if isinstance(value, numbers.Real):
-        return int(value) if isinstance(value, numbers.Integral) else float(value)
-    if name in ("weights", "biases"):
-        array = np.array(value, dtype=np.float64, ndmin=2, order="C")
-        if array.ndim > 2:
-            raise ValueError(f"`{name}` has {array.ndim} dimensions, but may have at most 2")
-        return array
-    if name == "activation":
-        raise ValueError(f'`activation` must be text, such as "tanh+relu", not {value!r}')
-    return repr(value)
 
 
 def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
@@ -58,10 +30,22 @@ def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
     return columns
 
 
+def forget_fit(estimator: Any) -> None:
+    for name in [name for name in vars(estimator) if name.endswith("_") or name == "_model"]:
+        delattr(estimator, name)
+
+
+def restore_inputs(estimator: Any, names: list[str]) -> None:
+    """Sets scikit-learn's attributes for a loaded model. An unnamed input has an empty name."""
+    estimator.n_features_in_ = len(names)
+    if all(names):
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+
+
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """A subclass's constructor takes the library's options by their names, and `verbose`."""
 
-    _method: ClassVar[str]
+    _methods: ClassVar[tuple[str, ...]]
     _task: ClassVar[str]
     device: str
     n_jobs: int | None
@@ -95,22 +79,27 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         info = model.info()
         known = cls._get_param_names()
         estimator = cls(**{name: value for name, value in info["options"].items() if name in known})
-        names = [name for name, _ in info["inputs"]]
-        estimator.n_features_in_ = len(names)
-        if all(names):
-            estimator.feature_names_in_ = np.array(names, dtype=object)
+        restore_inputs(estimator, [name for name, _ in info["inputs"]])
         estimator._adopt(model)
         return estimator
 
+    def _method(self) -> str:
+        return self._methods[0]
+
+    def _earlier_model(self) -> _core.Model | None:
+        """The model that a fit continues, if any."""
+        return None
+
     def _start_fit(self, X: ArrayLike, y: ArrayLike | None) -> _core.Columns:
-        """Forgets any earlier fit, and reads the inputs."""
-        for name in [name for name in vars(self) if name.endswith("_") or name == "_model"]:
-            delattr(self, name)
-        if y is None:
+        """Forgets any earlier fit that is not continued, and reads the inputs."""
+        continues = self._earlier_model() is not None
+        if not continues:
+            forget_fit(self)
+        if y is None and self._task != "none":
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        return read_inputs(self, X, None)
+        return read_inputs(self, X, self._levels if continues else None)
 
     def _fit(
         self,
@@ -120,18 +109,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         overrides: Mapping[str, Any],
     ) -> None:
         given = self.get_params(deep=False)
+        given.pop("warm_start", None)
         verbose = bool(given.pop("verbose"))
-        options = {name: _option_value(name, value) for name, value in given.items()}
-        options |= {"method": self._method, "task": self._task, **overrides}
-        self._adopt(_core.fit(inputs, targets, _read_weights(sample_weight), options, verbose))
-        for message in self.report_["warnings"]:
-            warnings.warn(message, FitWarning, stacklevel=3)
+        options = as_options(given) | {"method": self._method(), **overrides}
+        weights = _read_weights(sample_weight)
+        self._adopt(_core.fit(inputs, targets, weights, options, verbose, self._earlier_model()))
+        warn_of(self.report_["warnings"], stacklevel=3)
 
     def _adopt(self, model: _core.Model) -> None:
         info = model.info()
         self._model = model
         self._levels = [levels for _, levels in info["inputs"]]
         self.report_ = info["report"]
+        if self._task == "none":
+            return
         self.alpha_: float = self.report_["alpha"]
         self.loo_error_: float | None = self.report_["loo_error"]
         self.coef_ = model.coefficients()
@@ -147,7 +138,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return inputs
 
     def _machine_options(self) -> dict[str, Any]:
-        return {name: _option_value(name, getattr(self, name)) for name in ("device", "n_jobs")}
+        return as_options({"device": self.device, "n_jobs": self.n_jobs})
 
     def _outputs(self, X: ArrayLike) -> NDArray[np.float64]:
         inputs = self._read(X)

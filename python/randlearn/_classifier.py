@@ -57,7 +57,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         label_type = _LABEL_TYPES.get(classes.dtype.kind, _core.LabelType.text)
         targets = _core.Columns()
         targets.add_categories("".join(target_names(y)), codes.astype(np.int32), levels, label_type)
-        self._fit(inputs, targets, sample_weight, self._class_weight_option(levels))
+        overrides = {"task": self._task, **self._class_weight_option(levels)}
+        self._fit(inputs, targets, sample_weight, overrides)
         # The labels keep their own type. A class without any weight is not in the model.
         self.classes_: NDArray[Any] = classes[np.isin(levels, self._model.info()["labels"])]
         return self

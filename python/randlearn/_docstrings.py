@@ -23,12 +23,16 @@ report_ : dict
 
 
 def with_parameters(cls: Class) -> Class:
+    """A docstring that has no attributes of its own gets those of a model with a readout."""
     described = {name: (accepts, text) for name, _, _, accepts, text in _core.options()}
+    described["method"] = (", ".join(getattr(cls, "_methods", ())), "The kind of map.")
     described["verbose"] = ("True or False", "Whether a long fit draws a progress bar.")
-    lines = [inspect.cleandoc(cls.__doc__ or ""), "", "Parameters", "----------"]
+    described["warm_start"] = ("True or False", "Whether `fit` grows the fitted model further.")
+    summary, heading, attributes = inspect.cleandoc(cls.__doc__ or "").partition("Attributes\n")
+    lines = [summary.strip(), "", "Parameters", "----------"]
     for name, parameter in inspect.signature(cls).parameters.items():
         accepts, text = described[name]
         lines.append(f"{name} : {accepts}, default={parameter.default!r}")
         lines.append(textwrap.fill(text, 88, initial_indent="    ", subsequent_indent="    "))
-    cls.__doc__ = "\n".join([*lines, "", _ATTRIBUTES])
+    cls.__doc__ = "\n".join([*lines, "", heading + attributes or _ATTRIBUTES])
     return cls

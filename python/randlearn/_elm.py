@@ -2,9 +2,9 @@
 
 from numpy.typing import ArrayLike
 
-from ._base import Seed
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._options import Seed
 from ._regressor import Regressor
 
 
@@ -12,7 +12,7 @@ from ._regressor import Regressor
 class ELMRegressor(Regressor):
     """A random hidden layer with a ridge readout, for one target or many."""
 
-    _method = "elm"
+    _methods = ("elm",)
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class ELMRegressor(Regressor):
 class ELMClassifier(Classifier):
     """A random hidden layer with a ridge readout for each class."""
 
-    _method = "elm"
+    _methods = ("elm",)
 
     def __init__(
         self,

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._base import Estimator, Seed
+from ._base import Estimator
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._options import Seed
 from ._regressor import Regressor
 
 _KINDS = "tanh,rbf,relu,cos"
 
 
 class _Ensemble(Estimator):
-    _method = "ensemble"
+    _methods = ("ensemble",)
 
     @property
     def members_(self) -> list[dict[str, Any]]:

@@ -1,24 +1,25 @@
 """Opens a model file as an estimator."""
 
 import os
+from typing import Any
+
+import randlearn
 
 from . import _core
-from ._classifier import Classifier
-from ._elm import ELMClassifier, ELMRegressor
-from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
-from ._regressor import Regressor
-
-_CLASSES: list[type[Regressor | Classifier]] = [
-    ELMRegressor,
-    ELMClassifier,
-    EnsembleELMRegressor,
-    EnsembleELMClassifier,
-]
+from ._base import Estimator
+from ._projection import RandomProjection
 
 
-def load(path: str | os.PathLike[str]) -> Regressor | Classifier:
-    """Open a model file that was saved from Python, from C++ or by the command."""
-    model = _core.Model.load(os.fsencode(path))
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a file that was saved from Python, from C++ or by the command, as its estimator."""
+    name = os.fsencode(path)
+    if _core.holds_projection(name):
+        return RandomProjection._from_projection(_core.Projection.load(name))
+    model = _core.Model.load(name)
     info = model.info()
-    kind = (info["options"]["method"], info["task"])
-    return next(cls for cls in _CLASSES if (cls._method, cls._task) == kind)._from_model(model)
+    return next(
+        cls._from_model(model)
+        for cls in (getattr(randlearn, public) for public in randlearn.__all__)
+        if isinstance(cls, type) and issubclass(cls, Estimator)
+        if info["options"]["method"] in cls._methods and info["task"] == cls._task
+    )

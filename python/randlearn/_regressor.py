@@ -23,7 +23,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
         targets = _core.Columns()
         add_numbers(targets, values, target_names(y))
-        self._fit(inputs, targets, sample_weight, {})
+        self._fit(inputs, targets, sample_weight, {"task": self._task})
         if values.shape[1:] == (1,):
             self.coef_, self.intercept_ = self.coef_[None], np.array([self.intercept_])
         return self

@@ -90,6 +90,13 @@ class Backend {
     return is_host() ? std::move(array) : download<U>(array);
   }
 
+  /// The values for the host to read: in place, or else in `buffer`.
+  In<T> on_host(In<T> view, Array<T>& buffer) {
+    if (is_host()) return view;
+    buffer = download<T>(view);
+    return buffer;
+  }
+
   virtual std::unique_ptr<LayerKernel<T>> prepare(const Layer& layer) = 0;
   /// The sketch must outlive the kernel.
   std::unique_ptr<SketchKernel<T>> prepare(const Sketch& sketch) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -138,12 +139,14 @@ void transpose(View<From> from, View<To> to) {
   }
 }
 
-/// Copies the lower triangle of a square matrix over the upper one.
+/// y += factor · x
 template <class T>
-void mirror_lower(View<T> a) {
-  for (Index i = 0; i < a.rows; ++i) {
-    for (Index j = 0; j < i; ++j) a(j, i) = a(i, j);
-  }
+void add_multiple(T factor, const T* x, T* y, Index count) {
+  for (Index j = 0; j < count; ++j) y[j] += factor * x[j];
+}
+
+inline double dot(const double* a, const double* b, Index count) {
+  return std::inner_product(a, a + count, b, 0.0);
 }
 
 }  // namespace randlearn

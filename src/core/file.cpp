@@ -114,4 +114,10 @@ void OutputFile::fail_to_write() const {
   fail_on_file(path_ == "-" ? "standard output" : path_, "write");
 }
 
+void write_file(const std::string& path, std::string_view bytes) {
+  OutputFile file(path);
+  file.write(bytes);
+  file.commit();
+}
+
 }  // namespace randlearn

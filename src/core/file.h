@@ -8,6 +8,9 @@ namespace randlearn {
 /// The whole file; "-" is standard input.
 std::string read_file(const std::string& path);
 
+/// Replaces the file whole or not at all.
+void write_file(const std::string& path, std::string_view bytes);
+
 /// How messages name the file that `read_file` reads.
 std::string input_name(const std::string& path);
 

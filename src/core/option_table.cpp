@@ -10,71 +10,105 @@ constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 constexpr NumberRange whole(double low, double high = kUnbounded) { return {low, high, true}; }
 constexpr NumberRange real(double low, double high = kUnbounded) { return {low, high, false}; }
 
+Methods operator+(Methods some, const Methods& more) {
+  some.insert(some.end(), more.begin(), more.end());
+  return some;
+}
+
+Methods sketches() {
+  return {"gaussian", "achlioptas", "very-sparse", "sparse-sign", "fjlt", "srht"};
+}
+
 }  // namespace
+
+const Methods& learning_methods() {
+  static const Methods methods = {"elm",    "ensemble", "op-elm", "trop-elm",
+                                  "em-elm", "eem-elm",  "elm-svm"};
+  return methods;
+}
+
+const Methods& projection_methods() {
+  static const Methods methods = sketches() + Methods{"svd"};
+  return methods;
+}
 
 std::span<const OptionSpec> option_table() {
   using Also = OptionSpec::Also;
+  static const Methods layered = learning_methods() + Methods{"features"};
+  static const Methods compressive = {"elm", "ensemble"};
+  static const Methods pruned = {"op-elm", "trop-elm"};
+  static const Methods growing = {"em-elm", "eem-elm"};
+  static const Methods drawn_once = Methods{"elm"} + pruned + Methods{"elm-svm", "features"};
   static const std::vector<OptionSpec> table = {
       {.name = "method",
        .flag = "--method",
        .default_value = "elm",
-       .words = {"elm", "ensemble"},
-       .help = "The kind of model. The command requires it."},
+       .words = layered + projection_methods(),
+       .help = "The kind of model or projection."},
       {.name = "task",
        .flag = "--task",
        .default_value = "auto",
        .words = {"auto", "regression", "classification"},
+       .only_for = learning_methods(),
        .help = "With auto, a text or two-valued target means classification."},
       {.name = "n_members",
        .flag = "--members",
        .default_value = 20,
        .range = whole(1, 2000),
-       .only_for = "ensemble",
+       .only_for = {"ensemble"},
        .help = "The ELMs that an ensemble fits. Only those that earn a weight are kept."},
       {.name = "n_neurons",
        .flag = "--neurons",
        .default_value = 1000,
        .range = whole(1, 1e7),
-       .help = "The width of the hidden layer, or of an ensemble's widest. A matrix of weights "
-               "sets its own."},
+       .only_for = layered,
+       .method_defaults = {{"op-elm", 300}, {"trop-elm", 300}},
+       .help = "The width of the hidden layer: of an ensemble's widest, before pruning, or at "
+               "which growth ends. A matrix of weights sets its own."},
       {.name = "activation",
        .flag = "--activation",
        .default_value = "tanh",
        .words = {"tanh", "sigmoid", "relu", "cos", "rbf", "linear"},
        .also = Also::mixture,
-       .method_defaults = {{"ensemble", "tanh,rbf,relu,cos"}},
+       .only_for = layered,
+       .method_defaults = {{"ensemble", "tanh,rbf,relu,cos"},
+                           {"op-elm", "linear+sigmoid+rbf"},
+                           {"trop-elm", "linear+sigmoid+rbf"}},
        .help = "The kind of neuron. A mixture splits the layer evenly, or by the shares given. An "
-               "ensemble's members take turns at the kinds between commas: by default "
-               "tanh,rbf,relu,cos."},
+               "ensemble's members take turns at the kinds between commas."},
       {.name = "weights",
        .flag = "--weights",
        .default_value = "auto",
        .words = {"auto", "gaussian", "uniform", "binary", "ternary"},
        .also = Also::matrix,
+       .only_for = layered,
        .help = "How input weights are drawn, or your own, as encoded inputs by neurons."},
       {.name = "biases",
        .flag = "--biases",
        .default_value = {},
        .words = {"none"},
        .also = Also::matrix,
-       .only_for = "elm",
+       .only_for = drawn_once,
        .help = "With your own weights, a value for each neuron. By default 0, and 1 for rbf."},
       {.name = "weight_scale",
        .flag = "--weight-scale",
        .default_value = 1.0,
        .range = real(1e-6, 1e6),
+       .only_for = layered,
        .help = "A factor on drawn weights. Above 1, neurons are sharper."},
       {.name = "plasticity",
        .flag = "--plasticity",
        .default_value = {},
        .words = {"none", "fixed", "random", "loo"},
        .range = real(0.01, 1),
+       .only_for = drawn_once + Methods{"ensemble"},
        .help = "Batch Intrinsic Plasticity, by its mean: a number (fixed is 0.2), one at random "
                "for each neuron, or the best of 20 by leave-one-out."},
       {.name = "scaling",
        .flag = "--scaling",
        .default_value = "auto",
        .words = {"auto", "soft", "standard", "none"},
+       .only_for = layered,
        .help = "How numeric inputs are scaled. soft standardises them and then compresses the "
                "tails; auto is soft, but standard for your own weights or all-linear neurons."},
       {.name = "alpha",
@@ -82,6 +116,8 @@ std::span<const OptionSpec> option_table() {
        .default_value = "loo",
        .words = {"loo"},
        .range = real(0),
+       .only_for = compressive + Methods{"trop-elm"} + growing,
+       .method_defaults = {{"op-elm", 0.0}},
        .help = "The ridge penalty. loo takes the one with the lowest leave-one-out error, and 0 "
                "gives the minimum-norm pseudo-inverse."},
       {.name = "loo_rows",
@@ -89,7 +125,7 @@ std::span<const OptionSpec> option_table() {
        .default_value = "auto",
        .words = {"auto", "all"},
        .range = whole(0),
-       .only_for = "elm",
+       .only_for = {"elm"},
        .help = "How many rows leave-one-out scores exactly; 0 skips it. auto is all, but takes "
                "short cuts in a large fit with a fixed penalty."},
       {.name = "class_weight",
@@ -97,45 +133,114 @@ std::span<const OptionSpec> option_table() {
        .default_value = {},
        .words = {"none", "balanced"},
        .also = Also::class_weights,
+       .only_for = learning_methods(),
        .help = "A factor on the weights of each class's rows. balanced evens the classes out."},
       {.name = "sketch",
        .flag = "--sketch",
        .default_value = {},
-       .words = {"none", "gaussian", "fjlt", "srht", "sparse-sign"},
+       .words = Methods{"none"} + sketches(),
+       .only_for = compressive,
        .help = "Train a Compressive ELM with this sketch. A sketch size alone implies gaussian."},
       {.name = "sketch_size",
        .flag = "--sketch-size",
        .default_value = {},
        .words = {"none", "auto"},
        .range = whole(1),
+       .only_for = compressive,
        .help = "The dimensions that the sketch keeps. auto, or a sketch with no size, doubles "
                "them until the leave-one-out error stops improving."},
       {.name = "sketch_basis",
        .flag = "--sketch-basis",
        .default_value = "auto",
        .words = {"auto", "sampled", "full"},
+       .only_for = compressive,
        .help = "The rows that the randomized SVD sees: a sample, or all as in the paper. auto is "
                "sampled."},
       {.name = "oversampling",
        .flag = "--oversampling",
        .default_value = 10,
        .range = whole(0, 1e7),
+       .only_for = compressive + Methods{"svd"},
        .help = "Extra columns in the sketch, dropped after the SVD."},
       {.name = "power_iterations",
        .flag = "--power-iterations",
        .default_value = 0,
        .range = whole(0, 100),
+       .only_for = compressive + Methods{"svd"},
+       .method_defaults = {{"svd", 3}},
        .help = "Extra passes that sharpen the sketch's basis."},
+      {.name = "stop",
+       .flag = "--stop",
+       .default_value = "auto",
+       .words = {"auto", "loo", "bic", "size"},
+       .only_for = growing,
+       .help = "What ends growth early: a plateau of the leave-one-out error, the best Bayesian "
+               "information criterion, or with size nothing. auto is loo, but size if there is a "
+               "target error."},
+      {.name = "target_error",
+       .flag = "--target-error",
+       .default_value = {},
+       .words = {"none"},
+       .range = real(0),
+       .only_for = growing,
+       .help = "Growth ends once the mean squared error on the training rows is this low."},
+      {.name = "group_size",
+       .flag = "--group-size",
+       .default_value = 1,
+       .range = whole(1, 1e7),
+       .only_for = growing,
+       .help = "How many neurons are added at a time."},
+      {.name = "n_candidates",
+       .flag = "--candidates",
+       .default_value = 1,
+       .range = whole(1, 1000),
+       .only_for = {"eem-elm"},
+       .method_defaults = {{"eem-elm", 10}},
+       .help = "Each new neuron is the best of so many."},
+      {.name = "C",
+       .flag = "--C",
+       .default_value = "auto",
+       .words = {"auto"},
+       .range = real(1e-100, 1e100),
+       .only_for = {"elm-svm"},
+       .help = "The cost of a margin error, as in a linear SVM on the features divided by the root "
+               "of their number. auto follows the tuned penalty of a ridge readout."},
+      {.name = "epsilon",
+       .flag = "--epsilon",
+       .default_value = "auto",
+       .words = {"auto"},
+       .range = real(0),
+       .only_for = Methods{"elm-svm"} + sketches(),
+       .help = "In SVM regression, the error that costs nothing, in the target's units; auto "
+               "follows the noise. In a projection, the relative error allowed in squared "
+               "distances, which sets the dimensions."},
+      {.name = "n_components",
+       .flag = "--dim",
+       .default_value = "auto",
+       .words = {"auto"},
+       .range = whole(1, 1e9),
+       .only_for = projection_methods(),
+       .help = "The dimensions that a projection keeps, or the rank of an SVD. auto takes them "
+               "from the epsilon or the tolerance."},
+      {.name = "tolerance",
+       .flag = "--tolerance",
+       .default_value = {},
+       .words = {"none"},
+       .range = real(1e-300),
+       .only_for = {"svd"},
+       .help = "The spectral norm of the error that an SVD may leave, in the matrix's units."},
       {.name = "precision",
        .flag = "--precision",
        .default_value = "auto",
        .words = {"auto", "float32", "float64"},
+       .only_for = compressive + pruned + growing + Methods{"features"},
        .help = "auto uses float32 where a check shows it to be safe."},
       {.name = "device",
        .flag = "--device",
        .default_value = "cpu",
        .words = {"cpu", "cuda"},
        .saved = false,
+       .only_for = layered,
        .help = "Where the work runs. There is no fallback from cuda."},
       {.name = "cache_mb",
        .flag = "--cache-mb",
@@ -143,6 +248,7 @@ std::span<const OptionSpec> option_table() {
        .words = {"auto"},
        .range = whole(0, 1e9),
        .saved = false,
+       .only_for = learning_methods(),
        .help = "Megabytes for features kept between passes. The rest is recomputed. auto is 512, "
                "or on a GPU half its free memory."},
       {.name = "n_jobs",

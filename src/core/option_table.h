@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,6 +10,16 @@
 #include "randlearn/options.h"
 
 namespace randlearn {
+
+using Methods = std::vector<std::string>;
+
+/// The values of `method` that learn from targets, and those that make a `Projection`.
+const Methods& learning_methods();
+const Methods& projection_methods();
+
+inline bool is_among(std::string_view method, const Methods& methods) {
+  return std::find(methods.begin(), methods.end(), method) != methods.end();
+}
 
 struct NumberRange {
   double low;
@@ -28,16 +39,24 @@ struct OptionSpec {
   std::vector<std::string> words = {};  ///< "none" among them allows the empty value.
   std::optional<NumberRange> range = {};
   Also also = Also::nothing;
-  bool saved = true;               ///< False for what concerns the machine rather than the model.
-  std::string_view only_for = {};  ///< The one method that it applies to, if not all.
+  bool saved = true;      ///< False for what concerns the machine rather than the model.
+  Methods only_for = {};  ///< Empty if it applies to all.
   std::vector<std::pair<std::string_view, OptionValue>> method_defaults = {};
   std::string_view help;
 
   [[nodiscard]] bool applies_to(std::string_view method) const {
-    return only_for.empty() || only_for == method;
+    return only_for.empty() || is_among(method, only_for);
   }
+
+  [[nodiscard]] const OptionValue& default_for(std::string_view method) const;
 };
 
 std::span<const OptionSpec> option_table();
+
+/// Refuses an option that was changed although the `method` does not read it.
+void refuse_idle_options(const Options& options);
+
+/// Those that a saved model keeps, with their defaults filled in.
+Options saved_options(const Options& options);
 
 }  // namespace randlearn

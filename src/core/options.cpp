@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/fail.h"
+#include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
 
@@ -32,11 +33,7 @@ std::string describe_values(const OptionSpec& spec) {
   if (spec.also == Also::matrix) choices.emplace_back("an array");
   if (spec.also == Also::class_weights) choices.emplace_back("weights such as spam=3,ham=1");
   if (spec.also == Also::mixture) choices.emplace_back("a mixture such as tanh:3+rbf");
-  std::string text = choices.front();
-  for (std::size_t i = 1; i < choices.size(); ++i) {
-    text += (i + 1 < choices.size() ? ", " : " or ") + choices[i];
-  }
-  return text;
+  return one_of(choices);
 }
 
 // Turns an argument into the form in which it is stored, or into nothing if it is not accepted.
@@ -128,6 +125,18 @@ struct Printer {
   }
 };
 
+std::string describe_meaning(const OptionSpec& spec) {
+  std::map<std::string, Methods> by_default;
+  for (const auto& [method, value] : spec.method_defaults) {
+    if (spec.applies_to(method)) by_default[to_string(value)].emplace_back(method);
+  }
+  std::string text(spec.help);
+  for (const auto& [value, methods] : by_default) {
+    text += fmt::format(" For {}, the default is {}.", one_of(methods), value);
+  }
+  return text;
+}
+
 }  // namespace
 
 const std::vector<OptionInfo>& describe_options() {
@@ -135,7 +144,7 @@ const std::vector<OptionInfo>& describe_options() {
     std::vector<OptionInfo> described;
     for (const OptionSpec& spec : option_table()) {
       described.push_back({std::string(spec.name), std::string(spec.flag), spec.default_value,
-                           describe_values(spec), std::string(spec.help)});
+                           describe_values(spec), describe_meaning(spec)});
     }
     return described;
   }();
@@ -167,10 +176,33 @@ const OptionValue& Options::operator[](std::string_view name) const {
   if (found != values_.end()) return found->second;
   const OptionSpec& spec = find_spec(name);
   const auto chosen = values_.find("method");
-  for (const auto& [method, value] : spec.method_defaults) {
-    if (chosen != values_.end() && std::get<std::string>(chosen->second) == method) return value;
+  return chosen != values_.end() ? spec.default_for(std::get<std::string>(chosen->second))
+                                 : spec.default_value;
+}
+
+const OptionValue& OptionSpec::default_for(std::string_view method) const {
+  for (const auto& [special, value] : method_defaults) {
+    if (special == method) return value;
   }
-  return spec.default_value;
+  return default_value;
+}
+
+void refuse_idle_options(const Options& options) {
+  const std::string_view method = word_option(options, "method");
+  for (const OptionSpec& spec : option_table()) {
+    if (spec.applies_to(method) || options[spec.name] == spec.default_for(method)) continue;
+    fail<UsageError>("`{}` applies only if `method` is {}", spec.name, one_of(spec.only_for));
+  }
+}
+
+Options saved_options(const Options& options) {
+  Options saved;
+  for (const OptionSpec& spec : option_table()) {
+    if (spec.saved && spec.applies_to(word_option(options, "method"))) {
+      saved.set(spec.name, options[spec.name]);
+    }
+  }
+  return saved;
 }
 
 }  // namespace randlearn

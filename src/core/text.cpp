@@ -123,6 +123,14 @@ std::string quote_all(const std::vector<std::string>& names) {
   return list;
 }
 
+std::string one_of(const std::vector<std::string>& choices) {
+  std::string text = choices.front();
+  for (std::size_t i = 1; i < choices.size(); ++i) {
+    text += (i + 1 < choices.size() ? ", " : " or ") + choices[i];
+  }
+  return text;
+}
+
 std::string suggest(std::string_view name, const std::vector<std::string>& known) {
   const std::string* closest = nullptr;
   std::size_t least = 1 + std::clamp<std::size_t>(name.size() / 3, 1, 3);

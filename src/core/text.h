@@ -33,6 +33,9 @@ std::string quote(std::string_view text);
 /// The first few names, quoted and joined by commas.
 std::string quote_all(const std::vector<std::string>& names);
 
+/// "a, b or c"
+std::string one_of(const std::vector<std::string>& choices);
+
 /// `did you mean "x"?` if one of `known` is close to `name`, or else a list of them.
 std::string suggest(std::string_view name, const std::vector<std::string>& known);
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "features/select_neurons.h"
 #include "linalg/blas.h"
 #include "random/stream.h"
 
@@ -46,10 +47,10 @@ Line least_squares_line(const double* x, const std::vector<double>& y) {
 }  // namespace
 
 Plasticity::Plasticity(Context& context, Layer layer, const Matrix& inputs)
-    : context_(context), layer_(std::move(layer)), sorted_(layer_.neurons(), inputs.rows()) {
-  for (const NeuronGroup& group : layer_.groups) {
-    activations_.insert(activations_.end(), group.count, group.activation);
-  }
+    : context_(context),
+      layer_(std::move(layer)),
+      activations_(activations_of(layer_)),
+      sorted_(layer_.neurons(), inputs.rows()) {
   if (std::none_of(activations_.begin(), activations_.end(), is_plastic)) {
     fail<UsageError>("`plasticity` adapts tanh and sigmoid neurons, but `activation` has neither");
   }

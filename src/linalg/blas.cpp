@@ -27,7 +27,7 @@ void multiply(In<T> a, In<T> b, View<T> c) {
 
 template <class T>
 void multiply_nt(In<T> a, In<T> b, View<T> c) {
-  if (b.rows != 1) return gemm<T>("N", a, "T", b, c);
+  if (b.rows != 1 || a.cols == 0) return gemm<T>("N", a, "T", b, c);
   // gemm would repack all of `a` for this one vector.
   fortran::gemv<T>("T", narrow(a.cols), narrow(a.rows), 1, a.data, lead(a), b.data, 1, 0, c.data,
                    lead(c), 1);
@@ -35,7 +35,9 @@ void multiply_nt(In<T> a, In<T> b, View<T> c) {
 
 template <class T>
 void multiply_tn(In<T> a, In<T> b, View<T> c) {
-  gemm<T>("T", a, "N", b, c);
+  if (a.cols != 1 || a.rows == 0) return gemm<T>("T", a, "N", b, c);
+  fortran::gemv<T>("N", narrow(b.cols), narrow(b.rows), 1, b.data, lead(b), a.data, lead(a), 0,
+                   c.data, 1, 1);
 }
 
 template <class T>

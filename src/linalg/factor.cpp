@@ -58,6 +58,14 @@ void cholesky_solve(In<double> factor, View<double> rows) {
   }
 }
 
+void solve_lower(Context& context, In<double> lower, View<double> rows, bool transposed) {
+  const Index grain = std::clamp<Index>(ceil_div(rows.rows, context.threads()), 16, 256);
+  context.pool().run_ranges(rows.rows, grain, [&](Index first, Index count, int /*worker*/) {
+    fortran::trsm<double>("L", "U", transposed ? "N" : "T", "N", narrow(lower.rows), narrow(count),
+                          1, lower.data, lead(lower), rows.row(first), lead(rows), 1, 1, 1, 1);
+  });
+}
+
 double smallest_eigenvalue(In<double> factor) {
   std::vector<double> x(factor.rows);
   for (Index i = 0; i < factor.rows; ++i) x[i] = std::sin(1 + i * i);

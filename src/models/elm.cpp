@@ -28,19 +28,6 @@ void check_scoring(const Options& options) {
   if (is_compressive(options) && !integer_option(options, "sketch_size")) refuse("sketch_size");
 }
 
-RidgeSettings ridge_settings(const Training& training, const Options& options) {
-  RidgeSettings settings{.penalty = real_option(options, "alpha"),
-                         .loo_rows = integer_option(options, "loo_rows"),
-                         .seed = seed_option(options)};
-  if (settings.penalty) {
-    *settings.penalty = std::min(*settings.penalty / training.mean_weight(), 1e300);
-  }
-  if (word_option(options, "loo_rows") == "all") settings.loo_rows = training.rows.count;
-  if (word_option(options, "precision") == "float32") settings.precision = Precision::float32;
-  if (word_option(options, "precision") == "float64") settings.precision = Precision::float64;
-  return settings;
-}
-
 CompressiveSettings compressive_settings(Context& context, const Training& training,
                                          const Layer& layer, const Options& options) {
   CompressiveSettings settings{
@@ -65,9 +52,24 @@ CompressiveSettings compressive_settings(Context& context, const Training& train
   return settings;
 }
 
-Network fit_readout(Context& context, const Training& training, const Options& options, Layer layer,
-                    std::optional<double> plasticity_mean = std::nullopt) {
-  Network network{.layer = std::move(layer), .plasticity_mean = plasticity_mean};
+}  // namespace
+
+RidgeSettings ridge_settings(const Training& training, const Options& options) {
+  RidgeSettings settings{.penalty = real_option(options, "alpha"),
+                         .loo_rows = integer_option(options, "loo_rows"),
+                         .seed = seed_option(options)};
+  if (settings.penalty) {
+    *settings.penalty = std::min(*settings.penalty / training.mean_weight(), 1e300);
+  }
+  if (word_option(options, "loo_rows") == "all") settings.loo_rows = training.rows.count;
+  if (word_option(options, "precision") == "float32") settings.precision = Precision::float32;
+  if (word_option(options, "precision") == "float64") settings.precision = Precision::float64;
+  return settings;
+}
+
+Network fit_readout(Context& context, const Training& training, const Options& options,
+                    Layer layer) {
+  Network network{.layer = std::move(layer)};
   const LayerProblem problem(training, network.layer, training.rows);
   const RidgeSettings ridge = ridge_settings(training, options);
   if (is_compressive(options)) {
@@ -81,22 +83,19 @@ Network fit_readout(Context& context, const Training& training, const Options& o
   return network;
 }
 
-}  // namespace
-
-Network fit_elm(Context& context, const Training& training, const Options& options) {
-  check_scoring(options);
+Network fit_drawn_layer(Context& context, const EncodedTable& table, RowSampler& sampler,
+                        const Options& options, const std::function<Network(Layer)>& fit) {
   const auto sample = [&](Index count) {
-    return training.sampler.pick_inputs(context.pool(), count, seed_option(options));
+    return sampler.pick_inputs(context.pool(), count, seed_option(options));
   };
-  Layer layer = draw_layer(context.pool(), options, training.table.width(), sample);
-  if (!has_option(options, "plasticity")) {
-    return fit_readout(context, training, options, std::move(layer));
-  }
+  Layer layer = draw_layer(context.pool(), options, table.width(), sample);
+  if (!has_option(options, "plasticity")) return fit(std::move(layer));
 
   const Plasticity plasticity(context, std::move(layer), sample(Plasticity::kRows));
   const auto fit_mean = [&](std::optional<double> mean) {
-    return fit_readout(context, training, options, plasticity.adapt(mean, seed_option(options)),
-                       mean);
+    Network network = fit(plasticity.adapt(mean, seed_option(options)));
+    network.plasticity_mean = mean;
+    return network;
   };
   const std::string_view kind = word_option(options, "plasticity");
   if (kind != "loo") {
@@ -109,6 +108,13 @@ Network fit_elm(Context& context, const Training& training, const Options& optio
     if (step == 0 || next.readout.loo_error() < best.readout.loo_error()) best = std::move(next);
   }
   return best;
+}
+
+Network fit_elm(Context& context, const Training& training, const Options& options) {
+  check_scoring(options);
+  return fit_drawn_layer(context, training.table, training.sampler, options, [&](Layer layer) {
+    return fit_readout(context, training, options, std::move(layer));
+  });
 }
 
 }  // namespace randlearn

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "backend/layer.h"
 #include "models/training.h"
-#include "readout/readout.h"
+#include "readout/ridge.h"
 
 namespace randlearn {
+
+RidgeSettings ridge_settings(const Training& training, const Options& options);
 
 /// A hidden layer and its readout.
 struct Network {
@@ -14,7 +17,17 @@ struct Network {
   Readout readout;
   std::optional<Index> sketch_size;
   std::optional<double> plasticity_mean;
+  std::vector<PathStep> path;
 };
+
+/// The ridge or compressive readout that the options describe.
+Network fit_readout(Context& context, const Training& training, const Options& options,
+                    Layer layer);
+
+/// Draws the layer, adapts it if there is `plasticity`, and hands it to `fit`. If the plasticity is
+/// tuned, that happens for each mean, and the lowest leave-one-out error wins.
+Network fit_drawn_layer(Context& context, const EncodedTable& table, RowSampler& sampler,
+                        const Options& options, const std::function<Network(Layer)>& fit);
 
 /// The Extreme Learning Machine that the options describe.
 Network fit_elm(Context& context, const Training& training, const Options& options);

@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/option_access.h"
+#include "features/select_neurons.h"
 #include "models/members.h"
 #include "models/stacking.h"
 
@@ -100,27 +101,23 @@ void skip_failures(std::vector<Member>& members, FitReport& report) {
 Network join(const std::vector<Member>& members, const std::vector<double>& weights) {
   const Network& heaviest =
       members[std::max_element(weights.begin(), weights.end()) - weights.begin()].network;
-  Index neurons = 0;
+  std::vector<const Layer*> layers;
   for (std::size_t m = 0; m < members.size(); ++m) {
-    neurons += weights[m] > 0 ? members[m].neurons() : 0;
+    if (weights[m] > 0) layers.push_back(&members[m].network.layer);
   }
+  Layer layer = join_layers(layers);
   const Index outputs = heaviest.readout.coefficients.rows();
-  Layer layer{{}, Matrix(neurons, heaviest.layer.inputs()), {}};
-  Readout readout{.coefficients = Matrix(outputs, neurons),
+  Readout readout{.coefficients = Matrix(outputs, layer.neurons()),
                   .intercepts = std::vector<double>(outputs),
                   .penalty = heaviest.readout.penalty,
                   .at_edge = heaviest.readout.at_edge,
                   .single_precision = true,
                   .solver = "nnls",
                   .warnings = heaviest.readout.warnings};
+  Index first = 0;
   for (std::size_t m = 0; m < members.size(); ++m) {
     if (weights[m] == 0) continue;
     const Network& part = members[m].network;
-    const Index first = std::ssize(layer.biases);
-    convert(view_of(part.layer.weights),
-            view_of(layer.weights).row_range(first, part.layer.neurons()));
-    layer.groups.insert(layer.groups.end(), part.layer.groups.begin(), part.layer.groups.end());
-    layer.biases.insert(layer.biases.end(), part.layer.biases.begin(), part.layer.biases.end());
     readout.single_precision = readout.single_precision && part.readout.single_precision;
     for (Index k = 0; k < outputs; ++k) {
       readout.intercepts[k] += weights[m] * part.readout.intercepts[k];
@@ -128,6 +125,7 @@ Network join(const std::vector<Member>& members, const std::vector<double>& weig
         readout.coefficients(k, first + j) = weights[m] * part.readout.coefficients(k, j);
       }
     }
+    first += part.layer.neurons();
   }
   return {std::move(layer), std::move(readout)};
 }

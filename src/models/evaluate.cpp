@@ -8,6 +8,7 @@
 #include "data/encoder.h"
 #include "data/moments.h"
 #include "data/targets.h"
+#include "models/model_state.h"
 
 namespace randlearn {
 namespace {
@@ -79,6 +80,7 @@ Metrics classification_errors(const Model& model, const Matrix& scores, const Ta
 
 Metrics evaluate(const Model& model, const Dataset& data, const Options& options,
                  const Monitor& monitor) {
+  require_readout(state_of(model));
   const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   check_targets(data.inputs, data.targets, rows);
   const Table targets = matched_targets(model.info(), data.targets);

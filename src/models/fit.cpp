@@ -5,16 +5,27 @@
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
+#include "core/text.h"
 #include "data/copies.h"
 #include "features/draw_layer.h"
 #include "models/classes.h"
 #include "models/elm.h"
 #include "models/ensemble.h"
+#include "models/growing.h"
 #include "models/model_state.h"
+#include "models/pruned.h"
+#include "models/svm.h"
 #include "readout/ridge.h"
 
 namespace randlearn {
 namespace {
+
+bool is_growing(std::string_view method) { return method.ends_with("em-elm"); }
+
+[[noreturn]] void refuse_few_rows(const Table& inputs, const RowSet& rows) {
+  fail<DataError>("{}: a fit needs 2 rows or more, but there is {} sample", inputs.place(),
+                  rows.count == 1 ? "1" : "no");
+}
 
 bool has_own_weights(const Options& options) {
   return std::holds_alternative<Matrix>(options["weights"]);
@@ -41,6 +52,7 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   report.solver = readout.solver;
   report.sketch_size = network.sketch_size;
   report.plasticity_mean = network.plasticity_mean;
+  report.path = network.path;
   report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());
   if (!readout.loo) return;
   report.loo_error = readout.loo->error;
@@ -71,28 +83,26 @@ void describe(ModelInfo& info, const Dataset& data, const Targets& targets,
   for (const Column& column : data.targets.columns()) info.targets.push_back(column.name());
   info.labels = targets.labels();
   info.label_type = targets.label_type();
-  for (const OptionSpec& spec : option_table()) {
-    if (spec.saved) info.options.set(spec.name, options[spec.name]);
-  }
+  info.options = saved_options(options);
 }
 
-void refuse_idle_options(const Options& options) {
-  for (const OptionSpec& spec : option_table()) {
-    if (spec.applies_to(word_option(options, "method")) ||
-        options[spec.name] == spec.default_value) {
-      continue;
-    }
-    fail<UsageError>("`{}` applies only if `method` is {}", spec.name, spec.only_for);
-  }
+// Whether the fit chooses anything by leave-one-out.
+bool is_tuned(const Options& options) {
+  const std::string_view method = word_option(options, "method");
+  if (method == "elm-svm") return !real_option(options, "C");
+  const std::string_view stop = word_option(options, "stop");
+  const bool plateau = stop == "loo" || (stop == "auto" && !has_option(options, "target_error"));
+  return !real_option(options, "alpha") || method.ends_with("op-elm") ||
+         (is_growing(method) && plateau);
 }
 
 // With many rows for each neuron, a model cannot memorise, so the search is not worth its time.
 void guard_against_copies(const Dataset& data, const Options& options, RowSet& rows,
                           FitReport& report) {
-  if (real_option(options, "alpha") ||
-      rows.count > 30 * integer_option(options, "n_neurons").value()) {
-    return;
-  }
+  const auto* weights = std::get_if<Matrix>(&options["weights"]);
+  const Index neurons =
+      weights != nullptr ? weights->cols() : integer_option(options, "n_neurons").value();
+  if (!is_tuned(options) || rows.count > 30 * neurons) return;
   std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
   if (!merged) return;
   report.warnings.push_back(
@@ -102,13 +112,40 @@ void guard_against_copies(const Dataset& data, const Options& options, RowSet& r
   rows = std::move(*merged);
 }
 
-ModelParts fit_parts(Context& context, const Dataset& data, const Options& options) {
+Network fit_network(Context& context, const Training& training, const Options& options,
+                    const ModelState* start, FitReport& report) {
+  const std::string_view method = word_option(options, "method");
+  if (method == "ensemble") return fit_ensemble(context, training, options, report);
+  if (method.ends_with("op-elm")) return fit_pruned(context, training, options, report);
+  if (method == "elm-svm") return fit_svm(context, training, options, report);
+  if (!is_growing(method)) return fit_elm(context, training, options);
+  return fit_growing(context, training, options, start != nullptr ? &start->layer : nullptr,
+                     report);
+}
+
+// An earlier model's neurons mean something only with its own encoder.
+void keep_encoder(ModelParts& parts, const ModelState& start, const Table& inputs) {
+  const auto same = [](const ColumnCode& a, const ColumnCode& b) {
+    return a.levels == b.levels && std::abs(a.centre - b.centre) * a.scale <= 1e-6;
+  };
+  const std::vector<ColumnCode>& old = start.encoder.columns;
+  const std::vector<ColumnCode>& now = parts.encoder.columns;
+  if (parts.info.report.rows != start.info.report.rows ||
+      !std::is_permutation(old.begin(), old.end(), now.begin(), now.end(), same)) {
+    parts.info.report.warnings.push_back(
+        fmt::format("{}: these are not the {} rows that the model was fitted on; it keeps its "
+                    "encoder and its neurons, but the readout is fitted to these rows alone",
+                    inputs.place(), start.info.report.rows));
+  }
+  parts.encoder = start.encoder;
+}
+
+ModelParts fit_parts(Context& context, const Dataset& data, const Options& options,
+                     const ModelState* start) {
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   check_targets(data.inputs, data.targets, rows);
-  if (rows.count < 2) {
-    fail<DataError>("{}: a fit needs 2 rows or more, but there is 1 sample", data.inputs.place());
-  }
+  if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   const Targets targets(context.pool(), data.targets, options, rows);
 
   ModelParts parts;
@@ -116,19 +153,18 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling, has_own_weights(options),
                               report.warnings);
   report.rows = rows.count;
+  if (start != nullptr) keep_encoder(parts, *start, data.inputs);
   guard_against_copies(data, options, rows, report);
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
   const Training training{table, targets, rows, sampler};
-  const bool ensemble = word_option(options, "method") == "ensemble";
-  Network network = ensemble ? fit_ensemble(context, training, options, report)
-                             : fit_elm(context, training, options);
+  Network network = fit_network(context, training, options, start, report);
 
   describe(parts.info, data, targets, options);
   report_readout(report, training, network);
   if (targets.task() == Task::classification) {
     const auto& loo = network.readout.loo;
-    const bool counts_repeats = !ensemble && real_option(options, "alpha");
+    const bool counts_repeats = word_option(options, "method") != "ensemble" && !is_tuned(options);
     parts.sharpness = loo ? fit_sharpness(training, *loo, counts_repeats ? data.weights : Table())
                           : kDefaultSharpness;
   }
@@ -136,9 +172,36 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   return parts;
 }
 
-}  // namespace
+// The hidden layer alone.
+ModelParts draw_parts(Context& context, const Dataset& data, const Options& options) {
+  if (word_option(options, "plasticity") == "loo") {
+    fail<UsageError>("`plasticity` cannot be loo without targets; give it a mean");
+  }
+  const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
+  if (rows.count < 2) refuse_few_rows(data.inputs, rows);
+  ModelParts parts{.info = {.task = Task::none, .options = saved_options(options)}};
+  FitReport& report = parts.info.report;
+  parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling_of(options),
+                              has_own_weights(options), report.warnings);
+  const EncodedTable table(parts.encoder, data.inputs);
+  RowSampler sampler(table, rows);
+  Network network = fit_drawn_layer(context, table, sampler, options,
+                                    [](Layer layer) { return Network{std::move(layer)}; });
+  report.rows = rows.count;
+  report.precision = word_option(options, "precision") == "float32" ? "float32" : "float64";
+  report.plasticity_mean = network.plasticity_mean;
+  parts.layer = std::move(network.layer);
+  parts.coefficients = Matrix(0, parts.layer.neurons());
+  return parts;
+}
 
-Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
+Model fit_from(const ModelState* start, const Dataset& data, const Options& options,
+               const Monitor& monitor) {
+  const std::string_view method = word_option(options, "method");
+  if (is_among(method, projection_methods())) {
+    fail<UsageError>("`method` {} makes a projection, not a model; a model's is {}", method,
+                     one_of(learning_methods()));
+  }
   refuse_idle_options(options);
   Context context(options, monitor);
   context.capacity() = capacity_of(context);
@@ -148,12 +211,41 @@ Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
   // Held to the end, so that BLAS stays on one thread and a GPU keeps its memory between steps.
   const auto session = make_backend<float>(context);
   try {
-    return Model(std::make_shared<const ModelState>(fit_parts(context, data, options)));
+    return Model(std::make_shared<const ModelState>(
+        method == "features" ? draw_parts(context, data, options)
+                             : fit_parts(context, data, options, start)));
   } catch (const std::bad_alloc&) {
     fail<Error>(
         "there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set "
         "`sketch_size`");
   }
+}
+
+}  // namespace
+
+Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
+  return fit_from(nullptr, data, options, monitor);
+}
+
+Model grow(const Model& model, const Dataset& data, const Options& changes,
+           const Monitor& monitor) {
+  const Options& old = model.info().options;
+  Options options = old;
+  for (const OptionSpec& spec : option_table()) {
+    if (changes.is_set(spec.name)) options.set(spec.name, changes[spec.name]);
+  }
+  for (const std::string_view method :
+       {word_option(old, "method"), word_option(options, "method")}) {
+    if (!is_growing(method))
+      fail<UsageError>("only a `method` of em-elm or eem-elm can grow, not {}", method);
+  }
+  if (word_option(options, "method") == "em-elm" && !changes.is_set("n_candidates"))
+    options.set("n_candidates", 1);
+  if (scaling_of(options) != state_of(model).encoder.scaling) {
+    fail<UsageError>("`scaling` cannot change while a model grows; it was {}",
+                     to_string(old["scaling"]));
+  }
+  return fit_from(&state_of(model), data, options, monitor);
 }
 
 }  // namespace randlearn

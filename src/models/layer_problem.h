@@ -7,13 +7,13 @@
 namespace randlearn {
 
 /// Regression on a hidden layer. The training data and the layer must outlive it.
-class LayerProblem final : public Problem {
+class LayerProblem : public Problem {
  public:
   /// On `rows`, which are the training rows or a sample of them.
   LayerProblem(const Training& training, const Layer& layer, RowSet rows);
 
-  DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const override;
-  DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const override;
+  DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const final;
+  DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const final;
 
  private:
   template <class T>

@@ -18,7 +18,7 @@ decltype(ModelState::packed) pack(const ModelParts& parts) {
 
 void check_scores(const ModelState& state, const Matrix& scores) {
   if (state.info.task != Task::classification) {
-    fail<UsageError>("a regression model has no classes");
+    fail<UsageError>("this model has no classes");
   }
   if (scores.cols() != state.coefficients.rows()) {
     fail<UsageError>("the scores have {} columns, but the model gives {}", scores.cols(),
@@ -35,15 +35,18 @@ ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(
   }
 }
 
+void require_readout(const ModelState& state) {
+  if (state.info.task == Task::none) {
+    fail<UsageError>(
+        "this model is a hidden layer without a readout; it gives features, not predictions");
+  }
+}
+
 Model Model::load(const std::string& path) {
   return Model(std::make_shared<const ModelState>(decode_model(read_file(path), input_name(path))));
 }
 
-void Model::save(const std::string& path) const {
-  OutputFile file(path);
-  file.write(to_bytes());
-  file.commit();
-}
+void Model::save(const std::string& path) const { write_file(path, to_bytes()); }
 
 Model Model::from_bytes(std::string_view bytes) {
   return Model(std::make_shared<const ModelState>(decode_model(bytes, "the model")));

@@ -22,7 +22,8 @@ namespace randlearn {
 inline std::span<const std::string_view> enum_names(Activation /*tag*/) { return kActivationNames; }
 
 inline std::span<const std::string_view> enum_names(Task /*tag*/) {
-  static constexpr std::array<std::string_view, 2> kNames = {"regression", "classification"};
+  static constexpr std::array<std::string_view, 3> kNames = {"regression", "classification",
+                                                             "none"};
   return kNames;
 }
 
@@ -67,9 +68,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnCode, name, categorical, used, low, hig
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FitReport, rows, alpha, alpha_at_edge, loo_error, loo_accuracy,
-                                   loo_rows, precision, solver, sketch_size, plasticity_mean,
-                                   members, dropped_members, warnings)
+// A file may lack the fields of methods other than its own.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, alpha, alpha_at_edge, loo_error,
+                                                loo_accuracy, loo_rows, precision, solver,
+                                                sketch_size, plasticity_mean, members,
+                                                dropped_members, stopped_by, cost, epsilon,
+                                                support_vectors, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelInfo, task, targets, labels, label_type, report)
 // NOLINTEND(misc-definitions-in-headers)
 

@@ -36,4 +36,9 @@ struct ModelState : ModelParts {
   std::variant<PackedModel<float>, PackedModel<double>> packed;
 };
 
+/// Refuses a model that is a hidden layer alone.
+void require_readout(const ModelState& state);
+
+inline const ModelState& state_of(const Model& model) { return *model.state_; }
+
 }  // namespace randlearn

@@ -70,6 +70,7 @@ void predict_row(const ModelState& state, std::span<const double> row, std::vect
 }  // namespace
 
 Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
+  require_readout(*state_);
   Context context(options, monitor);
   if (context.on_gpu()) return on_device(context, *state_, inputs, false);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
@@ -101,7 +102,9 @@ RowPredictor::RowPredictor(const Model& model)
     : state_(model.state_),
       encoded32_(state_->layer.inputs()),
       encoded64_(state_->layer.inputs()),
-      outputs_(state_->coefficients.rows()) {}
+      outputs_(state_->coefficients.rows()) {
+  require_readout(*state_);
+}
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row) {
   if (std::holds_alternative<PackedModel<float>>(state_->packed)) {

@@ -13,6 +13,12 @@ struct Safetensors {
   std::map<std::string, std::string> metadata;
   std::map<std::string, Matrix> tensors;
 
+  /// All of a tensor's values. Throws std::out_of_range if it is not there.
+  [[nodiscard]] std::vector<double> values(const std::string& name) const {
+    const Matrix& matrix = tensors.at(name);
+    return {matrix.data(), matrix.data() + matrix.rows() * matrix.cols()};
+  }
+
   [[nodiscard]] std::string to_bytes() const;
 
   /// Trusts no size in `bytes`. Throws a DataError with the cause, but not the place.

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "random/stream.h"
@@ -9,12 +10,15 @@
 namespace randlearn {
 namespace {
 
-void draw_gaussian(ThreadPool& pool, Sketch& sketch, std::uint64_t seed) {
+// Achlioptas' entries are zero two times in three, which is too few zeros to be worth skipping.
+void draw_dense(ThreadPool& pool, Sketch& sketch, bool gaussian, std::uint64_t seed) {
   sketch.dense = Matrix(sketch.outputs, sketch.inputs);
   const double scale = 1 / std::sqrt(sketch.outputs);
+  const std::array<double, 6> faces = {std::numbers::sqrt3, -std::numbers::sqrt3};
   pool.run(sketch.outputs, [&](Index row, int /*worker*/) {
     Stream stream(seed, Purpose::sketch, row);
-    for (double& value : sketch.dense.row(row)) value = scale * stream.normal();
+    for (double& value : sketch.dense.row(row))
+      value = scale * (gaussian ? stream.normal() : faces[stream.below(6)]);
   });
 }
 
@@ -49,24 +53,43 @@ void draw_subsample(Sketch& sketch, std::uint64_t seed) {
   }
 }
 
-// A row has (ln points)² entries on average, but at least 16, so that none is empty.
-void draw_sparse_gaussian(Sketch& sketch, Index points, std::uint64_t seed) {
+// Independent entries, of which a row has `entries` on average. The gaps between them are drawn, so
+// the cost is that of the entries.
+void draw_scattered(Sketch& sketch, double entries, double (Stream::*value)(), double scale,
+                    std::uint64_t seed) {
   const auto padded = static_cast<double>(sketch.padded);
-  const double entries = std::min(padded, std::max(16.0, std::pow(std::log(points), 2)));
-  const double scale = 1 / std::sqrt(entries * static_cast<double>(sketch.outputs));
+  const double log_of_miss = std::log1p(-entries / padded);
   for (Index row = 0; row < sketch.outputs; ++row) {
     Stream stream(seed, Purpose::sketch, row);
-    for (std::int32_t input = 0; input < sketch.padded; ++input) {
-      if (stream.uniform() * padded < entries) {
-        sketch.sparse[row].push_back({input, scale * stream.normal()});
-      }
+    const auto gap = [&] { return std::floor(std::log(stream.uniform()) / log_of_miss); };
+    for (Index input = 0;; ++input) {
+      input += static_cast<Index>(std::min(gap(), padded));
+      if (input >= sketch.padded) break;
+      sketch.sparse[row].push_back({static_cast<std::int32_t>(input), scale * (stream.*value)()});
     }
   }
+}
+
+// Li, Hastie and Church's density of 1 / √inputs.
+void draw_very_sparse(Sketch& sketch, std::uint64_t seed) {
+  const double root = std::sqrt(sketch.inputs);
+  draw_scattered(sketch, root, &Stream::sign, std::sqrt(root / static_cast<double>(sketch.outputs)),
+                 seed);
+}
+
+// A row has (ln points)² entries on average, but at least 16, so that none is empty.
+void draw_sparse_gaussian(Sketch& sketch, Index points, std::uint64_t seed) {
+  const double entries =
+      std::min(static_cast<double>(sketch.padded), std::max(16.0, std::pow(std::log(points), 2)));
+  draw_scattered(sketch, entries, &Stream::normal,
+                 1 / std::sqrt(entries * static_cast<double>(sketch.outputs)), seed);
 }
 
 }  // namespace
 
 SketchKind sketch_kind(std::string_view name) {
+  if (name == "achlioptas") return SketchKind::achlioptas;
+  if (name == "very-sparse") return SketchKind::very_sparse;
   if (name == "fjlt") return SketchKind::fjlt;
   if (name == "srht") return SketchKind::srht;
   return name == "sparse-sign" ? SketchKind::sparse_sign : SketchKind::gaussian;
@@ -77,10 +100,14 @@ Sketch draw_sketch(ThreadPool& pool, SketchKind kind, Index inputs, Index output
   Sketch sketch;
   sketch.inputs = sketch.padded = inputs;
   sketch.outputs = outputs;
-  if (kind != SketchKind::gaussian) sketch.sparse.resize(outputs);
+  if (kind != SketchKind::gaussian && kind != SketchKind::achlioptas) sketch.sparse.resize(outputs);
   switch (kind) {
     case SketchKind::gaussian:
-      draw_gaussian(pool, sketch, seed);
+    case SketchKind::achlioptas:
+      draw_dense(pool, sketch, kind == SketchKind::gaussian, seed);
+      break;
+    case SketchKind::very_sparse:
+      draw_very_sparse(sketch, seed);
       break;
     case SketchKind::sparse_sign:
       draw_sparse_sign(sketch, seed);

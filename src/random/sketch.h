@@ -9,15 +9,15 @@
 
 namespace randlearn {
 
-enum class SketchKind { gaussian, fjlt, srht, sparse_sign };
+enum class SketchKind { gaussian, achlioptas, very_sparse, sparse_sign, fjlt, srht };
 
 SketchKind sketch_kind(std::string_view name);
 
 /// A random linear map from `inputs` to `outputs` dimensions that keeps squared lengths on average.
 ///
-/// A Gaussian sketch is the matrix `dense`. The others are S · W · D: D multiplies by `signs`, W
-/// pads to `padded` and applies the Walsh-Hadamard matrix of ±1, and S is sparse. The sparse-sign
-/// sketch is S alone.
+/// A Gaussian or Achlioptas sketch is the matrix `dense`. The others are S · W · D: D multiplies by
+/// `signs`, W pads to `padded` and applies the Walsh-Hadamard matrix of ±1, and S is sparse.
+/// Without signs, the sketch is S alone.
 struct Sketch {
   struct Entry {
     std::int32_t input;

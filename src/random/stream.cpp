@@ -53,4 +53,14 @@ double Stream::normal() {
   }
 }
 
+std::vector<Index> spread_sample(Index total, Index count, std::uint64_t seed) {
+  std::vector<Index> positions;
+  Stream stream(seed, Purpose::row_sample, 0);
+  for (Index i = 0; i < count; ++i) {
+    const Index first = total * i / count;
+    positions.push_back(first + stream.below(total * (i + 1) / count - first));
+  }
+  return positions;
+}
+
 }  // namespace randlearn

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "randlearn/matrix.h"
 
@@ -19,6 +20,8 @@ enum class Purpose : std::uint16_t {
   sketch_signs = 8,
   generator = 9,
   members = 10,
+  candidates = 11,
+  split = 12,
 };
 
 /// One Philox-4x32-10 block.
@@ -55,5 +58,9 @@ class Stream {
   double spare_normal_ = 0;
   bool has_spare_ = false;
 };
+
+/// `count` of the positions below `total`, rising: one at random from each of some equal stretches,
+/// so that a sorted table is covered evenly.
+std::vector<Index> spread_sample(Index total, Index count, std::uint64_t seed);
 
 }  // namespace randlearn

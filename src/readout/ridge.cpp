@@ -29,20 +29,12 @@ double gram_flops(const Problem::Facts& facts) {
   return rows * features * std::min(rows, features);
 }
 
-// One row at random from each of some equal stretches, so that a sorted table is covered evenly.
 std::optional<Positions> rows_to_score(const Problem::Facts& facts, const RidgeSettings& settings) {
   Index count = facts.rows;
   if (settings.penalty && gram_flops(facts) > 5e10) count = std::max<Index>(2000, facts.rows / 100);
   count = settings.loo_rows.value_or(count);
   if (count == 0) return std::nullopt;
-  Positions positions;
-  if (count >= facts.rows) return positions;
-  Stream stream(settings.seed, Purpose::row_sample, 0);
-  for (Index i = 0; i < count; ++i) {
-    const Index first = facts.rows * i / count;
-    positions.push_back(first + stream.below(facts.rows * (i + 1) / count - first));
-  }
-  return positions;
+  return count >= facts.rows ? Positions() : spread_sample(facts.rows, count, settings.seed);
 }
 
 template <class T>

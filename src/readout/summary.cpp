@@ -18,12 +18,16 @@ constexpr double kLeastFloor = 1e-280;
 }  // namespace
 
 template <class T>
-Summary::Summary(Design<T>& design) : features_(design.shape().features) {
+Summary::Summary(Design<T>& design, Index known)
+    : features_(design.shape().features), known_(known) {
   Backend<T>& backend = design.backend();
   const Index cols = design.shape().cols();
-  Array<double> sums = backend.template allocate<double>(cols, cols);
+  Array<double> sums = backend.template allocate<double>(cols - known, cols);
   design.for_each("summing", [&](Index first, In<T> block) {
-    backend.accumulate(block, block, sums, first > 0);
+    const In<T> fresh = block.col_range(known, sums.rows);
+    backend.accumulate(fresh, fresh, sums.col_range(known, sums.rows), first > 0);
+    if (known > 0)
+      backend.accumulate(fresh, block.col_range(0, known), sums.col_range(0, known), first > 0);
   });
   sums_ = backend.to_host(std::move(sums));
 }
@@ -45,11 +49,11 @@ double symmetric_norm(In<double> lower) {
 
 Centre Summary::centre() const {
   Centre centre{.weight = weight()};
-  for (Index j = 0; j < features_; ++j) centre.features.push_back(sums_(features_, j) / weight());
-  for (Index row = features_ + 1; row < sums_.rows; ++row) {
-    const double mean = sums_(row, features_) / weight();
+  for (Index j = 0; j < features_; ++j) centre.features.push_back(sum(features_, j) / weight());
+  for (Index row = features_ + 1; row < sums_.cols; ++row) {
+    const double mean = sum(row, features_) / weight();
     centre.targets.push_back(mean);
-    centre.target_squares.push_back(std::max(0.0, sums_(row, row) - weight() * mean * mean));
+    centre.target_squares.push_back(std::max(0.0, sum(row, row) - weight() * mean * mean));
   }
   return centre;
 }
@@ -67,8 +71,8 @@ double factor_floor(const Problem::Facts& facts, double norm) {
   return std::max(1e-21 * norm + 1e6 * feature_noise<double>(facts), kLeastFloor);
 }
 
-template Summary::Summary(Design<float>&);
-template Summary::Summary(Design<double>&);
+template Summary::Summary(Design<float>&, Index);
+template Summary::Summary(Design<double>&, Index);
 template double gram_floor<float>(const Problem::Facts&, double);
 template double gram_floor<double>(const Problem::Facts&, double);
 

@@ -21,13 +21,23 @@ double symmetric_norm(In<double> lower);
 /// multiplied in the design's precision and added up in float64.
 class Summary {
  public:
-  /// O(rows · features²).
+  /// O(rows · features²). Products among the first `known` features are left out.
   template <class T>
-  explicit Summary(Design<T>& design);
+  explicit Summary(Design<T>& design, Index known = 0);
 
-  [[nodiscard]] double weight() const { return sums_(features_, features_); }
+  [[nodiscard]] double weight() const { return sum(features_, features_); }
 
-  /// The lower triangle, in the order of the design's columns.
+  /// The product of two of the design's columns, the first of which is not a known one.
+  [[nodiscard]] double sum(Index i, Index j) const {
+    return sums_(std::max(i, j) - known_, std::min(i, j));
+  }
+
+  /// The same once their means are taken off.
+  [[nodiscard]] double centred(Index i, Index j) const {
+    return sum(i, j) - sum(features_, i) * sum(features_, j) / weight();
+  }
+
+  /// The lower triangle, in the order of the design's columns, without the rows of the known.
   [[nodiscard]] View<double> sums() const { return sums_; }
 
   /// The Frobenius norm of the features' part, which sets its rounding error.
@@ -37,6 +47,7 @@ class Summary {
 
  private:
   Index features_;
+  Index known_;
   Array<double> sums_;
 };
 

@@ -1,5 +1,7 @@
 #include "backend/cpu/sketch_kernel.h"
 
+#include <bit>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/sketch_kernel.cpp"
 #include <hwy/foreach_target.h>
@@ -7,7 +9,8 @@
 #include <hwy/highway.h>
 
 // Rows are transposed into the lanes, so that a coordinate is a cache line. The Hadamard
-// butterflies and the sparse product then work on whole lines, with no shuffles or gathers.
+// butterflies and the sparse product then work on whole lines, with no shuffles or gathers. The
+// SRHT needs so few coordinates of the transform that it can do without the transposition.
 
 HWY_BEFORE_NAMESPACE();
 namespace randlearn::cpu::HWY_NAMESPACE {
@@ -74,9 +77,49 @@ void sparse_product(const Sketch& sketch, const T* HWY_RESTRICT lines, T* HWY_RE
   }
 }
 
+// The Hadamard matrix of a row is that between its lines times that within a line. Only the first
+// is applied to all of it; the second is one short product for each output.
+template <class T>
+void subsample_rows(const Sketch& sketch, In<T> in, View<T> out, T* HWY_RESTRICT lines) {
+  constexpr Index kLanes = kSketchLanes<T>;
+  const hn::CappedTag<T, kLanes> d;
+  constexpr Index kStep = hn::MaxLanes(d);
+  alignas(64) T within[kLanes * kLanes];
+  for (Index i = 0; i < kLanes * kLanes; ++i) {
+    within[i] = std::popcount(static_cast<unsigned>(i / kLanes & i % kLanes)) % 2 == 0 ? 1 : -1;
+  }
+  T* signs = lines + sketch.padded;
+  std::copy(sketch.signs.begin(), sketch.signs.end(), signs);
+  for (Index i = 0; i < in.rows; ++i) {
+    const T* row = in.row(i);
+    Index j = 0;
+    for (; j + kStep <= in.cols; j += kStep) {
+      hn::Store(hn::Mul(hn::LoadU(d, row + j), hn::Load(d, signs + j)), d, lines + j);
+    }
+    for (; j < in.cols; ++j) lines[j] = row[j] * signs[j];
+    std::fill(lines + j, signs, T{0});
+    hadamard(lines, sketch.padded / kLanes);
+    for (Index k = 0; k < out.cols; ++k) {
+      const auto [input, value] = sketch.sparse[k].front();
+      const T* line = lines + input / kLanes * kLanes;
+      const T* pattern = within + input % kLanes * kLanes;
+      auto sum = hn::Zero(d);
+      for (Index lane = 0; lane < kLanes; lane += kStep) {
+        sum = hn::MulAdd(hn::Load(d, line + lane), hn::Load(d, pattern + lane), sum);
+      }
+      out(i, k) = static_cast<T>(value) * hn::GetLane(hn::SumOfLanes(d, sum));
+    }
+  }
+}
+
 template <class T>
 void sketch_rows(const Sketch& sketch, In<T> in, View<T> out, T* lines) {
   constexpr Index kLanes = kSketchLanes<T>;
+  const auto is_single = [](const auto& row) { return row.size() == 1; };
+  if (!sketch.signs.empty() && sketch.padded >= kLanes &&
+      std::all_of(sketch.sparse.begin(), sketch.sparse.end(), is_single)) {
+    return subsample_rows(sketch, in, out, lines);
+  }
   T* result = lines + sketch.padded * kLanes;
   for (Index first = 0; first < in.rows; first += kLanes) {
     const Index rows = std::min(kLanes, in.rows - first);

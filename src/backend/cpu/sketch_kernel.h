@@ -9,7 +9,7 @@ namespace randlearn::cpu {
 template <class T>
 inline constexpr Index kSketchLanes = 64 / sizeof(T);
 
-/// Applies a sketch other than the Gaussian to the rows of `in`, on one thread. `scratch` is
+/// Applies a sketch that is not dense to the rows of `in`, on one thread. `scratch` is
 /// aligned and holds `(sketch.padded + sketch.outputs) · kSketchLanes` values.
 template <class T>
 void structured_sketch(const Sketch& sketch, In<T> in, View<T> out, T* scratch);

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace randlearn::cli {
+
+struct Axis {
+  std::string label;
+  double low = 0;
+  double high = 1;
+  bool logarithmic = false;
+  std::string (*tick_text)(double) = nullptr;  ///< By default, a plain number.
+};
+
+struct ChartPoint {
+  double x;
+  double y;
+  double x_low = x;  ///< With the next three, the ends of the error bars.
+  double x_high = x;
+  double y_low = y;
+  double y_high = y;
+  std::string tip = {};  ///< Shown under the pointer.
+};
+
+struct ChartSeries {
+  std::string name;
+  std::vector<ChartPoint> points;
+};
+
+struct Chart {
+  std::string title;
+  Axis x;
+  Axis y;
+  std::vector<ChartSeries> series;
+  std::vector<ChartPoint> front = {};  ///< From left to right. It is drawn as stairs, with rings.
+};
+
+/// One SVG element that needs nothing else. A point above the plot is an arrow at its top edge.
+std::string to_svg(const Chart& chart);
+
+/// Such as "2.5 ms".
+std::string duration_text(double seconds);
+
+}  // namespace randlearn::cli

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "command.h"
+#include "randlearn/csv.h"
+#include "randlearn/fit.h"
+
+namespace randlearn::cli {
+
+/// The arguments that name a file to learn from, and give its columns their roles.
+class LabelledData {
+ public:
+  explicit LabelledData(Arguments& arguments);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+  /// Of the options, the `task` says how the targets are read.
+  [[nodiscard]] Dataset read(const Options& options) const;
+
+  /// The same arguments, for a shell.
+  [[nodiscard]] std::string as_typed() const;
+
+ private:
+  std::string path_;
+  std::vector<std::string> targets_;
+  std::vector<std::string> ignored_;
+  std::vector<std::string> weights_;
+  CsvOptions csv_;
+};
+
+}  // namespace randlearn::cli

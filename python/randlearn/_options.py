@@ -1,0 +1,46 @@
+"""Hands an estimator's parameters to the library, and its warnings back."""
+
+import numbers
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+class FitWarning(UserWarning):
+    """A fit finished, but with something that its user should know."""
+
+
+def _option_value(name: str, value: Any) -> Any:
+    """The value in one of the forms that the library takes, which then checks it."""
+    if name == "random_state" and (value is None or isinstance(value, np.random.RandomState)):
+        return int(check_random_state(value).randint(2**31))
+    if name == "random_state" and isinstance(value, np.random.Generator):
+        return int(value.integers(2**31))
+    if value is None:
+        return None
+    if isinstance(value, str | bool):
+        return str(value)
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if name in ("weights", "biases"):
+        array = np.array(value, dtype=np.float64, ndmin=2, order="C")
+        if array.ndim > 2:
+            raise ValueError(f"`{name}` has {array.ndim} dimensions, but may have at most 2")
+        return array
+    if name == "activation":
+        raise ValueError(f'`activation` must be text, such as "tanh+relu", not {value!r}')
+    return repr(value)
+
+
+def as_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: _option_value(name, value) for name, value in parameters.items()}
+
+
+def warn_of(messages: Iterable[str], stacklevel: int) -> None:
+    for message in messages:
+        warnings.warn(message, FitWarning, stacklevel=stacklevel + 1)

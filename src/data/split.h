@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "randlearn/fit.h"
+
+namespace randlearn {
+
+struct Split {
+  Task task;
+  Dataset train;
+  Dataset test;
+};
+
+/// Copies the rows of positive weight into two sets, at random for each `repeat`. Classes keep
+/// their shares, and as far as there is room each has a row to train on. The data must have been
+/// checked.
+Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64_t seed,
+                   Index repeat);
+
+}  // namespace randlearn

@@ -1,0 +1,124 @@
+#include "models/envelope.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/fail.h"
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "core/text.h"
+
+namespace randlearn {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* kFormat = "randlearn";
+constexpr int kFormatVersion = 1;
+constexpr const char* kOptionPrefix = "options.";
+
+std::string write_options(const Options& options, std::map<std::string, Matrix>& tensors) {
+  Json saved = Json::object();
+  for (const OptionSpec& spec : option_table()) {
+    if (!spec.saved || !spec.applies_to(word_option(options, "method"))) continue;
+    const std::string name(spec.name);
+    const OptionValue& value = options[name];
+    if (const auto* matrix = std::get_if<Matrix>(&value)) {
+      tensors[kOptionPrefix + name] = *matrix;
+    } else if (const auto* weights = std::get_if<ClassWeights>(&value)) {
+      saved[name] = *weights;
+    } else {
+      saved[name] = to_string(value);
+    }
+  }
+  return saved.dump();
+}
+
+Options read_options(const Safetensors& file) {
+  Options options;
+  const Json saved = Json::parse(file.metadata.at("options"));
+  for (const auto& [name, value] : saved.items()) {
+    options.set(name, value.is_object() ? OptionValue(value.get<ClassWeights>())
+                                        : value.get<std::string>());
+  }
+  const std::string_view prefix = kOptionPrefix;
+  for (const auto& [name, matrix] : file.tensors) {
+    if (name.starts_with(prefix)) options.set(name.substr(prefix.size()), matrix);
+  }
+  return options;
+}
+
+void check_envelope(Safetensors& file) {
+  if (file.metadata["format"] != kFormat) {
+    fail<DataError>("this is not a randlearn model, or its header is damaged");
+  }
+  const std::string version = file.metadata["format_version"];
+  if (parse_number(version) > kFormatVersion) {
+    fail<DataError>("the file has format version {}, but this randlearn reads up to {}; upgrade it",
+                    version, kFormatVersion);
+  }
+  const std::string stated = file.metadata["checksum"];
+  file.metadata.erase("checksum");
+  if (stated != file.checksum()) {
+    fail<DataError>("the file is damaged: its checksum does not match");
+  }
+}
+
+FileKind kind_of(const Options& options) {
+  return is_among(word_option(options, "method"), projection_methods()) ? FileKind::projection
+                                                                        : FileKind::model;
+}
+
+void open(std::string_view bytes, const std::string& source, const FileReader& read) {
+  try {
+    Safetensors file = Safetensors::from_bytes(bytes);
+    check_envelope(file);
+    read(file, read_options(file));
+  } catch (const Error& error) {
+    fail<DataError>("{}: {}", source, error.what());
+  } catch (const Json::exception&) {
+    fail<DataError>("{}: the file is damaged: its metadata cannot be read", source);
+  } catch (const std::out_of_range&) {
+    fail<DataError>("{}: the file is damaged: a part of the model is missing", source);
+  }
+}
+
+}  // namespace
+
+// A warning may quote a file name, which need not be UTF-8.
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string seal(Safetensors file, const Options& options) {
+  file.metadata["format"] = kFormat;
+  file.metadata["format_version"] = std::to_string(kFormatVersion);
+  file.metadata["options"] = write_options(options, file.tensors);
+  file.metadata.emplace("checksum", file.checksum());
+  return file.to_bytes();
+}
+
+void unseal(std::string_view bytes, const std::string& source, FileKind kind,
+            const FileReader& read) {
+  constexpr std::array<std::string_view, 2> kNames = {"a model", "a projection"};
+  open(bytes, source, [&](const Safetensors& file, Options options) {
+    if (kind_of(options) != kind) {
+      fail<DataError>("this is {} (`method` {}), not {}",
+                      kNames[static_cast<int>(kind_of(options))], word_option(options, "method"),
+                      kNames[static_cast<int>(kind)]);
+    }
+    read(file, std::move(options));
+  });
+}
+
+FileKind kind_of_file(std::string_view bytes, const std::string& source) {
+  FileKind kind{};
+  open(bytes, source,
+       [&](const Safetensors& /*file*/, const Options& options) { kind = kind_of(options); });
+  return kind;
+}
+
+void require_agreement(bool holds, std::string_view what) {
+  if (!holds) fail<DataError>("the file is damaged: {} do not agree", what);
+}
+
+}  // namespace randlearn

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "models/elm.h"
+
+namespace randlearn {
+
+/// OP-ELM and TROP-ELM (Miche and others): the network of just the neurons that pruning keeps.
+Network fit_pruned(Context& context, const Training& training, const Options& options,
+                   FitReport& report);
+
+}  // namespace randlearn
