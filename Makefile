@@ -2,9 +2,11 @@
 
 PYTHON := .venv/bin/python
 JOBS ?= $(shell nproc)
+REPEATS ?= 10
+OUT ?= build/paper
 export PYTHONPATH := $(CURDIR)/build/develop/python
 
-.PHONY: release develop demo test lint format bench gpu-kit docs
+.PHONY: release develop demo test lint format bench paper gpu-kit docs
 
 release:
 	@scripts/setup demo
@@ -38,6 +40,11 @@ bench: develop
 	@build/develop/randlearn info
 	$(PYTHON) bench/speed.py build/develop/bench/row_latency
 	$(PYTHON) bench/accuracy.py
+	$(PYTHON) bench/family.py
+	$(PYTHON) bench/projections.py
+
+paper: develop
+	$(PYTHON) bench/paper.py build/develop/randlearn --repeats $(REPEATS) --output "$(OUT)"
 
 gpu-kit: develop
 	scripts/gpu-check --pack

@@ -1,31 +1,17 @@
 """Prints the tables of sketches and of ensembles in docs/performance.md."""
 
 import functools
-import time
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from harness import california, data_file, duration, print_header, print_row, race
+from harness import california, data_file, duration, print_header, print_row, race, shuffled, trial
 from randlearn import ELMRegressor, EnsembleELMRegressor
-
-
-def shuffled(name: str, seed: int) -> Any:
-    return pd.read_csv(data_file(f"regression/{name}.csv")).sample(frac=1, random_state=seed)
 
 
 def lagged_laser() -> Any:
     series = pd.read_csv(data_file("series/santafe_laser.csv")).iloc[:, 0].to_numpy(float)
     return pd.DataFrame(np.lib.stride_tricks.sliding_window_view(series, 13))
-
-
-def trial(model: Any, table: Any, train: int) -> tuple[float, float]:
-    """The fit's seconds, and the test MSE over the variance of the training targets."""
-    X, y = table.iloc[:, :-1], table.iloc[:, -1]
-    start = time.perf_counter()
-    model.fit(X[:train], y[:train])
-    seconds = time.perf_counter() - start
-    return seconds, np.mean((model.predict(X[train:]) - y[train:]) ** 2) / y[:train].var(ddof=0)
 
 
 def sketches() -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -89,3 +90,46 @@ def print_row(*cells: str) -> None:
 def print_header(*cells: str) -> None:
     print_row(*cells)
     print("|" + "---|" * len(cells))
+
+
+def start_report(error: str) -> None:
+    print_header("Work", "randlearn", error, "Peer", "Time", error, "Speed-up", "Target")
+
+
+def fastest(timings: dict[str, Timing], prefix: str) -> Timing:
+    entries = [timing for name, timing in timings.items() if name.startswith(prefix)]
+    return min(entries, key=lambda timing: timing.seconds)
+
+
+def report(
+    work: str,
+    ours: tuple[float, float],
+    peer: str,
+    theirs: tuple[float, float | None],
+    target: float | None,
+) -> None:
+    """`ours` and `theirs` are seconds and test errors."""
+    ratio = theirs[0] / ours[0]
+    print_row(
+        work,
+        duration(ours[0]),
+        f"{ours[1]:.4f}",
+        peer,
+        duration(theirs[0]),
+        "" if theirs[1] is None else f"{theirs[1]:.4f}",
+        f"{ratio:.2f}×",
+        "" if target is None else f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"),
+    )
+
+
+def shuffled(name: str, seed: int, folder: str = "regression") -> Any:
+    return pd.read_csv(data_file(f"{folder}/{name}.csv")).sample(frac=1, random_state=seed)
+
+
+def trial(model: Any, table: Any, train: int) -> tuple[float, float]:
+    """The fit's seconds, and the test MSE over the variance of the training targets."""
+    X, y = table.iloc[:, :-1], table.iloc[:, -1]
+    start = time.perf_counter()
+    model.fit(X[:train], y[:train])
+    seconds = time.perf_counter() - start
+    return seconds, np.mean((model.predict(X[train:]) - y[train:]) ** 2) / y[:train].var(ddof=0)

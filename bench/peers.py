@@ -76,3 +76,13 @@ def bare_syrk(block: Array, rows: int) -> None:
     total = np.zeros((block.shape[1], block.shape[1]), dtype=np.float32, order="F")
     for _ in range(rows // len(block)):
         scipy.linalg.blas.ssyrk(1.0, block.T, beta=1.0, c=total, overwrite_c=True)
+
+
+def hpelm_prune(X: Array, y: Array, neurons: int, precision: str) -> Predictor:
+    """With hpelm's own tanh neurons."""
+    dtype = np.float32 if precision == "single" else np.float64
+    with contextlib.redirect_stdout(io.StringIO()):
+        model = hpelm.ELM(X.shape[1], 1, precision=precision)
+        model.add_neurons(neurons, "tanh")
+        model.train(X.astype(dtype), y[:, None].astype(dtype), "LOO", "OP", "r")
+    return lambda rows: np.asarray(model.predict(rows.astype(dtype)))

@@ -17,13 +17,12 @@ import peers
 from harness import (
     Array,
     Split,
-    Timing,
     california,
-    duration,
+    fastest,
     friedman,
-    print_header,
-    print_row,
     race,
+    report,
+    start_report,
 )
 from randlearn import ELMRegressor
 
@@ -38,32 +37,6 @@ def encoded(data: Split) -> Split:
     encoder.fit(data.X, data.y)
     parts = (encoder.features(data.X), data.y, encoder.features(data.X_test), data.y_test)
     return Split(*(part.astype(np.float32) for part in parts))
-
-
-def fastest(timings: dict[str, Timing], prefix: str) -> Timing:
-    entries = [timing for name, timing in timings.items() if name.startswith(prefix)]
-    return min(entries, key=lambda timing: timing.seconds)
-
-
-def report(
-    work: str,
-    ours: tuple[float, float],
-    peer: str,
-    theirs: tuple[float, float | None],
-    target: float | None,
-) -> None:
-    """`ours` and `theirs` are seconds and test errors."""
-    ratio = theirs[0] / ours[0]
-    print_row(
-        work,
-        duration(ours[0]),
-        f"{ours[1]:.4f}",
-        peer,
-        duration(theirs[0]),
-        "" if theirs[1] is None else f"{theirs[1]:.4f}",
-        f"{ratio:.2f}×",
-        "" if target is None else f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"),
-    )
 
 
 def fits(data: Split, single: Split, layer: peers.Layer) -> None:
@@ -184,7 +157,7 @@ def main() -> None:
     data = california()
     single = encoded(data)
     layer = peers.Layer.of(ELMRegressor(alpha=PENALTY).fit(data.X, data.y))
-    print_header("Work", "randlearn", "MSE", "Peer", "Time", "MSE", "Speed-up", "Target")
+    start_report("MSE")
     fits(data, single, layer)
     predictions(data, single, layer, sys.argv[1])
     many_rows()

@@ -175,8 +175,8 @@ std::span<const OptionSpec> option_table() {
        .words = {"auto", "loo", "bic", "size"},
        .only_for = growing,
        .help = "What ends growth early: a plateau of the leave-one-out error, the best Bayesian "
-               "information criterion, or with size nothing. auto is loo, but size if there is a "
-               "target error."},
+               "information criterion, or with size nothing. auto is size if there is a target "
+               "error, else bic if there are several candidates, and else loo."},
       {.name = "target_error",
        .flag = "--target-error",
        .default_value = {},

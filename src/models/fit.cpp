@@ -90,10 +90,9 @@ void describe(ModelInfo& info, const Dataset& data, const Targets& targets,
 bool is_tuned(const Options& options) {
   const std::string_view method = word_option(options, "method");
   if (method == "elm-svm") return !real_option(options, "C");
-  const std::string_view stop = word_option(options, "stop");
-  const bool plateau = stop == "loo" || (stop == "auto" && !has_option(options, "target_error"));
+
   return !real_option(options, "alpha") || method.ends_with("op-elm") ||
-         (is_growing(method) && plateau);
+         (is_growing(method) && stop_rule(options) == "loo");
 }
 
 // With many rows for each neuron, a model cannot memorise, so the search is not worth its time.
@@ -116,7 +115,7 @@ Network fit_network(Context& context, const Training& training, const Options& o
                     const ModelState* start, FitReport& report) {
   const std::string_view method = word_option(options, "method");
   if (method == "ensemble") return fit_ensemble(context, training, options, report);
-  if (method.ends_with("op-elm")) return fit_pruned(context, training, options, report);
+  if (method.ends_with("op-elm")) return fit_pruned(context, training, options);
   if (method == "elm-svm") return fit_svm(context, training, options, report);
   if (!is_growing(method)) return fit_elm(context, training, options);
   return fit_growing(context, training, options, start != nullptr ? &start->layer : nullptr,

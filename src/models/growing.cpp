@@ -105,15 +105,23 @@ void check_growth(const Options& options, const Layer* start) {
 
 }  // namespace
 
+// Choosing among candidates by the targets flatters leave-one-out, which would then go on adding
+// neurons that fit noise. The information criterion charges enough for a neuron to allow for that.
+std::string_view stop_rule(const Options& options) {
+  if (word_option(options, "stop") != "auto") return word_option(options, "stop");
+  if (has_option(options, "target_error")) return "size";
+  return integer_option(options, "n_candidates") > 1 ? "bic" : "loo";
+}
+
 Network fit_growing(Context& context, const Training& training, const Options& options,
                     const Layer* start, FitReport& report) {
   check_growth(options, start);
   GrowthPlan plan{.penalty = growth_penalty(context, training, options),
                   .start = start != nullptr ? start->neurons() : 0,
                   .group_size = integer_option(options, "group_size").value(),
-                  .stop = word_option(options, "stop"),
+                  .stop = stop_rule(options),
                   .target_error = real_option(options, "target_error")};
-  if (plan.stop == "auto") plan.stop = plan.target_error ? "size" : "loo";
+
   const Layer candidates = draw_candidates(context, training, options, start, plan);
   plan.problem_of = [&](const std::vector<Index>& neurons) {
     return std::make_unique<SelectedProblem>(training, select_neurons(candidates, neurons));
@@ -133,6 +141,9 @@ Network fit_growing(Context& context, const Training& training, const Options& o
   }
   Network network = fit_readout(context, training, final, select_by_kind(candidates, growth.kept));
   network.path = std::move(growth.path);
+  if (const Index choices = integer_option(options, "n_candidates").value(); choices > 1) {
+    warn_of_selection(network, choices * network.layer.neurons(), training.rows.count);
+  }
   return network;
 }
 

@@ -6,8 +6,7 @@
 
 namespace randlearn {
 
-Network fit_pruned(Context& context, const Training& training, const Options& options,
-                   FitReport& /*report*/) {
+Network fit_pruned(Context& context, const Training& training, const Options& options) {
   return fit_drawn_layer(
       context, training.table, training.sampler, options, [&](const Layer& layer) {
         Selection selection = prune(context, LayerProblem(training, layer, training.rows),
@@ -15,6 +14,7 @@ Network fit_pruned(Context& context, const Training& training, const Options& op
         Network network =
             fit_readout(context, training, options, select_by_kind(layer, selection.kept));
         network.path = std::move(selection.path);
+        warn_of_selection(network, layer.neurons(), training.rows.count);
         return network;
       });
 }

@@ -5,7 +5,6 @@
 namespace randlearn {
 
 /// OP-ELM and TROP-ELM (Miche and others): the network of just the neurons that pruning keeps.
-Network fit_pruned(Context& context, const Training& training, const Options& options,
-                   FitReport& report);
+Network fit_pruned(Context& context, const Training& training, const Options& options);
 
 }  // namespace randlearn

@@ -46,18 +46,16 @@ MarginProblem margins_of(const Training& training, const Problem::Facts& facts,
                           static_cast<double>(facts.outputs()))
               : pilot.noise[k];
   // An absolute loss is about a squared one over twice the noise.
-  MarginProblem margins{
-      .output = k, .penalty = pilot.readout.penalty / noise, .width = classes ? 1 : noise};
-  if (getenv("RL_C")) margins.penalty /= atof(getenv("RL_C"));
-  if (getenv("RL_W")) margins.width *= atof(getenv("RL_W"));
+  MarginProblem margins{.output = k,
+                        .penalty = pilot.readout.penalty / (2 * noise),
+                        .width = classes ? 1 : 2 * noise};
   if (const auto cost = real_option(options, "C")) {
     margins.penalty =
         std::clamp(neurons * facts.scales[k] / (*cost * training.mean_weight()), 1e-100, 1e100);
   }
   if (!classes) {
     const auto epsilon = real_option(options, "epsilon");
-    margins.epsilon = epsilon ? *epsilon / facts.scales[k]
-                              : noise * (getenv("RL_E") ? atof(getenv("RL_E")) : 0.5);
+    margins.epsilon = epsilon ? *epsilon / facts.scales[k] : noise / 2;
   }
   const auto start = pilot.readout.coefficients.row(k);
   margins.start.assign(start.begin(), start.end());

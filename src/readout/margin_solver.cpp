@@ -1,7 +1,7 @@
 #include "readout/margin_solver.h"
 
 #include <cmath>
-#include <cstdio>
+#include <utility>
 
 namespace randlearn {
 namespace {
@@ -26,6 +26,8 @@ class Solver {
         width_(margins.width),
         coefficients_(facts_.features() + 1),
         rows_(facts_.rows),
+        pulls_(facts_.rows),
+        pulled_(coefficients_.size()),
         column_(backend_.allocate(1, design.shape().block_rows)) {
     std::vector<double> pick(design.shape().cols());
     pick[facts_.features() + 1 + margins.output] = 1;
@@ -47,10 +49,8 @@ class Solver {
       if (round == 0) solution.left_out = left_out();
       solution.converged =
           settled && gap() <= kTolerance * objective() + 1e-12 * static_cast<double>(facts_.rows);
-      if (getenv("RL_TRACE"))
-        fprintf(stderr, "round %d gap %g obj %g\n", round, gap() / objective(), objective());
       for (Row& row : rows_) row.anchor = multiplier(row, row.residual).value;
-      width_ /= getenv("RL_SHRINK") ? atof(getenv("RL_SHRINK")) : 4;
+      width_ /= 4;
     }
     solution.coefficients = coefficients_;
     for (Index i = 0; i < facts_.rows; ++i) {
@@ -114,25 +114,41 @@ class Solver {
     return outputs;
   }
 
-  // Minus the gradient, and the rows that bend the objective here.
-  std::vector<double> descent(Positions& active) {
-    std::vector<double> pulls(facts_.rows);
-    for (Index i = 0; i < facts_.rows; ++i) {
-      const Multiplier a = multiplier(rows_[i], rows_[i].residual);
-      pulls[i] = std::sqrt(rows_[i].weight) * a.value;
-      if (a.active) active.push_back(i);
-    }
+  // The sum of the design's rows, each times its factor.
+  std::vector<double> combine(Design<double>& design, const std::vector<double>& factors) {
     const Array<double> sum = backend_.allocate(1, facts_.features() + 1);
-    design_.for_each("solving", [&](Index first, In<double> block) {
-      backend_.copy<double>(view_of(pulls).col_range(first, block.rows),
-                            column_.col_range(0, block.rows));
-      backend_.accumulate({column_.data, block.rows, 1, 1}, block.col_range(0, sum.cols), sum,
-                          first > 0);
+    const Array<double> column = backend_.upload(view_of(factors));
+    design.for_each("solving", [&](Index first, In<double> block) {
+      backend_.accumulate({column.data + first, block.rows, 1, 1}, block.col_range(0, sum.cols),
+                          sum, first > 0);
     });
     std::vector<double> result(sum.cols);
     backend_.copy<double>(sum, view_of(result));
-    for (Index j = 0; j < facts_.features(); ++j) result[j] -= penalty_ * coefficients_[j];
     return result;
+  }
+
+  // Minus the gradient, and the rows that bend the objective here. Late on, few multipliers change
+  // from step to step, and only their rows are needed.
+  std::vector<double> descent(Positions& active) {
+    Positions changed;
+    std::vector<double> changes;
+    for (Index i = 0; i < facts_.rows; ++i) {
+      const Multiplier a = multiplier(rows_[i], rows_[i].residual);
+      if (a.active) active.push_back(i);
+      const double pull = std::sqrt(rows_[i].weight) * a.value;
+      if (pull == pulls_[i]) continue;
+      changed.push_back(i);
+      changes.push_back(pull - std::exchange(pulls_[i], pull));
+    }
+    if (10 * std::ssize(changed) > facts_.rows) {
+      pulled_ = combine(design_, pulls_);
+    } else if (!changed.empty()) {
+      add_multiple(1.0, combine(*problem_.design(backend_, changed), changes).data(),
+                   pulled_.data(), std::ssize(pulled_));
+    }
+    std::vector<double> down = pulled_;
+    add_multiple(-penalty_, coefficients_.data(), down.data(), facts_.features());
+    return down;
   }
 
   // To the lowest point on the line. The slope there is piecewise linear and rising, so Newton's
@@ -171,12 +187,7 @@ class Solver {
       system_.solve(view_of(direction));
       for (double& value : direction) value *= width_;
       const double gain = dot(down.data(), direction.data(), std::ssize(down)) / 2;
-      if (getenv("RL_TRACE"))
-        fprintf(stderr, "  active %zu gain %g\n", active.size(), gain / objective());
-      if (gain <= (getenv("RL_INNER") ? atof(getenv("RL_INNER")) : 0.03) *
-                          std::max(gap(), kTolerance * objective()) +
-                      1e-14)
-        return true;
+      if (gain <= 0.03 * std::max(gap(), kTolerance * objective()) + 1e-14) return true;
       move_along(direction);
     }
     return false;
@@ -230,7 +241,9 @@ class Solver {
   double width_;
   std::vector<double> coefficients_;
   std::vector<Row> rows_;
-  Array<double> column_;  // a value for each row of a block
+  std::vector<double> pulls_;   // each row's multiplier times the root of its weight
+  std::vector<double> pulled_;  // the rows combined by those
+  Array<double> column_;        // a value for each row of a block
 };
 
 }  // namespace

@@ -27,8 +27,8 @@ struct MarginSolution {
 };
 
 /// By an augmented Lagrangian, whose subproblems are piecewise quadratic and take a few Newton
-/// steps each. A step costs two passes over `design`, which holds all the rows, and a linear system
-/// of just the rows near the margin. So the time is linear in the rows.
+/// steps each. A step costs one or two passes over `design`, which holds all the rows, and a linear
+/// system of just the rows near the margin. So the time is linear in the rows.
 MarginSolution solve_margins(const Problem& problem, Design<double>& design,
                              const MarginProblem& margins);
 

@@ -1,9 +1,14 @@
 #include "readout/nested_fits.h"
 
+#include <cmath>
+
 #include "linalg/factor.h"
 
 namespace randlearn {
 namespace {
+
+// With less, a row is fitted whatever its target, and its left-out error is rounding over rounding.
+constexpr double kLeastSlack = 1e-8;
 
 Array<double> enlarged(In<double> old, Index rows, Index cols) {
   Array<double> array = Array<double>::zeros(rows, cols);
@@ -72,8 +77,8 @@ void NestedFits::score_rows(In<double> block, Index first, const Centre& centre,
     double leverage = starting ? row[added] * row[added] / centre.weight : leverages_[first + i];
     for (Index j = 0; j < added; ++j) {
       leverage += row[j] * row[j];
-      const double slack = slack_of(leverage, false);
-      sums[j] += squares[j] / (slack * slack);
+      const double slack = 1 - leverage;
+      sums[j] += slack > kLeastSlack ? squares[j] / (slack * slack) : HUGE_VAL;
     }
     leverages_[first + i] = leverage;
   }

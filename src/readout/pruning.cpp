@@ -87,8 +87,8 @@ class Pruner {
     fits.score(design_, centre_, ranked());
     Cut cut{.path = fits.path()};
     // Once a fit is exact, only rounding tells the longer ones apart.
-    const double rounding = 1e-20 * *std::max_element(facts_.scales.begin(), facts_.scales.end()) *
-                            *std::max_element(facts_.scales.begin(), facts_.scales.end());
+    const double rounding =
+        1e-20 * dot(facts_.scales.data(), facts_.scales.data(), facts_.outputs());
     for (const PathStep& step : cut.path) {
       if (!(*step.loo_error < cut.error - rounding)) continue;
       cut.size = step.neurons;
@@ -116,7 +116,7 @@ Cut tuned_cut(Context& context, const Pruner& pruner) {
     const bool last = worse == 2 || step + 1 == kPenalties;
     Cut next = pruner.cut(last ? 0 : penalty);
     worse = next.error < best.error ? 0 : worse + 1;
-    if (worse == 0) best = std::move(next);
+    if (worse == 0 || step == 0) best = std::move(next);
     if (last) break;
   }
   return best;

@@ -1,0 +1,108 @@
+"""Prints the tables of pruned, growing and SVM readouts in docs/performance.md."""
+
+import functools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import peers
+from harness import (
+    Split,
+    california,
+    fastest,
+    print_header,
+    print_row,
+    race,
+    report,
+    shuffled,
+    start_report,
+    trial,
+)
+from randlearn import ELMSVC, ELMRegressor, GrowingELMRegressor, PrunedELMRegressor
+from sklearn.svm import SVC
+
+
+def pruning(data: Split) -> None:
+    timings = race(
+        {
+            "op": lambda: PrunedELMRegressor(300, alpha=0).fit(data.X, data.y),
+            "trop": lambda: PrunedELMRegressor(300).fit(data.X, data.y),
+            **{
+                f"hpelm {precision}": functools.partial(
+                    peers.hpelm_prune, data.X, data.y, 300, precision
+                )
+                for precision in ("single", "double")
+            },
+        },
+        rounds=5,
+    )
+    peer = fastest(timings, "hpelm")
+    for work, name, target in [("OP-ELM", "op", 20), ("TROP-ELM", "trop", None)]:
+        report(
+            f"{work}, 300 neurons",
+            (timings[name].seconds, data.error(timings[name].result.predict(data.X_test))),
+            "hpelm's OP-ELM",
+            (peer.seconds, data.error(peer.result(data.X_test))),
+            target,
+        )
+
+
+def growth(data: Split) -> None:
+    for penalty, name in [("loo", "tuned"), (1.0, "fixed")]:
+        grown = GrowingELMRegressor(1000, group_size=50, stop="size", alpha=penalty)
+        models = {"grown": grown, "once": ELMRegressor(1000, alpha=penalty)}
+        fits = {key: functools.partial(model.fit, data.X, data.y) for key, model in models.items()}
+        ours, theirs = (
+            (timing.seconds, data.error(timing.result.predict(data.X_test)))
+            for timing in race(fits, rounds=11).values()
+        )
+        report(f"EM-ELM to 1000 by 50s, penalty {name}", ours, "our ELM of 1000", theirs, 1 / 3)
+
+
+def margins() -> None:
+    table = shuffled("adult", 0, "classification")
+    X, y, train = table.iloc[:, :-1], table.iloc[:, -1], len(table) * 2 // 3
+    numbers = X.select_dtypes("number")
+    scaled = (numbers - numbers[:train].mean()) / numbers[:train].std()
+    coded = np.hstack([scaled, pd.get_dummies(X.select_dtypes(exclude="number"))]).astype(float)
+    timings = race(
+        {
+            "ours": lambda: ELMSVC().fit(X[:train], y[:train]),
+            "peer": lambda: SVC(cache_size=4000).fit(coded[:train], y[:train]),
+        },
+        rounds=3,
+    )
+    ours, peer = timings.values()
+    report(
+        f"`ELMSVC`, adult, {train:,} rows",
+        (ours.seconds, 1 - ours.result.score(X[train:], y[train:])),
+        "`SVC`, RBF kernel",
+        (peer.seconds, 1 - peer.result.score(coded[train:], y[train:])),
+        5,
+    )
+
+
+def accuracy(data: Split) -> None:
+    print_header("Model", "Data", "Figure", "Value", "Target")
+    for name, penalty in [("OP-ELM", 0), ("TROP-ELM", "loo")]:
+        models: list[Any] = [
+            PrunedELMRegressor(100, alpha=penalty, random_state=s) for s in range(10)
+        ]
+        errors = [trial(model, shuffled("abalone", s), 2784)[1] for s, model in enumerate(models)]
+        figure = "Median test MSE of 10 splits"
+        print_row(f"{name}, 100 neurons", "Abalone", figure, f"{np.median(errors):.3f}", "0.47")
+    for name, count, target in [("EM-ELM", 1, ""), ("EEM-ELM", 10, "Below EM-ELM's")]:
+        model = GrowingELMRegressor(50, n_candidates=count, stop="size").fit(data.X, data.y)
+        error = np.mean((model.predict(data.X) - data.y) ** 2)
+        print_row(f"{name}, 50 neurons", "California", "Training MSE", f"{error:.3f}", target)
+
+
+if __name__ == "__main__":
+    houses = california()
+    print()
+    start_report("Error")
+    pruning(houses)
+    growth(houses)
+    margins()
+    print()
+    accuracy(houses)
