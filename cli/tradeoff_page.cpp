@@ -22,7 +22,8 @@ body{font:15px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:104
 h1{font-size:1.5em;overflow-wrap:anywhere}h2{font-size:1.15em;margin-top:2em}svg{width:100%;min-width:640px;height:auto}
 .wide{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:.3em .7em;border-bottom:1px solid #ddd;text-align:right;white-space:nowrap;vertical-align:top}
-th:first-child,td:first-child,.command{text-align:left}td.command{white-space:normal;min-width:18em}
+th:first-child,td:first-child,.command{text-align:left}td.command{white-space:normal;padding-top:0;color:#555}
+tr:has(+tr .command) td{border:0}
 code{font-size:12.5px;user-select:all;white-space:pre-wrap;overflow-wrap:anywhere}small{color:#666}
 .note{background:#fff4d6;padding:.5em .8em;border-radius:4px}summary{cursor:pointer;margin-top:2em;font-weight:600}
 </style>
@@ -75,17 +76,16 @@ class Page {
   [[nodiscard]] std::string table(const std::vector<const Standing*>& standings,
                                   bool commands) const {
     std::string text = fmt::format(
-        "<div class=\"wide\"><table>\n<tr><th>Model</th><th>Test error</th><th>{}</th>{}</tr>\n",
-        fmt::join(kCostNames, "</th><th>"),
-        commands ? "<th class=\"command\">To fit it to all rows</th>" : "");
+        "<div class=\"wide\"><table>\n<tr><th>Model</th><th>Test error</th><th>{}</th></tr>\n",
+        fmt::join(kCostNames, "</th><th>"));
     for (const Standing* standing : standings) {
-      text += fmt::format("<tr><td>{}</td><td>{}<br><small>{} to {}</small></td>",
+      text += fmt::format("<tr><td>{}</td><td>{} <small>{} to {}</small></td>",
                           markup(name(*standing)), error_text(standing->error.median),
                           error_text(standing->error.low), error_text(standing->error.high));
       for (std::size_t cost = 0; cost < kCosts.size(); ++cost)
         text += fmt::format("<td>{}</td>", cost_text(cost, standing->costs[cost].median));
       if (commands)
-        text += fmt::format("<td class=\"command\"><code>{}</code></td>",
+        text += fmt::format("</tr>\n<tr><td class=\"command\" colspan=\"5\"><code>{}</code></td>",
                             markup(fit_command_line(data_, standing->contestant)));
       text += "</tr>\n";
     }
@@ -114,7 +114,7 @@ class Page {
     });
     return fmt::format(
         "<p>{}{}</p>\n<p>The tables list each Pareto front: the models that no other beats on both "
-        "axes. They were picked by "
+        "axes, each with the command that fits it to all rows. They were picked by "
         "these very errors, so a small lead may be luck.</p>\n",
         sentence("The lowest error is that of", *front.back()),
         near != front.back() ? sentence(" The first to come within 5% of it is", *near) : "");

@@ -48,9 +48,15 @@ nb::dict to_python(const FitReport& report) {
   fields["plasticity_mean"] = report.plasticity_mean;
   fields["members"] = to_python(report.members);
   fields["dropped_members"] = to_python(report.dropped_members);
-  nb::list path;
-  for (const PathStep& step : report.path)
-    path.append(nb::make_tuple(step.neurons, step.training_error, step.loo_error));
+  nb::dict path;
+  for (const PathStep& step : report.path) {
+    const auto add = [&](const char* name, auto value) {
+      path.attr("setdefault")(name, nb::list()).attr("append")(value);
+    };
+    add("neurons", step.neurons);
+    add("training_error", step.training_error);
+    add("loo_error", step.loo_error);
+  }
   fields["path"] = path;
   fields["stopped_by"] = report.stopped_by.empty() ? nb::none() : nb::cast(report.stopped_by);
   fields["C"] = report.cost;

@@ -9,11 +9,14 @@ namespace randlearn {
 Network fit_pruned(Context& context, const Training& training, const Options& options) {
   return fit_drawn_layer(
       context, training.table, training.sampler, options, [&](const Layer& layer) {
-        Selection selection = prune(context, LayerProblem(training, layer, training.rows),
-                                    ridge_settings(training, options).penalty);
-        Network network =
-            fit_readout(context, training, options, select_by_kind(layer, selection.kept));
-        network.path = std::move(selection.path);
+        RidgeSettings ridge = ridge_settings(training, options);
+        Selection selection =
+            prune(context, LayerProblem(training, layer, training.rows), ridge.penalty);
+        Network network{.layer = select_by_kind(layer, selection.kept),
+                        .path = std::move(selection.path)};
+        ridge.full_rank = true;
+        network.readout =
+            fit_ridge(context, LayerProblem(training, network.layer, training.rows), ridge);
         warn_of_selection(network, layer.neurons(), training.rows.count);
         return network;
       });

@@ -22,6 +22,7 @@ class Solver {
         backend_(design.backend()),
         system_(backend_, problem),
         penalty_(margins.penalty),
+        regression_(margins.epsilon.has_value()),
         epsilon_(margins.epsilon.value_or(0)),
         width_(margins.width),
         coefficients_(facts_.features() + 1),
@@ -193,6 +194,25 @@ class Solver {
     return false;
   }
 
+  // The shift of each row's residual for a multiplier of 1. The system is that of the active rows,
+  // or that of all rows with a `share` of the curvature each.
+  std::vector<double> reach_of(const Positions& sample, std::optional<double> share) {
+    std::vector<double> reach;
+    problem_.design(backend_, sample)->for_each("scoring", [&](Index first, In<double> block) {
+      const Array<double> rows = backend_.download(block.col_range(0, facts_.features() + 1));
+      const Array<double> solved = converted<double>(rows);
+      system_.solve(solved);
+      for (Index i = 0; i < rows.rows; ++i) {
+        const Row& row = rows_[sample[first + i]];
+        const double leverage = dot(rows.row(i), solved.row(i), rows.cols);
+        const bool counted = share || multiplier(row, row.residual).active;
+        const double slack = counted ? std::max(1 - leverage, 1e-6) : 1;
+        reach.push_back(width_ * leverage / (slack * share.value_or(1)));
+      }
+    });
+    return reach;
+  }
+
   // One Newton step from the solution to that without the row (Rad and Maleki's approximate
   // leave-one-out). It needs a loss that is smooth on the scale of that step, so it is taken in the
   // first round. Of many support vectors, only a sample gets its own leverage.
@@ -207,19 +227,20 @@ class Solver {
     if (count == 0) return residuals;
     Positions sample;
     for (Index i = 0; i < count; ++i) sample.push_back(support[std::ssize(support) * i / count]);
-    std::vector<double> reach;  // the shift of each residual for a multiplier of 1
-    problem_.design(backend_, sample)->for_each("scoring", [&](Index first, In<double> block) {
-      const Array<double> rows = backend_.download(block.col_range(0, facts_.features() + 1));
-      const Array<double> solved = converted<double>(rows);
-      system_.solve(solved);
-      for (Index i = 0; i < rows.rows; ++i) {
-        const Row& row = rows_[sample[first + i]];
-        const double leverage = dot(rows.row(i), solved.row(i), rows.cols);
-        const double slack =
-            multiplier(row, row.residual).active ? std::max(1 - leverage, 1e-6) : 1;
-        reach.push_back(width_ * leverage / slack);
-      }
-    });
+    std::vector<double> reach = reach_of(sample, std::nullopt);
+    if (regression_) {
+      // The step overshoots where few rows are active, because others then leave the tube. A
+      // second estimate counts all rows, each with the mean curvature.
+      const auto active = std::count_if(rows_.begin(), rows_.end(), [&](const Row& row) {
+        return multiplier(row, row.residual).active;
+      });
+      const double share = static_cast<double>(active + 1) / static_cast<double>(facts_.rows + 1);
+      Positions all(facts_.rows);
+      std::iota(all.begin(), all.end(), 0);
+      system_.factorise(all, penalty_ * width_ / share);
+      const std::vector<double> even = reach_of(sample, share);
+      for (Index i = 0; i < count; ++i) reach[i] = std::min(reach[i], even[i]);
+    }
     const double mean =
         std::accumulate(reach.begin(), reach.end(), 0.0) / static_cast<double>(count);
     Index next = 0;
@@ -237,6 +258,7 @@ class Solver {
   Backend<double>& backend_;
   ActiveSystem system_;
   double penalty_;
+  bool regression_;
   double epsilon_;
   double width_;
   std::vector<double> coefficients_;

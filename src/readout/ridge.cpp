@@ -107,7 +107,9 @@ Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings&
     std::optional<Readout> readout = by_gram<float>(context, attempt, headroom);
     if (readout && readout->headroom >= headroom) return std::move(*readout);
   }
-  const double headroom = exact ? kExactHeadroom : kDoubleHeadroom;
+  const bool every_digit =
+      settings.precision == Precision::float64 || (exact && !settings.full_rank);
+  const double headroom = every_digit ? kExactHeadroom : kDoubleHeadroom;
   std::optional<Readout> readout = by_gram<double>(context, attempt, headroom);
   if (readout && readout->headroom >= headroom) return std::move(*readout);
   readout = by_factor(context, attempt);

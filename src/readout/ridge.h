@@ -17,6 +17,8 @@ struct RidgeSettings {
   /// How many rows leave-one-out scores. Nothing to decide by the cost.
   std::optional<Index> loo_rows;
   std::uint64_t seed = 0;
+  /// The features are known to be independent, so no penalty needs no search for their rank.
+  bool full_rank = false;
 };
 
 /// Whether work on the problem starts in float32. A small one gains nothing by it.

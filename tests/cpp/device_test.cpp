@@ -41,7 +41,8 @@ TEST_F(CudaFit, EverySolverAgreesWithTheCpu) {
 }
 
 TEST_F(CudaFit, SketchesAgreeWithTheCpu) {
-  for (const char* sketch : {"gaussian", "fjlt", "srht", "sparse-sign"}) {
+  for (const char* sketch :
+       {"gaussian", "achlioptas", "very-sparse", "fjlt", "srht", "sparse-sign"}) {
     compare(friedman(500),
             {{"n_neurons", 100}, {"sketch", sketch}, {"sketch_size", 20}, {"power_iterations", 1}},
             1e-6);
@@ -70,6 +71,12 @@ TEST_F(CudaFit, RowsStreamThroughWithoutACache) {
 TEST_F(CudaFit, EnsemblesAgreeWithTheCpu) {
   compare(friedman(400),
           {{"method", "ensemble"}, {"n_members", 8}, {"n_neurons", 40}, {"n_jobs", 3}}, 1e-5);
+}
+
+TEST_F(CudaFit, PrunedGrowingAndMarginReadoutsAgreeWithTheCpu) {
+  for (const char* method : {"op-elm", "trop-elm", "em-elm", "eem-elm", "elm-svm"}) {
+    compare(friedman(400), {{"method", method}, {"n_neurons", 80}}, 0.01);
+  }
 }
 
 TEST_F(CudaFit, RunningOutOfMemoryIsAClearErrorAndNothingWorse) {

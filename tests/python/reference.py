@@ -33,3 +33,8 @@ def left_out_predictions(H, y, alpha, weights=None):
 
 def mse(model, X, y):
     return np.mean((model.predict(X) - y) ** 2)
+
+
+def positions_among(columns, candidates):
+    """Where each column is among the candidates, in rising order."""
+    return sorted(int(np.abs(candidates.T - column).max(1).argmin()) for column in columns.T)

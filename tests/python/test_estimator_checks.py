@@ -5,11 +5,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import randlearn
 from randlearn import (
+    ELMSVC,
+    ELMSVR,
     ELMClassifier,
     ELMRegressor,
     EnsembleELMClassifier,
     EnsembleELMRegressor,
+    GrowingELMClassifier,
+    GrowingELMRegressor,
+    PrunedELMClassifier,
+    PrunedELMRegressor,
+    RandomFeatures,
+    RandomProjection,
     _core,
 )
 from reference import problem
@@ -29,11 +38,26 @@ ESTIMATORS = [
     ELMClassifier(n_neurons=100, sketch="srht", sketch_size=30),
     EnsembleELMRegressor(n_members=5, n_neurons=200),
     EnsembleELMClassifier(n_members=5, n_neurons=200),
+    PrunedELMRegressor(),
+    PrunedELMClassifier(),
+    PrunedELMRegressor(alpha=0),
+    GrowingELMRegressor(),
+    GrowingELMClassifier(),
+    GrowingELMClassifier(n_candidates=5),
+    GrowingELMRegressor(50, alpha=1.0, stop="size"),
+    ELMSVR(),
+    ELMSVC(),
+    RandomFeatures(),
+    RandomProjection(),
+    RandomProjection(1, method="srht"),
+    RandomProjection(1, method="svd"),
 ]
 
 
 def expected_failures(estimator):
-    if estimator.alpha != "loo":
+    options = estimator.get_params()
+    sized = isinstance(estimator, PrunedELMRegressor)
+    if options.get("alpha") != "loo" and options.get("C") != "auto" and not sized:
         return {}
     reason = "leave-one-out drops a whole row, so a weight is not the same as repeated rows"
     return {"check_sample_weight_equivalence_on_dense_data": reason}
@@ -55,15 +79,19 @@ def test_grid_search_over_a_pipeline():
     assert search.fit(*problem()).best_params_ == {"elmregressor__n_neurons": 100}
 
 
-@pytest.mark.parametrize(
-    "cls", [ELMRegressor, ELMClassifier, EnsembleELMRegressor, EnsembleELMClassifier]
-)
+PUBLIC = [getattr(randlearn, name) for name in randlearn.__all__]
+
+
+@pytest.mark.parametrize("cls", [cls for cls in PUBLIC if hasattr(cls, "_task")])
 def test_constructors_follow_the_option_table(cls):
     absent = {"method", "task"} | ({"class_weight"} if cls._task == "regression" else set())
-    table = {
-        name: value for name, value in _core.defaults(cls._method).items() if name not in absent
-    }
-    defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+    absent |= {"epsilon"} if cls is ELMSVC else set()
+    table = {}
+    for method in reversed(cls._methods):
+        table |= {k: value for k, value in _core.defaults(method).items() if k not in absent}
+    defaults = {k: p.default for k, p in inspect.signature(cls).parameters.items()}
+    if defaults.pop("warm_start", None) is not None:
+        table["n_candidates"] = 1
     assert defaults == table | {"verbose": False}
 
 
