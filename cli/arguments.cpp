@@ -41,7 +41,14 @@ class Parser final : public Arguments {
     const auto& all = describe_options();
     const auto info = std::find_if(all.begin(), all.end(),
                                    [&](const OptionInfo& each) { return each.name == name; });
-    const bool takes_matrix = option_table()[info - all.begin()].also == OptionSpec::Also::matrix;
+    const OptionSpec::Also also = option_table()[info - all.begin()].also;
+    if (also == OptionSpec::Also::flag) {
+      app_.add_flag_callback(
+          info->flag, [&options, name = info->name] { options.set(name, "true"); },
+          wrapped(info->help, 66));
+      return;
+    }
+    const bool takes_matrix = also == OptionSpec::Also::matrix;
     const auto set = [&options, name = info->name, takes_matrix](const std::string& text) {
       options.set(name,
                   takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);

@@ -53,6 +53,7 @@ Command predict_command();
 Command evaluate_command();
 Command inspect_command();
 Command tradeoff_command();
+Command forecast_command();
 Command project_command();
 Command generate_command();
 Command info_command();

@@ -5,6 +5,7 @@
 #include "input.h"
 #include "output.h"
 #include "report.h"
+#include "sequences.h"
 
 namespace randlearn::cli {
 namespace {
@@ -19,6 +20,7 @@ class Evaluate {
                        "The target column, if the model knows it by another name.\nIf it knows "
                        "none, the last is taken.");
     arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
+    declare_sequence(arguments, sequence_);
     declare_missing(arguments, csv_);
     declare_json(arguments, json_);
     arguments.option("device", options_);
@@ -34,13 +36,16 @@ class Evaluate {
     if (info.task == Task::regression) {
       add_columns(csv.numeric, targets_.empty() ? info.targets : targets_);
     }
-    const Table table = read_table_for(info, data_, csv);
+    const ModelData file(info, data_, csv, sequence_);
+    const Table& table = file.columns;
+    const bool trees = info.options["method"] == OptionValue("tree-esn");
     const std::vector<std::string> targets = target_names(info, table);
     const std::vector<std::string> weights = column_names(table, weights_);
-    const Dataset data{table.drop(targets).drop(weights), table.select(targets),
-                       table.select(weights)};
+    const Dataset data{trees ? file.inputs : table.drop(targets).drop(weights),
+                       table.select(targets), table.select(weights)};
     warn(model.check_inputs(data.inputs));
     Report report = {{"rows", table.rows()}};
+    if (!trees && table.groups() != nullptr) report["sequences"] = table.groups()->count();
     for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress())) {
       report[name] = value;
     }
@@ -68,6 +73,7 @@ class Evaluate {
   std::string data_;
   std::vector<std::string> targets_;
   std::vector<std::string> weights_;
+  std::string sequence_;
   CsvOptions csv_;
   Options options_;
   bool json_ = false;

@@ -15,23 +15,24 @@ namespace {
 class Fit {
  public:
   explicit Fit(Arguments& arguments) : data_(arguments) {
+    data_.declare_sequences(arguments);
     arguments.required("-o,--output", output_, "The model file to write.");
     arguments.optional(
         "--method", method_,
-        wrapped("The kind of model: " + one_of(learning_methods()) + ". Required.", 66));
+        wrapped("The kind of model: " + one_of(model_methods()) + ". Required.", 66));
     arguments.optional("--grow", start_,
                        wrapped("An em-elm or eem-elm model of this data, to add neurons to. Its "
                                "method and options hold, unless they are given.",
                                66));
     declare_json(arguments, json_);
-    declare_options(arguments, learning_methods(), options_);
+    declare_options(arguments, model_methods(), options_);
   }
 
   void run() {
     if (!method_.empty()) {
-      options_.set("method", word_of("--method", method_, learning_methods()));
+      options_.set("method", word_of("--method", method_, model_methods()));
     } else if (start_.empty()) {
-      fail<UsageError>("--method is required: {}", one_of(learning_methods()));
+      fail<UsageError>("--method is required: {}", one_of(model_methods()));
     }
     if (output_ == "-") fail<UsageError>("standard output takes the report, so give -o a file");
     refuse_overwriting(output_, {data_.path()});
@@ -65,6 +66,8 @@ class Fit {
 
 }  // namespace
 
-Command fit_command() { return command_of<Fit>("fit", "Train a model on a table."); }
+Command fit_command() {
+  return command_of<Fit>("fit", "Train a model on a table, sequences or trees.");
+}
 
 }  // namespace randlearn::cli

@@ -1,6 +1,9 @@
 #include "input.h"
 
 #include <algorithm>
+#include <array>
+#include <filesystem>
+#include <fstream>
 
 #include "core/fail.h"
 #include "core/file.h"
@@ -72,8 +75,19 @@ Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions
     (input.used && !input.categorical ? options.numeric : options.categorical)
         .push_back(input.name);
   }
-  options.infer_types = options.infer_types || model.inputs.front().name.empty();
+  options.infer_types =
+      options.infer_types || (!model.inputs.empty() && model.inputs.front().name.empty());
   return read_csv(path, options, terminal_progress());
+}
+
+// A model starts with the length of its header, whose high bytes are zero. Text has no such bytes.
+bool is_model_file(const std::string& path) {
+  std::error_code error;
+  if (path.ends_with(".safetensors")) return true;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  std::array<char, 8> start{};
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  return start[6] == 0 && start[7] == 0 && std::filesystem::file_size(path, error) >= start.size();
 }
 
 Matrix read_matrix(const std::string& path) {

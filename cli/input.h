@@ -29,6 +29,8 @@ Table read_table(const std::string& path, const CsvOptions& options,
 /// concerns the other columns.
 Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions options);
 
+bool is_model_file(const std::string& path);
+
 /// A file of comma-separated numbers without a header.
 Matrix read_matrix(const std::string& path);
 

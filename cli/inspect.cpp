@@ -1,24 +1,15 @@
-#include <filesystem>
-#include <fstream>
-
+#include "core/fail.h"
 #include "core/file.h"
 #include "core/option_table.h"
 #include "input.h"
 #include "models/envelope.h"
+#include "output.h"
+#include "randlearn/reservoir.h"
 #include "report.h"
+#include "sequences.h"
 
 namespace randlearn::cli {
 namespace {
-
-// A model starts with the length of its header, whose high bytes are zero. Text has no such bytes.
-bool is_model(const std::string& path) {
-  std::error_code error;
-  if (path.ends_with(".safetensors")) return true;
-  if (!std::filesystem::is_regular_file(path, error)) return false;
-  std::array<char, 8> start{};
-  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return start[6] == 0 && start[7] == 0 && std::filesystem::file_size(path, error) >= start.size();
-}
 
 Report model_report(const ModelInfo& info) {
   Report report = fit_report(info);
@@ -41,6 +32,23 @@ Report model_report(const ModelInfo& info) {
       field = to_string(value);
     }
   }
+  return report;
+}
+
+Report diagnostics_report(const Diagnostics& found) {
+  Report report;
+  if (const auto& conditions = found.conditions) {
+    report = {{"spectral_radius", conditions->spectral_radius},
+              {"leaky_radius", conditions->leaky_radius},
+              {"spectral_norm", conditions->spectral_norm},
+              {"absolute_radius", conditions->absolute_radius},
+              {"scaled_norm", conditions->scaled_norm},
+              {"echo_states", conditions->verdict}};
+  }
+  report["suggested_washout"] = or_null(found.washout);
+  report["memory_capacity"] = or_null(found.memory_capacity);
+  report["effective_dimension"] = found.effective_dimension;
+  report["variance_shares"] = found.variance_shares;
   return report;
 }
 
@@ -68,19 +76,19 @@ class Inspect {
  public:
   explicit Inspect(Arguments& arguments) {
     arguments.required("FILE", path_, "A model file, a CSV file, or - for CSV on standard input.");
+    arguments.optional(
+        "--data", data_,
+        "For a reservoir, a file whose states are analysed in place of\nthose of random inputs.");
+    arguments.optional("--plot", plot_,
+                       "For a reservoir, an SVG file for its principal components.");
     declare_missing(arguments, csv_);
     declare_categorical(arguments, csv_);
     declare_json(arguments, json_);
   }
 
   void run() const {
-    if (is_model(path_)) {
-      const bool projection = kind_of_file(read_file(path_), path_) == FileKind::projection;
-      print(projection ? projection_report(Projection::load(path_).info())
-                       : model_report(Model::load(path_).info()),
-            json_);
-      return;
-    }
+    if (is_model_file(path_)) return print(file_report(), json_);
+    refuse_reservoir_flags();
     const Table table = read_table(path_, csv_);
     Report report = {{"rows", table.rows()}};
     for (const Column& column : table.columns()) report["columns"].push_back(column_report(column));
@@ -88,6 +96,44 @@ class Inspect {
   }
 
  private:
+  void refuse_reservoir_flags() const {
+    if (!data_.empty() || !plot_.empty())
+      fail<UsageError>("--data and --plot are for a model with a reservoir");
+  }
+
+  [[nodiscard]] Report file_report() const {
+    const FileKind kind = kind_of_file(read_file(path_), path_);
+    if (kind != FileKind::model) refuse_reservoir_flags();
+    if (kind == FileKind::projection) return projection_report(Projection::load(path_).info());
+    if (kind == FileKind::forecaster) return forecaster_report(Forecaster::load(path_).info());
+    const Model model = Model::load(path_);
+    Report report = model_report(model.info());
+    if (is_among(to_string(model.info().options["method"]), reservoir_methods())) {
+      report["diagnostics"] = examine(model);
+    } else {
+      refuse_reservoir_flags();
+    }
+    return report;
+  }
+
+  [[nodiscard]] Report examine(const Model& model) const {
+    refuse_overwriting(plot_, {path_, data_});
+    const ModelInfo& info = model.info();
+    Table inputs;
+    Table teacher;
+    if (!data_.empty()) {
+      const ModelData data(info, data_, csv_, "");
+      inputs = data.inputs;
+      if (info.options["feedback"] == OptionValue("true"))
+        teacher = data.columns.select(info.targets);
+    }
+    const Diagnostics found = diagnose(model, inputs, teacher, {}, terminal_progress());
+    if (!plot_.empty()) write_file(plot_, plot(found));
+    return diagnostics_report(found);
+  }
+
+  std::string data_;
+  std::string plot_;
   std::string path_;
   CsvOptions csv_;
   bool json_ = false;

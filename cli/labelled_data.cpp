@@ -1,26 +1,52 @@
 #include "labelled_data.h"
 
+#include "core/fail.h"
+#include "core/option_access.h"
+#include "core/option_table.h"
 #include "input.h"
 #include "output.h"
+#include "randlearn/trees.h"
+#include "sequences.h"
 
 namespace randlearn::cli {
 
 LabelledData::LabelledData(Arguments& arguments) {
   arguments.required("DATA", path_, "A CSV file with a header, or - for standard input.");
-  arguments.required("--target", targets_,
+  arguments.repeated("--target", targets_,
                      "The column to predict, by name or by position from 1.\nRepeat it, or give "
-                     "a list, for several.");
+                     "a list, for several. Required, but for a file of trees.");
   arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
   arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
   declare_missing(arguments, csv_);
   declare_categorical(arguments, csv_);
 }
 
+void LabelledData::declare_sequences(Arguments& arguments) {
+  declare_sequence(arguments, sequence_);
+}
+
 Dataset LabelledData::read(const Options& options) const {
+  const std::string_view method = word_option(options, "method");
+  const bool trees = method == "tree-esn";
+  const bool sequences = !trees && is_among(method, reservoir_methods());
+  if (!sequences && !sequence_.empty())
+    fail<UsageError>("--sequence needs a `method` of esn, r2sp or lsm");
+  if (trees && !is_table_file(path_)) {
+    if (!targets_.empty() || !ignored_.empty() || !weights_.empty())
+      fail<UsageError>(
+          "{}: a file of trees has no columns to name; a table's name must end in .csv", path_);
+    Dataset data = read_trees(path_);
+    if (data.targets.cols() == 0)
+      fail<DataError>("{}: the trees have no targets; write each as target:tree",
+                      data.inputs.place());
+    return data;
+  }
+  if (targets_.empty()) fail<UsageError>("--target is required");
   std::vector<std::string> as_text = ignored_;
   if (options["task"] == OptionValue("classification")) {
     as_text.insert(as_text.end(), targets_.begin(), targets_.end());
   }
+  if (!sequence_.empty()) as_text.push_back(sequence_);
   const Table table = read_table(path_, csv_, as_text);
   const std::vector<std::string> targets = column_names(table, targets_);
   const std::vector<std::string> weights = column_names(table, weights_);
@@ -28,7 +54,18 @@ Dataset LabelledData::read(const Options& options) const {
   others.insert(others.end(), targets.begin(), targets.end());
   others.insert(others.end(), weights.begin(), weights.end());
   static_cast<void>(table.select(others));  // refuses a column with two roles
-  return {table.drop(others), table.select(targets), table.select(weights)};
+  Dataset data{table.drop(others), table.select(targets), table.select(weights)};
+  if (sequences)
+    data.inputs =
+        in_sequences(data.inputs, sequence_.empty() ? "" : column_names(table, {sequence_}).at(0));
+  if (!trees) return data;
+  if (data.inputs.cols() != 1)
+    fail<UsageError>(
+        "{}: the trees must be the only input column, but there are {}; leave the others out with "
+        "--ignore",
+        table.place(), data.inputs.cols());
+  data.inputs = trees_in(table, data.inputs[0].name());
+  return data;
 }
 
 std::string LabelledData::as_typed() const {

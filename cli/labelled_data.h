@@ -14,9 +14,13 @@ class LabelledData {
  public:
   explicit LabelledData(Arguments& arguments);
 
+  /// For a command that can fit reservoirs.
+  void declare_sequences(Arguments& arguments);
+
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// Of the options, the `task` says how the targets are read.
+  /// Of the options, the `task` says how the targets are read, and the `method` whether rows form
+  /// sequences or trees.
   [[nodiscard]] Dataset read(const Options& options) const;
 
   /// The same arguments, for a shell.
@@ -27,6 +31,7 @@ class LabelledData {
   std::vector<std::string> targets_;
   std::vector<std::string> ignored_;
   std::vector<std::string> weights_;
+  std::string sequence_;
   CsvOptions csv_;
 };
 

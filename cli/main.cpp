@@ -12,7 +12,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an ordinary write error
   try {
     dispatch({fit_command(), predict_command(), evaluate_command(), inspect_command(),
-              tradeoff_command(), project_command(), generate_command(), info_command()},
+              tradeoff_command(), forecast_command(), project_command(), generate_command(),
+              info_command()},
              argc, argv);
     return 0;
   } catch (const randlearn::UsageError& error) {

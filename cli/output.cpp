@@ -10,16 +10,6 @@
 #include "randlearn/options.h"
 
 namespace randlearn::cli {
-namespace {
-
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
-}  // namespace
 
 Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar() : Monitor(); }
 
@@ -71,15 +61,6 @@ std::string shell_word(std::string_view text) {
   std::string escaped(text);
   replace_all(escaped, "'", "'\\''");
   return "'" + escaped + "'";
-}
-
-std::string markup(std::string_view text) {
-  std::string escaped(text);
-  replace_all(escaped, "&", "&amp;");
-  replace_all(escaped, "<", "&lt;");
-  replace_all(escaped, ">", "&gt;");
-  replace_all(escaped, "\"", "&quot;");
-  return escaped;
 }
 
 void CsvWriter::cell(std::string_view text) {

@@ -29,9 +29,6 @@ std::string wrapped(std::string_view text, std::size_t width);
 /// Quoted for a POSIX shell, if it needs to be.
 std::string shell_word(std::string_view text);
 
-/// Escaped for the text or an attribute of HTML or SVG.
-std::string markup(std::string_view text);
-
 /// Writes CSV a cell at a time. A file is replaced only on `finish`; "-" is standard output.
 class CsvWriter {
  public:

@@ -1,6 +1,9 @@
 #include "core/fail.h"
 #include "input.h"
 #include "output.h"
+#include "randlearn/reservoir.h"
+#include "sequences.h"
+#include "values.h"
 
 namespace randlearn::cli {
 namespace {
@@ -25,6 +28,16 @@ class Predict {
                        "A CSV file with the model's inputs, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.flag("--probabilities", probabilities_, "Add a column for each class.");
+    declare_sequence(arguments, sequence_);
+    arguments.flag("--teacher", teacher_,
+                   "Feed a model with feedback the targets in the file. It runs free\nwhere they "
+                   "are missing.");
+    arguments.flag("--online", online_,
+                   "After each step, update a reservoir's readout from the targets in\nthe file.");
+    arguments.optional("--forgetting", forgetting_,
+                       "With --online, the factor by which old errors fade at each step.");
+    arguments.optional("--online-alpha", alpha_,
+                       "With --online, how firmly the readout keeps to the model's own.");
     declare_missing(arguments, csv_);
     arguments.option("device", options_);
     arguments.option("n_jobs", options_);
@@ -38,18 +51,24 @@ class Predict {
     if (probabilities_ && !classifies) {
       fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
     }
-    const Table table = read_table_for(info, data_, csv_);
-    warn(model.check_inputs(table));
-    Matrix numbers = model.predict(table, options_, terminal_progress());
+    CsvOptions csv = csv_;
+    if ((teacher_ || online_) && !classifies) add_columns(csv.numeric, info.targets);
+    const ModelData data(info, data_, csv, sequence_);
+    warn(model.check_inputs(data.inputs));
+    Matrix numbers = outputs(model, data);
+    const Groups* groups = data.inputs.groups();
+    const bool named = info.per_sequence && groups != nullptr && !groups->ids.empty();
     std::vector<std::int32_t> classes;
     if (classifies) {
       classes = model.classify(numbers);
-      numbers = probabilities_ ? model.probabilities(numbers) : Matrix(table.rows(), 0);
+      numbers = probabilities_ ? model.probabilities(numbers) : Matrix(numbers.rows(), 0);
     }
 
     CsvWriter out(output_);
+    if (named) out.cell(groups->column);
     write_header(out, info, probabilities_);
-    for (Index row = 0; row < table.rows(); ++row) {
+    for (Index row = 0; row < numbers.rows(); ++row) {
+      if (named) out.cell(groups->ids[row]);
       if (classifies) out.cell(info.labels[classes[row]]);
       for (const double number : numbers.row(row)) out.cell(number);
       out.end_row();
@@ -58,6 +77,23 @@ class Predict {
   }
 
  private:
+  [[nodiscard]] Matrix outputs(const Model& model, const ModelData& data) const {
+    const OnlineOptions online{number_of("--forgetting", forgetting_, 1e-3, 1),
+                               number_of("--online-alpha", alpha_, 1e-30, 1e30)};
+    if (!online_ && (online.forgetting != 1 || online.alpha != 1))
+      fail<UsageError>("--forgetting and --online-alpha need --online");
+    if (!online_ && !teacher_) return model.predict(data.inputs, options_, terminal_progress());
+    const Table truth = data.columns.select(model.info().targets);
+    if (online_) return Stepper(model, {}, online).learn(data.inputs, truth);
+    return randlearn::run(model, data.inputs, {.teacher = truth}, options_, terminal_progress())
+        .outputs;
+  }
+
+  std::string sequence_;
+  bool teacher_ = false;
+  bool online_ = false;
+  std::string forgetting_ = "1";
+  std::string alpha_ = "1";
   std::string model_;
   std::string data_;
   std::string output_ = "-";

@@ -10,11 +10,6 @@
 namespace randlearn::cli {
 namespace {
 
-template <class T>
-Report or_null(const std::optional<T>& value) {
-  return value ? Report(*value) : Report();
-}
-
 Report members_report(const std::vector<MemberInfo>& members) {
   Report list;
   for (const MemberInfo& member : members) {
@@ -27,6 +22,22 @@ Report members_report(const std::vector<MemberInfo>& members) {
                     {"loo_error", member.loo_error}});
   }
   return list;
+}
+
+void add_reservoir(Report& report, const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  const bool trees = info.options["method"] == OptionValue("tree-esn");
+  const bool has_root = info.task == Task::regression && fit.validation_error;
+  if (!fit.loo_error) report["loo_rows"] = nullptr;
+  report[trees ? "trees" : "sequences"] = fit.sequences;
+  if (!trees) report["per"] = info.per_sequence ? "sequence" : "step";
+  report["mapping"] = info.per_sequence ? Report(fit.mapping) : Report();
+  report["washout"] = or_null(fit.washout);
+  report["validation_rows"] = fit.validation_error ? Report(fit.validation_rows) : Report();
+  report["validation_error"] = or_null(fit.validation_error);
+  report["validation_rmse"] = has_root ? Report(std::sqrt(*fit.validation_error)) : Report();
+  report["validation_accuracy"] = or_null(fit.validation_accuracy);
+  report["settings"] = fit.settings;
 }
 
 std::string scalar_text(const Report& value) {
@@ -124,6 +135,23 @@ Report projection_report(const ProjectionInfo& info) {
           {"rms_distortion", measured ? Report(info.distortion.rms) : Report()}};
 }
 
+Report forecaster_report(const ForecasterInfo& info) {
+  const Backtest& backtest = info.backtest;
+  Report report = {{"method", "forecast"},
+                   {"rows", info.rows},
+                   {"season", info.season},
+                   {"predicts", info.members},
+                   {"backtest_origins", backtest.origins},
+                   {"backtest_horizon", backtest.horizon}};
+  for (std::size_t k = 0; k < info.channels.size(); ++k) {
+    report["channels"].push_back({{"name", info.channels[k]},
+                                  {"backtest_mae", backtest.error[k]},
+                                  {"naive_mae", backtest.naive_error[k]},
+                                  {"seasonal_naive_mae", backtest.seasonal_naive_error[k]}});
+  }
+  return report;
+}
+
 Report fit_report(const ModelInfo& info) {
   const FitReport& fit = info.report;
   const bool regression = info.task == Task::regression;
@@ -133,27 +161,30 @@ Report fit_report(const ModelInfo& info) {
             {"neurons", info.neurons},
             {"precision", fit.precision}};
   }
-  return {{"task", regression ? "regression" : "classification"},
-          {"method", to_string(info.options["method"])},
-          {"targets", info.targets},
-          {"classes", regression ? Report() : Report(info.labels)},
-          {"rows", fit.rows},
-          {"neurons", info.neurons},
-          {"stopped_by", fit.stopped_by.empty() ? Report() : Report(fit.stopped_by)},
-          {"sketch_size", or_null(fit.sketch_size)},
-          {"plasticity_mean", or_null(fit.plasticity_mean)},
-          {"alpha", fit.alpha},
-          {"alpha_at_edge", fit.alpha_at_edge},
-          {"C", or_null(fit.cost)},
-          {"epsilon", or_null(fit.epsilon)},
-          {"support_vectors", or_null(fit.support_vectors)},
-          {"solver", fit.solver},
-          {"precision", fit.precision},
-          {"loo_rows", fit.loo_rows},
-          {"loo_error", or_null(fit.loo_error)},
-          {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
-          {"loo_accuracy", or_null(fit.loo_accuracy)},
-          {"members", members_report(fit.members)}};
+  Report report = {
+      {"task", regression ? "regression" : "classification"},
+      {"method", to_string(info.options["method"])},
+      {"targets", info.targets},
+      {"classes", regression ? Report() : Report(info.labels)},
+      {"rows", fit.rows},
+      {"neurons", info.neurons},
+      {"stopped_by", fit.stopped_by.empty() ? Report() : Report(fit.stopped_by)},
+      {"sketch_size", or_null(fit.sketch_size)},
+      {"plasticity_mean", or_null(fit.plasticity_mean)},
+      {"alpha", fit.alpha},
+      {"alpha_at_edge", fit.alpha_at_edge},
+      {"C", or_null(fit.cost)},
+      {"epsilon", or_null(fit.epsilon)},
+      {"support_vectors", or_null(fit.support_vectors)},
+      {"solver", fit.solver},
+      {"precision", fit.precision},
+      {"loo_rows", fit.loo_rows},
+      {"loo_error", or_null(fit.loo_error)},
+      {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
+      {"loo_accuracy", or_null(fit.loo_accuracy)},
+      {"members", members_report(fit.members)}};
+  if (fit.sequences > 0) add_reservoir(report, info);
+  return report;
 }
 
 }  // namespace randlearn::cli

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "command.h"
+#include "randlearn/forecast.h"
 #include "randlearn/model.h"
 #include "randlearn/projection.h"
 
@@ -10,6 +11,11 @@ namespace randlearn::cli {
 
 /// A command's result. Its text and its JSON form have the same names.
 using Report = nlohmann::ordered_json;
+
+template <class T>
+Report or_null(const std::optional<T>& value) {
+  return value ? Report(*value) : Report();
+}
 
 void declare_json(Arguments& arguments, bool& json);
 
@@ -21,6 +27,8 @@ void print(const Report& report, bool json);
 
 /// What a fit chose, and how well it did.
 Report fit_report(const ModelInfo& info);
+
+Report forecaster_report(const ForecasterInfo& info);
 
 Report projection_report(const ProjectionInfo& info);
 

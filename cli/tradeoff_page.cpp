@@ -4,8 +4,9 @@
 
 #include <cmath>
 
-#include "chart.h"
+#include "core/text.h"
 #include "output.h"
+#include "plot/chart.h"
 #include "randlearn/info.h"
 
 namespace randlearn::cli {

@@ -17,4 +17,18 @@ struct FriedmanOptions {
 /// y = 10 sin(π x1 x2) + 20 (x3 − ½)² + 10 x4 + 5 x5 + noise.
 Table generate_friedman(Index rows, const FriedmanOptions& options = {});
 
+// Series, in their steady state. docs/reservoirs.md has the equations.
+
+/// The input u and the target y of the same step. A stretch that would diverge is drawn again.
+Table generate_narma10(Index rows, std::uint64_t seed = 0);
+
+/// One column y, a time unit apart.
+Table generate_mackey_glass(Index rows, std::uint64_t seed = 0, Index delay = 17);
+
+/// x, y and z, 0.02 time units apart.
+Table generate_lorenz(Index rows, std::uint64_t seed = 0);
+
+/// The input u, and as the target y a random polynomial of u now and `delay` steps ago.
+Table generate_polynomial(Index rows, std::uint64_t seed = 0, Index degree = 5, Index delay = 3);
+
 }  // namespace randlearn

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -63,6 +64,15 @@ struct FitReport {
   std::optional<double> cost;  ///< An SVM's `C`.
   std::optional<double> epsilon;
   std::optional<Index> support_vectors;
+  std::map<std::string, double> settings;  ///< A reservoir's numeric options, tuned or given.
+  std::string mapping;                     ///< From the states of a sequence or tree to one row.
+  std::optional<Index> washout;
+  Index sequences = 0;  ///< Or trees.
+  /// The mean squared error on held-out steps, running free if there is feedback. These steps also
+  /// chose the settings.
+  std::optional<double> validation_error;
+  std::optional<double> validation_accuracy;
+  Index validation_rows = 0;
   std::vector<std::string> warnings;
 };
 
@@ -73,6 +83,8 @@ struct ModelInfo {
   std::vector<std::string> labels;  ///< The classes, in the order of the model's outputs.
   LabelType label_type = LabelType::text;
   Index neurons = 0;
+  bool per_sequence = false;  ///< Whether a reservoir has one output for a whole sequence or tree.
+  std::string sequence_column;  ///< That named the sequences of the fit, if any did.
   /// The options of the fit, without those that only concern the machine.
   Options options;
   FitReport report;
@@ -102,11 +114,13 @@ class Model {
   [[nodiscard]] const Matrix& coefficients() const;
   [[nodiscard]] const std::vector<double>& intercepts() const;
 
-  /// rows × outputs: the predicted targets, or the class scores.
+  /// rows × outputs: the predicted targets, or the class scores. With `info().per_sequence`, there
+  /// is a row for each sequence or tree.
   [[nodiscard]] Matrix predict(const Table& inputs, const Options& options = {},
                                const Monitor& monitor = {}) const;
 
-  /// rows × neurons: the hidden layer, of which `predict` is a linear function.
+  /// rows × neurons: the hidden layer, of which `predict` is a linear function. For a reservoir
+  /// they are its states, and for trees the mapped states of each.
   [[nodiscard]] Matrix features(const Table& inputs, const Options& options = {},
                                 const Monitor& monitor = {}) const;
 

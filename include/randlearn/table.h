@@ -70,6 +70,18 @@ class Column {
   std::shared_ptr<const Categories> categories_;
 };
 
+/// How the rows of a table form sequences, with a row for each step, or trees, with one for each
+/// node.
+struct Groups {
+  std::vector<Index> starts;  ///< The first row of each, and then the number of rows.
+  /// For trees: each node's parent, which is an earlier row, or -1 for a root.
+  std::vector<Index> parents = {};
+  std::string column = {};            ///< That named the sequences, if any did.
+  std::vector<std::string> ids = {};  ///< Their names.
+
+  [[nodiscard]] Index count() const { return std::ssize(starts) - 1; }
+};
+
 /// Columns of equal length. Copies and selections share their values.
 class Table {
  public:
@@ -83,7 +95,10 @@ class Table {
   static Table view(const double* values, Index rows, Index cols);
   static Table view(const float* values, Index rows, Index cols);
 
-  [[nodiscard]] Index rows() const { return columns_.empty() ? 0 : columns_.front().rows(); }
+  [[nodiscard]] Index rows() const {
+    if (!columns_.empty()) return columns_.front().rows();
+    return groups_ ? groups_->starts.back() : 0;
+  }
   [[nodiscard]] Index cols() const { return std::ssize(columns_); }
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   const Column& operator[](Index col) const { return columns_[col]; }
@@ -95,6 +110,15 @@ class Table {
   [[nodiscard]] Table select(const std::vector<std::string>& names) const;
   [[nodiscard]] Table drop(const std::vector<std::string>& names) const;
 
+  /// Null for plain rows, which a reservoir takes as one sequence.
+  [[nodiscard]] const Groups* groups() const { return groups_.get(); }
+  [[nodiscard]] Table with_groups(Groups groups) const;
+
+  /// The same rows as consecutive sequences: of these lengths, or as a column names them, which is
+  /// dropped. A table without columns takes any lengths.
+  [[nodiscard]] Table in_sequences(const std::vector<Index>& lengths) const;
+  [[nodiscard]] Table in_sequences_by(const std::string& name) const;
+
   /// Where a cell, a column or the table is, for messages. Pass -1 to leave a part out.
   [[nodiscard]] std::string place(Index row = -1, Index col = -1) const;
 
@@ -104,6 +128,7 @@ class Table {
   std::vector<Column> columns_;
   std::string source_;
   std::shared_ptr<const std::vector<Index>> lines_;
+  std::shared_ptr<const Groups> groups_;
 };
 
 }  // namespace randlearn

@@ -45,5 +45,6 @@ nb::class_<Saved> bind_saved(nb::module_& module, const char* name) {
 }
 
 void bind_projections(nb::module_& module);
+void bind_reservoirs(nb::module_& module);
 
 }  // namespace randlearn::python

@@ -62,6 +62,13 @@ nb::dict to_python(const FitReport& report) {
   fields["C"] = report.cost;
   fields["epsilon"] = report.epsilon;
   fields["support_vectors"] = report.support_vectors;
+  fields["settings"] = report.settings;
+  fields["washout"] = report.washout;
+  fields["sequences"] = report.sequences;
+  fields["validation_error"] = report.validation_error;
+  fields["validation_accuracy"] = report.validation_accuracy;
+  fields["validation_rows"] = report.validation_rows;
+  fields["mapping"] = report.mapping.empty() ? nb::none() : nb::cast(report.mapping);
   fields["warnings"] = report.warnings;
   return fields;
 }
@@ -92,6 +99,8 @@ Options to_options(const nb::dict& values) {
 }
 
 nb::object to_python(const OptionValue& value) {
+  if (value == OptionValue("true") || value == OptionValue("false"))
+    return nb::bool_(value == OptionValue("true"));
   const auto convert = []<class T>(const T& held) -> nb::object {
     if constexpr (std::is_same_v<T, std::monostate>) {
       return nb::none();
@@ -121,6 +130,8 @@ nb::dict to_python(const ModelInfo& info) {
   nb::dict fields;
   fields["task"] = std::array{"regression", "classification", "none"}[static_cast<int>(info.task)];
   fields["inputs"] = inputs;
+  fields["neurons"] = info.neurons;
+  fields["per_sequence"] = info.per_sequence;
   fields["labels"] = info.labels;
   fields["label_type"] = info.label_type;
   fields["options"] = to_python(info.options);

@@ -2,6 +2,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "calls.h"
+#include "columns.h"
 #include "core/file.h"
 #include "core/option_table.h"
 #include "models/envelope.h"
@@ -12,34 +13,6 @@ namespace randlearn::python {
 namespace {
 
 using namespace nb::literals;
-
-// Columns for a table, with the arrays that they borrow.
-class Columns {
- public:
-  template <class T>
-  void add_numbers(const nb::ndarray<const T, nb::ndim<2>, nb::device::cpu>& array,
-                   const std::vector<std::string>& names) {
-    for (Index col = 0; col < static_cast<Index>(array.shape(1)); ++col) {
-      columns_.push_back(Column::view(names.empty() ? "" : names.at(col),
-                                      array.data() + col * array.stride(1),
-                                      static_cast<Index>(array.shape(0)), array.stride(0)));
-    }
-    borrowed_.emplace_back(array);
-  }
-
-  void add_categories(std::string name,
-                      const nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig>& codes,
-                      std::vector<std::string> levels, LabelType type) {
-    columns_.push_back(Column::categories(
-        std::move(name), {codes.data(), codes.data() + codes.size()}, std::move(levels), type));
-  }
-
-  [[nodiscard]] Table table() const { return Table(columns_); }
-
- private:
-  std::vector<Column> columns_;
-  std::vector<nb::ndarray<nb::ro>> borrowed_;
-};
 
 template <auto Method>
 nb::object map_rows(const Model& model, const Columns& inputs, const nb::dict& values) {
@@ -113,12 +86,19 @@ void bind(nb::module_& module) {
       .def(nb::init<>())
       .def("add_numbers", &Columns::add_numbers<double>, "array"_a.noconvert(), "names"_a)
       .def("add_numbers", &Columns::add_numbers<float>, "array"_a.noconvert(), "names"_a)
-      .def("add_categories", &Columns::add_categories);
+      .def("add_categories", &Columns::add_categories)
+      .def("set_lengths", &Columns::set_lengths)
+      .def("rows", [](const Columns& columns) { return columns.table().rows(); });
   bind_model(module);
   bind_projections(module);
   bind_for_tests(module);
-  module.def("holds_projection", [](const nb::bytes& path) {
-    return kind_of_file(read_file(path.c_str()), path.c_str()) == FileKind::projection;
+  bind_reservoirs(module);
+  module.def("kind_of_file", [](const nb::bytes& path) {
+    const FileKind kind = kind_of_file(read_file(path.c_str()), path.c_str());
+    return std::array{"model", "projection", "forecaster"}[static_cast<int>(kind)];
+  });
+  module.def("write_file", [](const nb::bytes& path, const std::string& text) {
+    write_file(path.c_str(), text);
   });
   module.def(
       "fit",

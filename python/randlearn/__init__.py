@@ -4,16 +4,21 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from . import datasets
+    from ._echo import ESNClassifier, ESNRegressor, R2SPClassifier, R2SPRegressor
     from ._elm import ELMClassifier, ELMRegressor
     from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
     from ._features import RandomFeatures
+    from ._forecaster import Forecaster
     from ._growing import GrowingELMClassifier, GrowingELMRegressor
     from ._kernel import arcsine_kernel
+    from ._liquid import LSMClassifier, LSMRegressor
     from ._load import load
     from ._options import FitWarning
     from ._projection import RandomProjection, randomized_svd
     from ._pruned import PrunedELMClassifier, PrunedELMRegressor
     from ._svm import ELMSVC, ELMSVR
+    from ._trees import TreeESNClassifier, TreeESNRegressor
 
     __version__: str
 
@@ -22,16 +27,26 @@ __all__ = [
     "ELMSVR",
     "ELMClassifier",
     "ELMRegressor",
+    "ESNClassifier",
+    "ESNRegressor",
     "EnsembleELMClassifier",
     "EnsembleELMRegressor",
     "FitWarning",
+    "Forecaster",
     "GrowingELMClassifier",
     "GrowingELMRegressor",
+    "LSMClassifier",
+    "LSMRegressor",
     "PrunedELMClassifier",
     "PrunedELMRegressor",
+    "R2SPClassifier",
+    "R2SPRegressor",
     "RandomFeatures",
     "RandomProjection",
+    "TreeESNClassifier",
+    "TreeESNRegressor",
     "arcsine_kernel",
+    "datasets",
     "load",
     "randomized_svd",
 ]
@@ -51,6 +66,15 @@ _HOMES = {
     "PrunedELMRegressor": "_pruned",
     "RandomFeatures": "_features",
     "RandomProjection": "_projection",
+    "ESNClassifier": "_echo",
+    "ESNRegressor": "_echo",
+    "R2SPClassifier": "_echo",
+    "R2SPRegressor": "_echo",
+    "LSMClassifier": "_liquid",
+    "LSMRegressor": "_liquid",
+    "TreeESNClassifier": "_trees",
+    "TreeESNRegressor": "_trees",
+    "Forecaster": "_forecaster",
     "arcsine_kernel": "_kernel",
     "load": "_load",
     "randomized_svd": "_projection",
@@ -60,6 +84,8 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("._core", __name__).version
+    if name == "datasets":
+        return importlib.import_module(".datasets", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f".{_HOMES[name]}", __name__), name)

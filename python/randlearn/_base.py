@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._inputs import add_numbers, read_inputs
+from ._inputs import Levels, add_numbers, read_inputs
 from ._options import as_options, warn_of
 
 Self = TypeVar("Self", bound="Estimator")
@@ -38,7 +38,7 @@ def forget_fit(estimator: Any) -> None:
 def restore_inputs(estimator: Any, names: list[str]) -> None:
     """Sets scikit-learn's attributes for a loaded model. An unnamed input has an empty name."""
     estimator.n_features_in_ = len(names)
-    if all(names):
+    if names and all(names):
         estimator.feature_names_in_ = np.array(names, dtype=object)
 
 
@@ -99,7 +99,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        return read_inputs(self, X, self._levels if continues else None)
+        return self._columns(X, self._levels if continues else None)
+
+    def _columns(self, X: Any, levels: list[Levels] | None) -> _core.Columns:
+        """`levels` describes a fitted model, and is None in a fit."""
+        return read_inputs(self, X, levels)
 
     def _fit(
         self,
@@ -131,7 +135,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: ArrayLike) -> _core.Columns:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
-        inputs = read_inputs(self, X, self._levels)
+        inputs = self._columns(X, self._levels)
         if any(self._levels):
             for message in self._model.check_inputs(inputs):
                 warnings.warn(message, UserWarning, stacklevel=4)
@@ -139,6 +143,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _machine_options(self) -> dict[str, Any]:
         return as_options({"device": self.device, "n_jobs": self.n_jobs})
+
+    def _decide(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
+        """From the model's outputs to what `predict` returns."""
+        return outputs
 
     def _outputs(self, X: ArrayLike) -> NDArray[np.float64]:
         inputs = self._read(X)

@@ -70,13 +70,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The class with the highest score."""
-        scores = self._outputs(X)
-        return self.classes_[self._model.classify(scores)]
+        return self._decide(self._outputs(X))
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """A column for each of `classes_`, calibrated on the leave-one-out scores."""
         scores = self._outputs(X)
         return self._model.probabilities(scores)
+
+    def _decide(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
+        return self.classes_[self._model.classify(outputs)]
 
     def _class_weight_option(self, levels: list[str]) -> dict[str, Any]:
         if not isinstance(self.class_weight, Mapping):

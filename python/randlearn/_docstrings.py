@@ -34,5 +34,6 @@ def with_parameters(cls: Class) -> Class:
         accepts, text = described[name]
         lines.append(f"{name} : {accepts}, default={parameter.default!r}")
         lines.append(textwrap.fill(text, 88, initial_indent="    ", subsequent_indent="    "))
-    cls.__doc__ = "\n".join([*lines, "", heading + attributes or _ATTRIBUTES])
+    usual = getattr(cls, "_attributes", _ATTRIBUTES)
+    cls.__doc__ = "\n".join([*lines, "", heading + attributes or usual])
     return cls

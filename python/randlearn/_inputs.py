@@ -34,7 +34,7 @@ def add_numbers(columns: _core.Columns, array: NDArray[Any], names: Sequence[str
     columns.add_numbers(array[:, None] if array.ndim == 1 else array, names)
 
 
-def _add_categories(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
+def add_categories(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
     items = values.tolist()
     texts = {item: label_text(item) for item in set(items) if not is_missing(item)}
     levels = sorted(set(texts.values()))
@@ -133,7 +133,7 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
                 and values.dtype.kind in "iuf"
             ):
                 values = np.where(np.isin(values, (0, 1)), (values == 1).astype(object), values)
-            _add_categories(columns, name, values)
+            add_categories(columns, name, values)
         else:
             place = f'column "{name}"' if name else f"column {position}"
             add_numbers(columns, _as_numbers(values, place), [name])

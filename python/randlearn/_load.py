@@ -7,13 +7,17 @@ import randlearn
 
 from . import _core
 from ._base import Estimator
+from ._forecaster import Forecaster
 from ._projection import RandomProjection
 
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file that was saved from Python, from C++ or by the command, as its estimator."""
     name = os.fsencode(path)
-    if _core.holds_projection(name):
+    kind = _core.kind_of_file(name)
+    if kind == "forecaster":
+        return Forecaster._from_forecaster(_core.Forecaster.load(name))
+    if kind == "projection":
         return RandomProjection._from_projection(_core.Projection.load(name))
     model = _core.Model.load(name)
     info = model.info()

@@ -23,11 +23,15 @@ def _option_value(name: str, value: Any) -> Any:
         return int(value.integers(2**31))
     if value is None:
         return None
-    if isinstance(value, str | bool):
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, str):
         return str(value)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
-    if name in ("weights", "biases"):
+    if hasattr(value, "toarray"):
+        value = value.toarray()
+    if name.endswith(("weights", "biases")):
         array = np.array(value, dtype=np.float64, ndmin=2, order="C")
         if array.ndim > 2:
             raise ValueError(f"`{name}` has {array.ndim} dimensions, but may have at most 2")

@@ -30,7 +30,9 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         """The targets of each row, in the shape that `fit` was given."""
-        outputs = self._outputs(X)
+        return self._decide(self._outputs(X))
+
+    def _decide(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
         return outputs[:, 0] if self.coef_.ndim == 1 else outputs
 
     def __sklearn_tags__(self) -> Any:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <numeric>
@@ -145,8 +146,21 @@ void add_multiple(T factor, const T* x, T* y, Index count) {
   for (Index j = 0; j < count; ++j) y[j] += factor * x[j];
 }
 
+/// In eight partial sums, which vectorise.
 inline double dot(const double* a, const double* b, Index count) {
-  return std::inner_product(a, a + count, b, 0.0);
+  std::array<double, 8> sums{};
+  Index j = 0;
+  for (; j + 8 <= count; j += 8) {
+    for (Index k = 0; k < 8; ++k) sums[k] += a[j + k] * b[j + k];
+  }
+  return std::inner_product(a + j, a + count, b + j,
+                            std::accumulate(sums.begin(), sums.end(), 0.0));
+}
+
+template <class... Values>
+void set_row(Matrix& matrix, Index row, Values... values) {
+  Index col = 0;
+  ((matrix(row, col++) = static_cast<double>(values)), ...);
 }
 
 }  // namespace randlearn

@@ -24,6 +24,10 @@ inline std::string_view word_option(const Options& options, std::string_view nam
   return value != nullptr ? *value : std::string_view();
 }
 
+inline bool flag_option(const Options& options, std::string_view name) {
+  return word_option(options, name) == "true";
+}
+
 inline std::uint64_t seed_option(const Options& options) {
   return std::get<std::int64_t>(options["random_state"]);
 }

@@ -1,14 +1,7 @@
 #include "core/option_table.h"
 
-#include <limits>
-
 namespace randlearn {
 namespace {
-
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
-
-constexpr NumberRange whole(double low, double high = kUnbounded) { return {low, high, true}; }
-constexpr NumberRange real(double low, double high = kUnbounded) { return {low, high, false}; }
 
 Methods operator+(Methods some, const Methods& more) {
   some.insert(some.end(), more.begin(), more.end());
@@ -27,29 +20,42 @@ const Methods& learning_methods() {
   return methods;
 }
 
+const Methods& reservoir_methods() {
+  static const Methods methods = {"esn", "r2sp", "lsm", "tree-esn"};
+  return methods;
+}
+
+const Methods& model_methods() {
+  static const Methods methods = learning_methods() + reservoir_methods();
+  return methods;
+}
+
 const Methods& projection_methods() {
   static const Methods methods = sketches() + Methods{"svd"};
   return methods;
 }
 
-std::span<const OptionSpec> option_table() {
-  using Also = OptionSpec::Also;
-  static const Methods layered = learning_methods() + Methods{"features"};
-  static const Methods compressive = {"elm", "ensemble"};
-  static const Methods pruned = {"op-elm", "trop-elm"};
-  static const Methods growing = {"em-elm", "eem-elm"};
-  static const Methods drawn_once = Methods{"elm"} + pruned + Methods{"elm-svm", "features"};
-  static const std::vector<OptionSpec> table = {
+namespace {
+
+using Also = OptionSpec::Also;
+
+std::vector<OptionSpec> table_options() {
+  const Methods layered = learning_methods() + Methods{"features"};
+  const Methods compressive = {"elm", "ensemble"};
+  const Methods pruned = {"op-elm", "trop-elm"};
+  const Methods growing = {"em-elm", "eem-elm"};
+  const Methods drawn_once = Methods{"elm"} + pruned + Methods{"elm-svm", "features"};
+  return {
       {.name = "method",
        .flag = "--method",
        .default_value = "elm",
-       .words = layered + projection_methods(),
+       .words = layered + reservoir_methods() + Methods{"forecast"} + projection_methods(),
        .help = "The kind of model or projection."},
       {.name = "task",
        .flag = "--task",
        .default_value = "auto",
        .words = {"auto", "regression", "classification"},
-       .only_for = learning_methods(),
+       .only_for = model_methods(),
        .help = "With auto, a text or two-valued target means classification."},
       {.name = "n_members",
        .flag = "--members",
@@ -61,10 +67,17 @@ std::span<const OptionSpec> option_table() {
        .flag = "--neurons",
        .default_value = 1000,
        .range = whole(1, 1e7),
-       .only_for = layered,
-       .method_defaults = {{"op-elm", 300}, {"trop-elm", 300}},
-       .help = "The width of the hidden layer: of an ensemble's widest, before pruning, or at "
-               "which growth ends. A matrix of weights sets its own."},
+       .only_for = layered + reservoir_methods() + Methods{"forecast"},
+       .method_defaults = {{"op-elm", 300},
+                           {"trop-elm", 300},
+                           {"esn", 500},
+                           {"r2sp", 500},
+                           {"tree-esn", 500},
+                           {"lsm", 135},
+                           {"forecast", 150}},
+       .help =
+           "The width of the hidden layer: of an ensemble's widest, before pruning, or at "
+           "which growth ends. For a reservoir, all its units. A matrix of weights sets its own."},
       {.name = "activation",
        .flag = "--activation",
        .default_value = "tanh",
@@ -88,14 +101,15 @@ std::span<const OptionSpec> option_table() {
        .default_value = {},
        .words = {"none"},
        .also = Also::matrix,
-       .only_for = drawn_once,
+       .only_for = drawn_once + Methods{"esn", "tree-esn"},
        .help = "With your own weights, a value for each neuron. By default 0, and 1 for rbf."},
       {.name = "weight_scale",
        .flag = "--weight-scale",
        .default_value = 1.0,
        .range = real(1e-6, 1e6),
-       .only_for = layered,
-       .help = "A factor on drawn weights. Above 1, neurons are sharper."},
+       .only_for = layered + Methods{"lsm"},
+       .help =
+           "A factor on drawn weights. Above 1, neurons are sharper, and a liquid is livelier."},
       {.name = "plasticity",
        .flag = "--plasticity",
        .default_value = {},
@@ -108,18 +122,24 @@ std::span<const OptionSpec> option_table() {
        .flag = "--scaling",
        .default_value = "auto",
        .words = {"auto", "soft", "standard", "none"},
-       .only_for = layered,
+       .only_for = layered + reservoir_methods(),
        .help = "How numeric inputs are scaled. soft standardises them and then compresses the "
-               "tails; auto is soft, but standard for your own weights or all-linear neurons."},
+               "tails; auto is soft, but standard for your own weights or all-linear neurons. For "
+               "a reservoir it is standard, but none for your own weights or spikes."},
       {.name = "alpha",
        .flag = "--alpha",
        .default_value = "loo",
-       .words = {"loo"},
+       .words = {"loo", "auto"},
        .range = real(0),
-       .only_for = compressive + Methods{"trop-elm"} + growing,
-       .method_defaults = {{"op-elm", 0.0}},
+       .only_for = compressive + Methods{"trop-elm"} + growing + reservoir_methods(),
+       .method_defaults = {{"op-elm", 0.0},
+                           {"esn", "auto"},
+                           {"r2sp", "auto"},
+                           {"lsm", "auto"},
+                           {"tree-esn", "auto"}},
        .help = "The ridge penalty. loo takes the one with the lowest leave-one-out error, and 0 "
-               "gives the minimum-norm pseudo-inverse."},
+               "gives the minimum-norm pseudo-inverse. auto is the same as loo. Where a reservoir "
+               "has a target at every step, either goes by held-out steps."},
       {.name = "loo_rows",
        .flag = "--loo-rows",
        .default_value = "auto",
@@ -133,20 +153,20 @@ std::span<const OptionSpec> option_table() {
        .default_value = {},
        .words = {"none", "balanced"},
        .also = Also::class_weights,
-       .only_for = learning_methods(),
+       .only_for = model_methods(),
        .help = "A factor on the weights of each class's rows. balanced evens the classes out."},
       {.name = "sketch",
        .flag = "--sketch",
        .default_value = {},
        .words = Methods{"none"} + sketches(),
-       .only_for = compressive,
+       .only_for = compressive + reservoir_methods(),
        .help = "Train a Compressive ELM with this sketch. A sketch size alone implies gaussian."},
       {.name = "sketch_size",
        .flag = "--sketch-size",
        .default_value = {},
        .words = {"none", "auto"},
        .range = whole(1),
-       .only_for = compressive,
+       .only_for = compressive + reservoir_methods(),
        .help = "The dimensions that the sketch keeps. auto, or a sketch with no size, doubles "
                "them until the leave-one-out error stops improving."},
       {.name = "sketch_basis",
@@ -229,18 +249,25 @@ std::span<const OptionSpec> option_table() {
        .range = real(1e-300),
        .only_for = {"svd"},
        .help = "The spectral norm of the error that an SVD may leave, in the matrix's units."},
+  };
+}
+
+std::vector<OptionSpec> machine_options() {
+  return {
       {.name = "precision",
        .flag = "--precision",
        .default_value = "auto",
        .words = {"auto", "float32", "float64"},
-       .only_for = compressive + pruned + growing + Methods{"features"},
-       .help = "auto uses float32 where a check shows it to be safe."},
+       .only_for = {"elm", "ensemble", "op-elm", "trop-elm", "em-elm", "eem-elm", "features", "esn",
+                    "r2sp", "tree-esn"},
+       .help = "auto uses float32 where a check shows it to be safe. For a reservoir it concerns "
+               "the states alone, and auto is float64."},
       {.name = "device",
        .flag = "--device",
        .default_value = "cpu",
        .words = {"cpu", "cuda"},
        .saved = false,
-       .only_for = layered,
+       .only_for = learning_methods() + Methods{"features"},
        .help = "Where the work runs. There is no fallback from cuda."},
       {.name = "cache_mb",
        .flag = "--cache-mb",
@@ -264,6 +291,18 @@ std::span<const OptionSpec> option_table() {
        .range = whole(0),
        .help = "The seed of every random draw."},
   };
+}
+
+}  // namespace
+
+std::span<const OptionSpec> option_table() {
+  static const std::vector<OptionSpec> table = [] {
+    std::vector<OptionSpec> all;
+    for (const auto& part : {table_options(), reservoir_options(), machine_options()}) {
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }();
   return table;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,8 +14,14 @@ namespace randlearn {
 
 using Methods = std::vector<std::string>;
 
-/// The values of `method` that learn from targets, and those that make a `Projection`.
+/// The values of `method` that learn from the rows of a table, those that learn from sequences or
+/// trees, and those that make a `Projection`.
 const Methods& learning_methods();
+const Methods& reservoir_methods();
+
+/// The first two together.
+const Methods& model_methods();
+
 const Methods& projection_methods();
 
 inline bool is_among(std::string_view method, const Methods& methods) {
@@ -27,11 +34,14 @@ struct NumberRange {
   bool whole;
 };
 
+constexpr NumberRange whole(double low, double high = HUGE_VAL) { return {low, high, true}; }
+constexpr NumberRange real(double low, double high = HUGE_VAL) { return {low, high, false}; }
+
 /// The one declaration of an option. Validation, the command's flags, the model's metadata and
 /// docs/options.md all come from it.
 struct OptionSpec {
   /// A further kind of value, whose content is checked where it is used.
-  enum class Also { nothing, matrix, class_weights, mixture };
+  enum class Also { nothing, matrix, class_weights, mixture, flag };
 
   std::string_view name;
   std::string_view flag;
@@ -52,6 +62,9 @@ struct OptionSpec {
 };
 
 std::span<const OptionSpec> option_table();
+
+/// The part of the table that only reservoirs and forecasters read.
+std::vector<OptionSpec> reservoir_options();
 
 /// Refuses an option that was changed although the `method` does not read it.
 void refuse_idle_options(const Options& options);

@@ -32,7 +32,10 @@ std::string describe_values(const OptionSpec& spec) {
   }
   if (spec.also == Also::matrix) choices.emplace_back("an array");
   if (spec.also == Also::class_weights) choices.emplace_back("weights such as spam=3,ham=1");
-  if (spec.also == Also::mixture) choices.emplace_back("a mixture such as tanh:3+rbf");
+  if (spec.also == Also::mixture) {
+    choices.emplace_back(spec.name == "activation" ? "a mixture such as tanh:3+rbf"
+                                                   : "several joined by +");
+  }
   return one_of(choices);
 }
 

@@ -113,6 +113,22 @@ std::string quote(std::string_view text) {
   return quoted + (length < text.size() ? "...\"" : "\"");
 }
 
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = text.find(from); at != std::string::npos;
+       at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+std::string markup(std::string_view text) {
+  std::string escaped(text);
+  replace_all(escaped, "&", "&amp;");
+  replace_all(escaped, "<", "&lt;");
+  replace_all(escaped, ">", "&gt;");
+  replace_all(escaped, "\"", "&quot;");
+  return escaped;
+}
+
 std::string quote_all(const std::vector<std::string>& names) {
   constexpr std::size_t kShown = 20;
   std::string list;

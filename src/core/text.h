@@ -30,6 +30,11 @@ bool is_utf8(std::string_view text);
 /// In double quotes, with control characters escaped and a long text cut short.
 std::string quote(std::string_view text);
 
+void replace_all(std::string& text, std::string_view from, std::string_view to);
+
+/// Escaped for the text or an attribute of HTML or SVG.
+std::string markup(std::string_view text);
+
 /// The first few names, quoted and joined by commas.
 std::string quote_all(const std::vector<std::string>& names);
 

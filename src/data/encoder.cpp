@@ -51,6 +51,7 @@ std::string plain_spelling(const std::string& level) {
 
 // For each of the encoder's columns, its position in the table.
 std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
+  if (encoder.columns.empty()) return {};
   const auto unnamed_code = [](const ColumnCode& code) { return code.name.empty(); };
   const auto unnamed_column = [](const Column& column) { return column.name().empty(); };
   const bool by_position =
@@ -154,6 +155,13 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
       sources_.push_back({&code, position, column, {}});
     }
   }
+}
+
+std::vector<Index> EncodedTable::positions() const {
+  std::vector<Index> positions(sources_.size());
+  std::transform(sources_.begin(), sources_.end(), positions.begin(),
+                 [](const Source& source) { return source.position; });
+  return positions;
 }
 
 std::vector<std::string> EncodedTable::warnings() const {

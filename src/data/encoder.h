@@ -49,9 +49,15 @@ struct Encoder {
   void encode(std::span<const double> row, T* out) const;
 };
 
-/// With `keep_constant`, a constant column is an input that is always 0, instead of being left out.
-Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Scaling scaling,
-                    bool keep_constant, std::vector<std::string>& warnings);
+struct EncoderRules {
+  Scaling scaling = Scaling::soft;
+  bool keep_constant = false;  ///< As an input that is always 0, instead of leaving it out.
+  std::size_t most_levels = 128;
+  bool needs_variety = true;  ///< Whether a model is a constant unless some input varies.
+};
+
+Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
+                    const EncoderRules& rules, std::vector<std::string>& warnings);
 
 /// The column as categories, with the usual spellings of "missing" read as in a CSV file.
 Column input_categories(const Column& column);
@@ -66,6 +72,9 @@ class EncodedTable {
   EncodedTable(const Encoder& encoder, const Table& table);
 
   [[nodiscard]] Index width() const { return width_; }
+
+  /// Of the table's columns that are used.
+  [[nodiscard]] std::vector<Index> positions() const;
 
   /// One for each column in which many rows have an unknown category.
   [[nodiscard]] std::vector<std::string> warnings() const;

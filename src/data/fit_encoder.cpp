@@ -8,8 +8,6 @@
 namespace randlearn {
 namespace {
 
-constexpr std::size_t kMostLevels = 128;
-
 bool is_mostly(const Column& column, const RowSet& rows, double value) {
   double weight = 0;
   for (Index i = 0; i < rows.count; ++i) {
@@ -55,7 +53,8 @@ void code_numbers(ColumnCode& code, const Moments& moments, Scaling scaling) {
 }
 
 // Returns what the user should know, if anything.
-std::string code_categories(ColumnCode& code, const Column& column, const RowSet& rows) {
+std::string code_categories(ColumnCode& code, const Column& column, const RowSet& rows,
+                            std::size_t most_levels) {
   const std::vector<std::string>& levels = column.levels();
   std::vector<double> shares(levels.size());
   const double unit = 1 / rows.total_weight();
@@ -73,10 +72,10 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
   const auto by_name = [&](std::size_t a, std::size_t b) { return levels[a] < levels[b]; };
   std::sort(kept.begin(), kept.end(), by_name);
   const std::size_t seen = kept.size();
-  if (seen > kMostLevels) {
+  if (seen > most_levels) {
     std::stable_sort(kept.begin(), kept.end(),
                      [&](std::size_t a, std::size_t b) { return shares[a] > shares[b]; });
-    kept.resize(kMostLevels);
+    kept.resize(most_levels);
     std::sort(kept.begin(), kept.end(), by_name);
   }
   for (const std::size_t level : kept) {
@@ -86,20 +85,21 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
 
   const double covered = std::accumulate(code.shares.begin(), code.shares.end(), 0.0);
   const bool all_different = filled > 20 && static_cast<Index>(seen) == filled;
-  if (all_different || (seen > kMostLevels && 2 * covered < 1 - code.missing_share)) {
+  if (all_different || (seen > most_levels && 2 * covered < 1 - code.missing_share)) {
     code = {.name = code.name, .categorical = true, .used = false, .levels = {}, .shares = {}};
     return fmt::format("left out, because its {} different values in {} rows are not categories",
                        seen, filled);
   }
   if (seen == kept.size()) return {};
-  return fmt::format("only the {} commonest of its {} categories are told apart", kMostLevels,
+  return fmt::format("only the {} commonest of its {} categories are told apart", most_levels,
                      seen);
 }
 
 }  // namespace
 
-Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Scaling scaling,
-                    bool keep_constant, std::vector<std::string>& warnings) {
+Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
+                    const EncoderRules& rules, std::vector<std::string>& warnings) {
+  const Scaling scaling = rules.scaling;
   const std::vector<Moments> moments = column_moments(pool, table, rows);
   Encoder encoder{scaling, std::vector<ColumnCode>(table.cols())};
   for (Index col = 0; col < table.cols(); ++col) {
@@ -107,7 +107,8 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Sc
     code.name = table[col].name();
     code.categorical = table[col].is_categorical();
     if (code.categorical) {
-      const std::string warning = code_categories(code, input_categories(table[col]), rows);
+      const std::string warning =
+          code_categories(code, input_categories(table[col]), rows, rules.most_levels);
       if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
     } else {
       code_numbers(code,
@@ -117,9 +118,9 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows, Sc
     }
     const bool varies =
         code.levels.size() > 1 || moments[col].deviation > 0 || code.missing_share > 0;
-    code.used = code.used && (varies || keep_constant);
+    code.used = code.used && (varies || rules.keep_constant);
   }
-  if (encoder.width() == 0) {
+  if (encoder.width() == 0 && rules.needs_variety) {
     warnings.push_back(table.place() + ": no input varies, so the model is a constant");
   }
   return encoder;

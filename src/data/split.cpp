@@ -9,7 +9,7 @@
 namespace randlearn {
 namespace {
 
-Column take_rows(const Column& column, std::span<const Index> rows) {
+Column take_values(const Column& column, std::span<const Index> rows) {
   if (column.is_categorical()) {
     std::vector<std::int32_t> codes(rows.size());
     std::transform(rows.begin(), rows.end(), codes.begin(),
@@ -23,13 +23,9 @@ Column take_rows(const Column& column, std::span<const Index> rows) {
   return Column::numbers(column.name(), std::move(values));
 }
 
-Dataset take_rows(const Dataset& data, std::span<const Index> rows) {
-  const auto take = [&](const Table& table) {
-    std::vector<Column> columns;
-    for (const Column& column : table.columns()) columns.push_back(take_rows(column, rows));
-    return Table(std::move(columns));
-  };
-  return {take(data.inputs), take(data.targets), take(data.weights)};
+Dataset take_all(const Dataset& data, std::span<const Index> rows) {
+  return {take_rows(data.inputs, rows), take_rows(data.targets, rows),
+          take_rows(data.weights, rows)};
 }
 
 // Spreads each class evenly over the order, starting at its front.
@@ -45,6 +41,18 @@ void stratify(std::vector<Index>& order, const Column& classes) {
 
 }  // namespace
 
+Table take_rows(const Table& table, std::span<const Index> rows) {
+  std::vector<Column> columns;
+  for (const Column& column : table.columns()) columns.push_back(take_values(column, rows));
+  return Table(std::move(columns));
+}
+
+Table row_range(const Table& table, Index first, Index count) {
+  std::vector<Index> rows(count);
+  std::iota(rows.begin(), rows.end(), first);
+  return take_rows(table, rows);
+}
+
 Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64_t seed,
                    Index repeat) {
   const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
@@ -52,8 +60,8 @@ Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64
   for (Index i = 0; i < rows.count; ++i) order[i] = rows[i];
   Stream(seed, Purpose::split, repeat).shuffle_front(order, rows.count);
   if (task == Task::classification) stratify(order, data.targets[0].to_categories());
-  return {task, take_rows(data, std::span(order).first(train_rows)),
-          take_rows(data, std::span(order).subspan(train_rows))};
+  return {task, take_all(data, std::span(order).first(train_rows)),
+          take_all(data, std::span(order).subspan(train_rows))};
 }
 
 }  // namespace randlearn

@@ -6,6 +6,10 @@
 
 namespace randlearn {
 
+/// Copies of some rows.
+Table take_rows(const Table& table, std::span<const Index> rows);
+Table row_range(const Table& table, Index first, Index count);
+
 struct Split {
   Task task;
   Dataset train;

@@ -18,6 +18,15 @@ Table view_columns(const T* values, Index rows, Index cols) {
   return Table(std::move(columns));
 }
 
+std::string row_name(const Groups* groups, Index row) {
+  if (groups == nullptr) return fmt::format("row {}", row);
+  const std::vector<Index>& starts = groups->starts;
+  const Index group = std::upper_bound(starts.begin(), starts.end(), row) - starts.begin() - 1;
+  if (!groups->parents.empty()) return fmt::format("tree {}, node {}", group, row - starts[group]);
+  if (groups->count() == 1) return fmt::format("step {}", row);
+  return fmt::format("sequence {}, step {}", group, row - starts[group]);
+}
+
 }  // namespace
 
 Column Column::numbers(std::string name, std::vector<double> values) {
@@ -134,6 +143,7 @@ Table Table::select(const std::vector<std::string>& names) const {
   }
   Table selection(std::move(columns), source_);
   selection.lines_ = lines_;
+  if (!names.empty()) selection.groups_ = groups_;
   return selection;
 }
 
@@ -149,7 +159,7 @@ std::string Table::place(Index row, Index col) const {
   std::string text = source_;
   const auto append = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
   if (row >= 0) {
-    append(lines_ ? fmt::format("line {}", (*lines_)[row]) : fmt::format("row {}", row));
+    append(lines_ ? fmt::format("line {}", (*lines_)[row]) : row_name(groups(), row));
   }
   if (col >= 0) {
     const std::string& name = columns_[col].name();

@@ -49,6 +49,11 @@ void check_targets(const Table& inputs, const Table& targets, const RowSet& rows
   }
 }
 
+void refuse_few_rows(const Table& inputs, const RowSet& rows) {
+  fail<DataError>("{}: a fit needs 2 rows or more, but there is {} sample", inputs.place(),
+                  rows.count == 1 ? "1" : "no");
+}
+
 void require_numeric_targets(const Table& targets) {
   for (Index col = 0; col < targets.cols(); ++col) {
     if (targets[col].is_categorical()) {

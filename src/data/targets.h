@@ -14,8 +14,15 @@ namespace randlearn {
 /// Refuses tables that do not pair up row by row, and targets that are missing or infinite.
 void check_targets(const Table& inputs, const Table& targets, const RowSet& rows);
 
+[[noreturn]] void refuse_few_rows(const Table& inputs, const RowSet& rows);
+
 /// Refuses a column of categories among regression targets.
 void require_numeric_targets(const Table& targets);
+
+/// What an output should be for a class.
+inline double class_code(Index label, Index output, Index outputs) {
+  return label == (outputs == 1 ? 1 : output) ? 1 : -1;
+}
 
 /// What a readout is fitted to: numbers, or classes coded -1 and 1, with one output for two.
 class Targets {
@@ -35,7 +42,7 @@ class Targets {
 
   [[nodiscard]] double value(Index row, Index output) const {
     if (!classes_) return table_[output].number(row);
-    return class_of(row) == (labels_.size() == 2 ? 1 : output) ? 1 : -1;
+    return class_code(class_of(row), output, outputs());
   }
 
   /// What the readout sees.

@@ -19,6 +19,19 @@ double cube(Index n) { return std::pow(static_cast<double>(n), 3); }
 
 }  // namespace
 
+double largest_eigenvalue_size(View<double> a) {
+  std::vector<double> real(a.rows);
+  std::vector<double> imaginary(a.rows);
+  std::vector<double> work(64 * (a.rows + 80));
+  int info = 0;
+  fortran::geev<double>("N", "N", narrow(a.rows), a.data, lead(a), real.data(), imaginary.data(),
+                        nullptr, 1, nullptr, 1, work.data(), narrow(std::ssize(work)), info, 1, 1);
+  fortran::check(info, "geev");
+  double largest = 0;
+  for (Index i = 0; i < a.rows; ++i) largest = std::max(largest, std::hypot(real[i], imaginary[i]));
+  return largest;
+}
+
 // By panels, on our own threads.
 bool cholesky(Context& context, View<double> lower) {
   const Index panel = lower.rows > 2000 ? 256 : 128;

@@ -20,6 +20,9 @@ void solve_lower(Context& context, In<double> lower, View<double> rows, bool tra
 /// The smallest eigenvalue of L · Lᵀ, from above and roughly, by inverse iteration. O(n²).
 double smallest_eigenvalue(In<double> factor);
 
+/// The spectral radius of any square matrix, which is destroyed. O(n³).
+double largest_eigenvalue_size(View<double> a);
+
 /// Only the lower triangles are read and written.
 template <class T>
 Array<T> inverse_of_lower(Context& context, In<T> lower);

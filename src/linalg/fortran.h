@@ -64,6 +64,8 @@ RANDLEARN_ROUTINE(larft, Flag, Flag, Int, Int, const T*, Int, const T*, T*, Int,
 RANDLEARN_ROUTINE(larfb, Flag, Flag, Flag, Flag, Int, Int, Int, const T*, Int, const T*, Int, T*,
                   Int, T*, Int, Len, Len, Len, Len);
 RANDLEARN_ROUTINE(tpqrt, Int, Int, Int, Int, T*, Int, T*, Int, T*, Int, T*, int&);
+RANDLEARN_ROUTINE(geev, Flag, Flag, Int, T*, Int, T*, T*, T*, Int, T*, Int, T*, Int, int&, Len,
+                  Len);
 RANDLEARN_ROUTINE(gesdd, Flag, Int, Int, T*, Int, T*, T*, Int, T*, Int, T*, Int, int*, int&, Len);
 
 /// A size as LAPACK's 32-bit integer. Rows come in blocks, so only a very wide layer can fail.

@@ -13,10 +13,6 @@ namespace {
 constexpr double kFixedMean = 0.2;
 constexpr int kCandidateMeans = 20;
 
-bool is_compressive(const Options& options) {
-  return has_option(options, "sketch") || has_option(options, "sketch_size");
-}
-
 void check_scoring(const Options& options) {
   if (integer_option(options, "loo_rows") != 0) return;
   const auto refuse = [](std::string_view option) {
@@ -28,21 +24,9 @@ void check_scoring(const Options& options) {
   if (is_compressive(options) && !integer_option(options, "sketch_size")) refuse("sketch_size");
 }
 
-CompressiveSettings compressive_settings(Context& context, const Training& training,
-                                         const Layer& layer, const Options& options) {
-  CompressiveSettings settings{
-      .sketch = {.kind = sketch_kind(has_option(options, "sketch") ? word_option(options, "sketch")
-                                                                   : "gaussian"),
-                 .oversampling = integer_option(options, "oversampling").value(),
-                 .power_iterations = integer_option(options, "power_iterations").value(),
-                 .seed = seed_option(options)},
-      .size = integer_option(options, "sketch_size")};
-  if (settings.size > layer.neurons()) {
-    fail<UsageError>(
-        "`sketch_size` is {}, but there are only {} neurons to compress; lower it, or raise "
-        "`n_neurons`",
-        *settings.size, layer.neurons());
-  }
+CompressiveSettings sampled_settings(Context& context, const Training& training, const Layer& layer,
+                                     const Options& options) {
+  CompressiveSettings settings = compressive_settings(options, layer.neurons());
   if (word_option(options, "sketch_basis") != "full") {
     settings.sample = [&context, &training, &layer, seed = seed_option(options)](Index rows) {
       return std::make_unique<LayerProblem>(training, layer,
@@ -53,6 +37,27 @@ CompressiveSettings compressive_settings(Context& context, const Training& train
 }
 
 }  // namespace
+
+bool is_compressive(const Options& options) {
+  return has_option(options, "sketch") || has_option(options, "sketch_size");
+}
+
+CompressiveSettings compressive_settings(const Options& options, Index features) {
+  CompressiveSettings settings{
+      .sketch = {.kind = sketch_kind(has_option(options, "sketch") ? word_option(options, "sketch")
+                                                                   : "gaussian"),
+                 .oversampling = integer_option(options, "oversampling").value(),
+                 .power_iterations = integer_option(options, "power_iterations").value(),
+                 .seed = seed_option(options)},
+      .size = integer_option(options, "sketch_size")};
+  if (settings.size > features) {
+    fail<UsageError>(
+        "`sketch_size` is {}, but there are only {} neurons to compress; lower it, or raise "
+        "`n_neurons`",
+        *settings.size, features);
+  }
+  return settings;
+}
 
 RidgeSettings ridge_settings(const Training& training, const Options& options) {
   RidgeSettings settings{.penalty = real_option(options, "alpha"),
@@ -74,7 +79,7 @@ Network fit_readout(Context& context, const Training& training, const Options& o
   const RidgeSettings ridge = ridge_settings(training, options);
   if (is_compressive(options)) {
     CompressiveReadout fitted = fit_compressive(
-        context, problem, ridge, compressive_settings(context, training, network.layer, options));
+        context, problem, ridge, sampled_settings(context, training, network.layer, options));
     network.readout = std::move(fitted.readout);
     network.sketch_size = fitted.size;
   } else {

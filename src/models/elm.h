@@ -5,9 +5,14 @@
 
 #include "backend/layer.h"
 #include "models/training.h"
-#include "readout/ridge.h"
+#include "readout/compressive.h"
 
 namespace randlearn {
+
+bool is_compressive(const Options& options);
+
+/// With the basis taken from all rows.
+CompressiveSettings compressive_settings(const Options& options, Index features);
 
 RidgeSettings ridge_settings(const Training& training, const Options& options);
 

@@ -64,6 +64,7 @@ void check_envelope(Safetensors& file) {
 }
 
 FileKind kind_of(const Options& options) {
+  if (word_option(options, "method") == "forecast") return FileKind::forecaster;
   return is_among(word_option(options, "method"), projection_methods()) ? FileKind::projection
                                                                         : FileKind::model;
 }
@@ -99,7 +100,7 @@ std::string seal(Safetensors file, const Options& options) {
 
 void unseal(std::string_view bytes, const std::string& source, FileKind kind,
             const FileReader& read) {
-  constexpr std::array<std::string_view, 2> kNames = {"a model", "a projection"};
+  constexpr std::array<std::string_view, 3> kNames = {"a model", "a projection", "a forecaster"};
   open(bytes, source, [&](const Safetensors& file, Options options) {
     if (kind_of(options) != kind) {
       fail<DataError>("this is {} (`method` {}), not {}",

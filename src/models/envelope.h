@@ -14,7 +14,7 @@
 namespace randlearn {
 
 /// It follows from the `method`.
-enum class FileKind { model, projection };
+enum class FileKind { model, projection, forecaster };
 
 std::string json_text(const nlohmann::json& json);
 

@@ -8,7 +8,7 @@
 #include "data/encoder.h"
 #include "data/moments.h"
 #include "data/targets.h"
-#include "models/model_state.h"
+#include "models/recurrent/run.h"
 
 namespace randlearn {
 namespace {
@@ -76,17 +76,62 @@ Metrics classification_errors(const Model& model, const Matrix& scores, const Ta
   return {{"accuracy", right / rows.total_weight()}, {"log_loss", loss / rows.total_weight()}};
 }
 
+Metrics errors_of(const Model& model, const Matrix& outputs, const Table& targets,
+                  const RowSet& rows) {
+  if (model.info().task == Task::regression) return regression_errors(outputs, targets, rows);
+  return classification_errors(model, outputs, targets, rows);
+}
+
+// The washout does not count. A model with feedback is given the true outputs during it, and then
+// runs free.
+Metrics step_errors(const Model& model, const Table& inputs, const Table& targets, RowSet rows,
+                    const Options& options, const Monitor& monitor) {
+  const Index washout = model.info().report.washout.value_or(0);
+  const std::vector<Index>& starts = inputs.groups()->starts;
+  const auto counts = [&](Index row) {
+    const auto end = std::upper_bound(starts.begin(), starts.end(), row);
+    return row >= *(end - 1) + std::min(washout, (*end - *(end - 1)) / 2);
+  };
+  std::vector<Column> teacher;
+  for (Index k = 0; k < state_of(model).recurrence->fed(); ++k) {
+    require_numeric_targets(targets);
+    std::vector<double> values(targets.rows());
+    for (Index row = 0; row < targets.rows(); ++row)
+      values[row] = counts(row) ? NAN : targets[k].number(row);
+    teacher.push_back(Column::numbers("", std::move(values)));
+  }
+  rows.reweight([&](Index row) { return counts(row) ? 1 : 0; });
+  if (rows.count == 0)
+    fail<DataError>("{}: no step after the washout has any weight", inputs.place());
+  return errors_of(model, run(model, inputs, {.teacher = Table(teacher)}, options, monitor).outputs,
+                   targets, rows);
+}
+
+Metrics reservoir_errors(const Model& model, const Dataset& data, const Options& options,
+                         const Monitor& monitor) {
+  const Table inputs = with_steps(data.inputs, takes_trees(state_of(model)), data.targets.rows());
+  Table targets = matched_targets(model.info(), data.targets);
+  if (!model.info().per_sequence) {
+    const RowSet rows = weighted_rows(data.weights, inputs.rows());
+    check_targets(inputs.cols() > 0 ? inputs : targets, targets, rows);
+    return step_errors(model, inputs, targets, rows, options, monitor);
+  }
+  targets = one_for_each(targets, *inputs.groups());
+  const RowSet rows = weighted_rows(one_for_each(data.weights, *inputs.groups()), targets.rows());
+  check_targets(targets, targets, rows);
+  return errors_of(model, model.predict(inputs, options, monitor), targets, rows);
+}
+
 }  // namespace
 
 Metrics evaluate(const Model& model, const Dataset& data, const Options& options,
                  const Monitor& monitor) {
   require_readout(state_of(model));
+  if (state_of(model).recurrence) return reservoir_errors(model, data, options, monitor);
   const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   check_targets(data.inputs, data.targets, rows);
   const Table targets = matched_targets(model.info(), data.targets);
-  const Matrix outputs = model.predict(data.inputs, options, monitor);
-  if (model.info().task == Task::regression) return regression_errors(outputs, targets, rows);
-  return classification_errors(model, outputs, targets, rows);
+  return errors_of(model, model.predict(data.inputs, options, monitor), targets, rows);
 }
 
 }  // namespace randlearn

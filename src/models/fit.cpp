@@ -13,7 +13,9 @@
 #include "models/ensemble.h"
 #include "models/growing.h"
 #include "models/model_state.h"
+#include "models/parts.h"
 #include "models/pruned.h"
+#include "models/recurrent/fit_reservoir.h"
 #include "models/svm.h"
 #include "readout/ridge.h"
 
@@ -21,11 +23,6 @@ namespace randlearn {
 namespace {
 
 bool is_growing(std::string_view method) { return method.ends_with("em-elm"); }
-
-[[noreturn]] void refuse_few_rows(const Table& inputs, const RowSet& rows) {
-  fail<DataError>("{}: a fit needs 2 rows or more, but there is {} sample", inputs.place(),
-                  rows.count == 1 ? "1" : "no");
-}
 
 bool has_own_weights(const Options& options) {
   return std::holds_alternative<Matrix>(options["weights"]);
@@ -60,30 +57,6 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   if (training.targets.task() == Task::classification) {
     report.loo_accuracy = loo_accuracy(training, *readout.loo);
   }
-}
-
-// Takes the network into the model, and its readout back to the targets' units.
-void adopt(ModelParts& parts, const Targets& targets, Network network) {
-  parts.layer = std::move(network.layer);
-  parts.coefficients = std::move(network.readout.coefficients);
-  for (Index k = 0; k < targets.outputs(); ++k) {
-    double size = 0;
-    for (double& coefficient : parts.coefficients.row(k)) {
-      size += std::abs(coefficient *= targets.scales()[k]);
-    }
-    parts.intercepts.push_back(network.readout.intercepts[k] * targets.scales()[k] +
-                               targets.means()[k]);
-    if (!std::isfinite(size + parts.intercepts.back() + network.readout.penalty)) refuse_overflow();
-  }
-}
-
-void describe(ModelInfo& info, const Dataset& data, const Targets& targets,
-              const Options& options) {
-  info.task = targets.task();
-  for (const Column& column : data.targets.columns()) info.targets.push_back(column.name());
-  info.labels = targets.labels();
-  info.label_type = targets.label_type();
-  info.options = saved_options(options);
 }
 
 // Whether the fit chooses anything by leave-one-out.
@@ -149,8 +122,8 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
 
   ModelParts parts;
   FitReport& report = parts.info.report;
-  parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling, has_own_weights(options),
-                              report.warnings);
+  parts.encoder = fit_encoder(context.pool(), data.inputs, rows,
+                              {scaling, has_own_weights(options)}, report.warnings);
   report.rows = rows.count;
   if (start != nullptr) keep_encoder(parts, *start, data.inputs);
   guard_against_copies(data, options, rows, report);
@@ -159,7 +132,7 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   const Training training{table, targets, rows, sampler};
   Network network = fit_network(context, training, options, start, report);
 
-  describe(parts.info, data, targets, options);
+  describe(parts.info, data.targets, targets, options);
   report_readout(report, training, network);
   if (targets.task() == Task::classification) {
     const auto& loo = network.readout.loo;
@@ -167,7 +140,8 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
     parts.sharpness = loo ? fit_sharpness(training, *loo, counts_repeats ? data.weights : Table())
                           : kDefaultSharpness;
   }
-  adopt(parts, targets, std::move(network));
+  parts.layer = std::move(network.layer);
+  adopt_readout(parts, targets, std::move(network.readout));
   return parts;
 }
 
@@ -180,8 +154,8 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   ModelParts parts{.info = {.task = Task::none, .options = saved_options(options)}};
   FitReport& report = parts.info.report;
-  parts.encoder = fit_encoder(context.pool(), data.inputs, rows, scaling_of(options),
-                              has_own_weights(options), report.warnings);
+  parts.encoder = fit_encoder(context.pool(), data.inputs, rows,
+                              {scaling_of(options), has_own_weights(options)}, report.warnings);
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
   Network network = fit_drawn_layer(context, table, sampler, options,
@@ -194,6 +168,18 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
   return parts;
 }
 
+ModelParts parts_for(Context& context, const Dataset& data, const Options& options,
+                     const ModelState* start) {
+  const std::string_view method = word_option(options, "method");
+  if (is_among(method, reservoir_methods())) return fit_reservoir(context, data, options);
+  if (data.inputs.groups() != nullptr) {
+    fail<UsageError>("{}: sequences and trees need a `method` of {}", data.inputs.place(),
+                     one_of(reservoir_methods()));
+  }
+  return method == "features" ? draw_parts(context, data, options)
+                              : fit_parts(context, data, options, start);
+}
+
 Model fit_from(const ModelState* start, const Dataset& data, const Options& options,
                const Monitor& monitor) {
   const std::string_view method = word_option(options, "method");
@@ -201,6 +187,7 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
     fail<UsageError>("`method` {} makes a projection, not a model; a model's is {}", method,
                      one_of(learning_methods()));
   }
+  if (method == "forecast") fail<UsageError>("`method` forecast belongs to a Forecaster");
   refuse_idle_options(options);
   Context context(options, monitor);
   context.capacity() = capacity_of(context);
@@ -210,9 +197,7 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
   // Held to the end, so that BLAS stays on one thread and a GPU keeps its memory between steps.
   const auto session = make_backend<float>(context);
   try {
-    return Model(std::make_shared<const ModelState>(
-        method == "features" ? draw_parts(context, data, options)
-                             : fit_parts(context, data, options, start)));
+    return Model(std::make_shared<const ModelState>(parts_for(context, data, options, start)));
   } catch (const std::bad_alloc&) {
     fail<Error>(
         "there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set "

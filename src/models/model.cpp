@@ -29,7 +29,8 @@ void check_scores(const ModelState& state, const Matrix& scores) {
 }  // namespace
 
 ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(pack(*this)) {
-  info.neurons = layer.neurons();
+  info.neurons = recurrence ? recurrence->reservoir->units() : layer.neurons();
+  info.inputs.clear();
   for (const ColumnCode& code : encoder.columns) {
     info.inputs.push_back({code.name, code.categorical, code.used, code.levels});
   }

@@ -3,27 +3,33 @@
 #include <cmath>
 
 #include "core/option_access.h"
+#include "core/option_table.h"
 #include "models/envelope.h"
 #include "models/model_json.h"
+#include "reservoir/echo.h"
+#include "reservoir/liquid.h"
+#include "reservoir/pooling.h"
 
 namespace randlearn {
 namespace {
 
 using Json = nlohmann::json;
 
-ModelParts read_parts(const Safetensors& file) {
-  const auto field = [&](const char* name) { return Json::parse(file.metadata.at(name)); };
-  return {
-      .info = field("info"),
-      .encoder = field("encoder"),
-      .layer = {field("neurons"), file.tensors.at("layer.weights"), file.values("layer.biases")},
-      .coefficients = file.tensors.at("readout.coefficients"),
-      .intercepts = file.values("readout.intercepts"),
-      .sharpness = field("sharpness")};
+std::shared_ptr<const Reservoir> read_reservoir(const Safetensors& file, const std::string& prefix,
+                                                const ModelParts& parts) {
+  Tensors tensors;
+  for (const auto& [name, matrix] : file.tensors) {
+    if (name.starts_with(prefix)) tensors[name.substr(prefix.size())] = matrix;
+  }
+  const Index drives = parts.encoder.width() + parts.recurrence->fed();
+  if (tensors.contains("synapses"))
+    return std::make_shared<const Liquid>(Liquid::read(tensors, drives));
+  return std::make_shared<const EchoReservoir>(EchoReservoir::read(tensors, drives),
+                                               parts.info.report.precision == "float32");
 }
 
-// A checksum guards against accidents only, so prediction relies on these instead.
-void check_parts(const ModelParts& parts) {
+// Each check returns the number of features.
+Index check_layer(const ModelParts& parts) {
   const Layer& layer = parts.layer;
   Index grouped = 0;
   for (const NeuronGroup& group : layer.groups) {
@@ -34,12 +40,32 @@ void check_parts(const ModelParts& parts) {
   require_agreement(
       grouped > 0 && grouped == layer.neurons() && grouped == std::ssize(layer.biases),
       "the counts of neurons");
+  require_agreement(parts.encoder.width() == layer.inputs(), "the encoder and the layer");
+  return layer.neurons();
+}
+
+Index check_recurrence(const ModelParts& parts) {
+  const Recurrence& recurrence = *parts.recurrence;
+  const ModelInfo& info = parts.info;
+  const auto is_length = [](Index steps) { return steps >= 0 && steps < Index{1} << 53; };
+  require_agreement(is_length(recurrence.overlap) && is_length(info.report.washout.value_or(0)),
+                    "the washout and the reservoir");
+  require_agreement(recurrence.fed() == 0 ||
+                        (recurrence.fed() == parts.coefficients.rows() && !info.per_sequence),
+                    "the feedback and the outputs");
+  require_agreement(info.per_sequence || word_option(info.options, "method") != "tree-esn",
+                    "the method and the mapping");
+  if (!info.per_sequence) return recurrence.features();
+  return recurrence.reservoir->units() * std::ssize(Mapping(info.report.mapping).parts);
+}
+
+// A checksum guards against accidents only, so prediction relies on these instead.
+void check_parts(const ModelParts& parts) {
   for (const ColumnCode& code : parts.encoder.columns) {
     require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high,
                       "the parts of a column");
   }
-  require_agreement(parts.encoder.width() == layer.inputs(), "the encoder and the layer");
-
+  const Index features = parts.recurrence ? check_recurrence(parts) : check_layer(parts);
   const ModelInfo& info = parts.info;
   Index outputs = std::ssize(info.targets);
   if (info.task == Task::classification) {
@@ -52,31 +78,59 @@ void check_parts(const ModelParts& parts) {
       "the task and the method");
   require_agreement(
       (outputs == 0) == (info.task == Task::none) && parts.coefficients.rows() == outputs &&
-          std::ssize(parts.intercepts) == outputs && parts.coefficients.cols() == layer.neurons(),
+          std::ssize(parts.intercepts) == outputs && parts.coefficients.cols() == features,
       "the readout and the rest of the model");
 }
 
 }  // namespace
 
+void write_parts(Safetensors& file, const std::string& prefix, const ModelParts& parts) {
+  file.tensors[prefix + "readout.coefficients"] = parts.coefficients;
+  file.tensors[prefix + "readout.intercepts"] = matrix_of(view_of(parts.intercepts));
+  file.metadata[prefix + "info"] = json_text(parts.info);
+  file.metadata[prefix + "encoder"] = json_text(parts.encoder);
+  file.metadata[prefix + "sharpness"] = json_text(parts.sharpness);
+  if (parts.recurrence) {
+    file.metadata[prefix + "recurrence"] = json_text(*parts.recurrence);
+    const std::string start = prefix + "reservoir.";
+    for (auto& [name, matrix] : parts.recurrence->reservoir->tensors())
+      file.tensors[start + name] = std::move(matrix);
+  } else {
+    file.metadata[prefix + "neurons"] = json_text(parts.layer.groups);
+    file.tensors[prefix + "layer.weights"] = parts.layer.weights;
+    file.tensors[prefix + "layer.biases"] = matrix_of(view_of(parts.layer.biases));
+  }
+}
+
+ModelParts read_parts(const Safetensors& file, const std::string& prefix, Options options) {
+  const auto field = [&](const char* name) { return Json::parse(file.metadata.at(prefix + name)); };
+  ModelParts parts{.info = field("info"),
+                   .encoder = field("encoder"),
+                   .coefficients = file.tensors.at(prefix + "readout.coefficients"),
+                   .intercepts = file.values(prefix + "readout.intercepts"),
+                   .sharpness = field("sharpness")};
+  parts.info.options = std::move(options);
+  if (is_among(word_option(parts.info.options, "method"), reservoir_methods())) {
+    parts.recurrence = field("recurrence").get<Recurrence>();
+    parts.recurrence->reservoir = read_reservoir(file, prefix + "reservoir.", parts);
+  } else {
+    parts.layer = {field("neurons"), file.tensors.at(prefix + "layer.weights"),
+                   file.values(prefix + "layer.biases")};
+  }
+  check_parts(parts);
+  return parts;
+}
+
 std::string encode_model(const ModelParts& parts) {
   Safetensors file;
-  file.tensors = {{"layer.weights", parts.layer.weights},
-                  {"layer.biases", matrix_of(view_of(parts.layer.biases))},
-                  {"readout.coefficients", parts.coefficients},
-                  {"readout.intercepts", matrix_of(view_of(parts.intercepts))}};
-  file.metadata = {{"info", json_text(parts.info)},
-                   {"encoder", json_text(parts.encoder)},
-                   {"neurons", json_text(parts.layer.groups)},
-                   {"sharpness", json_text(parts.sharpness)}};
+  write_parts(file, "", parts);
   return seal(std::move(file), parts.info.options);
 }
 
 ModelParts decode_model(std::string_view bytes, const std::string& source) {
   ModelParts parts;
   unseal(bytes, source, FileKind::model, [&](const Safetensors& file, Options options) {
-    parts = read_parts(file);
-    parts.info.options = std::move(options);
-    check_parts(parts);
+    parts = read_parts(file, "", std::move(options));
   });
   return parts;
 }

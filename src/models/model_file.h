@@ -1,17 +1,21 @@
 #pragma once
 
-// docs/model-file.md describes the format.
-
 #include <string>
 #include <string_view>
 
 #include "models/model_state.h"
+#include "models/safetensors.h"
 
 namespace randlearn {
 
+/// The format of docs/model-file.md.
 std::string encode_model(const ModelParts& parts);
 
-/// `source` names the bytes in errors.
+/// Throws a DataError that names `source`.
 ModelParts decode_model(std::string_view bytes, const std::string& source);
+
+/// All of a model but its options, under names that start with `prefix`. The reader checks them.
+void write_parts(Safetensors& file, const std::string& prefix, const ModelParts& parts);
+ModelParts read_parts(const Safetensors& file, const std::string& prefix, Options options);
 
 }  // namespace randlearn

@@ -4,6 +4,7 @@
 
 #include "backend/cpu/packed_layer.h"
 #include "data/encoder.h"
+#include "models/recurrent/recurrence.h"
 #include "randlearn/model.h"
 
 namespace randlearn {
@@ -15,7 +16,8 @@ struct ModelParts {
   Layer layer;
   Matrix coefficients;
   std::vector<double> intercepts;
-  double sharpness = 1;  ///< See `class_probabilities`.
+  double sharpness = 1;                       ///< See `class_probabilities`.
+  std::optional<Recurrence> recurrence = {};  ///< In place of the layer, which is then empty.
 };
 
 template <class T>

@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "models/device_predict.h"
 #include "models/model_state.h"
+#include "models/recurrent/run.h"
 
 namespace randlearn {
 namespace {
@@ -71,6 +72,7 @@ void predict_row(const ModelState& state, std::span<const double> row, std::vect
 
 Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
   require_readout(*state_);
+  if (state_->recurrence) return reservoir_outputs(*this, inputs, options, monitor);
   Context context(options, monitor);
   if (context.on_gpu()) return on_device(context, *state_, inputs, false);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
@@ -83,6 +85,7 @@ Matrix Model::predict(const Table& inputs, const Options& options, const Monitor
 }
 
 Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
+  if (state_->recurrence) return reservoir_features(*this, inputs, options, monitor);
   Context context(options, monitor);
   if (context.on_gpu()) return on_device(context, *state_, inputs, true);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
@@ -104,6 +107,7 @@ RowPredictor::RowPredictor(const Model& model)
       encoded64_(state_->layer.inputs()),
       outputs_(state_->coefficients.rows()) {
   require_readout(*state_);
+  if (state_->recurrence) fail<UsageError>("a reservoir has a state, so it needs a Stepper");
 }
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row) {

@@ -8,7 +8,7 @@ namespace {
 
 template <class T>
 Array<T> scratch_for(const Sketch& sketch) {
-  return Array<T>(1, (sketch.padded + sketch.outputs) * cpu::kSketchLanes<T>);
+  return Array<T>(1, (sketch.padded + sketch.outputs) * cpu::kLineLanes<T>);
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ void Projector::apply_structured(Context& context, const SparseRows<T>& rows, Vi
   // The Hadamard transform fills every row in, so nothing is gained by their zeros.
   const auto by_blocks = [&](Index first, Index count, int /*worker*/) {
     const Array<T> scratch = scratch_for<T>(sketch_);
-    const Array<T> dense(std::min(count, cpu::kSketchLanes<T>), rows.cols);
+    const Array<T> dense(std::min(count, cpu::kLineLanes<T>), rows.cols);
     for (Index row = first; row < first + count; row += dense.rows) {
       const View<T> block = dense.row_range(0, std::min(dense.rows, first + count - row));
       densify(rows, row, block);

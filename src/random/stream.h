@@ -22,6 +22,9 @@ enum class Purpose : std::uint16_t {
   members = 10,
   candidates = 11,
   split = 12,
+  links = 13,
+  feedback = 14,
+  noise = 15,
 };
 
 /// One Philox-4x32-10 block.

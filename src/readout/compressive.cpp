@@ -41,7 +41,7 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
       settings.sample && wanted < problem.facts().rows ? settings.sample(wanted) : nullptr;
   const Problem& seen = sample ? *sample : problem;
   Array<double> basis;
-  if (starts_in_float32(context, problem.facts(), ridge.precision)) {
+  if (!ridge.skip_float32 && starts_in_float32(context, problem.facts(), ridge.precision)) {
     basis = sketch_basis(*make_backend<float>(context), seen, size, settings.sketch);
   }
   if (basis.empty()) {
@@ -49,14 +49,19 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
   }
   if (basis.empty()) refuse_overflow();
 
+  return fit_in_basis(context, problem, basis, ridge);
+}
+
+}  // namespace
+
+Readout fit_in_basis(Context& context, const Problem& problem, In<double> basis,
+                     const RidgeSettings& ridge) {
   Readout readout = fit_ridge(context, Projected(problem, basis), ridge);
   Matrix coefficients(problem.facts().outputs(), basis.cols);
   linalg::multiply<double>(view_of(readout.coefficients), basis, view_of(coefficients));
   readout.coefficients = std::move(coefficients);
   return readout;
 }
-
-}  // namespace
 
 CompressiveReadout fit_compressive(Context& context, const Problem& problem,
                                    const RidgeSettings& ridge,

@@ -23,6 +23,10 @@ struct CompressiveReadout {
   Index size;
 };
 
+/// Ridge regression on the features times `basisᵀ`, as a readout of the features themselves.
+Readout fit_in_basis(Context& context, const Problem& problem, In<double> basis,
+                     const RidgeSettings& ridge);
+
 /// Ridge regression on H · V, where V is the basis of a randomized SVD of the features H. Fitting
 /// on H · V rather than on the SVD's own U makes the leave-one-out error that of the model which
 /// predicts.

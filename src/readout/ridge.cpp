@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "random/stream.h"
 #include "readout/cholesky.h"
+#include "readout/penalty_search.h"
 #include "readout/spectral.h"
 
 namespace randlearn {
@@ -61,7 +62,7 @@ std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_h
   return std::nullopt;  // the next step may converge
 }
 
-std::optional<Readout> by_factor(Context& context, const Attempt& attempt) {
+std::optional<Readout> by_factorising(Context& context, const Attempt& attempt) {
   const auto backend = make_backend<double>(context);
   const auto factorise = is_wide(attempt.problem.facts()) ? svd_spectrum : qr_spectrum;
   return from_spectrum(factorise(*backend, attempt), attempt);
@@ -102,7 +103,7 @@ Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings&
   if (settings.precision == Precision::float32) return in_float32_regardless(context, attempt);
 
   const bool exact = settings.precision == Precision::float64 || settings.penalty == 0.0;
-  if (!exact && starts_in_float32(context, facts, settings.precision)) {
+  if (!exact && !settings.skip_float32 && starts_in_float32(context, facts, settings.precision)) {
     const double headroom = single_headroom(facts);
     std::optional<Readout> readout = by_gram<float>(context, attempt, headroom);
     if (readout && readout->headroom >= headroom) return std::move(*readout);
@@ -112,9 +113,30 @@ Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings&
   const double headroom = every_digit ? kExactHeadroom : kDoubleHeadroom;
   std::optional<Readout> readout = by_gram<double>(context, attempt, headroom);
   if (readout && readout->headroom >= headroom) return std::move(*readout);
-  readout = by_factor(context, attempt);
+  readout = by_factorising(context, attempt);
   if (!readout) refuse_overflow();
   return std::move(*readout);
+}
+
+RidgePath ridge_path(Context& context, const Problem& problem, bool by_factor, Index stride) {
+  const auto backend = make_backend<double>(context);
+  Attempt attempt{problem, std::nullopt, std::nullopt, 0};
+  const bool wide = is_wide(problem.facts());
+  const auto squared = wide ? kernel_spectrum<double> : gram_spectrum<double>;
+  const auto unsquared = wide ? svd_spectrum : qr_spectrum;
+  const std::optional<Spectrum<double>> spectrum =
+      (by_factor ? unsquared : squared)(*backend, attempt);
+  if (!spectrum) refuse_overflow();
+  const double safe = 4 * spectrum->floor;
+  RidgePath path{.cut_short = spectrum->smallest < safe};
+  const double low = path.cut_short ? safe : 1e-2 * spectrum->smallest;
+  const double largest = *std::max_element(spectrum->values.begin(), spectrum->values.end());
+  const std::vector<double> grid = penalty_grid(low, 100 * std::max(largest, low));
+  for (Index i = 0; i < std::ssize(grid); i += stride) {
+    attempt.penalty = grid[i];
+    path.readouts.push_back(solve_by_spectrum(*spectrum, attempt).value());
+  }
+  return path;
 }
 
 }  // namespace randlearn

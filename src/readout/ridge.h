@@ -19,6 +19,7 @@ struct RidgeSettings {
   std::uint64_t seed = 0;
   /// The features are known to be independent, so no penalty needs no search for their rank.
   bool full_rank = false;
+  bool skip_float32 = false;  ///< It is known not to be enough.
 };
 
 /// Whether work on the problem starts in float32. A small one gains nothing by it.
@@ -29,5 +30,15 @@ bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision 
 /// Ridge regression with an unpenalised intercept, by the cheapest solver that rounding allows:
 /// a Gram matrix in float32, then in float64, then a factorisation of the features themselves.
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings);
+
+/// Readouts without leave-one-out, by rising penalty.
+struct RidgePath {
+  std::vector<Readout> readouts;
+  bool cut_short = false;  ///< Whether rounding set the lowest penalty.
+};
+
+/// From one float64 spectrum: of the Gram matrix, or `by_factor` of the features themselves, which
+/// reaches lower. `stride` counts thirds of a decade between penalties.
+RidgePath ridge_path(Context& context, const Problem& problem, bool by_factor, Index stride);
 
 }  // namespace randlearn

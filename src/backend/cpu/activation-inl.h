@@ -23,7 +23,32 @@ using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
 template <class T>
 using Vec = hn::Vec<Tag<T>>;
 
-HWY_INLINE Vec<double> tanh_of(Tag<double> d, Vec<double> x) { return hn::Tanh(d, x); }
+/// Within a few units in the last place, by the method of the float32 form below.
+HWY_INLINE Vec<double> tanh_of(Tag<double> d, Vec<double> x) {
+  const hn::RebindToUnsigned<Tag<double>> bits;
+  const auto rounder = hn::Set(d, 0x1.8p52 + 1023);
+  x = hn::Min(hn::Max(hn::Add(x, x), hn::Set(d, -40.0)), hn::Set(d, 40.0));
+  const auto rounded = hn::MulAdd(x, hn::Set(d, 1.4426950408889634), rounder);
+  const auto n = hn::Sub(rounded, rounder);
+  // ln 2 comes in two parts, of which the first times n is exact.
+  const auto r = hn::NegMulAdd(n, hn::Set(d, 1.90821492927058770002e-10),
+                               hn::NegMulAdd(n, hn::Set(d, 6.93147180369123816490e-01), x));
+  const auto power = hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(bits, rounded)));
+  // (eʳ − 1 − r) / r² by its Taylor series, with the even and the odd terms side by side.
+  const auto square = hn::Mul(r, r);
+  auto even = hn::Set(d, 1 / 479001600.0);
+  auto odd = hn::Set(d, 1 / 6227020800.0);
+  constexpr double kEven[] = {1 / 3628800.0, 1 / 40320.0, 1 / 720.0, 1 / 24.0, 1 / 2.0};
+  constexpr double kOdd[] = {1 / 39916800.0, 1 / 362880.0, 1 / 5040.0, 1 / 120.0, 1 / 6.0};
+#pragma GCC unroll 5
+  for (int i = 0; i < 5; ++i) {
+    even = hn::MulAdd(even, square, hn::Set(d, kEven[i]));
+    odd = hn::MulAdd(odd, square, hn::Set(d, kOdd[i]));
+  }
+  const auto small = hn::MulAdd(hn::MulAdd(odd, r, even), square, r);
+  const auto m = hn::MulAdd(small, power, hn::Sub(power, hn::Set(d, 1.0)));
+  return hn::Div(m, hn::Add(m, hn::Set(d, 2.0)));
+}
 
 /// Within 1e-6 of tanh, relatively, in 15 operations.
 ///

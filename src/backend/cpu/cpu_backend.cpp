@@ -61,10 +61,10 @@ class StructuredSketch final : public SketchKernel<T> {
   StructuredSketch(ThreadPool& pool, const Sketch& sketch)
       : pool_(pool),
         sketch_(sketch),
-        scratch_(pool.threads(), (sketch.padded + sketch.outputs) * kSketchLanes<T>) {}
+        scratch_(pool.threads(), (sketch.padded + sketch.outputs) * kLineLanes<T>) {}
 
   void apply(In<T> in, View<T> out) override {
-    pool_.run_ranges(in.rows, 4 * kSketchLanes<T>, [&](Index first, Index count, int worker) {
+    pool_.run_ranges(in.rows, 4 * kLineLanes<T>, [&](Index first, Index count, int worker) {
       structured_sketch<T>(sketch_, in.row_range(first, count), out.row_range(first, count),
                            scratch_.row(worker));
     });

@@ -20,18 +20,18 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Depth first, so that all but the last stages run in the L1 cache, and two stages at a time.
 template <class T>
 void hadamard(T* HWY_RESTRICT lines, Index count) {
-  const hn::CappedTag<T, kSketchLanes<T>> d;
+  const hn::CappedTag<T, kLineLanes<T>> d;
   const Index step = hn::MaxLanes(d);
   if (count == 2) {
-    for (T* p = lines; p < lines + kSketchLanes<T>; p += step) {
+    for (T* p = lines; p < lines + kLineLanes<T>; p += step) {
       const auto a = hn::Load(d, p);
-      const auto b = hn::Load(d, p + kSketchLanes<T>);
+      const auto b = hn::Load(d, p + kLineLanes<T>);
       hn::Store(hn::Add(a, b), d, p);
-      hn::Store(hn::Sub(a, b), d, p + kSketchLanes<T>);
+      hn::Store(hn::Sub(a, b), d, p + kLineLanes<T>);
     }
   }
   if (count < 4) return;
-  const Index quarter = count / 4 * kSketchLanes<T>;
+  const Index quarter = count / 4 * kLineLanes<T>;
   for (Index part = 0; part < 4 && count > 4; ++part) hadamard(lines + part * quarter, count / 4);
   for (T* p = lines; p < lines + quarter; p += step) {
     const auto a = hn::Load(d, p);
@@ -47,33 +47,33 @@ void hadamard(T* HWY_RESTRICT lines, Index count) {
 
 template <class T>
 void apply_signs(const std::vector<double>& signs, T* HWY_RESTRICT lines) {
-  const hn::CappedTag<T, kSketchLanes<T>> d;
+  const hn::CappedTag<T, kLineLanes<T>> d;
   for (const double sign : signs) {
-    for (Index lane = 0; lane < kSketchLanes<T>; lane += hn::MaxLanes(d)) {
+    for (Index lane = 0; lane < kLineLanes<T>; lane += hn::MaxLanes(d)) {
       hn::Store(hn::Mul(hn::Load(d, lines + lane), hn::Set(d, static_cast<T>(sign))), d,
                 lines + lane);
     }
-    lines += kSketchLanes<T>;
+    lines += kLineLanes<T>;
   }
 }
 
 template <class T>
 void sparse_product(const Sketch& sketch, const T* HWY_RESTRICT lines, T* HWY_RESTRICT result) {
-  const hn::CappedTag<T, kSketchLanes<T>> d;
+  const hn::CappedTag<T, kLineLanes<T>> d;
   constexpr Index kStep = hn::MaxLanes(d);
-  constexpr Index kVectors = kSketchLanes<T> / kStep;
+  constexpr Index kVectors = kLineLanes<T> / kStep;
   for (const auto& row : sketch.sparse) {
     hn::Vec<decltype(d)> sums[kVectors];
     for (auto& sum : sums) sum = hn::Zero(d);
     for (const Sketch::Entry& entry : row) {
       const auto value = hn::Set(d, static_cast<T>(entry.value));
-      const T* line = lines + entry.input * kSketchLanes<T>;
+      const T* line = lines + entry.input * kLineLanes<T>;
       for (Index v = 0; v < kVectors; ++v) {
         sums[v] = hn::MulAdd(value, hn::Load(d, line + v * kStep), sums[v]);
       }
     }
     for (Index v = 0; v < kVectors; ++v) hn::Store(sums[v], d, result + v * kStep);
-    result += kSketchLanes<T>;
+    result += kLineLanes<T>;
   }
 }
 
@@ -81,7 +81,7 @@ void sparse_product(const Sketch& sketch, const T* HWY_RESTRICT lines, T* HWY_RE
 // is applied to all of it; the second is one short product for each output.
 template <class T>
 void subsample_rows(const Sketch& sketch, In<T> in, View<T> out, T* HWY_RESTRICT lines) {
-  constexpr Index kLanes = kSketchLanes<T>;
+  constexpr Index kLanes = kLineLanes<T>;
   const hn::CappedTag<T, kLanes> d;
   constexpr Index kStep = hn::MaxLanes(d);
   alignas(64) T within[kLanes * kLanes];
@@ -114,7 +114,7 @@ void subsample_rows(const Sketch& sketch, In<T> in, View<T> out, T* HWY_RESTRICT
 
 template <class T>
 void sketch_rows(const Sketch& sketch, In<T> in, View<T> out, T* lines) {
-  constexpr Index kLanes = kSketchLanes<T>;
+  constexpr Index kLanes = kLineLanes<T>;
   const auto is_single = [](const auto& row) { return row.size() == 1; };
   if (!sketch.signs.empty() && sketch.padded >= kLanes &&
       std::all_of(sketch.sparse.begin(), sketch.sparse.end(), is_single)) {
@@ -124,13 +124,13 @@ void sketch_rows(const Sketch& sketch, In<T> in, View<T> out, T* lines) {
   for (Index first = 0; first < in.rows; first += kLanes) {
     const Index rows = std::min(kLanes, in.rows - first);
     std::fill(rows < kLanes ? lines : lines + sketch.inputs * kLanes, result, T{0});
-    transpose(in.row_range(first, rows), View<T>{lines, sketch.inputs, rows, kLanes});
+    transpose_fast<T>(in.row_range(first, rows), View<T>{lines, sketch.inputs, rows, kLanes});
     if (!sketch.signs.empty()) {
       apply_signs(sketch.signs, lines);
       hadamard(lines, sketch.padded);
     }
     sparse_product(sketch, lines, result);
-    transpose(View<T>{result, sketch.outputs, rows, kLanes}, out.row_range(first, rows));
+    transpose_fast<T>(View<T>{result, sketch.outputs, rows, kLanes}, out.row_range(first, rows));
   }
 }
 

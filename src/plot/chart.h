@@ -1,16 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
-namespace randlearn::cli {
+namespace randlearn {
 
 struct Axis {
   std::string label;
   double low = 0;
   double high = 1;
   bool logarithmic = false;
-  std::string (*tick_text)(double) = nullptr;  ///< By default, a plain number.
+  std::function<std::string(double)> tick_text = {};  ///< By default, a plain number.
 };
 
 struct ChartPoint {
@@ -26,6 +27,7 @@ struct ChartPoint {
 struct ChartSeries {
   std::string name;
   std::vector<ChartPoint> points;
+  bool curve = false;  ///< A line without marks, whose error bars merge into a band.
 };
 
 struct Chart {
@@ -39,7 +41,10 @@ struct Chart {
 /// One SVG element that needs nothing else. A point above the plot is an arrow at its top edge.
 std::string to_svg(const Chart& chart);
 
+/// The same for charts of one size, one below another.
+std::string to_svg(const std::vector<Chart>& charts);
+
 /// Such as "2.5 ms".
 std::string duration_text(double seconds);
 
-}  // namespace randlearn::cli
+}  // namespace randlearn

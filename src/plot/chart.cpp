@@ -1,4 +1,4 @@
-#include "chart.h"
+#include "plot/chart.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <array>
 #include <cmath>
 
-#include "output.h"
+#include "core/text.h"
 
-namespace randlearn::cli {
+namespace randlearn {
 namespace {
 
 // The plot's place in the picture.
@@ -60,26 +60,31 @@ std::vector<double> ticks_of(const Axis& axis) {
 }
 
 std::string tick_text(const Axis& axis, double value) {
-  return markup(axis.tick_text != nullptr ? axis.tick_text(value) : fmt::format("{:.6g}", value));
+  return markup(axis.tick_text ? axis.tick_text(value) : fmt::format("{:.6g}", value));
 }
 
 class Painter {
  public:
   explicit Painter(const Chart& chart) : chart_(chart) {}
 
-  std::string paint() {
+  [[nodiscard]] std::pair<double, double> size() const {
     std::size_t longest = 12;
     for (const ChartSeries& series : chart_.series) longest = std::max(longest, series.name.size());
-    const double width = kLegend + 36 + 7.2 * static_cast<double>(longest);
-    const double height =
-        kTop + std::max(kHeight + 54, kLine * static_cast<double>(chart_.series.size() + 2));
+    return {kLegend + 36 + 7.2 * static_cast<double>(longest),
+            kTop + std::max(kHeight + 54, kLine * static_cast<double>(chart_.series.size() + 2))};
+  }
+
+  std::string paint() {
+    const auto [width, height] = size();
     add(R"(<svg xmlns="http://www.w3.org/2000/svg" class="chart" viewBox="0 0 {0:.0f} {1}" role="img" aria-label="{2}"><style>{3}</style><rect width="{0:.0f}" height="{1}" fill="#fff"/>)",
         width, height, markup(chart_.title), kStyle);
     add(R"(<text x="{}" y="24" font-size="16" font-weight="600">{}</text>)", kLeft,
         markup(chart_.title));
     paint_axes();
     add(R"(<g class="all">)");
-    for (std::size_t i = 0; i < chart_.series.size(); ++i) paint_series(i);
+    for (std::size_t i = 0; i < chart_.series.size(); ++i) {
+      chart_.series[i].curve ? paint_curve(i) : paint_series(i);
+    }
     add("</g>");
     if (!chart_.front.empty()) paint_front();
     add("</svg>");
@@ -151,6 +156,24 @@ class Painter {
         kLegend, y, kLegend + 11, mark, kLegend + 28, markup(series.name));
   }
 
+  void paint_curve(std::size_t index) {
+    const ChartSeries& series = chart_.series[index];
+    std::string line;
+    std::string upper;
+    std::string lower;
+    for (const ChartPoint& point : series.points) {
+      line += fmt::format("{:.1f},{:.1f} ", x_of(point.x), y_of(point.y));
+      if (series.points.back().y_low == series.points.back().y_high) continue;
+      upper += fmt::format("{:.1f},{:.1f} ", x_of(point.x), y_of(point.y_high));
+      lower.insert(0, fmt::format("{:.1f},{:.1f} ", x_of(point.x), y_of(point.y_low)));
+    }
+    const double y = kTop + 8 + kLine * static_cast<double>(index);
+    add(R"(<g class="series" fill="{0}" stroke="{0}"><polygon opacity=".2" stroke="none" points="{1}{2}"/><polyline class="line" points="{3}"/>)",
+        kColours[index % kColours.size()], upper, lower, line);
+    add(R"(<path class="line" d="M{0} {1}h22"/><text x="{2}" y="{1}" dy="4" stroke="none">{3}</text></g>)",
+        kLegend, y, kLegend + 28, markup(series.name));
+  }
+
   void paint_front() {
     std::string stairs;
     for (const ChartPoint& point : chart_.front) {
@@ -172,6 +195,20 @@ class Painter {
 
 std::string to_svg(const Chart& chart) { return Painter(chart).paint(); }
 
+std::string to_svg(const std::vector<Chart>& charts) {
+  if (charts.size() == 1) return to_svg(charts[0]);
+  const auto [width, height] = Painter(charts.at(0)).size();
+  std::string svg;
+  double top = 0;
+  for (const Chart& chart : charts) {
+    svg += fmt::format(R"(<svg y="{}" width="{:.0f}" height="{}">{}</svg>)", top, width, height,
+                       to_svg(chart));
+    top += height;
+  }
+  return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {:.0f} {}">{}</svg>)",
+                     width, top, svg);
+}
+
 std::string duration_text(double seconds) {
   if (seconds >= 999.5) return fmt::format("{:.0f} s", seconds);
   if (seconds >= 0.9995) return fmt::format("{:.3g} s", seconds);
@@ -179,4 +216,4 @@ std::string duration_text(double seconds) {
                               : fmt::format("{:.3g} µs", seconds * 1e6);
 }
 
-}  // namespace randlearn::cli
+}  // namespace randlearn

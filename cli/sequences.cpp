@@ -1,0 +1,68 @@
+#include "sequences.h"
+
+#include "core/fail.h"
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "core/text.h"
+#include "data/forest.h"
+#include "input.h"
+#include "output.h"
+#include "randlearn/trees.h"
+
+namespace randlearn::cli {
+
+void declare_sequence(Arguments& arguments, std::string& column) {
+  arguments.optional("--sequence", column,
+                     "For a reservoir, the column that names each row's sequence.\nBy default the "
+                     "one called sequence, or the model's own.");
+}
+
+Table in_sequences(const Table& table, const std::string& column, const std::string& usual) {
+  if (!column.empty()) return table.in_sequences_by(column_names(table, {column}).at(0));
+  return table.find(usual) ? table.in_sequences_by(usual) : table;
+}
+
+bool is_table_file(const std::string& path) { return lower_case(path).ends_with(".csv"); }
+
+Table trees_in(const Table& table, const std::string& column) {
+  const Table cells = table.select({column});
+  const Column texts = cells[0].to_categories();
+  std::vector<std::string> trees;
+  for (Index row = 0; row < cells.rows(); ++row) {
+    if (texts.is_missing(row)) fail<DataError>("{}: the tree is missing", cells.place(row, 0));
+    trees.push_back(texts.levels()[texts.code(row)]);
+  }
+  const Table nodes = parse_trees(trees, [&](Index row) { return cells.place(row, 0); });
+  Groups groups = *nodes.groups();
+  groups.column = column;
+  return nodes.with_groups(std::move(groups));
+}
+
+ModelData::ModelData(const ModelInfo& model, const std::string& path, const CsvOptions& options,
+                     const std::string& column) {
+  const std::string_view method = word_option(model.options, "method");
+  if (method == "tree-esn" && !is_table_file(path)) {
+    Dataset trees = read_trees(path);
+    inputs = std::move(trees.inputs);
+    columns = std::move(trees.targets);
+  } else if (method == "tree-esn") {
+    columns = read_csv(path, options);
+    inputs = trees_in(columns,
+                      model.sequence_column.empty() ? columns[0].name() : model.sequence_column);
+  } else {
+    inputs = read_table_for(model, path, options);
+    if (is_among(method, reservoir_methods())) {
+      inputs = in_sequences(inputs, column,
+                            model.sequence_column.empty() ? "sequence" : model.sequence_column);
+    } else if (!column.empty()) {
+      fail<UsageError>("--sequence is for reservoirs, but this model's `method` is {}", method);
+    }
+    columns = inputs;
+    if (model.per_sequence && inputs.groups() == nullptr && !model.sequence_column.empty()) {
+      warn({fmt::format("{}: there is no column {}, so all rows are one sequence", inputs.place(),
+                        quote(model.sequence_column))});
+    }
+  }
+}
+
+}  // namespace randlearn::cli

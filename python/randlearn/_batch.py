@@ -1,0 +1,82 @@
+"""One sequence or several, laid end to end as the library takes them."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+
+def _joined(parts: list[Any]) -> Any:
+    if len(parts) == 1:
+        return parts[0]
+    frames = [nw.from_native(part, eager_only=True, pass_through=True) for part in parts]
+    if all(isinstance(frame, nw.DataFrame) for frame in frames):
+        return nw.concat(frames).to_native()
+    return np.concatenate([np.asarray(part) for part in parts])
+
+
+def _is_list(values: Any) -> bool:
+    boxed = isinstance(values, np.ndarray) and values.dtype == object and values.ndim == 1
+    return boxed or isinstance(values, list | tuple)
+
+
+def _holds_sequences(X: Any) -> bool:
+    if not _is_list(X) or len(X) == 0:
+        return getattr(X, "ndim", 0) == 3
+    if getattr(X[0], "ndim", 0) == 1:
+        raise ValueError(
+            "each sequence must have the shape (steps, channels), but these have one dimension; "
+            "use x[:, None] for one channel"
+        )
+    return bool(np.ndim(X[0]) == 2)
+
+
+@dataclass
+class Batch:
+    rows: Any
+    """All steps, or None if there is no input column."""
+    lengths: list[int]
+    """Empty for the rows of one sequence."""
+    many: bool
+
+    @classmethod
+    def of(cls, X: Any) -> "Batch":
+        """A whole number stands for so many steps without inputs."""
+        if isinstance(X, Batch):
+            return X
+        if isinstance(X, numbers.Integral):
+            return cls(None, [int(X)], many=False)
+        if not _holds_sequences(X):
+            return cls(X, [], many=False)
+        shapes = [np.shape(part) for part in X]
+        for i, shape in enumerate(shapes):
+            if shape[1:] != shapes[0][1:] or len(shape) != 2:
+                raise ValueError(
+                    f"sequence {i} has the shape {shape}, unlike {shapes[0]} of the first"
+                )
+        rows = _joined(list(X)) if shapes[0][1] > 0 else None
+        return cls(rows, [shape[0] for shape in shapes], many=True)
+
+    def has_steps(self, values: Any) -> bool:
+        """Whether `values` has an array for each sequence, with a row for each step."""
+        if not self.many or values is None or len(values) != len(self.lengths):
+            return False
+        if not isinstance(values, list | tuple | np.ndarray):
+            return False
+        given = [np.shape(part)[:1] for part in values]
+        wrong = [i for i, length in enumerate(self.lengths) if given[i] != (length,)]
+        if wrong and (len(set(given)) > 1 or np.ndim(values[0]) == 2):
+            raise ValueError(
+                f"sequence {wrong[0]} has {self.lengths[wrong[0]]} steps, "
+                f"but its values have the shape {np.shape(values[wrong[0]])}"
+            )
+        return not wrong
+
+    def join(self, values: Any) -> Any:
+        return _joined(list(values)) if self.has_steps(values) else values
+
+    def split(self, rows: NDArray[Any]) -> Any:
+        return np.split(rows, np.cumsum(self.lengths)[:-1]) if self.many else rows

@@ -1,0 +1,60 @@
+"""Groups of the reservoirs' parameters, from which dataclasses make the constructors."""
+
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from ._classifier import ClassWeight
+from ._options import Seed
+
+Auto = str | float
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Common:
+    links: int = 10
+    input_scale: Auto = "auto"
+    alpha: Auto = "auto"
+    mapping: str = "auto"
+    readout: str = "ridge"
+    sketch: str | None = None
+    sketch_size: int | None = None
+    scaling: str | None = "auto"
+    n_jobs: int | None = None
+    random_state: Seed = 0
+    verbose: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TanhUnits:
+    spectral_radius: Auto = "auto"
+    leak: Auto = "auto"
+    bias_scale: Auto = "auto"
+    topology: str = "random"
+    precision: str = "auto"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Steps:
+    washout: str | int = "auto"
+    per: str = "auto"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class OwnWeights:
+    recurrent_weights: ArrayLike | None = None
+    input_weights: ArrayLike | None = None
+    biases: ArrayLike | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Feedback:
+    feedback: bool = False
+    feedback_scale: Auto = "auto"
+    horizon: str | int = "auto"
+    output_activation: str = "linear"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Classes:
+    class_weight: ClassWeight = None

@@ -1,0 +1,78 @@
+#include "backend/cpu/lines.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/lines.cpp"
+#include <hwy/foreach_target.h>
+// The header below is compiled again for each target.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace randlearn::cpu::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Taking the even and the odd lanes apart, once for each bit of an index, transposes a square.
+template <class D, class T>
+HWY_INLINE void transpose_square(D d, const T* from, Index from_stride, T* to, Index to_stride) {
+  constexpr Index kSide = hn::MaxLanes(D());
+  hn::Vec<D> rows[kSide];
+#pragma GCC unroll 16
+  for (Index i = 0; i < kSide; ++i) rows[i] = hn::LoadU(d, from + i * from_stride);
+#if HWY_TARGET != HWY_SCALAR
+#pragma GCC unroll 4
+  for (Index bit = 1; bit < kSide; bit *= 2) {
+    hn::Vec<D> parted[kSide];
+#pragma GCC unroll 8
+    for (Index i = 0; i < kSide / 2; ++i) {
+      parted[i] = hn::ConcatEven(d, rows[2 * i + 1], rows[2 * i]);
+      parted[i + kSide / 2] = hn::ConcatOdd(d, rows[2 * i + 1], rows[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (Index i = 0; i < kSide; ++i) rows[i] = parted[i];
+  }
+#endif
+#pragma GCC unroll 16
+  for (Index i = 0; i < kSide; ++i) hn::StoreU(rows[i], d, to + i * to_stride);
+}
+
+template <class T>
+void transpose_squares(In<T> from, View<T> to) {
+  const hn::CappedTag<T, 8> d;
+  constexpr Index kSide = hn::MaxLanes(d);
+  const Index rows = from.rows / kSide * kSide;
+  const Index cols = from.cols / kSide * kSide;
+  for (Index i = 0; i < rows; i += kSide) {
+    for (Index j = 0; j < cols; j += kSide) {
+      transpose_square(d, from.row(i) + j, from.stride, to.row(j) + i, to.stride);
+    }
+  }
+  transpose(from.row_range(rows, from.rows - rows), to.col_range(rows, from.rows - rows));
+  if (cols == from.cols) return;
+  transpose(from.row_range(0, rows).col_range(cols, from.cols - cols),
+            to.row_range(cols, from.cols - cols));
+}
+
+void transpose32(In<float> from, View<float> to) { transpose_squares<float>(from, to); }
+void transpose64(In<double> from, View<double> to) { transpose_squares<double>(from, to); }
+
+}  // namespace randlearn::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace randlearn::cpu {
+
+HWY_EXPORT(transpose32);
+HWY_EXPORT(transpose64);
+
+template <>
+void transpose_fast<float>(In<float> from, View<float> to) {
+  HWY_DYNAMIC_DISPATCH(transpose32)(from, to);
+}
+
+template <>
+void transpose_fast<double>(In<double> from, View<double> to) {
+  HWY_DYNAMIC_DISPATCH(transpose64)(from, to);
+}
+
+}  // namespace randlearn::cpu
+#endif

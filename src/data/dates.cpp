@@ -1,0 +1,251 @@
+#include "data/dates.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "core/text.h"
+
+namespace randlearn {
+namespace {
+
+namespace chrono = std::chrono;
+
+constexpr std::array<std::string_view, 12> kMonths = {
+    "January", "February", "March",     "April",   "May",      "June",
+    "July",    "August",   "September", "October", "November", "December"};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+Moment day_of(Moment moment) { return (moment - (moment < 0 ? kDay - 1 : 0)) / kDay; }
+
+// Takes the fields of a pattern off the front of a text.
+class Scanner {
+ public:
+  explicit Scanner(std::string_view text) : text_(text) {}
+
+  bool literal(char c) {
+    if (!text_.starts_with(c)) return false;
+    text_.remove_prefix(1);
+    return true;
+  }
+
+  bool field(char name) {
+    switch (name) {
+      case 'Y':
+        return number(4, 4, 1, 9999, time_.year);
+      case 'y':
+        return number(2, 2, 0, 99, time_.year) && (time_.year += time_.year < 69 ? 2000 : 1900) > 0;
+      case 'm':
+      case 'n':
+        return number(1, 2, 1, 12, time_.month);
+      case 'd':
+      case 'e':
+        return number(1, 2, 1, 31, time_.day);
+      case 'q':
+        return number(1, 1, 1, 4, time_.month) && (time_.month = 3 * time_.month - 2) > 0;
+      case 'H':
+      case 'k':
+        return number(1, 2, 0, 23, hour_);
+      case 'I':
+        return number(1, 2, 1, 12, hour_);
+      case 'M':
+        return number(2, 2, 0, 59, minute_);
+      case 'S':
+        return number(2, 2, 0, 59, time_.second);
+      case 'p':
+        return half_day();
+      default:
+        return month_name(name == 'b');
+    }
+  }
+
+  [[nodiscard]] std::optional<Moment> result() const {
+    const Moment moment = moment_of(time_) + 3600 * hour_ + 60 * minute_;
+    if (!text_.empty() || civil_of(moment).day != time_.day) return std::nullopt;
+    return moment;
+  }
+
+ private:
+  bool number(std::size_t least, std::size_t most, int low, int high, int& value) {
+    std::size_t count = 0;
+    for (value = 0; count < std::min(most, text_.size()) && is_digit(text_[count]); ++count)
+      value = 10 * value + (text_[count] - '0');
+    text_.remove_prefix(count);
+    return count >= least && value >= low && value <= high;
+  }
+
+  bool word(std::string_view expected) {
+    if (lower_case(text_.substr(0, expected.size())) != lower_case(expected)) return false;
+    text_.remove_prefix(expected.size());
+    return true;
+  }
+
+  bool half_day() {
+    hour_ %= 12;
+    if (word("am")) return true;
+    hour_ += 12;
+    return word("pm");
+  }
+
+  bool month_name(bool is_short) {
+    for (time_.month = 1; time_.month <= 12; ++time_.month) {
+      if (word(kMonths[time_.month - 1].substr(0, is_short ? 3 : 9))) return true;
+    }
+    return false;
+  }
+
+  std::string_view text_;
+  CivilTime time_;
+  int hour_ = 0;
+  int minute_ = 0;
+};
+
+std::string field_text(char name, const CivilTime& time) {
+  const int hour = time.second / 3600;
+  switch (name) {
+    case 'Y':
+      return fmt::format("{:04}", time.year);
+    case 'y':
+      return fmt::format("{:02}", time.year % 100);
+    case 'm':
+      return fmt::format("{:02}", time.month);
+    case 'n':
+      return std::to_string(time.month);
+    case 'd':
+      return fmt::format("{:02}", time.day);
+    case 'e':
+      return std::to_string(time.day);
+    case 'q':
+      return std::to_string((time.month + 2) / 3);
+    case 'H':
+      return fmt::format("{:02}", hour);
+    case 'k':
+      return std::to_string(hour);
+    case 'I':
+      return std::to_string((hour + 11) % 12 + 1);
+    case 'M':
+      return fmt::format("{:02}", time.second / 60 % 60);
+    case 'S':
+      return fmt::format("{:02}", time.second % 60);
+    case 'p':
+      return hour < 12 ? "AM" : "PM";
+    default:
+      return std::string(kMonths[(time.month + 11) % 12].substr(0, name == 'b' ? 3 : 9));
+  }
+}
+
+std::vector<std::string> day_patterns() {
+  std::vector<std::string> patterns = {"%Y%m%d",   "%b %d, %Y", "%B %d, %Y",
+                                       "%b %d %Y", "%B %d %Y",  "%d%b%Y"};
+  for (const char* form : {"%Y_%m_%d", "%d_%m_%Y", "%m_%d_%Y", "%d_%m_%y", "%m_%d_%y", "%d_%b_%Y",
+                           "%d_%B_%Y", "%d_%b_%y", "%Y_%b_%d"}) {
+    for (const char* separator : {"-", "/", ".", " "}) {
+      patterns.emplace_back(form);
+      replace_all(patterns.back(), "_", separator);
+    }
+  }
+  return patterns;
+}
+
+const std::vector<std::string>& all_patterns() {
+  static const std::vector<std::string> all = [] {
+    std::vector<std::string> patterns = {"%Y-%m",  "%Y/%m",  "%m/%Y",  "%m-%Y", "%YM%m", "%b %Y",
+                                         "%B %Y",  "%b-%Y",  "%b-%y",  "%Y %b", "%Y-%b", "%YQ%q",
+                                         "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y"};
+    for (const std::string& day : day_patterns()) {
+      for (const char* clock : {"", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", " %H.%M.%S",
+                                " %I:%M %p", " %I:%M:%S %p"})
+        patterns.push_back(day + clock);
+    }
+    return patterns;
+  }();
+  return all;
+}
+
+// What may follow the seconds, as long as it is the same everywhere: a fraction, and a zone.
+std::string_view zone_of(std::string_view text) {
+  const std::size_t colon = text.find(':');
+  if (colon == std::string_view::npos || text.size() < colon + 7 || text[colon + 3] != ':')
+    return {};
+  const std::string_view rest = text.substr(colon + 6);
+  return rest.find_first_not_of("0123456789.:+-ZUTC ") == std::string_view::npos ? rest : "";
+}
+
+// Drops the leading zeros that the texts lack.
+std::string as_spelt(const std::string& pattern, const std::vector<std::string>& texts) {
+  std::string best = pattern;
+  std::ptrdiff_t most = -1;
+  for (int choice = 0; choice < 8; ++choice) {
+    std::string spelt = pattern;
+    if ((choice & 1) != 0) replace_all(spelt, "%d", "%e");
+    if ((choice & 2) != 0) replace_all(spelt, "%m", "%n");
+    if ((choice & 4) != 0) replace_all(spelt, "%H", "%k");
+    const auto matches = std::count_if(
+        texts.begin(), texts.begin() + std::min<std::ptrdiff_t>(std::ssize(texts), 2000),
+        [&](const std::string& text) {
+          return format_date(parse_date(text, pattern).value(), spelt) == trim(text);
+        });
+    if (matches <= most) continue;
+    most = matches;
+    best = spelt;
+  }
+  return best;
+}
+
+}  // namespace
+
+CivilTime civil_of(Moment moment) {
+  const chrono::year_month_day date{chrono::sys_days(chrono::days(day_of(moment)))};
+  return {static_cast<int>(date.year()), static_cast<int>(static_cast<unsigned>(date.month())),
+          static_cast<int>(static_cast<unsigned>(date.day())),
+          static_cast<int>(moment - day_of(moment) * kDay)};
+}
+
+Moment moment_of(CivilTime time) {
+  const chrono::year_month month = chrono::year(time.year) / 1 + chrono::months(time.month - 1);
+  const chrono::sys_days date =
+      month / std::min(chrono::day(time.day), (month / chrono::last).day());
+  return date.time_since_epoch().count() * kDay + time.second;
+}
+
+int weekday_of(Moment moment) { return static_cast<int>((day_of(moment) % 7 + 10) % 7); }
+
+std::optional<Moment> parse_date(std::string_view text, std::string_view pattern) {
+  if (pattern.starts_with("%Y%") && trim(text).size() < 8) return std::nullopt;
+  Scanner scanner(trim(text));
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    const bool is_field = pattern[i] == '%' && i + 1 < pattern.size();
+    if (!(is_field ? scanner.field(pattern[++i]) : scanner.literal(pattern[i])))
+      return std::nullopt;
+  }
+  return scanner.result();
+}
+
+std::string format_date(Moment moment, std::string_view pattern) {
+  const CivilTime time = civil_of(moment);
+  std::string text;
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    text += pattern[i] == '%' && i + 1 < pattern.size() ? field_text(pattern[++i], time)
+                                                        : std::string(1, pattern[i]);
+  }
+  return text;
+}
+
+std::vector<std::string> date_patterns(const std::vector<std::string>& texts) {
+  std::vector<std::string> found;
+  if (texts.empty()) return found;
+  const std::string zone(zone_of(trim(texts.front())));
+  for (const std::string& start : all_patterns()) {
+    const std::string pattern = start + zone;
+    const auto reads = [&](const std::string& text) {
+      return parse_date(text, pattern).has_value();
+    };
+    if (std::all_of(texts.begin(), texts.end(), reads)) found.push_back(as_spelt(pattern, texts));
+  }
+  return found;
+}
+
+}  // namespace randlearn

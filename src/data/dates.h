@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace randlearn {
+
+/// Seconds since the start of 1970, in no time zone.
+using Moment = std::int64_t;
+
+inline constexpr Moment kDay = 86400;
+
+struct CivilTime {
+  int year = 1970;
+  int month = 1;
+  int day = 1;
+  int second = 0;  ///< Of the day.
+};
+
+CivilTime civil_of(Moment moment);
+
+/// A month beyond 12 runs on into the next years, and a day beyond its month becomes the last.
+Moment moment_of(CivilTime time);
+
+/// 0 for Monday.
+int weekday_of(Moment moment);
+
+// A pattern has strftime's fields %Y %y %m %d %H %M %S %b %B %I %p, with %q for a quarter, and
+// %n, %e and %k for a month, a day and an hour without a leading zero. No locale is consulted.
+
+std::optional<Moment> parse_date(std::string_view text, std::string_view pattern);
+std::string format_date(Moment moment, std::string_view pattern);
+
+/// The usual patterns that read every one of the texts. Two remain if day and month cannot be told
+/// apart, with the day first in the first.
+std::vector<std::string> date_patterns(const std::vector<std::string>& texts);
+
+}  // namespace randlearn

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "data/timeline.h"
+#include "models/forecast/intervals.h"
+#include "models/forecast/member.h"
+#include "randlearn/forecast.h"
+
+namespace randlearn {
+
+struct ForecasterState {
+  ForecasterInfo info;
+  Timeline timeline;
+  Waves waves;
+  std::vector<Member> members;
+  Matrix tail;                     ///< The last rows, from which differences are undone.
+  std::vector<ErrorModel> errors;  ///< For each channel.
+  bool relative = false;           ///< Whether those are errors of the logarithm.
+};
+
+/// The mean of the members' free runs.
+Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<double> past,
+                Index origin, Index horizon);
+
+ForecasterState fit_forecaster(const Table& table, const Options& options, const Monitor& monitor);
+
+std::string encode_forecaster(const ForecasterState& state);
+ForecasterState decode_forecaster(std::string_view bytes, const std::string& source);
+
+}  // namespace randlearn

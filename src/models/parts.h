@@ -1,0 +1,17 @@
+#pragma once
+
+// The last steps of every fit.
+
+#include "data/targets.h"
+#include "models/model_state.h"
+#include "readout/readout.h"
+
+namespace randlearn {
+
+/// The task, the targets' names, the labels and the options.
+void describe(ModelInfo& info, const Table& table, const Targets& targets, const Options& options);
+
+/// Takes the readout into the model, and back to the targets' units.
+void adopt_readout(ModelParts& parts, const Targets& targets, Readout readout);
+
+}  // namespace randlearn

@@ -1,0 +1,128 @@
+#include "core/option_access.h"
+#include "models/recurrent/fit_reservoir.h"
+#include "models/recurrent/readouts.h"
+#include "models/recurrent/search.h"
+#include "models/recurrent/step_problem.h"
+#include "random/stream.h"
+#include "readout/matrix_problem.h"
+#include "reservoir/pooling.h"
+
+namespace randlearn {
+namespace {
+
+constexpr Index kTuningGroups = 1000;
+constexpr Index kTuningSteps = 100'000;
+
+// Some of the sequences or trees as a least-squares problem, with a row for each.
+struct Pooled {
+  Pooled(Context& context, const SequenceData& data, const RowSet& rows, const Reservoir& reservoir,
+         const std::string& mapping)
+      : features(pool_states(
+            context, reservoir, data.groups(), indices_of(rows),
+            [&](Index row, double* out) { data.inputs->read(row, out); }, Mapping(mapping),
+            washout_limit(data))),
+        problem(features, targets_of(*data.targets, rows), data.targets->scales(), rows.weights),
+        mean_weight(rows.total_weight() / static_cast<double>(rows.count)) {}
+
+  static std::vector<Index> indices_of(const RowSet& rows) {
+    std::vector<Index> indices(rows.count);
+    for (Index i = 0; i < rows.count; ++i) indices[i] = rows[i];
+    return indices;
+  }
+
+  static Matrix targets_of(const Targets& targets, const RowSet& rows) {
+    Matrix values(rows.count, targets.outputs());
+    for (Index i = 0; i < rows.count; ++i) {
+      for (Index k = 0; k < values.cols(); ++k) values(i, k) = targets.standardised(rows[i], k);
+    }
+    return values;
+  }
+
+  Array<double> features;
+  MatrixProblem problem;
+  double mean_weight;
+};
+
+// Few and short enough for many trials.
+RowSet tuning_sample(const SequenceData& data) {
+  const std::vector<Index>& starts = data.groups().starts;
+  std::vector<Index> short_ones;
+  Index steps = 1;
+  for (Index i = 0; i < data.rows.count; ++i) {
+    const Index length = starts[data.rows[i] + 1] - starts[data.rows[i]];
+    if (length > kTuningSteps / 5) continue;
+    short_ones.push_back(i);
+    steps += length;
+  }
+  const Index all = std::ssize(short_ones);
+  const Index count =
+      std::min({all, kTuningGroups, std::max<Index>(100, all * kTuningSteps / steps)});
+  std::vector<Index> positions = spread_sample(all, count, seed_option(data.options));
+  for (Index& position : positions) position = short_ones[position];
+  return data.rows.subset(positions);
+}
+
+std::vector<std::string> mappings_to_try(const SequenceData& data) {
+  const std::string given(word_option(data.options, "mapping"));
+  if (given != "auto") return {given};
+  if (data.has_trees()) return {"root+mean+sum", "root", "mean", "sum"};
+  return {"mean+last"};
+}
+
+void tune(Context& context, const SequenceData& data, const RowSet& sample, FitReport& report) {
+  const Blueprint blueprint = data.draw(kTuningUnits);
+  const std::optional<double> alpha = real_option(data.options, "alpha");
+  const auto error = [&](const Settings& settings, const std::string& mapping) {
+    const Pooled pooled(context, data, sample, *blueprint.build(settings), mapping);
+    RidgeSettings ridge{.skip_float32 = true};
+    if (alpha) ridge.penalty = *alpha / pooled.mean_weight;
+    return fit_ridge(context, pooled.problem, ridge).loo_error();
+  };
+  const auto choose_mapping = [&] {
+    const std::vector<std::string> mappings = mappings_to_try(data);
+    if (mappings.size() == 1) return;
+    std::map<double, std::string> by_error;
+    for (const std::string& mapping : mappings) by_error[error(report.settings, mapping)] = mapping;
+    report.mapping = by_error.begin()->second;
+  };
+  choose_mapping();
+  if (!has_free_knobs(blueprint.knobs)) return;
+  report.settings = search(context, blueprint.knobs, [&](const Settings& settings) {
+    return error(settings, report.mapping);
+  });
+  choose_mapping();
+}
+
+}  // namespace
+
+Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
+  FitReport& report = parts.info.report;
+  const Blueprint blueprint = data.draw();
+  report.settings = starting_settings(blueprint.knobs);
+  report.mapping = mappings_to_try(data).front();
+  if (has_free_knobs(blueprint.knobs) || mappings_to_try(data).size() > 1) {
+    const RowSet sample = tuning_sample(data);
+    if (sample.count >= 8) {
+      tune(context, data, sample, report);
+    } else {
+      report.warnings.emplace_back(
+          "there are too few examples of a moderate size to tune the reservoir");
+    }
+  }
+  const Candidate candidate(data, blueprint.build(report.settings));
+  parts.recurrence = candidate.recurrence;
+  if (!data.has_trees()) report.washout = candidate.washout;
+
+  const Pooled pooled(context, data, data.rows, *candidate.recurrence.reservoir, report.mapping);
+  Readout readout = fit_state_readout(context, pooled.problem, data,
+                                      real_option(data.options, "alpha"), pooled.mean_weight);
+  report.alpha = readout.penalty * pooled.mean_weight;
+  report.alpha_at_edge = readout.at_edge;
+  report.loo_error = readout.loo_error();
+  report.loo_rows = std::ssize(readout.loo->slack);
+  if (data.targets->task() == Task::classification)
+    report.loo_accuracy = calibrate(data, data.rows, *readout.loo, parts);
+  return readout;
+}
+
+}  // namespace randlearn

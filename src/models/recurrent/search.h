@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/context.h"
+#include "reservoir/blueprint.h"
+
+namespace randlearn {
+
+/// Reservoirs are tuned at this size, because what suits it suits larger ones.
+inline constexpr Index kTuningUnits = 400;
+
+Settings starting_settings(const std::vector<Knob>& knobs);
+
+bool has_free_knobs(const std::vector<Knob>& knobs);
+
+/// The settings with the lowest `error`, by a compass search on their logarithms: each knob in turn
+/// goes up or down while that helps, and then the steps shrink.
+Settings search(Context& context, const std::vector<Knob>& knobs,
+                const std::function<double(const Settings&)>& error);
+
+}  // namespace randlearn

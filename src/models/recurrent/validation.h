@@ -1,0 +1,84 @@
+#pragma once
+
+#include "models/recurrent/step_problem.h"
+#include "readout/readout.h"
+
+namespace randlearn {
+
+/// Steps to train on, and steps to judge by. Each piece begins where its sequence does.
+struct Fold {
+  std::vector<Piece> train;
+  std::vector<Piece> held;
+};
+
+/// Holds out every fifth sequence, or of fewer than five the end of each. Nothing is held if there
+/// are too few steps.
+Fold split_steps(const SequenceData& data);
+
+/// Each sequence, after the washout.
+std::vector<Piece> washed(std::vector<Piece> pieces, Index washout);
+
+/// Readouts in the targets' units, one after another.
+struct ReadoutStack {
+  ReadoutStack(const std::vector<Readout>& readouts, const Targets& targets);
+
+  Index count;
+  Index outputs;
+  Matrix coefficients;
+  std::vector<double> intercepts;
+};
+
+/// How a model with feedback is judged: by running free from several held-out steps.
+struct FreeRuns {
+  Index horizon = 0;
+  Index origins = 24;
+  /// The loss of a run that starts at the row `origin`, if not its mean squared error. It is called
+  /// on the caller's thread.
+  std::function<double(Index origin, In<double> outputs)> loss = {};
+};
+
+struct Verdict {
+  double error = HUGE_VAL;
+  double alpha = 0;  ///< In the user's units.
+  bool at_edge = false;
+  Readout readout = {};  ///< Of the fold's training steps.
+};
+
+/// Fits readouts to a fold's training steps, and scores them on its held steps.
+class Validator {
+ public:
+  Validator(Context& context, const SequenceData& data, Fold fold, FreeRuns runs);
+
+  /// Ridge with `alpha`, or with the best of all penalties. `rough` saves time with fewer steps and
+  /// penalties.
+  Verdict judge(const Candidate& candidate, std::optional<double> alpha, bool rough);
+
+  /// With the readout that the options describe.
+  Verdict judge_readout(const Candidate& candidate, double alpha);
+
+  /// The settings with the lowest error.
+  Settings tune(const Blueprint& blueprint);
+
+  /// A readout's residuals, and the held rows that they are of.
+  std::pair<LeaveOneOut, RowSet> residuals(const Candidate& candidate, const Readout& readout);
+
+  [[nodiscard]] Index held_rows() const { return rows_of(fold_.held); }
+
+ private:
+  [[nodiscard]] StepProblem problem_of(const Candidate& candidate, bool rough) const;
+  Verdict best_of(const Candidate& candidate, std::vector<Readout> readouts, double mean_weight,
+                  bool rough);
+
+  Context& context_;
+  const SequenceData& data_;
+  Fold fold_;
+  FreeRuns runs_;
+  bool needs_factor_ = false;  // whether Gram matrices have proved too coarse
+};
+
+/// For each readout, the mean loss of its free runs. Beyond its range, an output is held level.
+std::vector<double> score_free_runs(Context& context, const SequenceData& data,
+                                    const Recurrence& recurrence, const std::vector<Piece>& held,
+                                    const ReadoutStack& readouts, const FreeRuns& runs);
+
+}  // namespace randlearn
