@@ -32,6 +32,7 @@ void add_reservoir(Report& report, const ModelInfo& info) {
   report[trees ? "trees" : "sequences"] = fit.sequences;
   if (!trees) report["per"] = info.per_sequence ? "sequence" : "step";
   report["mapping"] = info.per_sequence ? Report(fit.mapping) : Report();
+  if (trees) report["children"] = fit.ordered ? "ordered" : "unordered";
   report["washout"] = or_null(fit.washout);
   report["validation_rows"] = fit.validation_error ? Report(fit.validation_rows) : Report();
   report["validation_error"] = or_null(fit.validation_error);

@@ -63,6 +63,7 @@ nb::dict to_python(const FitReport& report) {
   fields["epsilon"] = report.epsilon;
   fields["support_vectors"] = report.support_vectors;
   fields["settings"] = report.settings;
+  fields["ordered"] = report.ordered;
   fields["washout"] = report.washout;
   fields["sequences"] = report.sequences;
   fields["validation_error"] = report.validation_error;

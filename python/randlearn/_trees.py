@@ -1,7 +1,7 @@
 """Echo state networks on trees."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from . import _core
@@ -39,6 +39,8 @@ def _text_of(position: int, tree: Any) -> str:
 class _Trees(OwnWeights, TanhUnits, Common, Reservoir):
     _methods = ("tree-esn",)
     n_neurons: int = 500
+    _: KW_ONLY
+    children: str = "auto"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

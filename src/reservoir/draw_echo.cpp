@@ -89,12 +89,12 @@ class Drawer {
   }
 
   Blueprint draw() {
-    const bool with_static = word_option(options_, "method") == "r2sp";
+    
     const Index layers = integer_option(options_, "n_layers").value();
-    const Index input_units = with_static ? std::max<Index>(1, units_ / 10) : 0;
-    const Index state_units = with_static ? units_ * 7 / 10 : 0;
+    const Index input_units = with_static_ ? std::max<Index>(1, units_ / 15) : 0;
+    const Index state_units = with_static_ ? units_ * 6 / 10 : 0;
     const Index recurrent = units_ - input_units - state_units;
-    if (recurrent < layers || (with_static && state_units == 0)) {
+    if (recurrent < layers || (with_static_ && state_units == 0)) {
       fail<UsageError>("{} units are too few for the layers of this model; raise `n_neurons`",
                        units_);
     }
@@ -104,7 +104,7 @@ class Drawer {
       add_recurrent(layer, recurrent * (layer + 1) / layers - next_);
     plan_.leaky_stages = layers;
     blueprint_.add(options_, sockets_.trees ? Knob{"leak", 1} : Knob{"leak", 1, 0.01, 1, 2.5});
-    if (with_static) add_static(recurrent, input_units, state_units);
+    if (with_static_) add_static(recurrent, input_units, state_units);
     const bool single = word_option(options_, "precision") == "float32";
     blueprint_.build = [plan = std::move(plan_), single](const Settings& settings) {
       return std::make_shared<const EchoReservoir>(plan.scaled(settings), single);
@@ -155,7 +155,7 @@ class Drawer {
         for (Wiring::Link& link : row) link.node += static_cast<std::int32_t>(next_);
       }
       return add({"spectral_radius", next_, std::move(links)},
-                 {"spectral_radius", sockets_.trees ? 0.5 : 0.9, 0.02, 2, 1.4});
+                 {"spectral_radius", sockets_.trees || with_static_ ? 0.5 : 0.9, 0.02, 2, 1.4});
     }
     SparseSquare links = links_of(*given, "recurrent_weights", units_, 0, units_);
     if (const auto wanted = real_option(options_, "spectral_radius")) {
@@ -191,14 +191,14 @@ class Drawer {
     } else {
       add({"bias_scale", next_, {}, biases(count)}, has_own_matrices(options_)
                                                         ? Knob{"bias_scale", 0}
-                                                        : Knob{"bias_scale", 0.3, 0.01, 5, 2.5});
+                                                        : Knob{"bias_scale", sockets_.trees ? 1 : 0.3, 0.01, 5, 2.5});
     }
   }
 
   void add_recurrent(Index layer, Index count) {
     if (layer == 0) {
       const Index fed = sockets_.feedback;
-      add_drives("input_weights", {"input_scale", 0.3, 0.003, 30, 3}, units_, sockets_.inputs,
+      add_drives("input_weights", {"input_scale", with_static_ ? 0.03 : 0.3, 0.001, 30, 3}, units_, sockets_.inputs,
                  from_inputs(count));
       add_drives(
           "feedback_weights", {"feedback_scale", 0.3, 0.003, 10, 3}, units_ + sockets_.inputs, fed,
@@ -217,10 +217,7 @@ class Drawer {
     add({"input_layer_scale", next_, from_inputs(input_units), biases(input_units)},
         {"input_layer_scale", 1.5, 0.1, 20, 2.5});
     end_stage(input_units);
-    add({"state_layer_scale", next_,
-         incoming(state_units, 0, recurrent, links_, recurrent, Purpose::weights)},
-        {"state_layer_scale", 5, 0.3, 500, 2.5});
-    plan_.parts.push_back({"", next_, {}, biases(state_units)});
+    add({"", next_, incoming(state_units, 0, recurrent, links_, recurrent, Purpose::weights), biases(state_units)}, {"state_layer_scale", 0.5, 0.03, 10, 2});
     end_stage(state_units);
   }
 
@@ -234,6 +231,7 @@ class Drawer {
   std::uint64_t seed_;
   Index units_;
   Index links_;
+  bool with_static_ = word_option(options_, "method") == "r2sp";
   Index next_ = 0;  // the first unit of the stage in hand
   Plan plan_;
   Blueprint blueprint_;

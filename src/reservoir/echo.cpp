@@ -84,6 +84,21 @@ EchoReservoir::EchoReservoir(Wiring wiring, bool single_precision) : wiring_(std
   }
 }
 
+Index EchoReservoir::memory_size() const {
+  Index size = 0;
+  Index first = 0;
+  for (const Wiring::Stage& stage : wiring_.stages) {
+    if (stage.leak < 1 || first == 0) size = first + stage.count;
+    for (const auto& links : std::span(wiring_.links).subspan(first, stage.count)) {
+      for (const Wiring::Link& link : links) {
+        if (link.node >= first && link.node < units()) size = std::max({size, first + stage.count, Index{link.node} + 1});
+      }
+    }
+    first += stage.count;
+  }
+  return size;
+}
+
 double EchoReservoir::rounding() const {
   if (wiring_.stages.front().gate) return 0;
   return packed_.index() == 0 ? 16 * std::numeric_limits<float>::epsilon()

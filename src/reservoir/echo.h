@@ -19,6 +19,7 @@ class EchoReservoir final : public Reservoir {
 
   [[nodiscard]] Index units() const override { return wiring_.units(); }
   [[nodiscard]] Index drives() const override { return wiring_.drives; }
+  [[nodiscard]] Index memory_size() const override;
   [[nodiscard]] double rounding() const override;
   [[nodiscard]] std::unique_ptr<Engine> start(bool wide) const override;
   [[nodiscard]] Tensors tensors() const override;

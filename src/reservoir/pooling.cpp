@@ -36,13 +36,14 @@ void append_order(const Groups& groups, Index tree, std::vector<Index>& order) {
 // For one lane: the nodes of which some children are done, and the sums of their states.
 class Waiting {
  public:
-  void add(Index parent, const double* state, Index units) {
+  void add(Index parent, const double* state, Index units, Index turn) {
     if (nodes_.empty() || nodes_.back() != parent) {
       nodes_.push_back(parent);
-      sums_.insert(sums_.end(), state, state + units);
-    } else {
-      add_multiple(1.0, state, &*(sums_.end() - units), units);
+      sums_.resize(sums_.size() + units);
     }
+    double* sum = &*(sums_.end() - units);
+    add_multiple(1.0, state, sum + turn, units - turn);
+    add_multiple(1.0, state + units - turn, sum, turn);
   }
 
   void load(Index node, const Step& step, Index units) {
@@ -56,6 +57,16 @@ class Waiting {
   std::vector<Index> nodes_;
   std::vector<double> sums_;
 };
+
+// Each node's place among its siblings.
+std::vector<Index> sibling_ranks(const std::vector<Index>& parents) {
+  std::vector<Index> children(parents.size());
+  std::vector<Index> ranks(parents.size());
+  for (std::size_t node = 0; node < parents.size(); ++node) {
+    if (parents[node] >= 0) ranks[node] = children[parents[node]]++;
+  }
+  return ranks;
+}
 
 void pool_step(const Step& step, const Mapping& mapping, Index units, double* out) {
   const Piece& piece = *step.piece;
@@ -73,7 +84,7 @@ void pool_step(const Step& step, const Mapping& mapping, Index units, double* ou
 
 }  // namespace
 
-Mapping::Mapping(std::string_view text) {
+Mapping::Mapping(std::string_view text, bool in_order) : ordered(in_order) {
   for (const std::string_view word : split(text, "+")) {
     const Part part = word == "mean" ? Part::mean : Part::last;
     parts.push_back(word == "sum" ? Part::sum : part);
@@ -100,6 +111,7 @@ Array<double> pool_states(Context& context, const Reservoir& reservoir, const Gr
     if (trees) append_order(groups, group, order);
   }
 
+  const std::vector<Index> ranks = mapping.ordered ? sibling_ranks(groups.parents) : std::vector<Index>();
   std::vector<Waiting> waiting;
   Sweep sweep(context, reservoir, pieces, [&](const Step& step) {
     read(trees ? order[step.row] : step.row, step.drives);
@@ -110,7 +122,8 @@ Array<double> pool_states(Context& context, const Reservoir& reservoir, const Gr
   sweep.finish("running", [&](const Step& step, Index /*position*/) {
     pool_step(step, mapping, units, pooled.row(step.piece->id));
     const Index parent = trees ? groups.parents[order[step.row]] : -1;
-    if (parent >= 0) waiting[step.seat].add(parent, step.outputs, units);
+    if (parent < 0) return;
+ waiting[step.seat].add(parent, step.outputs, units, ranks.empty() ? 0 : ranks[order[step.row]] % units);
   });
   return pooled;
 }

@@ -10,9 +10,11 @@ struct Mapping {
   enum class Part { last, mean, sum };
 
   /// Of words such as "mean+last", where "root" is the same as "last". Throws UsageError.
-  explicit Mapping(std::string_view text);
+  explicit Mapping(std::string_view text, bool in_order = false);
 
   std::vector<Part> parts;
+  /// Whether the state of a node's k-th child, from 0, is rotated by k units before it is summed.
+  bool ordered;
 };
 
 /// Writes the drives of a row.

@@ -42,6 +42,9 @@ class Reservoir {
   [[nodiscard]] virtual Index drives() const = 0;
   [[nodiscard]] virtual Index state_size() const { return units(); }
 
+  /// The leading values of a state, on which later steps depend.
+  [[nodiscard]] virtual Index memory_size() const { return state_size(); }
+
   /// The difference between two states that is mere rounding. It is 0 unless the state is just the
   /// units' outputs, and depends smoothly on the last one.
   [[nodiscard]] virtual double rounding() const { return 0; }

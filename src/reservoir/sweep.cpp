@@ -193,10 +193,10 @@ void Sweep::finish(std::string_view stage, const Visit& visit) {
 
 bool Sweep::agreed() const {
   const auto near = [&](double a, double b) { return std::abs(a - b) <= reservoir_.rounding(); };
+  const Index size = reservoir_.memory_size();
   for (std::size_t i = 1; i < parts_.size(); ++i) {
-    if (!std::equal(parts_[i].entry.begin(), parts_[i].entry.end(), parts_[i - 1].exit.begin(),
-                    near))
-      return false;
+    const std::vector<double>& entry = parts_[i].entry;
+    if (!entry.empty() && !std::equal(entry.data(), entry.data() + size, parts_[i - 1].exit.data(), near)) return false;
   }
   return true;
 }

@@ -2,6 +2,7 @@
 #include "models/recurrent/fit_reservoir.h"
 #include "models/recurrent/readouts.h"
 #include "models/recurrent/search.h"
+#include "models/recurrent/state_layer.h"
 #include "models/recurrent/step_problem.h"
 #include "random/stream.h"
 #include "readout/matrix_problem.h"
@@ -10,16 +11,18 @@
 namespace randlearn {
 namespace {
 
+// The richer kind of mapping extrapolates worse, so it must lower the error to this share.
+constexpr double kClearGain = 0.7;
+constexpr double kLeastPenalty = 1e-8;
 constexpr Index kTuningGroups = 1000;
 constexpr Index kTuningSteps = 100'000;
 
 // Some of the sequences or trees as a least-squares problem, with a row for each.
 struct Pooled {
-  Pooled(Context& context, const SequenceData& data, const RowSet& rows, const Reservoir& reservoir,
-         const std::string& mapping)
+  Pooled(Context& context, const SequenceData& data, const RowSet& rows, const Reservoir& reservoir, const Mapping& mapping)
       : features(pool_states(
             context, reservoir, data.groups(), indices_of(rows),
-            [&](Index row, double* out) { data.inputs->read(row, out); }, Mapping(mapping),
+            [&](Index row, double* out) { data.inputs->read(row, out); }, mapping,
             washout_limit(data))),
         problem(features, targets_of(*data.targets, rows), data.targets->scales(), rows.weights),
         mean_weight(rows.total_weight() / static_cast<double>(rows.count)) {}
@@ -36,6 +39,19 @@ struct Pooled {
       for (Index k = 0; k < values.cols(); ++k) values(i, k) = targets.standardised(rows[i], k);
     }
     return values;
+  }
+
+  // A tuned penalty stays above a share of the features' scatter. Lower ones gain little on
+  // examples like the known ones, and give wild outputs for any that is unlike them.
+  template <class Fit>
+  [[nodiscard]] Readout fit(std::optional<double> alpha, const Fit& with_alpha) const {
+    const Problem::Facts& facts = problem.facts();
+    const double least = kLeastPenalty * static_cast<double>(facts.rows) * (facts.magnitude - dot(facts.shift.data(), facts.shift.data(), facts.features()));
+    Readout readout = with_alpha(alpha);
+    if (alpha || readout.penalty >= least) return readout;
+    readout = with_alpha(least * mean_weight);
+    readout.at_edge = true;
+    return readout;
   }
 
   Array<double> features;
@@ -65,42 +81,49 @@ RowSet tuning_sample(const SequenceData& data) {
 std::vector<std::string> mappings_to_try(const SequenceData& data) {
   const std::string given(word_option(data.options, "mapping"));
   if (given != "auto") return {given};
-  if (data.has_trees()) return {"root+mean+sum", "root", "mean", "sum"};
+  if (data.has_trees()) return {"sum", "mean", "root", "root+mean+sum"};
   return {"mean+last"};
 }
 
+bool tries_order(const SequenceData& data) { return data.has_trees() && word_option(data.options, "children") == "auto"; }
+
 void tune(Context& context, const SequenceData& data, const RowSet& sample, FitReport& report) {
-  const Blueprint blueprint = data.draw(kTuningUnits);
+  const Blueprint blueprint = with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw(kTuningUnits));
   const std::optional<double> alpha = real_option(data.options, "alpha");
-  const auto error = [&](const Settings& settings, const std::string& mapping) {
+  const auto error = [&](const Settings& settings, const Mapping& mapping) {
     const Pooled pooled(context, data, sample, *blueprint.build(settings), mapping);
-    RidgeSettings ridge{.skip_float32 = true};
-    if (alpha) ridge.penalty = *alpha / pooled.mean_weight;
-    return fit_ridge(context, pooled.problem, ridge).loo_error();
+    const auto ridge = [&](std::optional<double> penalty) {
+      if (penalty) *penalty /= pooled.mean_weight;
+      return fit_ridge(context, pooled.problem, {.penalty = penalty, .skip_float32 = true});
+    };
+    return pooled.fit(alpha, ridge).loo_error();
   };
   const auto choose_mapping = [&] {
-    const std::vector<std::string> mappings = mappings_to_try(data);
-    if (mappings.size() == 1) return;
-    std::map<double, std::string> by_error;
-    for (const std::string& mapping : mappings) by_error[error(report.settings, mapping)] = mapping;
-    report.mapping = by_error.begin()->second;
+    double least = HUGE_VAL;
+    for (const std::string& text : mappings_to_try(data)) {
+      const Mapping mapping(text, report.ordered);
+      const double next = error(report.settings, mapping) / (mapping.parts.size() > 1 ? kClearGain : 1);
+      if (next < least) report.mapping = text;
+      least = std::min(least, next);
+    }
   };
-  choose_mapping();
+  if (mappings_to_try(data).size() > 1) choose_mapping();
+  if (tries_order(data)) {
+    report.ordered = error(report.settings, Mapping(report.mapping, true)) < kClearGain * error(report.settings, Mapping(report.mapping));
+  }
   if (!has_free_knobs(blueprint.knobs)) return;
-  report.settings = search(context, blueprint.knobs, [&](const Settings& settings) {
-    return error(settings, report.mapping);
-  });
-  choose_mapping();
+  report.settings = search(context, blueprint.knobs, sample.count, [&](const Settings& settings) { return error(settings, Mapping(report.mapping, report.ordered)); });
 }
 
 }  // namespace
 
 Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
-  const Blueprint blueprint = data.draw();
+  const Blueprint blueprint = with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw());
   report.settings = starting_settings(blueprint.knobs);
   report.mapping = mappings_to_try(data).front();
-  if (has_free_knobs(blueprint.knobs) || mappings_to_try(data).size() > 1) {
+  report.ordered = word_option(data.options, "children") == "ordered";
+  if (has_free_knobs(blueprint.knobs) || tries_order(data) || mappings_to_try(data).size() > 1) {
     const RowSet sample = tuning_sample(data);
     if (sample.count >= 8) {
       tune(context, data, sample, report);
@@ -113,9 +136,8 @@ Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts
   parts.recurrence = candidate.recurrence;
   if (!data.has_trees()) report.washout = candidate.washout;
 
-  const Pooled pooled(context, data, data.rows, *candidate.recurrence.reservoir, report.mapping);
-  Readout readout = fit_state_readout(context, pooled.problem, data,
-                                      real_option(data.options, "alpha"), pooled.mean_weight);
+  const Pooled pooled(context, data, data.rows, *candidate.recurrence.reservoir, Mapping(report.mapping, report.ordered));
+  Readout readout = pooled.fit(real_option(data.options, "alpha"), [&](std::optional<double> alpha) { return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight); });
   report.alpha = readout.penalty * pooled.mean_weight;
   report.alpha_at_edge = readout.at_edge;
   report.loo_error = readout.loo_error();

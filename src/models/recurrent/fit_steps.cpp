@@ -3,6 +3,7 @@
 #include "models/recurrent/fit_reservoir.h"
 #include "models/recurrent/readouts.h"
 #include "models/recurrent/search.h"
+#include "models/recurrent/state_layer.h"
 #include "models/recurrent/validation.h"
 
 namespace randlearn {
@@ -50,18 +51,19 @@ double validate(Validator& validator, const SequenceData& data, const Candidate&
 Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
   check_washout(data, report);
-  const Blueprint blueprint = data.draw();
+  Fold fold = split_steps(data);
+  const std::vector<Piece> known = fold.held.empty() ? whole_sequences(data.groups().starts) : fold.train;
+  const Blueprint blueprint = with_state_layer(context, data, known, data.draw());
   const std::optional<double> alpha = real_option(data.options, "alpha");
   const bool tuned = !alpha || has_free_knobs(blueprint.knobs);
-  Fold fold = tuned ? split_steps(data) : Fold();
-  const bool validates = !fold.held.empty();
+  const bool validates = tuned && !fold.held.empty();
   if (tuned && !validates)
     report.warnings.emplace_back("there are too few steps to hold some out, so nothing was tuned");
   Validator validator(context, data, std::move(fold),
                       {integer_option(data.options, "horizon").value_or(kDefaultHorizon)});
 
   report.settings = validates && has_free_knobs(blueprint.knobs)
-                        ? validator.tune(data.draw(kTuningUnits))
+                        ? validator.tune(with_state_layer(context, data, known, data.draw(kTuningUnits)))
                         : starting_settings(blueprint.knobs);
   Candidate candidate(data, blueprint.build(report.settings));
   report.washout = candidate.washout;

@@ -134,7 +134,7 @@ Array<double> pooled_states(const ModelState& model, const Table& table, const O
   const FitReport& report = model.info.report;
   return pool_states(
       context, *model.recurrence->reservoir, inputs.groups(), all,
-      [&](Index row, double* out) { inputs.read(row, out); }, Mapping(report.mapping),
+      [&](Index row, double* out) { inputs.read(row, out); }, Mapping(report.mapping, report.ordered),
       report.washout.value_or(0));
 }
 

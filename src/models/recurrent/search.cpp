@@ -6,14 +6,13 @@ namespace randlearn {
 namespace {
 
 constexpr Index kMostTrials = 80;
-constexpr double kLeastGain = 0.004;  // less would only fit the noise of the held-out rows
 constexpr double kGainOfARound = 0.03;
 
 class Compass {
  public:
-  Compass(Context& context, const std::vector<Knob>& knobs,
+  Compass(Context& context, const std::vector<Knob>& knobs, Index rows,
           const std::function<double(const Settings&)>& error)
-      : context_(context), error_(error), best_(starting_settings(knobs)), least_(measure(best_)) {}
+      : context_(context), error_(error), least_gain_(std::min(0.05, 0.5 / std::sqrt(rows))), best_(starting_settings(knobs)), least_(measure(best_)) {}
 
   [[nodiscard]] const Settings& best() const { return best_; }
   [[nodiscard]] double least() const { return least_; }
@@ -34,7 +33,7 @@ class Compass {
     const double unit = std::pow(10, 2 - std::floor(std::log10(value)));
     next[knob.name] = std::clamp(std::round(value * unit) / unit, knob.low, knob.high);
     const double error = measure(next);
-    if (!(error < (1 - kLeastGain) * least_)) return false;
+    if (!(error < (1 - least_gain_) * least_)) return false;
     best_ = std::move(next);
     least_ = error;
     return true;
@@ -50,6 +49,7 @@ class Compass {
 
   Context& context_;
   const std::function<double(const Settings&)>& error_;
+  double least_gain_;  // less would only fit the noise of the rows
   std::map<Settings, double> seen_;
   Settings best_;
   double least_;
@@ -68,10 +68,10 @@ bool has_free_knobs(const std::vector<Knob>& knobs) {
                      [](const Knob& knob) { return knob.low < knob.high; });
 }
 
-Settings search(Context& context, const std::vector<Knob>& knobs,
+Settings search(Context& context, const std::vector<Knob>& knobs, Index rows,
                 const std::function<double(const Settings&)>& error) {
   if (!has_free_knobs(knobs)) return starting_settings(knobs);
-  Compass compass(context, knobs, error);
+  Compass compass(context, knobs, rows, error);
   const double first = compass.least();
   for (double power = 1; power > 0.2;) {
     const double before = compass.least();

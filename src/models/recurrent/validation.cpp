@@ -14,32 +14,6 @@ constexpr Index kRoughHeldRows = 2000;
 constexpr Index kRoughTrainingRows = 5000;
 constexpr Index kWarmUp = 1000;  // for a reservoir that is not known to forget
 
-// About so many rows: of a spread of the pieces, and of each the last.
-std::vector<Piece> thinned(const std::vector<Piece>& pieces, Index most) {
-  constexpr Index kLeastStretch = 500;
-  const Index rows = rows_of(pieces);
-  if (rows <= most) return pieces;
-  const Index stretch = std::min(rows / std::ssize(pieces), kLeastStretch);
-  const Index count = std::clamp<Index>(most / std::max<Index>(stretch, 1), 1, std::ssize(pieces));
-  std::vector<Piece> kept;
-  for (const Index i : spread_sample(std::ssize(pieces), count, 0)) kept.push_back(pieces[i]);
-  const Index left = rows_of(kept);
-  for (Piece& piece : kept)
-    piece.first =
-        std::max(piece.first, piece.end - ceil_div((piece.end - piece.first) * most, left));
-  return kept;
-}
-
-// Without the early rows that the reservoir forgets anyway.
-std::vector<Piece> shortened(std::vector<Piece> pieces, const Recurrence& recurrence) {
-  for (Piece& piece : pieces) {
-    const Index begin = piece.first - (recurrence.overlap > 0 ? recurrence.overlap : kWarmUp);
-    piece.fresh = begin <= piece.begin;
-    piece.begin = std::max(piece.begin, begin);
-  }
-  return pieces;
-}
-
 // Calls `visit(row, seat, position, sums)` with what every readout gives before its activation.
 template <class Visit>
 void sweep_readouts(Context& context, const SequenceData& data, const Recurrence& recurrence,
@@ -96,6 +70,30 @@ bool has_weight(const SequenceData& data, const std::vector<Piece>& pieces) {
 
 }  // namespace
 
+std::vector<Piece> thinned(const std::vector<Piece>& pieces, Index most) {
+  constexpr Index kLeastStretch = 500;
+  const Index rows = rows_of(pieces);
+  if (rows <= most) return pieces;
+  const Index stretch = std::min(rows / std::ssize(pieces), kLeastStretch);
+  const Index count = std::clamp<Index>(most / std::max<Index>(stretch, 1), 1, std::ssize(pieces));
+  std::vector<Piece> kept;
+  for (const Index i : spread_sample(std::ssize(pieces), count, 0)) kept.push_back(pieces[i]);
+  const Index left = rows_of(kept);
+  for (Piece& piece : kept)
+    piece.first =
+        std::max(piece.first, piece.end - ceil_div((piece.end - piece.first) * most, left));
+  return kept;
+}
+
+std::vector<Piece> shortened(std::vector<Piece> pieces, Index overlap) {
+  for (Piece& piece : pieces) {
+    const Index begin = piece.first - (overlap > 0 ? overlap : kWarmUp);
+    piece.fresh = begin <= piece.begin;
+    piece.begin = std::max(piece.begin, begin);
+  }
+  return pieces;
+}
+
 std::vector<Piece> washed(std::vector<Piece> pieces, Index washout) {
   for (Piece& piece : pieces) piece.first = std::max(piece.first, piece.begin + washout);
   std::erase_if(pieces, [](const Piece& piece) { return piece.first >= piece.end; });
@@ -149,14 +147,14 @@ StepProblem Validator::problem_of(const Candidate& candidate, bool rough) const 
     std::vector<Piece> fewer = thinned(pieces, kRoughTrainingRows);
     if (has_weight(data_, fewer)) pieces = std::move(fewer);
   }
-  return {context_, data_, candidate, shortened(std::move(pieces), candidate.recurrence)};
+  return {context_, data_, candidate, shortened(std::move(pieces), candidate.recurrence.overlap)};
 }
 
 Verdict Validator::best_of(const Candidate& candidate, std::vector<Readout> readouts,
                            double mean_weight, bool rough) {
   const Recurrence& recurrence = candidate.recurrence;
   std::vector<Piece> held = rough ? thinned(fold_.held, kRoughHeldRows) : fold_.held;
-  held = shortened(has_weight(data_, held) ? held : fold_.held, recurrence);
+  held = shortened(has_weight(data_, held) ? held : fold_.held, recurrence.overlap);
   const ReadoutStack stack(readouts, *data_.targets);
   const std::vector<double> errors =
       recurrence.fed() > 0 ? score_free_runs(context_, data_, recurrence, held, stack, runs_)
@@ -195,7 +193,7 @@ Verdict Validator::judge_readout(const Candidate& candidate, double alpha) {
 }
 
 Settings Validator::tune(const Blueprint& blueprint) {
-  return search(context_, blueprint.knobs, [&](const Settings& settings) {
+  return search(context_, blueprint.knobs, std::min(held_rows(), kRoughHeldRows), [&](const Settings& settings) {
     return judge({data_, blueprint.build(settings)}, real_option(data_.options, "alpha"), true)
         .error;
   });
@@ -206,7 +204,7 @@ std::pair<LeaveOneOut, RowSet> Validator::residuals(const Candidate& candidate,
   const ReadoutStack stack({readout}, *data_.targets);
   RowSet rows;
   std::vector<double> values;
-  sweep_readouts(context_, data_, candidate.recurrence, shortened(fold_.held, candidate.recurrence),
+  sweep_readouts(context_, data_, candidate.recurrence, shortened(fold_.held, candidate.recurrence.overlap),
                  stack, [&](Index row, const double* sums) {
                    rows.indices.push_back(row);
                    rows.weights.push_back(data_.weight(row));

@@ -18,6 +18,12 @@ Fold split_steps(const SequenceData& data);
 /// Each sequence, after the washout.
 std::vector<Piece> washed(std::vector<Piece> pieces, Index washout);
 
+/// About so many rows: of a spread of the pieces, and of each the last.
+std::vector<Piece> thinned(const std::vector<Piece>& pieces, Index most);
+
+/// Without the early rows that a reservoir with this overlap forgets anyway.
+std::vector<Piece> shortened(std::vector<Piece> pieces, Index overlap);
+
 /// Readouts in the targets' units, one after another.
 struct ReadoutStack {
   ReadoutStack(const std::vector<Readout>& readouts, const Targets& targets);
