@@ -42,6 +42,8 @@ bench: develop
 	$(PYTHON) bench/accuracy.py
 	$(PYTHON) bench/family.py
 	$(PYTHON) bench/projections.py
+	$(PYTHON) bench/reservoir_speed.py
+	$(PYTHON) bench/reservoir_accuracy.py
 
 paper: develop
 	$(PYTHON) bench/paper.py build/develop/randlearn --repeats $(REPEATS) --output "$(OUT)"

@@ -90,7 +90,9 @@ def inex(seed: int) -> float:
         lines = [line.split(":") for line in text.splitlines()]
         return [tree for _, tree in lines], [label for label, _ in lines]
 
-    return float(randlearn.TreeESNClassifier(random_state=seed).fit(*read("train")).score(*read("test")))
+    return float(
+        randlearn.TreeESNClassifier(random_state=seed).fit(*read("train")).score(*read("test"))
+    )
 
 
 def rolling(name: str, origins: int, stride: int) -> Callable[[int], float]:
@@ -102,14 +104,18 @@ def rolling(name: str, origins: int, stride: int) -> Callable[[int], float]:
         ours = naive = 0.0
         for origin in len(table) - 12 - stride * np.arange(origins):
             truth = values[origin : origin + 12]
-            ours += np.abs(Forecaster(random_state=seed).fit(table[:origin]).forecast(12) - truth).sum()
+            ours += np.abs(
+                Forecaster(random_state=seed).fit(table[:origin]).forecast(12) - truth
+            ).sum()
             naive += np.abs(values[origin - 12 : origin] - truth).sum()
         return ours / naive
 
     return ratio
 
 
-def show(task: str, measure: Callable[[int], float], relation: str = "", target: float = 0) -> float:
+def show(
+    task: str, measure: Callable[[int], float], relation: str = "", target: float = 0
+) -> float:
     if not all(word in task for word in sys.argv[1:]):
         return np.nan
     start = time.perf_counter()
@@ -133,7 +139,12 @@ def main() -> None:
     show("Santa Fe laser, 400 units, NMSE", laser, "≤", 0.005)
     show("Mackey-Glass 17, 1000 units, NRMSE at step 84", mackey_glass, "≤", 2.8e-4)
     show("Japanese Vowels, ESN, accuracy", labelled(ESNClassifier, "japanese_vowels"), "≥", 0.985)
-    show("Japanese Vowels, LSM, accuracy", labelled(randlearn.LSMClassifier, "japanese_vowels"), "≥", 0.9)
+    show(
+        "Japanese Vowels, LSM, accuracy",
+        labelled(randlearn.LSMClassifier, "japanese_vowels"),
+        "≥",
+        0.9,
+    )
     show("ECG200, ESN, accuracy", labelled(ESNClassifier, "ecg200"))
     for degree in (5, 7, 9):
         task = f"Polynomial of degree {degree}, 150 units"
@@ -142,7 +153,12 @@ def main() -> None:
     show("Alkanes, 10 folds, MAE in °C", alkanes, "≤", 3.5)
     show("INEX 2005, accuracy", inex, "≥", 0.9)
     show("Sunspots, 8 origins, MAE over seasonal-naive", rolling("sunspots_monthly", 8, 41), "≤", 1)
-    show("Airline passengers, 8 origins, MAE over seasonal-naive", rolling("airline_passengers", 8, 5), "≤", 1)
+    show(
+        "Airline passengers, 8 origins, MAE over seasonal-naive",
+        rolling("airline_passengers", 8, 5),
+        "≤",
+        1,
+    )
 
 
 if __name__ == "__main__":

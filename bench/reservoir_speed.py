@@ -15,29 +15,46 @@ from randlearn import ESNRegressor, LSMRegressor, datasets
 from reservoirpy.nodes import Reservoir, Ridge
 
 SIZES = (100, 500, 2000)
-FIXED = {"spectral_radius": 0.9, "leak": 0.5, "input_scale": 0.1, "bias_scale": 0.3, "alpha": 1e-6, "washout": 100}
+FIXED = {
+    "spectral_radius": 0.9,
+    "leak": 0.5,
+    "input_scale": 0.1,
+    "bias_scale": 0.3,
+    "alpha": 1e-6,
+    "washout": 100,
+}
 
 
-def peer_of(model: Any, dense: bool) -> Any:
-    weights = model.reservoir_weights_
+def peer_of(weights: dict[str, Array], dense: bool) -> Any:
     W = weights["recurrent_weights"]
-    return Reservoir(W=W if dense else scipy.sparse.csr_array(W), Win=weights["input_weights"], bias=weights["biases"][0], lr=0.5)
+    sparse = weights["sparse"]
+    return Reservoir(
+        W=W if dense else sparse,
+        Win=weights["input_weights"],
+        bias=weights["biases"][0],
+        lr=0.5,
+        dtype=W.dtype,
+    )
 
 
-def states(units: int, count: int, steps: int, target: float) -> None:
-    """The error is the largest difference between the two."""
+def states(units: int, count: int, steps: int, precision: str, target: float) -> None:
     X, y = datasets.narma10(count * steps)
-    model = ESNRegressor(units, scaling=None, **FIXED).fit(X[:500], y[:500])
+    X = X.astype(precision)
+    model = ESNRegressor(units, scaling=None, precision=precision, **FIXED).fit(X[:500], y[:500])
+    weights = {name: value.astype(precision) for name, value in model.reservoir_weights_.items()}
+    weights["sparse"] = scipy.sparse.csr_array(weights["recurrent_weights"])
     batch = X if count == 1 else list(X.reshape(count, steps, 1))
     runners = {"ours": lambda: model.features(batch)}
     for dense in (False, True) if units <= 100 else (False,):
         for workers in (1, os.cpu_count()) if count > 1 else (1,):
-            runners[f"peer {dense} {workers}"] = lambda d=dense, w=workers: peer_of(model, d).run(batch, workers=w)
+            runners[f"peer {dense} {workers}"] = lambda d=dense, w=workers: peer_of(weights, d).run(
+                batch, workers=w
+            )
     timings = race(runners, 3)
     ours, peer = timings["ours"], fastest(timings, "peer")
     gap = np.abs(np.asarray(ours.result) - np.asarray(peer.result)).max()
     print_row(
-        f"States, {units} units, {count} × {steps} steps",
+        f"States, {units} units, {count} × {steps} steps, {precision}",
         duration(ours.seconds),
         duration(peer.seconds),
         f"{gap:.0e}",
@@ -47,7 +64,16 @@ def states(units: int, count: int, steps: int, target: float) -> None:
 
 
 def by_reservoirpy(units: int, X: Array, y: Array, X_test: Array, solver: str) -> Array:
-    reservoir = Reservoir(units, lr=0.5, sr=0.9, input_scaling=0.1, input_connectivity=1, rc_connectivity=10 / units, bias=np.random.default_rng(0).uniform(-0.3, 0.3, units), seed=0)
+    reservoir = Reservoir(
+        units,
+        lr=0.5,
+        sr=0.9,
+        input_scaling=0.1,
+        input_connectivity=1,
+        rc_connectivity=10 / units,
+        bias=np.random.default_rng(0).uniform(-0.3, 0.3, units),
+        seed=0,
+    )
     readout = Ridge(1e-6, solver=solver).fit(reservoir.run(X)[100:], y[100:, None])
     return readout.run(reservoir.run(X_test))[:, 0]
 
@@ -56,7 +82,9 @@ def by_rclib(units: int, X: Array, y: Array, X_test: Array, solver: str) -> Arra
     import rclib
 
     model = rclib.ESN()
-    model.add_reservoir(rclib.reservoirs.RandomSparse(units, 0.9, 10 / units, 0.5, 0.1, include_bias=True))
+    model.add_reservoir(
+        rclib.reservoirs.RandomSparse(units, 0.9, 10 / units, 0.5, 0.1, include_bias=True)
+    )
     model.set_readout(rclib.readouts.Ridge(1e-6, include_bias=True, solver=solver))
     model.fit(X, y[:, None], washout_len=100)
     return model.predict(X_test)[:, 0]
@@ -88,7 +116,9 @@ def liquid() -> None:
     import brian2
 
     counts = (np.random.default_rng(0).random((10000, 4)) < 0.02).astype(float)
-    model = LSMRegressor(1000, encoding="spikes", input_scale=1, alpha=1).fit(counts[:200], np.arange(200.0))
+    model = LSMRegressor(1000, encoding="spikes", input_scale=1, alpha=1).fit(
+        counts[:200], np.arange(200.0)
+    )
     with tempfile.TemporaryDirectory() as folder:
         brian2.set_device("cpp_standalone", directory=folder)
         network, monitor = brian_liquid.build(model, counts)
@@ -101,7 +131,15 @@ def liquid() -> None:
     ours = race({"ours": lambda: model.spikes(counts)}, 3)["ours"]
     print_header("Work", "randlearn", "Spikes", "Brian2", "Spikes", "Speed-up", "Target")
     ratio = np.median(seconds) / ours.seconds
-    print_row("A liquid of 1000 neurons for 10 s", duration(ours.seconds), str(len(ours.result[0])), duration(np.median(seconds)), str(spikes), f"{ratio:.1f}×", "2×" + ("" if ratio >= 2 else ", **missed**"))
+    print_row(
+        "A liquid of 1000 neurons for 10 s",
+        duration(ours.seconds),
+        str(len(ours.result[0])),
+        duration(np.median(seconds)),
+        str(spikes),
+        f"{ratio:.1f}×",
+        "2×" + ("" if ratio >= 2 else ", **missed**"),
+    )
 
 
 MEMORY = """
@@ -128,7 +166,8 @@ def main() -> None:
     print_header("Work", "randlearn", "reservoirpy", "Difference", "Speed-up", "Target")
     for count, steps, target in ((1, 20000, 8), (64, 300, 25)):
         for units in SIZES:
-            states(units, count, steps, target)
+            for precision in ("float64", "float32"):
+                states(units, count, steps, precision, target)
     start_report("NMSE")
     for units in SIZES:
         fit_and_predict(units)

@@ -18,6 +18,9 @@ target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-err
 # The kernels keep vectors in arrays, which scalable vector types do not allow.
 target_compile_definitions(randlearn_internal INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+# On x86, GCC interleaves independent chains of operations only on request.
+set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
+  COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 set_source_files_properties(models/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES

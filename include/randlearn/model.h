@@ -66,7 +66,7 @@ struct FitReport {
   std::optional<Index> support_vectors;
   std::map<std::string, double> settings;  ///< A reservoir's numeric options, tuned or given.
   std::string mapping;                     ///< From the states of a sequence or tree to one row.
-  bool ordered = false;  ///< Whether the order of a node's children counts.
+  bool ordered = false;                    ///< Whether the order of a node's children counts.
   std::optional<Index> washout;
   Index sequences = 0;  ///< Or trees.
   /// The mean squared error on held-out steps, running free if there is feedback. These steps also

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 def _joined(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
-    frames = [nw.from_native(part, eager_only=True, pass_through=True) for part in parts]
-    if all(isinstance(frame, nw.DataFrame) for frame in frames):
+    if all(hasattr(part, "columns") for part in parts):
+        frames = [nw.from_native(part, eager_only=True) for part in parts]
         return nw.concat(frames).to_native()
     return np.concatenate([np.asarray(part) for part in parts])
 

@@ -105,8 +105,9 @@ std::vector<OptionSpec> reservoir_options() {
              "Your own feedback matrix, as units by outputs."),
       tunable("input_layer_scale", "--input-layer-scale", real(0, 1e6), {"r2sp"},
               "A factor on the weights of the static layer on the inputs. auto tunes it."),
-      tunable("state_layer_scale", "--state-layer-scale", real(0, 1e6), {"r2sp"},
-              "The standard deviation of the sums of the static layer on the states. auto tunes it."),
+      tunable(
+          "state_layer_scale", "--state-layer-scale", real(0, 1e6), {"r2sp"},
+          "The standard deviation of the sums of the static layer on the states. auto tunes it."),
       choice("neuron", "--neuron", {"lif", "gate"}, {"lsm"},
              "Leaky integrate-and-fire neurons, or threshold gates."),
       choice("encoding", "--encoding", {"current", "rate", "step-forward", "spikes"}, {"lsm"},
@@ -125,8 +126,10 @@ std::vector<OptionSpec> reservoir_options() {
        .only_for = reservoir_methods(),
        .help = "How the states of a tree or a sequence become one row. auto chooses by "
                "leave-one-out for trees, and is mean+last for sequences."},
-      choice("children", "--children", {"auto", "unordered", "ordered"}, {"tree-esn"}, "Whether the order of a node's children counts. auto is unordered, unless order clearly lowers the leave-one-out error."),
- choice("readout", "--readout", {"ridge", "pruned"}, reservoir_methods(),
+      choice("children", "--children", {"auto", "unordered", "ordered"}, {"tree-esn"},
+             "Whether the order of a node's children counts. auto is unordered, unless order "
+             "clearly lowers the leave-one-out error."),
+      choice("readout", "--readout", {"ridge", "pruned"}, reservoir_methods(),
              "pruned keeps only the best features, as TROP-ELM does."),
   };
 }

@@ -73,9 +73,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, alpha, alpha_at
                                                 loo_accuracy, loo_rows, precision, solver,
                                                 sketch_size, plasticity_mean, members,
                                                 dropped_members, stopped_by, cost, epsilon,
-                                                support_vectors, settings, mapping, ordered, washout,
-                                                sequences, validation_error, validation_accuracy,
-                                                validation_rows, warnings)
+                                                support_vectors, settings, mapping, ordered,
+                                                washout, sequences, validation_error,
+                                                validation_accuracy, validation_rows, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
                                                 per_sequence, sequence_column, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)

@@ -89,7 +89,6 @@ class Drawer {
   }
 
   Blueprint draw() {
-    
     const Index layers = integer_option(options_, "n_layers").value();
     const Index input_units = with_static_ ? std::max<Index>(1, units_ / 15) : 0;
     const Index state_units = with_static_ ? units_ * 6 / 10 : 0;
@@ -189,17 +188,17 @@ class Drawer {
       links_of(column, "biases", units_, 0, 1);
       add({"bias_scale", 0, {}, {column.data(), column.data() + units_}}, {"bias_scale", 1});
     } else {
-      add({"bias_scale", next_, {}, biases(count)}, has_own_matrices(options_)
-                                                        ? Knob{"bias_scale", 0}
-                                                        : Knob{"bias_scale", sockets_.trees ? 1 : 0.3, 0.01, 5, 2.5});
+      add({"bias_scale", next_, {}, biases(count)},
+          has_own_matrices(options_) ? Knob{"bias_scale", 0}
+                                     : Knob{"bias_scale", sockets_.trees ? 1 : 0.3, 0.01, 5, 2.5});
     }
   }
 
   void add_recurrent(Index layer, Index count) {
     if (layer == 0) {
       const Index fed = sockets_.feedback;
-      add_drives("input_weights", {"input_scale", with_static_ ? 0.03 : 0.3, 0.001, 30, 3}, units_, sockets_.inputs,
-                 from_inputs(count));
+      add_drives("input_weights", {"input_scale", with_static_ ? 0.03 : 0.3, 0.003, 30, 3}, units_,
+                 sockets_.inputs, from_inputs(count));
       add_drives(
           "feedback_weights", {"feedback_scale", 0.3, 0.003, 10, 3}, units_ + sockets_.inputs, fed,
           incoming(count, units_ + sockets_.inputs, fed, kMostInputLinks, fed, Purpose::feedback));
@@ -217,7 +216,9 @@ class Drawer {
     add({"input_layer_scale", next_, from_inputs(input_units), biases(input_units)},
         {"input_layer_scale", 1.5, 0.1, 20, 2.5});
     end_stage(input_units);
-    add({"", next_, incoming(state_units, 0, recurrent, links_, recurrent, Purpose::weights), biases(state_units)}, {"state_layer_scale", 0.5, 0.03, 10, 2});
+    add({"", next_, incoming(state_units, 0, recurrent, links_, recurrent, Purpose::weights),
+         biases(state_units)},
+        {"state_layer_scale", 0.5, 0.03, 10, 2});
     end_stage(state_units);
   }
 

@@ -64,6 +64,24 @@ class EchoEngine final : public Engine {
     return rows;
   }
 
+  void write(std::span<const Index> rows, const Sink& sink) override {
+    const auto* same = std::get_if<View<T>>(&sink);
+    if (same != nullptr && lanes() > 1) {
+      std::array<T*, cpu::kLineLanes<T>> targets{};
+      for (Index k = 0; k < lanes(); ++k)
+        targets[k] = rows[k] >= 0 ? same->row(rows[k]) : sums_.data;
+      return cpu::scatter_lines<T>(nodes_.row_range(0, units_), targets.data());
+    }
+    for (Index k = 0; k < lanes(); ++k) {
+      if (rows[k] < 0) continue;
+      std::visit(
+          [&](auto out) {
+            transpose(nodes_.row_range(0, units_).col_range(k, 1), out.row_range(rows[k], 1));
+          },
+          sink);
+    }
+  }
+
  private:
   static constexpr Index kSpare = 16;
 
@@ -91,7 +109,8 @@ Index EchoReservoir::memory_size() const {
     if (stage.leak < 1 || first == 0) size = first + stage.count;
     for (const auto& links : std::span(wiring_.links).subspan(first, stage.count)) {
       for (const Wiring::Link& link : links) {
-        if (link.node >= first && link.node < units()) size = std::max({size, first + stage.count, Index{link.node} + 1});
+        if (link.node >= first && link.node < units())
+          size = std::max({size, first + stage.count, Index{link.node} + 1});
       }
     }
     first += stage.count;

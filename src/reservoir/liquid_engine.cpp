@@ -109,6 +109,11 @@ class LiquidEngine final : public Engine {
     return rows_.row_range(traces, 1).col_range(0, liquid_.units());
   }
 
+  void write(std::span<const Index> rows, const Sink& sink) override {
+    if (rows[0] < 0) return;
+    std::visit([&](auto out) { std::copy_n(rows_.row(traces), out.cols, out.row(rows[0])); }, sink);
+  }
+
  private:
   static constexpr Index kSlots = 16;
 

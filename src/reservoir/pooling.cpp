@@ -111,7 +111,8 @@ Array<double> pool_states(Context& context, const Reservoir& reservoir, const Gr
     if (trees) append_order(groups, group, order);
   }
 
-  const std::vector<Index> ranks = mapping.ordered ? sibling_ranks(groups.parents) : std::vector<Index>();
+  const std::vector<Index> ranks =
+      mapping.ordered ? sibling_ranks(groups.parents) : std::vector<Index>();
   std::vector<Waiting> waiting;
   Sweep sweep(context, reservoir, pieces, [&](const Step& step) {
     read(trees ? order[step.row] : step.row, step.drives);
@@ -123,7 +124,8 @@ Array<double> pool_states(Context& context, const Reservoir& reservoir, const Gr
     pool_step(step, mapping, units, pooled.row(step.piece->id));
     const Index parent = trees ? groups.parents[order[step.row]] : -1;
     if (parent < 0) return;
- waiting[step.seat].add(parent, step.outputs, units, ranks.empty() ? 0 : ranks[order[step.row]] % units);
+    waiting[step.seat].add(parent, step.outputs, units,
+                           ranks.empty() ? 0 : ranks[order[step.row]] % units);
   });
   return pooled;
 }

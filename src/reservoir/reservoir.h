@@ -4,12 +4,16 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <variant>
 
 #include "core/array.h"
 
 namespace randlearn {
 
 using Tensors = std::map<std::string, Matrix>;
+
+/// Rows for the units' outputs, in either precision.
+using Sink = std::variant<View<float>, View<double>>;
 
 /// Independent runs of a reservoir, one in each lane, that advance together on one thread.
 /// After its construction, it allocates nothing.
@@ -31,6 +35,10 @@ class Engine {
   /// From lanes × drives to the units' outputs, lanes × units, which last until the next call.
   /// Unless they are `wanted`, they may be left out.
   virtual In<double> advance(In<double> drives, bool wanted) = 0;
+
+  /// Copies each lane's outputs to that row of the sink, unless it is -1. This is quicker than
+  /// having them `wanted`.
+  virtual void write(std::span<const Index> rows, const Sink& sink) = 0;
 };
 
 /// A recurrent feature map. It is immutable, and must outlive its engines.

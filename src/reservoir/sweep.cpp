@@ -62,6 +62,8 @@ class Sweep::Runner {
 
   Index rows_left = 0;
   Index steps = 0;
+  std::optional<Sink> sink;
+  bool shows_outputs = true;
 
  private:
   struct Lane {
@@ -80,13 +82,18 @@ class Sweep::Runner {
 
   void advance(const Feed& feed) {
     bool wanted = false;
+    std::array<Index, Engine::kMostLanes> rows{};
+    rows.fill(-1);
     for (Lane& lane : lanes_) {
       move_on(lane);
       if (lane.part == nullptr) continue;
       feed(lane.step);
-      wanted = wanted || lane.step.row >= lane.part->first;
+      if (lane.step.row < lane.part->first) continue;
+      wanted = true;
+      rows[lane.step.lane] = lane.step.row;
     }
-    const In<double> outputs = engine_->advance(drives_, wanted);
+    const In<double> outputs = engine_->advance(drives_, wanted && shows_outputs);
+    if (wanted && sink) engine_->write(rows, *sink);
     for (Lane& lane : lanes_) {
       if (lane.part == nullptr) continue;
       Part& part = *lane.part;
@@ -165,6 +172,13 @@ Index Sweep::rows_left() const {
   return rows;
 }
 
+void Sweep::write_to(const Sink& sink, bool still_wanted) {
+  for (Runner& runner : runners_) {
+    runner.sink = sink;
+    runner.shows_outputs = still_wanted;
+  }
+}
+
 void Sweep::take(Index count, const Visit& visit) {
   std::vector<Index> starts = {0};
   Index others = rows_left();
@@ -196,7 +210,9 @@ bool Sweep::agreed() const {
   const Index size = reservoir_.memory_size();
   for (std::size_t i = 1; i < parts_.size(); ++i) {
     const std::vector<double>& entry = parts_[i].entry;
-    if (!entry.empty() && !std::equal(entry.data(), entry.data() + size, parts_[i - 1].exit.data(), near)) return false;
+    if (!entry.empty() &&
+        !std::equal(entry.data(), entry.data() + size, parts_[i - 1].exit.data(), near))
+      return false;
   }
   return true;
 }

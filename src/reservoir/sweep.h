@@ -51,6 +51,10 @@ class Sweep {
   [[nodiscard]] Index seats() const;
   [[nodiscard]] Index rows_left() const;
 
+  /// From now on, each step's outputs go to its row of the sink. A visit sees them only if they
+  /// are `still_wanted`.
+  void write_to(const Sink& sink, bool still_wanted);
+
   /// Visits the next `count` rows. Each gets a position below `count`, the same in every sweep of
   /// these pieces with as many threads.
   void take(Index count, const Visit& visit);

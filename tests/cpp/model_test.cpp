@@ -29,6 +29,31 @@ std::atomic<long> allocations = 0;
 namespace randlearn::test {
 namespace {
 
+TEST(Stepper, MatchesPredictWithoutAllocating) {
+  const Table series = generate_narma10(200);
+  const Dataset data{series.select({"u"}), series.select({"y"})};
+  for (Options options :
+       {Options{{"method", "esn"}, {"feedback", "true"}}, Options{{"method", "r2sp"}},
+        Options{{"method", "lsm"}, {"encoding", "rate"}}}) {
+    const Model model = Model::from_bytes(fit(data, options.set("n_neurons", 30)).to_bytes());
+    const Matrix expected =
+        run(model, data.inputs, {.teacher = options.is_set("feedback") ? data.targets : Table()})
+            .outputs;
+    Stepper plain(model);
+    Stepper online(model, {}, OnlineOptions{});
+    const long before = allocations;
+    for (Index t = 0; t < series.rows(); ++t) {
+      const std::array input = {series[0].number(t)};
+      const std::array truth = {series[1].number(t)};
+      ASSERT_NEAR(plain.step(input)[0], expected(t, 0), 1e-6);
+      plain.teach(truth);
+      online.step(input);
+      online.learn(truth);
+    }
+    EXPECT_EQ(allocations, before);
+  }
+}
+
 TEST(RowPredictor, EqualsTheBatchAndAllocatesNothing) {
   const Dataset data = friedman(200);
   for (const char* precision : {"float32", "float64"}) {

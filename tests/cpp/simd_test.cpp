@@ -6,6 +6,7 @@
 
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
+#include "randlearn/reservoir.h"
 #include "support.h"
 
 namespace randlearn::test {
@@ -91,6 +92,30 @@ TEST_P(Simd, ARowHasTheSameBitsInAnyBatch) {
   for (Index i = 0; i < x.rows(); ++i) {
     EXPECT_EQ(predict<float>(layer, coefficients, view_of(x).row_range(i, 1))(0, 0),
               together(i, 0));
+  }
+}
+
+TEST_P(Simd, ReservoirsMatchTheirEquationInEveryLane) {
+  const Table series = generate_narma10(340);
+  const Table inputs = series.select({"u"}).in_sequences(std::vector<Index>(34, 10));
+  for (const auto& [precision, tolerance] : {std::pair{"float64", 1e-14}, {"float32", 1e-5}}) {
+    const Model model = fit({inputs, series.select({"y"})}, {{"method", "esn"},
+                                                             {"n_neurons", 37},
+                                                             {"precision", precision},
+                                                             {"scaling", "none"},
+                                                             {"leak", 0.5}});
+    auto weights = reservoir_weights(model);
+    const Matrix states = model.features(inputs);
+    for (Index t = 0; t < states.rows(); ++t) {
+      const std::vector<double> rest(37);
+      const double* last = t % 10 == 0 ? rest.data() : states.row(t - 1).data();
+      for (Index j = 0; j < 37; ++j) {
+        const double sum = weights["biases"](0, j) +
+                           weights["input_weights"](j, 0) * inputs[0].number(t) +
+                           dot(weights["recurrent_weights"].row(j).data(), last, 37);
+        ASSERT_NEAR(states(t, j), (last[j] + std::tanh(sum)) / 2, tolerance);
+      }
+    }
   }
 }
 

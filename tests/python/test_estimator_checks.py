@@ -47,6 +47,10 @@ ESTIMATORS = [
     GrowingELMRegressor(50, alpha=1.0, stop="size"),
     ELMSVR(),
     ELMSVC(),
+    randlearn.ESNRegressor(30),
+    randlearn.ESNClassifier(60, spectral_radius=0.1, leak=1, input_scale=1, bias_scale=1),
+    randlearn.R2SPRegressor(30, leak=1, bias_scale=1),
+    randlearn.LSMClassifier(step_ms=20, input_scale=10),
     RandomFeatures(),
     RandomProjection(),
     RandomProjection(1, method="srht"),
@@ -56,6 +60,15 @@ ESTIMATORS = [
 
 def expected_failures(estimator):
     options = estimator.get_params()
+    if "washout" in options:
+        checks = [
+            "methods_sample_order_invariance",
+            "methods_subset_invariance",
+            "sample_weight_equivalence_on_dense_data",
+        ]
+        return {
+            f"check_{name}": "rows are steps, and each depends on those before" for name in checks
+        }
     sized = isinstance(estimator, PrunedELMRegressor)
     if options.get("alpha") != "loo" and options.get("C") != "auto" and not sized:
         return {}
@@ -86,6 +99,8 @@ PUBLIC = [getattr(randlearn, name) for name in randlearn.__all__]
 def test_constructors_follow_the_option_table(cls):
     absent = {"method", "task"} | ({"class_weight"} if cls._task == "regression" else set())
     absent |= {"epsilon"} if cls is ELMSVC else set()
+    if cls._task == "classification":
+        absent |= {"feedback", "feedback_scale", "feedback_weights", "horizon", "output_activation"}
     table = {}
     for method in reversed(cls._methods):
         table |= {k: value for k, value in _core.defaults(method).items() if k not in absent}

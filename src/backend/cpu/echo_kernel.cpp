@@ -21,7 +21,7 @@ HWY_NOINLINE void sum_links(const PackedStage<T>& stage, const T* HWY_RESTRICT v
   constexpr Index kStep = hn::MaxLanes(d);
   constexpr Index kVectors = Runs / kStep;
   constexpr Index kUnits = std::max<Index>(1, kSlice / kVectors);
-  const std::int32_t* nodes = stage.nodes.data();
+  const std::uint32_t* nodes = stage.lines.data();
   const T* weights = stage.weights.data();
   const T* biases = stage.biases.data();
   for (const Index depth : stage.depths) {
@@ -32,7 +32,7 @@ HWY_NOINLINE void sum_links(const PackedStage<T>& stage, const T* HWY_RESTRICT v
       for (Index at = unit; at < depth * kSlice; at += kSlice) {
 #pragma GCC unroll 16
         for (Index i = 0; i < kUnits * kVectors; ++i) {
-          const T* line = values + Index{nodes[at + i / kVectors]} * Runs;
+          const T* line = values + nodes[at + i / kVectors] / (kLineLanes<T> / Runs);
           sums[i] = hn::MulAdd(hn::Set(d, weights[at + i / kVectors]),
                                hn::Load(d, line + i % kVectors * kStep), sums[i]);
         }
@@ -54,22 +54,28 @@ HWY_NOINLINE void activate_units(const PackedStage<T>& stage, T* HWY_RESTRICT su
   constexpr Index kStep = hn::MaxLanes(d);
   const auto leak = hn::Set(d, stage.leak);
   const auto rest = hn::Set(d, 1 - stage.leak);
-  const bool gate = stage.gate;
-  for (Index j = 0; j < count; j += kStep) {
+  const auto least = hn::Set(d, static_cast<T>(sizeof(T) == 4 ? 1e-15 : 1e-100));
+  // A state that decays for ever would become subnormal, and slow.
+  const auto mixed = [&](Index j, Vec<T> fresh) HWY_ATTR {
+    const auto state = hn::MulAdd(leak, fresh, hn::Mul(rest, hn::LoadU(d, states + j)));
+    return hn::IfThenZeroElse(hn::Lt(hn::Abs(state), least), state);
+  };
+  // Several at a time, because one tanh is a long chain of operations that wait for each other.
+  constexpr Index kChains = 4;
+  Index j = 0;
+  for (; !stage.gate && j + kChains * kStep <= count; j += kChains * kStep) {
+    Vec<T> next[kChains];
+#pragma GCC unroll 4
+    for (Index i = 0; i < kChains; ++i)
+      next[i] = mixed(j + i * kStep, tanh_of(d, hn::Load(d, sums + j + i * kStep)));
+#pragma GCC unroll 4
+    for (Index i = 0; i < kChains; ++i) hn::StoreU(next[i], d, states + j + i * kStep);
+  }
+  for (; j < count; j += kStep) {
     const auto sum = hn::Load(d, sums + j);
-    const auto fresh =
-        gate ? hn::IfThenElse(hn::Lt(sum, hn::Zero(d)), hn::Set(d, T{-1}), hn::Set(d, T{1}))
-             : tanh_of(d, sum);
-    auto state = hn::MulAdd(leak, fresh, hn::Mul(rest, hn::LoadU(d, states + j)));
-    // A state that decays for ever would become subnormal, and slow.
-    state = hn::IfThenZeroElse(
-        hn::Lt(hn::Abs(state), hn::Set(d, static_cast<T>(sizeof(T) == 4 ? 1e-15 : 1e-100))), state);
-    if (HWY_LIKELY(j + kStep <= count)) {
-      hn::StoreU(state, d, states + j);
-    } else {
-      hn::Store(state, d, sums + j);
-      std::copy(sums + j, sums + count, states + j);
-    }
+    const auto sign = hn::IfThenElse(hn::Lt(sum, hn::Zero(d)), hn::Set(d, T{-1}), hn::Set(d, T{1}));
+    hn::Store(mixed(j, stage.gate ? sign : tanh_of(d, sum)), d, sums + j);
+    std::copy(sums + j, sums + std::min(count, j + kStep), states + j);
   }
 }
 
@@ -112,13 +118,13 @@ PackedStage<T>::PackedStage(const Wiring& wiring, const Wiring::Stage& stage, In
     Index depth = 0;
     for (const auto& links : units) depth = std::max(depth, std::ssize(links));
     depths.push_back(depth);
-    const Index offset = std::ssize(nodes);
-    nodes.resize(offset + depth * kSlice);
-    weights.resize(nodes.size());
+    const Index offset = std::ssize(lines);
+    lines.resize(offset + depth * kSlice);
+    weights.resize(lines.size());
     for (Index unit = 0; unit < std::ssize(units); ++unit) {
       biases[slice + unit] = static_cast<T>(wiring.biases[first + slice + unit]);
       for (Index k = 0; k < std::ssize(units[unit]); ++k) {
-        nodes[offset + k * kSlice + unit] = units[unit][k].node;
+        lines[offset + k * kSlice + unit] = units[unit][k].node * kLineLanes<T>;
         weights[offset + k * kSlice + unit] = static_cast<T>(units[unit][k].weight);
       }
     }

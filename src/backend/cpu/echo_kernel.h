@@ -18,8 +18,8 @@ struct PackedStage {
   T leak;
   bool gate;
   std::vector<T> biases;
-  std::vector<Index> depths;  ///< The links of a unit in each slice.
-  std::vector<std::int32_t> nodes;
+  std::vector<Index> depths;         ///< The links of a unit in each slice.
+  std::vector<std::uint32_t> lines;  ///< Each link's node, times `kLineLanes`.
   std::vector<T> weights;
 };
 

@@ -12,8 +12,8 @@ namespace randlearn::cpu::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
 // Taking the even and the odd lanes apart, once for each bit of an index, transposes a square.
-template <class D, class T>
-HWY_INLINE void transpose_square(D d, const T* from, Index from_stride, T* to, Index to_stride) {
+template <class D, class T, class Row>
+HWY_INLINE void transpose_square(D d, const T* from, Index from_stride, const Row& to) {
   constexpr Index kSide = hn::MaxLanes(D());
   hn::Vec<D> rows[kSide];
 #pragma GCC unroll 16
@@ -32,7 +32,7 @@ HWY_INLINE void transpose_square(D d, const T* from, Index from_stride, T* to, I
   }
 #endif
 #pragma GCC unroll 16
-  for (Index i = 0; i < kSide; ++i) hn::StoreU(rows[i], d, to + i * to_stride);
+  for (Index i = 0; i < kSide; ++i) hn::StoreU(rows[i], d, to(i));
 }
 
 template <class T>
@@ -43,7 +43,7 @@ void transpose_squares(In<T> from, View<T> to) {
   const Index cols = from.cols / kSide * kSide;
   for (Index i = 0; i < rows; i += kSide) {
     for (Index j = 0; j < cols; j += kSide) {
-      transpose_square(d, from.row(i) + j, from.stride, to.row(j) + i, to.stride);
+      transpose_square(d, from.row(i) + j, from.stride, [&](Index k) { return to.row(j + k) + i; });
     }
   }
   transpose(from.row_range(rows, from.rows - rows), to.col_range(rows, from.rows - rows));
@@ -52,6 +52,24 @@ void transpose_squares(In<T> from, View<T> to) {
             to.row_range(cols, from.cols - cols));
 }
 
+template <class T>
+void scatter(In<T> lines, T* const* rows) {
+  const hn::CappedTag<T, 8> d;
+  constexpr Index kSide = hn::MaxLanes(d);
+  Index i = 0;
+  for (; i + kSide <= lines.rows; i += kSide) {
+    for (Index j = 0; j < kLineLanes<T>; j += kSide) {
+      transpose_square(d, lines.row(i) + j, kLineLanes<T>,
+                       [&](Index k) { return rows[j + k] + i; });
+    }
+  }
+  for (; i < lines.rows; ++i) {
+    for (Index k = 0; k < kLineLanes<T>; ++k) rows[k][i] = lines(i, k);
+  }
+}
+
+void scatter32(In<float> lines, float* const* rows) { scatter<float>(lines, rows); }
+void scatter64(In<double> lines, double* const* rows) { scatter<double>(lines, rows); }
 void transpose32(In<float> from, View<float> to) { transpose_squares<float>(from, to); }
 void transpose64(In<double> from, View<double> to) { transpose_squares<double>(from, to); }
 
@@ -63,6 +81,18 @@ namespace randlearn::cpu {
 
 HWY_EXPORT(transpose32);
 HWY_EXPORT(transpose64);
+HWY_EXPORT(scatter32);
+HWY_EXPORT(scatter64);
+
+template <>
+void scatter_lines<float>(In<float> lines, float* const* rows) {
+  HWY_DYNAMIC_DISPATCH(scatter32)(lines, rows);
+}
+
+template <>
+void scatter_lines<double>(In<double> lines, double* const* rows) {
+  HWY_DYNAMIC_DISPATCH(scatter64)(lines, rows);
+}
 
 template <>
 void transpose_fast<float>(In<float> from, View<float> to) {

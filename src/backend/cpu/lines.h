@@ -13,4 +13,8 @@ inline constexpr Index kLineLanes = 64 / sizeof(T);
 template <class T>
 void transpose_fast(In<T> from, View<T> to);
 
+/// Column k of `kLineLanes` goes to `rows[k]`.
+template <class T>
+void scatter_lines(In<T> lines, T* const* rows);
+
 }  // namespace randlearn::cpu

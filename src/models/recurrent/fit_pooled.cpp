@@ -19,7 +19,8 @@ constexpr Index kTuningSteps = 100'000;
 
 // Some of the sequences or trees as a least-squares problem, with a row for each.
 struct Pooled {
-  Pooled(Context& context, const SequenceData& data, const RowSet& rows, const Reservoir& reservoir, const Mapping& mapping)
+  Pooled(Context& context, const SequenceData& data, const RowSet& rows, const Reservoir& reservoir,
+         const Mapping& mapping)
       : features(pool_states(
             context, reservoir, data.groups(), indices_of(rows),
             [&](Index row, double* out) { data.inputs->read(row, out); }, mapping,
@@ -46,7 +47,9 @@ struct Pooled {
   template <class Fit>
   [[nodiscard]] Readout fit(std::optional<double> alpha, const Fit& with_alpha) const {
     const Problem::Facts& facts = problem.facts();
-    const double least = kLeastPenalty * static_cast<double>(facts.rows) * (facts.magnitude - dot(facts.shift.data(), facts.shift.data(), facts.features()));
+    const double least =
+        kLeastPenalty * static_cast<double>(facts.rows) *
+        (facts.magnitude - dot(facts.shift.data(), facts.shift.data(), facts.features()));
     Readout readout = with_alpha(alpha);
     if (alpha || readout.penalty >= least) return readout;
     readout = with_alpha(least * mean_weight);
@@ -85,10 +88,13 @@ std::vector<std::string> mappings_to_try(const SequenceData& data) {
   return {"mean+last"};
 }
 
-bool tries_order(const SequenceData& data) { return data.has_trees() && word_option(data.options, "children") == "auto"; }
+bool tries_order(const SequenceData& data) {
+  return data.has_trees() && word_option(data.options, "children") == "auto";
+}
 
 void tune(Context& context, const SequenceData& data, const RowSet& sample, FitReport& report) {
-  const Blueprint blueprint = with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw(kTuningUnits));
+  const Blueprint blueprint = with_state_layer(context, data, whole_sequences(data.groups().starts),
+                                               data.draw(kTuningUnits));
   const std::optional<double> alpha = real_option(data.options, "alpha");
   const auto error = [&](const Settings& settings, const Mapping& mapping) {
     const Pooled pooled(context, data, sample, *blueprint.build(settings), mapping);
@@ -102,24 +108,29 @@ void tune(Context& context, const SequenceData& data, const RowSet& sample, FitR
     double least = HUGE_VAL;
     for (const std::string& text : mappings_to_try(data)) {
       const Mapping mapping(text, report.ordered);
-      const double next = error(report.settings, mapping) / (mapping.parts.size() > 1 ? kClearGain : 1);
+      const double next =
+          error(report.settings, mapping) / (mapping.parts.size() > 1 ? kClearGain : 1);
       if (next < least) report.mapping = text;
       least = std::min(least, next);
     }
   };
   if (mappings_to_try(data).size() > 1) choose_mapping();
   if (tries_order(data)) {
-    report.ordered = error(report.settings, Mapping(report.mapping, true)) < kClearGain * error(report.settings, Mapping(report.mapping));
+    report.ordered = error(report.settings, Mapping(report.mapping, true)) <
+                     kClearGain * error(report.settings, Mapping(report.mapping));
   }
   if (!has_free_knobs(blueprint.knobs)) return;
-  report.settings = search(context, blueprint.knobs, sample.count, [&](const Settings& settings) { return error(settings, Mapping(report.mapping, report.ordered)); });
+  report.settings = search(context, blueprint.knobs, sample.count, [&](const Settings& settings) {
+    return error(settings, Mapping(report.mapping, report.ordered));
+  });
 }
 
 }  // namespace
 
 Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
-  const Blueprint blueprint = with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw());
+  const Blueprint blueprint =
+      with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw());
   report.settings = starting_settings(blueprint.knobs);
   report.mapping = mappings_to_try(data).front();
   report.ordered = word_option(data.options, "children") == "ordered";
@@ -136,8 +147,12 @@ Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts
   parts.recurrence = candidate.recurrence;
   if (!data.has_trees()) report.washout = candidate.washout;
 
-  const Pooled pooled(context, data, data.rows, *candidate.recurrence.reservoir, Mapping(report.mapping, report.ordered));
-  Readout readout = pooled.fit(real_option(data.options, "alpha"), [&](std::optional<double> alpha) { return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight); });
+  const Pooled pooled(context, data, data.rows, *candidate.recurrence.reservoir,
+                      Mapping(report.mapping, report.ordered));
+  Readout readout =
+      pooled.fit(real_option(data.options, "alpha"), [&](std::optional<double> alpha) {
+        return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight);
+      });
   report.alpha = readout.penalty * pooled.mean_weight;
   report.alpha_at_edge = readout.at_edge;
   report.loo_error = readout.loo_error();

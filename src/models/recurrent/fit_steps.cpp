@@ -52,7 +52,8 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
   FitReport& report = parts.info.report;
   check_washout(data, report);
   Fold fold = split_steps(data);
-  const std::vector<Piece> known = fold.held.empty() ? whole_sequences(data.groups().starts) : fold.train;
+  const std::vector<Piece> known =
+      fold.held.empty() ? whole_sequences(data.groups().starts) : fold.train;
   const Blueprint blueprint = with_state_layer(context, data, known, data.draw());
   const std::optional<double> alpha = real_option(data.options, "alpha");
   const bool tuned = !alpha || has_free_knobs(blueprint.knobs);
@@ -62,9 +63,10 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
   Validator validator(context, data, std::move(fold),
                       {integer_option(data.options, "horizon").value_or(kDefaultHorizon)});
 
-  report.settings = validates && has_free_knobs(blueprint.knobs)
-                        ? validator.tune(with_state_layer(context, data, known, data.draw(kTuningUnits)))
-                        : starting_settings(blueprint.knobs);
+  report.settings =
+      validates && has_free_knobs(blueprint.knobs)
+          ? validator.tune(with_state_layer(context, data, known, data.draw(kTuningUnits)))
+          : starting_settings(blueprint.knobs);
   Candidate candidate(data, blueprint.build(report.settings));
   report.washout = candidate.washout;
   const double chosen = validates ? validate(validator, data, candidate, parts) : kUntunedAlpha;

@@ -37,20 +37,19 @@ class Runner {
 
   [[nodiscard]] Index steps() const { return inputs_.table().rows(); }
 
-  // `keep(row, outputs of the units)` hears every step.
-  template <class Keep>
-  Run run(const Options& options, const Monitor& monitor, bool with_outputs, const Keep& keep) {
+  // With `states`, the outputs are computed only if they are fed back.
+  Run run(const Options& options, const Monitor& monitor, const std::optional<Sink>& states = {}) {
     refuse_gpu(options);
     Context context(options, monitor);
-    with_outputs = with_outputs || recurrence_.fed() > 0;
+    const bool with_outputs = !states || recurrence_.fed() > 0;
     result_ = {Matrix(with_outputs ? steps() : 0, model_.coefficients.rows()),
                Matrix(std::ssize(pieces_), recurrence_.state_size())};
     for (Index overlap = runs_free_ ? 0 : recurrence_.overlap;; overlap = 0) {
       Sweep sweep(
           context, *recurrence_.reservoir, pieces_, [this](const Step& step) { feed(step); },
           overlap);
+      if (states) sweep.write_to(*states, with_outputs);
       sweep.finish("running", [&](const Step& step, Index /*position*/) {
-        keep(step.row, step.outputs);
         if (with_outputs) read_out(step);
         if (step.row + 1 < pieces_[step.piece->id].end) return;
         double* state = result_.state.row(step.piece->id).data();
@@ -134,8 +133,8 @@ Array<double> pooled_states(const ModelState& model, const Table& table, const O
   const FitReport& report = model.info.report;
   return pool_states(
       context, *model.recurrence->reservoir, inputs.groups(), all,
-      [&](Index row, double* out) { inputs.read(row, out); }, Mapping(report.mapping, report.ordered),
-      report.washout.value_or(0));
+      [&](Index row, double* out) { inputs.read(row, out); },
+      Mapping(report.mapping, report.ordered), report.washout.value_or(0));
 }
 
 }  // namespace
@@ -176,8 +175,7 @@ void refuse_divergence(const std::string& place, const FeedbackCode& code, doubl
 Run run(const Model& model, const Table& inputs, const Start& start, const Options& options,
         const Monitor& monitor) {
   recurrence_of(state_of(model), true);
-  return Runner(state_of(model), inputs, start)
-      .run(options, monitor, true, [](Index /*row*/, const double* /*units*/) {});
+  return Runner(state_of(model), inputs, start).run(options, monitor);
 }
 
 Matrix run_states(const Model& model, const Table& inputs,
@@ -188,12 +186,7 @@ Matrix run_states(const Model& model, const Table& inputs,
   const auto fill = [&]<class T>(std::span<T> values) {
     if (std::ssize(values) != runner.steps() * units)
       fail<UsageError>("the output must hold {} x {} values", runner.steps(), units);
-    return runner
-        .run(options, monitor, false,
-             [&](Index row, const double* outputs) {
-               std::copy_n(outputs, units, values.data() + row * units);
-             })
-        .state;
+    return runner.run(options, monitor, View<T>{values.data(), runner.steps(), units, units}).state;
   };
   return std::visit(fill, out);
 }

@@ -12,7 +12,11 @@ class Compass {
  public:
   Compass(Context& context, const std::vector<Knob>& knobs, Index rows,
           const std::function<double(const Settings&)>& error)
-      : context_(context), error_(error), least_gain_(std::min(0.05, 0.5 / std::sqrt(rows))), best_(starting_settings(knobs)), least_(measure(best_)) {}
+      : context_(context),
+        error_(error),
+        least_gain_(std::min(0.05, 0.5 / std::sqrt(rows))),
+        best_(starting_settings(knobs)),
+        least_(measure(best_)) {}
 
   [[nodiscard]] const Settings& best() const { return best_; }
   [[nodiscard]] double least() const { return least_; }

@@ -13,7 +13,8 @@ Settings starting_settings(const std::vector<Knob>& knobs);
 bool has_free_knobs(const std::vector<Knob>& knobs);
 
 /// The settings with the lowest `error`, by a compass search on their logarithms: each knob in turn
-/// goes up or down while that helps, and then the steps shrink. The fewer `rows` are behind an error, the more a step must gain.
+/// goes up or down while that helps, and then the steps shrink. The fewer `rows` are behind an
+/// error, the more a step must gain.
 Settings search(Context& context, const std::vector<Knob>& knobs, Index rows,
                 const std::function<double(const Settings&)>& error);
 

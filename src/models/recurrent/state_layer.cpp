@@ -21,20 +21,27 @@ struct Sample {
   Matrix targets;
 };
 
-Sample sample_of(Context& context, const SequenceData& data, const std::vector<Piece>& pieces, const EchoReservoir& reservoir) {
+Sample sample_of(Context& context, const SequenceData& data, const std::vector<Piece>& pieces,
+                 const EchoReservoir& reservoir) {
   const Index units = reservoir.memory_size();
-  Sample sample{Matrix(rows_of(pieces), units), std::vector<double>(units), Matrix(rows_of(pieces), data.per_step ? data.targets->outputs() : 0)};
+  Sample sample{Matrix(rows_of(pieces), units), std::vector<double>(units),
+                Matrix(rows_of(pieces), data.per_step ? data.targets->outputs() : 0)};
   std::vector<Piece> placed = pieces;
-  for (Index i = 0, row = 0; i < std::ssize(placed); row += placed[i].end - placed[i].first, ++i) placed[i].id = row - placed[i].first;
+  for (Index i = 0, row = 0; i < std::ssize(placed); row += placed[i].end - placed[i].first, ++i)
+    placed[i].id = row - placed[i].first;
   Sweep sweep(context, reservoir, placed, data.feed(reservoir, true));
   sweep.finish("running", [&](const Step& step, Index /*position*/) {
     const Index row = step.piece->id + step.row;
     std::copy_n(step.outputs, units, sample.states.row(row).data());
-    for (Index k = 0; k < sample.targets.cols() && data.weight(step.row) > 0; ++k) sample.targets(row, k) = data.targets->standardised(step.row, k);
+    for (Index k = 0; k < sample.targets.cols() && data.weight(step.row) > 0; ++k)
+      sample.targets(row, k) = data.targets->standardised(step.row, k);
   });
   const Index rows = sample.states.rows();
-  for (Index i = 0; i < rows; ++i) add_multiple(1 / static_cast<double>(rows), sample.states.row(i).data(), sample.means.data(), units);
-  for (Index i = 0; i < rows; ++i) add_multiple(-1.0, sample.means.data(), sample.states.row(i).data(), units);
+  for (Index i = 0; i < rows; ++i)
+    add_multiple(1 / static_cast<double>(rows), sample.states.row(i).data(), sample.means.data(),
+                 units);
+  for (Index i = 0; i < rows; ++i)
+    add_multiple(-1.0, sample.means.data(), sample.states.row(i).data(), units);
   return sample;
 }
 
@@ -47,7 +54,8 @@ Matrix product(const Matrix& a, const Matrix& b) {
 Matrix mean_products(In<double> a, In<double> b) {
   Matrix c(a.cols, b.cols);
   linalg::multiply_tn<double>(a, b, view_of(c));
-  for (double& value : std::span(c.data(), c.rows() * c.cols())) value /= static_cast<double>(a.rows);
+  for (double& value : std::span(c.data(), c.rows() * c.cols()))
+    value /= static_cast<double>(a.rows);
   return c;
 }
 
@@ -62,13 +70,16 @@ Matrix whitening(Context& context, In<double> states) {
   Matrix root(states.cols, states.cols);
   for (Index k = 0; k < states.cols; ++k) {
     const double factor = 1 / std::sqrt(trace * (std::max(eigen.values[k], 0.0) + kLeastShare));
-    for (Index i = 0; i < states.cols; ++i) add_multiple(factor * eigen.vectors(k, i), eigen.vectors.row(k), root.row(i).data(), states.cols);
+    for (Index i = 0; i < states.cols; ++i)
+      add_multiple(factor * eigen.vectors(k, i), eigen.vectors.row(k), root.row(i).data(),
+                   states.cols);
   }
   return root;
 }
 
-// Li's principal Hessian directions. With z the whitened states, g the linear fit and r its residual,
-// the matrix sums g gᵀ + E[r z zᵀ]² over the outputs. It is returned for the states themselves.
+// Li's principal Hessian directions. With z the whitened states, g the linear fit and r its
+// residual, the matrix sums g gᵀ + E[r z zᵀ]² over the outputs. It is returned for the states
+// themselves.
 Matrix aim_of(Context& context, const Sample& sample) {
   const Index taps = std::min(kMostTaps, sample.states.cols());
   if (sample.targets.cols() == 0 || sample.states.rows() < 10 * taps) return {};
@@ -81,11 +92,13 @@ Matrix aim_of(Context& context, const Sample& sample) {
   for (Index k = 0; k < slopes.rows(); ++k) {
     Matrix weighted(white.rows(), taps);
     for (Index i = 0; i < white.rows(); ++i) {
-      add_multiple(sample.targets(i, k) - dot(slopes.row(k).data(), white.row(i).data(), taps), white.row(i).data(), weighted.row(i).data(), taps);
+      add_multiple(sample.targets(i, k) - dot(slopes.row(k).data(), white.row(i).data(), taps),
+                   white.row(i).data(), weighted.row(i).data(), taps);
     }
     const Matrix curvature = mean_products(view_of(weighted), view_of(white));
     add_multiple(1.0, product(curvature, curvature).data(), sum.data(), taps * taps);
-    for (Index i = 0; i < taps; ++i) add_multiple(slopes(k, i), slopes.row(k).data(), sum.row(i).data(), taps);
+    for (Index i = 0; i < taps; ++i)
+      add_multiple(slopes(k, i), slopes.row(k).data(), sum.row(i).data(), taps);
   }
   return product(root, sum);
 }
@@ -94,11 +107,14 @@ std::vector<Wiring::Link> aimed_links(const Matrix& aim, Index first, Stream str
   std::vector<double> direction(aim.cols());
   for (double& value : direction) value = stream.normal();
   std::vector<Wiring::Link> links;
-  for (Index j = 0; j < aim.rows(); ++j) links.push_back({static_cast<std::int32_t>(first + j), dot(aim.row(j).data(), direction.data(), aim.cols())});
+  for (Index j = 0; j < aim.rows(); ++j)
+    links.push_back({static_cast<std::int32_t>(first + j),
+                     dot(aim.row(j).data(), direction.data(), aim.cols())});
   return links;
 }
 
-void standardise(std::vector<Wiring::Link>& links, double& bias, const Sample& sample, double deviation) {
+void standardise(std::vector<Wiring::Link>& links, double& bias, const Sample& sample,
+                 double deviation) {
   const Index stride = ceil_div(sample.states.rows(), 300);
   double squares = 0;
   for (Index i = 0; i < sample.states.rows(); i += stride) {
@@ -112,23 +128,29 @@ void standardise(std::vector<Wiring::Link>& links, double& bias, const Sample& s
 
 }  // namespace
 
-Blueprint with_state_layer(Context& context, const SequenceData& data, std::vector<Piece> pieces, Blueprint blueprint) {
+Blueprint with_state_layer(Context& context, const SequenceData& data, std::vector<Piece> pieces,
+                           Blueprint blueprint) {
   if (word_option(data.options, "method") != "r2sp") return blueprint;
   const std::vector<Piece> settled = washed(pieces, std::min<Index>(washout_limit(data), 200));
   pieces = shortened(thinned(settled.empty() ? pieces : settled, kMostRows), 0);
-  blueprint.build = [&context, &data, pieces, plain = std::move(blueprint.build)](const Settings& settings) {
+  blueprint.build = [&context, &data, pieces,
+                     plain = std::move(blueprint.build)](const Settings& settings) {
     const auto drawn = std::static_pointer_cast<const EchoReservoir>(plain(settings));
     const bool single = word_option(data.options, "precision") == "float32";
     Wiring wiring = drawn->wiring();
     Wiring recurrent = wiring;
     recurrent.stages.resize(recurrent.stages.size() - 2);
-    const Sample sample = sample_of(context, data, pieces, EchoReservoir(std::move(recurrent), single));
+    const Sample sample =
+        sample_of(context, data, pieces, EchoReservoir(std::move(recurrent), single));
     const Matrix aim = aim_of(context, sample);
     for (Index unit = wiring.units() - wiring.stages.back().count; unit < wiring.units(); ++unit) {
       if (aim.rows() > 0 && unit % 4 != 0) {
-        wiring.links[unit] = aimed_links(aim, sample.states.cols() - aim.rows(), Stream(seed_option(data.options), Purpose::weights, unit, 1));
+        wiring.links[unit] =
+            aimed_links(aim, sample.states.cols() - aim.rows(),
+                        Stream(seed_option(data.options), Purpose::weights, unit, 1));
       }
-      standardise(wiring.links[unit], wiring.biases[unit], sample, settings.at("state_layer_scale"));
+      standardise(wiring.links[unit], wiring.biases[unit], sample,
+                  settings.at("state_layer_scale"));
     }
     return std::make_shared<const EchoReservoir>(std::move(wiring), single);
   };

@@ -9,6 +9,7 @@ namespace randlearn {
 ///
 /// Each unit's sum is standardised, so that the reservoir may be nearly linear. With a target at
 /// every step, most units are also aimed at the directions in which it varies (docs/reservoirs.md).
-Blueprint with_state_layer(Context& context, const SequenceData& data, std::vector<Piece> pieces, Blueprint blueprint);
+Blueprint with_state_layer(Context& context, const SequenceData& data, std::vector<Piece> pieces,
+                           Blueprint blueprint);
 
 }  // namespace randlearn

@@ -193,10 +193,12 @@ Verdict Validator::judge_readout(const Candidate& candidate, double alpha) {
 }
 
 Settings Validator::tune(const Blueprint& blueprint) {
-  return search(context_, blueprint.knobs, std::min(held_rows(), kRoughHeldRows), [&](const Settings& settings) {
-    return judge({data_, blueprint.build(settings)}, real_option(data_.options, "alpha"), true)
-        .error;
-  });
+  return search(context_, blueprint.knobs, std::min(held_rows(), kRoughHeldRows),
+                [&](const Settings& settings) {
+                  return judge({data_, blueprint.build(settings)},
+                               real_option(data_.options, "alpha"), true)
+                      .error;
+                });
 }
 
 std::pair<LeaveOneOut, RowSet> Validator::residuals(const Candidate& candidate,
@@ -204,8 +206,9 @@ std::pair<LeaveOneOut, RowSet> Validator::residuals(const Candidate& candidate,
   const ReadoutStack stack({readout}, *data_.targets);
   RowSet rows;
   std::vector<double> values;
-  sweep_readouts(context_, data_, candidate.recurrence, shortened(fold_.held, candidate.recurrence.overlap),
-                 stack, [&](Index row, const double* sums) {
+  sweep_readouts(context_, data_, candidate.recurrence,
+                 shortened(fold_.held, candidate.recurrence.overlap), stack,
+                 [&](Index row, const double* sums) {
                    rows.indices.push_back(row);
                    rows.weights.push_back(data_.weight(row));
                    ++rows.count;

@@ -1,0 +1,131 @@
+import io
+import pickle
+import xml.etree.ElementTree as ET
+
+import numpy as np
+import pandas as pd
+import pytest
+import randlearn
+from randlearn import FitWarning, Forecaster
+
+quiet = pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
+
+
+def seasonal(steps, seed=0):
+    t = np.arange(steps)
+    return (
+        20
+        + 0.05 * t
+        + 3 * np.sin(2 * np.pi * t / 7)
+        + np.random.default_rng(seed).normal(0, 0.3, steps)
+    )
+
+
+def test_trend_and_season_go_on():
+    y = seasonal(228)
+    model = Forecaster(30).fit(y[:200])
+    assert model.season_ == 7
+    assert np.abs(model.forecast(28) - y[200:]).mean() < 0.5
+    assert model.forecast_times(2) == ["201", "202"]
+
+
+def test_the_baselines_of_the_backtest_equal_brute_force():
+    y = seasonal(200)
+    found = Forecaster(10, horizon=10).fit(y).backtest_
+    origins, steps = np.arange(160, 191)[:, None], np.arange(10)
+    assert (found["origins"], found["horizon"]) == (31, 10)
+    assert found["naive_mae"] == [pytest.approx(abs(y[origins + steps] - y[origins - 1]).mean())]
+    assert found["seasonal_naive_mae"] == [
+        pytest.approx(abs(y[origins + steps] - y[origins - 7 + steps % 7]).mean())
+    ]
+
+
+@quiet
+def test_the_backtest_has_not_seen_its_rows():
+    """On noise, no forecast can beat the mean, whose error is the root of 2 / pi."""
+    y = np.random.default_rng(0).normal(size=400)
+    assert Forecaster(60).fit(y).backtest_["mae"][0] > 0.97 * np.abs(y[320:]).mean()
+
+
+@quiet
+def test_intervals_cover():
+    inside = []
+    for seed in range(16):
+        y = seasonal(310, seed) + np.random.default_rng(100 + seed).normal(0, 0.2, 310).cumsum()
+        lower, upper = Forecaster(10, horizon=10).fit(y[:300]).forecast_interval(10, 0.8)
+        inside += list((lower <= y[300:]) & (y[300:] <= upper))
+    assert 0.68 < np.mean(inside) < 0.93
+
+
+@quiet
+@pytest.mark.parametrize(
+    ("frequency", "pattern"),
+    [
+        ("MS", "%Y-%m"),
+        ("ME", "%Y-%m-%d"),
+        ("QS", "%d/%m/%Y"),
+        ("MS", "%m/%d/%Y"),
+        ("B", "%Y%m%d"),
+        ("D", "%-m/%-d/%y"),
+        ("W", "%d.%m.%Y"),
+        ("h", "%Y-%m-%dT%H:%M:%SZ"),
+        ("15min", "%Y-%m-%d %H:%M"),
+        ("MS", "%b %Y"),
+        ("YS", "%Y"),
+        ("D", "%d-%b-%Y"),
+    ],
+)
+def test_dates_go_on_as_they_are_spelt(frequency, pattern):
+    times = pd.date_range("2020-01-25", periods=55, freq=frequency).strftime(pattern).tolist()
+    table = pd.DataFrame({"when": times[:30], "y": seasonal(30)})
+    assert Forecaster(2).fit(table).forecast_times(25) == times[30:]
+
+
+@quiet
+def test_an_index_and_newest_first():
+    series = pd.Series(seasonal(40), pd.date_range("2024-01-01", periods=40), name="y")
+    forward, backward = Forecaster(5).fit(series), Forecaster(5).fit(series[::-1])
+    assert forward.forecast_times(1) == backward.forecast_times(1) == ["2024-02-10"]
+    np.testing.assert_array_equal(forward.forecast(3), backward.forecast(3))
+
+
+@quiet
+def test_channels_files_and_constants(tmp_path):
+    y = np.column_stack([seasonal(100), -1e6 * seasonal(100, 1), np.full(100, 5.0)])
+    model = Forecaster(10).fit(y)
+    np.testing.assert_allclose(model.forecast(9)[:, 2], 5)
+    model.save(tmp_path / "model")
+    for same in (randlearn.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
+        np.testing.assert_array_equal(same.forecast_interval(30), model.forecast_interval(30))
+        assert same.get_params() == model.get_params()
+
+
+def test_bad_series():
+    table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=80), "y": seasonal(80)})
+    with pytest.warns(FitWarning, match='row 20, column "day": the times are not evenly spaced'):
+        Forecaster(2, horizon=5).fit(table.drop(20))
+    for broken, message in [
+        (table.assign(y=table.y.mask(table.index == 9)), 'row 9, column "y": the value is missing'),
+        (table.iloc[[*range(30), 4, *range(30, 80)]], "row 30.*repeated or out of order"),
+        (table[:5], "needs 12 rows or more, but there are 5"),
+        (table.assign(shop="a"), 'column "shop".*second column of text'),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            Forecaster(2).fit(broken)
+
+
+def test_the_command(cli, data):
+    path = data / "series/airline_passengers.csv"
+    done = cli("forecast --horizon 12 --plot p.svg --save m", path)
+    table = pd.read_csv(io.StringIO(done.stdout))
+    assert list(table) == ["month", "passengers", "passengers_lower", "passengers_upper"]
+    assert table.month[[0, 11]].tolist() == ["1961-01", "1961-12"]
+    assert table.eval("passengers_lower < passengers < passengers_upper").all()
+    assert "seasonal_naive_mae" in done.stderr
+    assert cli("forecast m --horizon 12").stdout == done.stdout
+    (channel,) = cli.json("forecast m --horizon 12")["channels"]
+    assert channel["backtest_mae"] < channel["seasonal_naive_mae"]
+    assert channel["forecast"] == pytest.approx(table.passengers.tolist())
+    assert cli.json("inspect m")["season"] == 12
+    assert "Forecast of passengers" in "".join(ET.parse(cli.folder / "p.svg").getroot().itertext())
+    assert "this is a forecaster" in cli("predict m", path, status=1).stderr
