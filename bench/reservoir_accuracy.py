@@ -113,6 +113,23 @@ def rolling(name: str, origins: int, stride: int) -> Callable[[int], float]:
     return ratio
 
 
+def coverage(name: str, rows: int) -> Callable[[int], float]:
+    """Of 90% intervals up to 12 steps ahead, with fits to stretches of so many rows."""
+    table = pd.read_csv(data_file(f"series/{name}.csv"))
+
+    def share(seed: int) -> float:
+        inside = []
+        for end in np.random.default_rng(seed).integers(rows, len(table) - 12, 8):
+            lower, upper = (
+                Forecaster(random_state=seed).fit(table[end - rows : end]).forecast_interval(12)
+            )
+            truth = table.iloc[end : end + 12, -1]
+            inside.append(np.mean((lower <= truth) & (truth <= upper)))
+        return float(np.mean(inside))
+
+    return share
+
+
 def show(
     task: str, measure: Callable[[int], float], relation: str = "", target: float = 0
 ) -> float:
@@ -158,6 +175,11 @@ def main() -> None:
         rolling("airline_passengers", 8, 5),
         "≤",
         1,
+    )
+    show("Sunspots, 400 months, coverage of 90% intervals", coverage("sunspots_monthly", 400))
+    show(
+        "Airline passengers, 96 months, coverage of 90% intervals",
+        coverage("airline_passengers", 96),
     )
 
 

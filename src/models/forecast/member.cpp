@@ -11,7 +11,7 @@ namespace randlearn {
 namespace {
 
 constexpr std::size_t kMostMembers = 3;
-constexpr double kWorstRatio = 1.3;  // of a member's validation error to the best
+constexpr double kWorstRatio = 3;  // of a member's validation error to the best
 
 void write_waves(const Waves& waves, Index row, std::span<double> out) {
   for (std::size_t i = 0; i < waves.size(); ++i) {
@@ -89,10 +89,11 @@ Recipe try_transform(Context& context, const Transform& transform, In<double> se
   return {transform, settings, verdict.alpha, std::isnan(verdict.error) ? HUGE_VAL : verdict.error};
 }
 
-void keep_best(std::vector<Recipe>& recipes, double ratio) {
+void keep_best(std::vector<Recipe>& recipes) {
   std::stable_sort(recipes.begin(), recipes.end(),
                    [](const Recipe& a, const Recipe& b) { return a.error < b.error; });
-  while (recipes.size() > kMostMembers || recipes.back().error > ratio * recipes.front().error)
+  while (recipes.size() > kMostMembers ||
+         recipes.back().error > kWorstRatio * recipes.front().error)
     recipes.pop_back();
 }
 
@@ -142,13 +143,13 @@ std::vector<Recipe> choose_recipes(Context& context, In<double> series, const Wa
     const Context::Part part(context, "tuning", 0, 1);
     recipes.push_back(try_transform(context, transform, series, waves, horizon, options, false));
   }
-  keep_best(recipes, 3);
+  keep_best(recipes);
   for (Recipe& recipe : recipes) {
     const Context::Part part(context, "tuning", &recipe - recipes.data() + 1,
                              std::ssize(recipes) + 1);
     recipe = try_transform(context, recipe.transform, series, waves, horizon, options, true);
   }
-  keep_best(recipes, kWorstRatio);
+  keep_best(recipes);
   return recipes;
 }
 

@@ -120,9 +120,10 @@ void tune(Context& context, const SequenceData& data, const RowSet& sample, FitR
                      kClearGain * error(report.settings, Mapping(report.mapping));
   }
   if (!has_free_knobs(blueprint.knobs)) return;
-  report.settings = search(context, blueprint.knobs, sample.count, [&](const Settings& settings) {
-    return error(settings, Mapping(report.mapping, report.ordered));
-  });
+  report.settings =
+      search(context, blueprint.knobs, chance_gain(sample.count), [&](const Settings& settings) {
+        return error(settings, Mapping(report.mapping, report.ordered));
+      });
 }
 
 }  // namespace

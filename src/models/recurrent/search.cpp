@@ -10,11 +10,11 @@ constexpr double kGainOfARound = 0.03;
 
 class Compass {
  public:
-  Compass(Context& context, const std::vector<Knob>& knobs, Index rows,
+  Compass(Context& context, const std::vector<Knob>& knobs, double least_gain,
           const std::function<double(const Settings&)>& error)
       : context_(context),
         error_(error),
-        least_gain_(std::min(0.05, 0.5 / std::sqrt(rows))),
+        least_gain_(least_gain),
         best_(starting_settings(knobs)),
         least_(measure(best_)) {}
 
@@ -53,7 +53,7 @@ class Compass {
 
   Context& context_;
   const std::function<double(const Settings&)>& error_;
-  double least_gain_;  // less would only fit the noise of the rows
+  double least_gain_;
   std::map<Settings, double> seen_;
   Settings best_;
   double least_;
@@ -67,15 +67,17 @@ Settings starting_settings(const std::vector<Knob>& knobs) {
   return settings;
 }
 
+double chance_gain(Index rows) { return 0.5 / std::sqrt(std::max<Index>(rows, 4)); }
+
 bool has_free_knobs(const std::vector<Knob>& knobs) {
   return std::any_of(knobs.begin(), knobs.end(),
                      [](const Knob& knob) { return knob.low < knob.high; });
 }
 
-Settings search(Context& context, const std::vector<Knob>& knobs, Index rows,
+Settings search(Context& context, const std::vector<Knob>& knobs, double least_gain,
                 const std::function<double(const Settings&)>& error) {
   if (!has_free_knobs(knobs)) return starting_settings(knobs);
-  Compass compass(context, knobs, rows, error);
+  Compass compass(context, knobs, least_gain, error);
   const double first = compass.least();
   for (double power = 1; power > 0.2;) {
     const double before = compass.least();

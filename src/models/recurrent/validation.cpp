@@ -160,10 +160,9 @@ Verdict Validator::best_of(const Candidate& candidate, std::vector<Readout> read
       recurrence.fed() > 0 ? score_free_runs(context_, data_, recurrence, held, stack, runs_)
                            : score_steps(context_, data_, recurrence, held, stack);
   // Of nearly equal errors, the heavier penalty is the safer.
+  const double bar = *std::min_element(errors.begin(), errors.end()) * (1 + least_gain());
   Index best = stack.count - 1;
-  for (Index i = best - 1; i >= 0; --i) {
-    if (errors[i] < 0.999 * errors[best]) best = i;
-  }
+  while (best > 0 && !(errors[best] <= bar)) --best;
   return {errors[best], readouts[best].penalty * mean_weight,
           stack.count > 1 && (best == 0 || best + 1 == stack.count), std::move(readouts[best])};
 }
@@ -192,13 +191,17 @@ Verdict Validator::judge_readout(const Candidate& candidate, double alpha) {
                  problem.mean_weight(), false);
 }
 
+// The errors along a free run are nearly one error.
+double Validator::least_gain() const {
+  const Index rows = std::min(held_rows(), kRoughHeldRows);
+  return chance_gain(data_.recurrence.fed() > 0 ? 2 * rows / (runs_.horizon + 1) : rows);
+}
+
 Settings Validator::tune(const Blueprint& blueprint) {
-  return search(context_, blueprint.knobs, std::min(held_rows(), kRoughHeldRows),
-                [&](const Settings& settings) {
-                  return judge({data_, blueprint.build(settings)},
-                               real_option(data_.options, "alpha"), true)
-                      .error;
-                });
+  return search(context_, blueprint.knobs, least_gain(), [&](const Settings& settings) {
+    return judge({data_, blueprint.build(settings)}, real_option(data_.options, "alpha"), true)
+        .error;
+  });
 }
 
 std::pair<LeaveOneOut, RowSet> Validator::residuals(const Candidate& candidate,

@@ -72,6 +72,7 @@ class Validator {
 
  private:
   [[nodiscard]] StepProblem problem_of(const Candidate& candidate, bool rough) const;
+  [[nodiscard]] double least_gain() const;
   Verdict best_of(const Candidate& candidate, std::vector<Readout> readouts, double mean_weight,
                   bool rough);
 
