@@ -36,7 +36,7 @@ def sketches() -> None:
             str(options.get("n_neurons", 1000)),
             str(options.get("sketch_size", "")),
             options.get("sketch_basis", ""),
-            duration(np.median(seconds)),
+            duration(float(np.median(seconds))),
             f"{errors.mean():.3f}",
             target,
         )

@@ -48,7 +48,8 @@ def pruning(data: Split) -> None:
 
 
 def growth(data: Split) -> None:
-    for penalty, name in [("loo", "tuned"), (1.0, "fixed")]:
+    penalties: dict[str, str | float] = {"tuned": "loo", "fixed": 1.0}
+    for name, penalty in penalties.items():
         grown = GrowingELMRegressor(1000, group_size=50, stop="size", alpha=penalty)
         models = {"grown": grown, "once": ELMRegressor(1000, alpha=penalty)}
         fits = {key: functools.partial(model.fit, data.X, data.y) for key, model in models.items()}
@@ -84,7 +85,8 @@ def margins() -> None:
 
 def accuracy(data: Split) -> None:
     print_header("Model", "Data", "Figure", "Value", "Target")
-    for name, penalty in [("OP-ELM", 0), ("TROP-ELM", "loo")]:
+    penalties: dict[str, str | float] = {"OP-ELM": 0, "TROP-ELM": "loo"}
+    for name, penalty in penalties.items():
         models: list[Any] = [
             PrunedELMRegressor(100, alpha=penalty, random_state=s) for s in range(10)
         ]

@@ -15,7 +15,7 @@ from randlearn import ESNRegressor, LSMRegressor, datasets
 from reservoirpy.nodes import Reservoir, Ridge
 
 SIZES = (100, 500, 2000)
-FIXED = {
+FIXED: dict[str, Any] = {
     "spectral_radius": 0.9,
     "leak": 0.5,
     "input_scale": 0.1,
@@ -44,7 +44,7 @@ def states(units: int, count: int, steps: int, precision: str, target: float) ->
     weights = {name: value.astype(precision) for name, value in model.reservoir_weights_.items()}
     weights["sparse"] = scipy.sparse.csr_array(weights["recurrent_weights"])
     batch = X if count == 1 else list(X.reshape(count, steps, 1))
-    runners = {"ours": lambda: model.features(batch)}
+    runners: dict[str, Any] = {"ours": lambda: model.features(batch)}
     for dense in (False, True) if units <= 100 else (False,):
         for workers in (1, os.cpu_count()) if count > 1 else (1,):
             runners[f"peer {dense} {workers}"] = lambda d=dense, w=workers: peer_of(weights, d).run(
@@ -75,7 +75,7 @@ def by_reservoirpy(units: int, X: Array, y: Array, X_test: Array, solver: str) -
         seed=0,
     )
     readout = Ridge(1e-6, solver=solver).fit(reservoir.run(X)[100:], y[100:, None])
-    return readout.run(reservoir.run(X_test))[:, 0]
+    return np.ravel(readout.run(reservoir.run(X_test)))
 
 
 def by_rclib(units: int, X: Array, y: Array, X_test: Array, solver: str) -> Array:
@@ -87,14 +87,16 @@ def by_rclib(units: int, X: Array, y: Array, X_test: Array, solver: str) -> Arra
     )
     model.set_readout(rclib.readouts.Ridge(1e-6, include_bias=True, solver=solver))
     model.fit(X, y[:, None], washout_len=100)
-    return model.predict(X_test)[:, 0]
+    return np.ravel(model.predict(X_test))
 
 
 def fit_and_predict(units: int) -> None:
     X, y = datasets.narma10(40000)
     X = (X - X.mean()) / X.std()
     data = X[:20000], y[:20000], X[20000:]
-    runners = {"ours": lambda: ESNRegressor(units, **FIXED).fit(*data[:2]).predict(data[2])}
+    runners: dict[str, Any] = {
+        "ours": lambda: ESNRegressor(units, **FIXED).fit(*data[:2]).predict(data[2])
+    }
     for solver in ("normal", "cholesky"):
         runners[f"reservoirpy {solver}"] = lambda s=solver: by_reservoirpy(units, *data, s)
     if importlib.util.find_spec("rclib"):
@@ -144,7 +146,8 @@ def liquid() -> None:
 
 MEMORY = """
 import re, sys, time, randlearn
-def megabytes(name): return int(re.search(name + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1e3
+def megabytes(name):
+    return int(re.search(name + r":\\s+(\\d+)", open("/proc/self/status").read())[1]) / 1e3
 X, y = randlearn.datasets.narma10(int(sys.argv[1]))
 model = randlearn.ESNRegressor(200)
 open("/proc/self/clear_refs", "w").write("5")

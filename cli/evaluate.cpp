@@ -46,6 +46,7 @@ class Evaluate {
     warn(model.check_inputs(data.inputs));
     Report report = {{"rows", table.rows()}};
     if (!trees && table.groups() != nullptr) report["sequences"] = table.groups()->count();
+    if (!info.per_sequence && info.report.washout) report["washout"] = *info.report.washout;
     for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress())) {
       report[name] = value;
     }

@@ -62,7 +62,7 @@ class Stepper {
   void teach(std::span<const double> outputs);
 
   /// The same, and updates the readout by recursive least squares. Classes are coded -1 and 1.
-  /// O(features²).
+  /// O(features²). Steps that the opening readout serves teach it nothing.
   void learn(std::span<const double> outputs);
 
   /// Steps through the rows of one sequence, and learns from each whose targets are all there.

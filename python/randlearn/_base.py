@@ -132,7 +132,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.coef_ = model.coefficients()
         self.intercept_: Any = np.array(model.intercepts())
 
-    def _read(self, X: ArrayLike) -> _core.Columns:
+    def _read(self, X: Any) -> _core.Columns:
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         inputs = self._columns(X, self._levels)
@@ -148,7 +148,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """From the model's outputs to what `predict` returns."""
         return outputs
 
-    def _outputs(self, X: ArrayLike) -> NDArray[np.float64]:
+    def _outputs(self, X: Any) -> NDArray[np.float64]:
         inputs = self._read(X)
         return self._model.predict(inputs, self._machine_options())
 

@@ -43,8 +43,13 @@ class Batch:
     many: bool
 
     @classmethod
-    def of(cls, X: Any) -> "Batch":
-        """A whole number stands for so many steps without inputs."""
+    def of(cls, X: Any, like: Any = None) -> "Batch":
+        """A whole number stands for so many steps without inputs, and None for those of `like`."""
+        if X is None and like is not None:
+            many = (
+                isinstance(like, list | tuple) and len(like) > 0 and getattr(like[0], "ndim", 0) > 0
+            )
+            return cls(None, [len(part) for part in (like if many else [like])], many)
         if isinstance(X, Batch):
             return X
         if isinstance(X, numbers.Integral):
@@ -77,6 +82,12 @@ class Batch:
 
     def join(self, values: Any) -> Any:
         return _joined(list(values)) if self.has_steps(values) else values
+
+    def step_weights(self, weights: Any) -> Any:
+        """From a weight for each step, or one for each sequence."""
+        weights = self.join(weights)
+        each = self.many and np.shape(weights) == (len(self.lengths),)
+        return np.repeat(weights, self.lengths) if each else weights
 
     def split(self, rows: NDArray[Any]) -> Any:
         return np.split(rows, np.cumsum(self.lengths)[:-1]) if self.many else rows

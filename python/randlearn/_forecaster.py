@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import KW_ONLY, dataclass
+from numbers import Number
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -20,39 +21,42 @@ _Array = NDArray[np.float64]
 
 
 def _add_column(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
-    if values.dtype.kind in "biuf":
-        add_numbers(columns, values.astype(np.float64), [name])
-        return
-    if values.dtype.kind == "M":
+    if values.dtype.kind == "m":
+        values = (values / np.timedelta64(1, "s")).astype(str)
+    elif values.dtype.kind == "M" and np.any(
+        (values != values.astype("M8[s]")) & ~np.isnat(values)
+    ):
+        values = ((values - values[0]) / np.timedelta64(1, "s")).astype(str)
+    elif values.dtype.kind == "M":
         whole_days = np.all(values == values.astype("M8[D]"))
-        values = np.datetime_as_string(values, unit="D" if whole_days else "s").astype(object)
-    add_categories(columns, name, values)
+        values = np.datetime_as_string(values, unit="D" if whole_days else "s")
+    if values.dtype.kind in "biuf" or all(isinstance(value, Number) for value in values):
+        add_numbers(columns, values.astype(np.float64), [name])
+    else:
+        add_categories(columns, name, values)
 
 
 def _read_series(series: Any) -> _core.Columns:
-    """A pandas index gives the times, unless it just counts the rows from 0."""
+    """A pandas index gives the times, unless it is one of whole numbers from 0."""
     columns = _core.Columns()
     data = nw.from_native(series, eager_only=True, allow_series=True, pass_through=True)
     if not isinstance(data, nw.DataFrame | nw.Series):
-        values = np.asarray(series, dtype=np.float64)
+        values = np.ma.asarray(series, dtype=np.float64).filled(np.nan)
         if values.ndim not in (1, 2):
-            raise ValueError(
-                f"a series has the shape (steps,) or (steps, channels), not {values.shape}"
-            )
+            raise ValueError(f"a series must have 1 or 2 dimensions, not the shape {values.shape}")
         add_numbers(columns, values)
         return columns
     parts = [data] if isinstance(data, nw.Series) else list(data.iter_columns())
-    index = nw.maybe_get_index(data)
+    index: Any = nw.maybe_get_index(data)
     if index is not None and all(part.dtype.is_numeric() for part in parts):
-        times = np.asarray(index)
-        if times.dtype.kind not in "iu" or (index.name is not None and times[:1].any()):
-            _add_column(
-                columns,
-                str(index.name or ""),
-                times if times.dtype.kind == "M" else times.astype(str),
-            )
+        times = np.asarray(index.to_timestamp() if hasattr(index, "to_timestamp") else index)
+        if times.dtype.kind not in "iu" or times[:1].any():
+            name = str(index.name or "")
+            _add_column(columns, name, times if times.dtype.kind in "Mm" else times.astype(str))
     for part in parts:
-        _add_column(columns, part.name if isinstance(part.name, str) else "", part.to_numpy())
+        zoned = getattr(part.dtype, "time_zone", None) is not None
+        cells = (part.dt.to_string("%Y-%m-%d %H:%M:%S%z") if zoned else part).to_numpy()
+        _add_column(columns, part.name if isinstance(part.name, str) else "", cells)
     return columns
 
 
@@ -91,7 +95,6 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         options = as_options(self.get_params())
         del options["verbose"]
         self._adopt(_core.Forecaster.fit(_read_series(series), options, bool(self.verbose)))
-        self._flat = self._flat and (np.ndim(series) == 1 or hasattr(series, "columns"))
         warn_of(self._model.info()["warnings"], stacklevel=2)
         return self
 
@@ -134,7 +137,6 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: _core.Forecaster) -> None:
         info = model.info()
         self._model = model
-        self._flat: bool = len(info["channels"]) == 1
         self.backtest_: dict[str, Any] = info["backtest"]
         self.season_: int = info["season"]
         self.channels_: list[str] = info["channels"]
@@ -142,4 +144,4 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     def _forecast(self, horizon: int, level: float) -> list[_Array]:
         check_is_fitted(self)
         _, *arrays = self._model.forecast(horizon, level)
-        return [array[:, 0] if self._flat else array for array in arrays]
+        return [array[:, 0] if len(self.channels_) == 1 else array for array in arrays]

@@ -22,11 +22,11 @@ _ACCEPTED = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_
 
 def _rows_of(X: Any) -> _core.Rows:
     if not scipy.sparse.issparse(X):
-        return _core.Rows.dense(np.require(X, requirements="CA"))
+        return _core.Rows.dense(np.require(X, requirements=["C", "A"]))
     return _core.Rows.sparse(
-        np.require(X.data, requirements="CA"),
-        np.require(X.indices, np.int32, "CA"),
-        np.require(X.indptr, np.int64, "CA"),
+        np.require(X.data, requirements=["C", "A"]),
+        np.require(X.indices, np.int32, ["C", "A"]),
+        np.require(X.indptr, np.int64, ["C", "A"]),
         X.shape[1],
     )
 

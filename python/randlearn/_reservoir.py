@@ -19,13 +19,13 @@ Attributes
 alpha_ : float
     The penalty that was used.
 settings_ : dict
-    The radius, leak and scales, tuned or given. As parameters, they repeat the fit without a search.
+    The radius, leak and scales, tuned or given. As parameters, they save the search.
 validation_error_ : float or None
     With a target at every step: the mean squared error on the held-out steps that did the tuning.
 loo_error_ : float or None
     With a target for each sequence or tree: the leave-one-out mean squared error.
 coef_, intercept_ : ndarray
-    The readout: of the states, the encoded inputs and the outputs fed back, or of the mapped states.
+    The readout: of the states, the inputs and the outputs fed back, or of the mapped states.
 report_ : dict
     What else the fit chose, such as its `washout` and `mapping`, and its `warnings`.
 """

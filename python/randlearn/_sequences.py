@@ -42,19 +42,14 @@ class Sequences(Reservoir):
         `y` has a target for each step, in the same form as `X`, or one for each sequence of a list.
         With `feedback`, `X` may be None.
         """
-        if X is None and y is not None:
-            lists = isinstance(y, list | tuple) and len(y) > 0 and getattr(y[0], "ndim", 0) > 0
-            X = [np.empty((len(part), 0)) for part in y] if lists else len(y)
-        batch = Batch.of(X)
+        batch = Batch.of(X, like=y)
         self._per = self.per
         if self.per != "sequence" and batch.has_steps(y):
             self._per, y = "step", batch.join(y)
         elif self.per == "auto" and batch.many and y is not None and len(y) == len(batch.lengths):
             self._per = "sequence"
-        weights = batch.join(sample_weight)
-        if self._per == "step" and batch.many and np.shape(weights) == (len(batch.lengths),):
-            weights = np.repeat(weights, batch.lengths)
-        super().fit(batch, y, weights)  # type: ignore[misc]
+        weights = batch.step_weights(sample_weight) if self._per == "step" else sample_weight
+        super().fit(batch, y, weights)
         return self
 
     def features(
@@ -66,7 +61,7 @@ class Sequences(Reservoir):
         return_state: bool = False,
     ) -> Any:
         """The reservoir's state at each step. The other arguments are those of `predict`."""
-        batch = Batch.of(X)
+        batch = Batch.of(X, like=teacher)
         inputs = self._read(batch)
         out = np.empty((inputs.rows(), self._units), dtype=self.report_["precision"])
         taught = self._teacher(batch, teacher)
@@ -91,7 +86,7 @@ class Sequences(Reservoir):
         fed the `teacher`, the true outputs of the first steps, and runs free after them or at a
         NaN. If it has no inputs, `X` is the number of steps.
         """
-        batch = Batch.of(X)
+        batch = Batch.of(X, like=teacher)
         inputs = self._read(batch)
         if self._per_sequence and state is None and teacher is None and not return_state:
             return self._decide(self._model.predict(inputs, self._machine_options()))
@@ -103,11 +98,17 @@ class Sequences(Reservoir):
         return (result, end if batch.many else end[0]) if return_state else result
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² or accuracy, over all steps or sequences."""
-        batch = Batch.of(X)
-        predicted = self._decide(self._outputs(batch))
+        """R² or accuracy. A model with feedback is fed `y` in its washout, and then runs free."""
+        batch = Batch.of(X, like=y)
+        teacher = None
+        if getattr(self, "feedback", False):
+            check_is_fitted(self)
+            starts = [part[: self.report_["washout"]] for part in (y if batch.many else [y])]
+            teacher = starts if batch.many else starts[0]
+        predicted = self.predict(batch, teacher=teacher)
         if not self._per_sequence:
-            y, sample_weight = batch.join(y), batch.join(sample_weight)
+            predicted, y = batch.join(predicted), batch.join(y)
+            sample_weight = batch.step_weights(sample_weight)
         measure = r2_score if self._task == "regression" else accuracy_score
         return float(measure(y, predicted, sample_weight=sample_weight))
 
@@ -157,7 +158,7 @@ class Sequences(Reservoir):
         columns = _core.Columns()
         if teacher is None:
             return columns
-        batch = Batch.of(len(teacher) if X is None else X)
+        batch = Batch.of(X, like=teacher)
         parts = teacher if batch.many else [teacher]
         lengths = batch.lengths or [len(batch.rows)]
         if len(parts) != len(lengths):

@@ -141,7 +141,7 @@ std::vector<std::string> day_patterns() {
   std::vector<std::string> patterns = {"%Y%m%d",   "%b %d, %Y", "%B %d, %Y",
                                        "%b %d %Y", "%B %d %Y",  "%d%b%Y"};
   for (const char* form : {"%Y_%m_%d", "%d_%m_%Y", "%m_%d_%Y", "%d_%m_%y", "%m_%d_%y", "%d_%b_%Y",
-                           "%d_%B_%Y", "%d_%b_%y", "%Y_%b_%d"}) {
+                           "%d_%B_%Y", "%d_%b_%y", "%Y_%b_%d", "%y_%m_%d"}) {
     for (const char* separator : {"-", "/", ".", " "}) {
       patterns.emplace_back(form);
       replace_all(patterns.back(), "_", separator);
@@ -152,8 +152,9 @@ std::vector<std::string> day_patterns() {
 
 const std::vector<std::string>& all_patterns() {
   static const std::vector<std::string> all = [] {
-    std::vector<std::string> patterns = {"%Y-%m",  "%Y/%m",  "%m/%Y",  "%m-%Y", "%YM%m", "%b %Y",
-                                         "%B %Y",  "%b-%Y",  "%b-%y",  "%Y %b", "%Y-%b", "%YQ%q",
+    std::vector<std::string> patterns = {"%Y-%m",  "%Y%m",   "%H:%M",  "%H:%M:%S", "%Y/%m",
+                                         "%m/%Y",  "%m-%Y",  "%YM%m",  "%b %Y",    "%B %Y",
+                                         "%b-%Y",  "%b-%y",  "%Y %b",  "%Y-%b",    "%YQ%q",
                                          "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y"};
     for (const std::string& day : day_patterns()) {
       for (const char* clock : {"", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", " %H.%M.%S",
@@ -163,15 +164,6 @@ const std::vector<std::string>& all_patterns() {
     return patterns;
   }();
   return all;
-}
-
-// What may follow the seconds, as long as it is the same everywhere: a fraction, and a zone.
-std::string_view zone_of(std::string_view text) {
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos || text.size() < colon + 7 || text[colon + 3] != ':')
-    return {};
-  const std::string_view rest = text.substr(colon + 6);
-  return rest.find_first_not_of("0123456789.:+-ZUTC ") == std::string_view::npos ? rest : "";
 }
 
 // Drops the leading zeros that the texts lack.
@@ -214,7 +206,8 @@ Moment moment_of(CivilTime time) {
 int weekday_of(Moment moment) { return static_cast<int>((day_of(moment) % 7 + 10) % 7); }
 
 std::optional<Moment> parse_date(std::string_view text, std::string_view pattern) {
-  if (pattern.starts_with("%Y%") && trim(text).size() < 8) return std::nullopt;
+  if (pattern.starts_with("%Y%") && trim(text).size() != pattern.size() + 2 && pattern.size() <= 6)
+    return std::nullopt;
   Scanner scanner(trim(text));
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const bool is_field = pattern[i] == '%' && i + 1 < pattern.size();
@@ -234,12 +227,26 @@ std::string format_date(Moment moment, std::string_view pattern) {
   return text;
 }
 
+ZonedText split_zone(std::string_view text) {
+  text = trim(text);
+  const std::size_t end = text.find_first_not_of("0123456789:", text.find(':'));
+  if (end == std::string_view::npos ||
+      text.find_first_not_of("0123456789.:+-ZUTC ", end) != std::string_view::npos)
+    return {text};
+  ZonedText parts{text.substr(0, end), text.substr(end)};
+  const std::size_t sign = parts.ending.find_first_of("+-");
+  if (sign == std::string_view::npos) return parts;
+  const std::string_view zone = parts.ending.substr(sign + 1);
+  const std::string_view form = zone.size() == 2 ? "%H" : "%H%M";
+  parts.offset = parse_date(zone, zone.size() == 5 ? "%H:%M" : form).value_or(0) *
+                 (parts.ending[sign] == '-' ? -1 : 1);
+  return parts;
+}
+
 std::vector<std::string> date_patterns(const std::vector<std::string>& texts) {
   std::vector<std::string> found;
   if (texts.empty()) return found;
-  const std::string zone(zone_of(trim(texts.front())));
-  for (const std::string& start : all_patterns()) {
-    const std::string pattern = start + zone;
+  for (const std::string& pattern : all_patterns()) {
     const auto reads = [&](const std::string& text) {
       return parse_date(text, pattern).has_value();
     };

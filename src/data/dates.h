@@ -34,6 +34,15 @@ int weekday_of(Moment moment);
 std::optional<Moment> parse_date(std::string_view text, std::string_view pattern);
 std::string format_date(Moment moment, std::string_view pattern);
 
+/// A time of day may be followed by a fraction of a second and by a zone.
+struct ZonedText {
+  std::string_view local;
+  std::string_view ending = {};
+  Moment offset = 0;  ///< Of the zone, east of Greenwich.
+};
+
+ZonedText split_zone(std::string_view text);
+
 /// The usual patterns that read every one of the texts. Two remain if day and month cannot be told
 /// apart, with the day first in the first.
 std::vector<std::string> date_patterns(const std::vector<std::string>& texts);

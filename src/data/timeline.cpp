@@ -33,7 +33,9 @@ Spacing spacing_of(Timeline timeline, Values positions) {
   Spacing spacing{std::move(timeline), std::move(positions)};
   const double usual = spacing.timeline.step = sorted[sorted.size() / 2];
   for (Index i = 0; i < std::ssize(steps); ++i) {
-    if (std::abs(steps[i] - usual) > 0.2 * std::abs(usual) || usual == 0)
+    if (std::abs(steps[i] - usual) >
+            (spacing.timeline.unit == Unit::numbers ? 0.2 : 0.01) * std::abs(usual) ||
+        usual == 0)
       spacing.uneven.push_back(i + 1);
   }
   if (spacing.uneven.empty() && spacing.timeline.unit == Unit::numbers) {
@@ -43,36 +45,69 @@ Spacing spacing_of(Timeline timeline, Values positions) {
   return spacing;
 }
 
-bool ends_month(Moment moment) { return civil_of(moment + kDay).day == 1; }
+// The moment that a rule by months gives for the month of `time`.
+Moment in_month(const Timeline& rule, CivilTime time) {
+  time.day = rule.unit == Unit::months ? rule.day : 31;
+  if (rule.unit == Unit::first_weekdays) time.day = 1;
+  Moment moment = moment_of(time);
+  while (rule.unit != Unit::months && weekday_of(moment) >= 5)
+    moment += rule.unit == Unit::first_weekdays ? kDay : -kDay;
+  return moment;
+}
 
-Spacing date_spacing(const std::vector<std::string>& texts, const std::string& pattern) {
-  std::vector<Moment> moments(texts.size());
-  std::transform(texts.begin(), texts.end(), moments.begin(),
-                 [&](const std::string& text) { return *parse_date(text, pattern); });
+Spacing date_spacing(const std::vector<Moment>& moments, const std::string& pattern) {
   const auto all = [&](const auto& holds) {
     return std::all_of(moments.begin(), moments.end(), holds);
   };
+  Timeline rule{.last = static_cast<double>(std::max(moments.front(), moments.back())),
+                .pattern = pattern};
   const auto by = [&](Unit unit, const auto& position) {
     Values positions(moments.size());
     std::transform(moments.begin(), moments.end(), positions.begin(), position);
-    return spacing_of(
-        {unit, static_cast<double>(std::max(moments.front(), moments.back())), 1, pattern},
-        std::move(positions));
+    rule.unit = unit;
+    return spacing_of(rule, std::move(positions));
   };
-  const CivilTime first = civil_of(moments[0]);
-  const bool daily = all([&](Moment moment) { return civil_of(moment).second == first.second; });
-  if (daily &&
-      (all(ends_month) || all([&](Moment moment) { return civil_of(moment).day == first.day; }))) {
-    return by(all(ends_month) ? Unit::month_ends : Unit::months,
-              [](Moment moment) { return 12 * civil_of(moment).year + civil_of(moment).month; });
+  for (const Moment moment : moments) rule.day = std::max(rule.day, civil_of(moment).day);
+  const int second = civil_of(moments[0]).second;
+  const bool daily = all([&](Moment moment) { return civil_of(moment).second == second; });
+  for (const Unit unit : {Unit::months, Unit::first_weekdays, Unit::last_weekdays}) {
+    rule.unit = unit;
+    if (daily && all([&](Moment moment) { return in_month(rule, civil_of(moment)) == moment; })) {
+      return by(unit,
+                [](Moment moment) { return 12 * civil_of(moment).year + civil_of(moment).month; });
+    }
   }
   Spacing plain = by(Unit::seconds, [](Moment moment) { return moment; });
   if (!daily || std::abs(plain.timeline.step) != kDay ||
       !all([](Moment moment) { return weekday_of(moment) < 5; }))
     return plain;
   return by(Unit::weekdays, [&](Moment moment) {
-    return ((moment - first.second) / kDay + 3 - weekday_of(moment)) / 7 * 5 + weekday_of(moment);
+    return ((moment - second) / kDay + 3 - weekday_of(moment)) / 7 * 5 + weekday_of(moment);
   });
+}
+
+// Day and month may be either way round, and where the clocks change, the rows may keep to local
+// time or to universal time. The most even reading wins.
+std::optional<Spacing> read_dates(std::vector<std::string> texts) {
+  std::vector<Moment> offsets;
+  const std::string ending(split_zone(texts.back()).ending);
+  for (std::string& text : texts) {
+    const ZonedText parts = split_zone(text);
+    offsets.push_back(parts.offset);
+    text = std::string(parts.local);
+  }
+  std::optional<Spacing> best;
+  for (const std::string& pattern : date_patterns(texts)) {
+    for (const bool universal : {false, true}) {
+      std::vector<Moment> moments;
+      for (std::size_t i = 0; i < texts.size(); ++i)
+        moments.push_back(*parse_date(texts[i], pattern) +
+                          (universal ? offsets.back() - offsets[i] : 0));
+      Spacing spacing = date_spacing(moments, pattern + ending);
+      if (!best || spacing.uneven.size() < best->uneven.size()) best = std::move(spacing);
+    }
+  }
+  return best;
 }
 
 std::vector<std::string> texts_of(const Table& table, Index col) {
@@ -85,28 +120,23 @@ std::vector<std::string> texts_of(const Table& table, Index col) {
   return texts;
 }
 
-// Where day and month could be either way round, the more even reading wins.
 Spacing read_times(const Table& table, Index col) {
   const std::vector<std::string> texts = texts_of(table, col);
-  std::optional<Spacing> best;
-  for (const std::string& pattern : date_patterns(texts)) {
-    Spacing spacing = date_spacing(texts, pattern);
-    if (!best || spacing.uneven.size() < best->uneven.size()) best = std::move(spacing);
-  }
-  if (best) return std::move(*best);
-  const std::vector<std::string> patterns = date_patterns({texts[0]});
+  if (std::optional<Spacing> dates = read_dates(texts)) return std::move(*dates);
+  const std::vector<std::string> patterns =
+      date_patterns({std::string(split_zone(texts[0]).local)});
   Values numbers;
   for (const std::string& text : texts) {
     const std::optional<double> number = parse_number(trim(text));
     const auto reads = [&](const std::string& pattern) {
-      return parse_date(text, pattern).has_value();
+      return parse_date(split_zone(text).local, pattern).has_value();
     };
     if (number && std::isfinite(*number)) {
       numbers.push_back(*number);
     } else if (std::none_of(patterns.begin(), patterns.end(), reads)) {
       fail<DataError>(
-          "{}: {} is neither a number nor a date like the others; correct it, or leave the column "
-          "out",
+          "{}: {} is not a number, nor a date in a known spelling that the others share; write it "
+          "like 2024-12-31 23:59, or leave the column out",
           table.place(&text - texts.data(), col), quote(text));
     }
   }
@@ -116,9 +146,9 @@ Spacing read_times(const Table& table, Index col) {
 }
 
 bool counts_time(const Column& column) {
-  constexpr std::array<std::string_view, 12> kNames = {"t",    "time",  "timestamp", "date",
-                                                       "year", "month", "week",      "day",
-                                                       "hour", "step",  "period",    "index"};
+  constexpr std::array<std::string_view, 14> kNames = {
+      "t",   "time", "timestamp", "date",   "year",  "month", "week",
+      "day", "hour", "step",      "period", "index", "ds",    "quarter"};
   const bool named =
       std::find(kNames.begin(), kNames.end(), lower_case(column.name())) != kNames.end();
   const double step = column.number(1) - column.number(0);
@@ -183,15 +213,14 @@ std::string Timeline::text(Index steps) const {
   }
   CivilTime time = civil_of(moment);
   time.month += static_cast<int>(std::clamp<Moment>(whole, -200'000, 200'000));
-  if (unit == Unit::month_ends) time.day = 31;
-  return format_date(moment_of(time), pattern);
+  return format_date(in_month(*this, time), pattern);
 }
 
 std::vector<double> Timeline::cycles() const {
   Values lengths;
   if (unit == Unit::seconds) lengths = {kDay, 7 * kDay, kYear * kDay};
   if (unit == Unit::weekdays) lengths = {5};
-  if (unit == Unit::months || unit == Unit::month_ends) lengths = {12};
+  if (unit >= Unit::months) lengths = {12};
   for (double& length : lengths) length /= step;
   std::erase_if(lengths, [](double length) { return length < 2; });
   return lengths;
@@ -199,7 +228,9 @@ std::vector<double> Timeline::cycles() const {
 
 Index likely_times(const Table& table) {
   for (Index col = 0; col < table.cols(); ++col) {
-    if (table[col].is_categorical() && !date_patterns(table[col].levels()).empty()) return col;
+    if (table[col].is_categorical() && table[col].levels().size() > 1 &&
+        read_dates(table[col].levels()))
+      return col;
   }
   return table.cols() > 0 && table.rows() > 1 && !table[0].is_categorical() && counts_time(table[0])
              ? 0
@@ -213,6 +244,10 @@ Series series_of(const Table& table, std::vector<std::string>& warnings) {
   std::vector<Column> channels;
   for (Index col = 0; col < table.cols(); ++col) {
     if (col == times) continue;
+    if (col == 0 && times > 0 && table.cols() > 2 && counts_time(table[0])) {
+      warnings.push_back(table.place(-1, 0) + ": left out, because it only counts the rows");
+      continue;
+    }
     check_values(table, col);
     channels.push_back(table[col]);
   }

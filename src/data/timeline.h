@@ -9,12 +9,13 @@ namespace randlearn {
 
 /// The times of a series' rows, as a rule that continues them.
 struct Timeline {
-  enum class Unit { numbers, seconds, weekdays, months, month_ends };
+  enum class Unit { numbers, seconds, weekdays, months, first_weekdays, last_weekdays };
 
   Unit unit = Unit::numbers;
   double last = 0;  ///< A number, or a `Moment`.
   double step = 1;
   std::string pattern = {};  ///< Of the dates.
+  int day = 1;               ///< Of each month, or its last if it has no such day.
 
   /// So many steps after the last row, or before it.
   [[nodiscard]] std::string text(Index steps) const;

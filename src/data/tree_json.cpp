@@ -37,6 +37,11 @@ class TreeListener final : public Json::json_sax_t {
     if (many_ && frames_.size() == 1 && frames_[0].is_new) frames_[0] = {Place::node};
     const Place here = place();
     if (here != Place::node && here != Place::ignored) return refuse(expectation(here));
+    if (here == Place::ignored && frames_.size() > 1 && !frames_.back().is_object &&
+        frames_.end()[-2].is_object) {
+      return refuse("a list of nodes must be called \"children\", not " +
+                    quote(frames_.end()[-2].stray));
+    }
     if (here == Place::node) forest_.open();
     frames_.push_back({Place::ignored, here == Place::node, false, here == Place::node});
     return true;
@@ -53,14 +58,15 @@ class TreeListener final : public Json::json_sax_t {
                       frames_.begin() + std::min<Index>(2, std::ssize(frames_) - 1),
                       [](const Frame& outer) { return outer.closes; }) == 0)
       frame.next = Place::target;
-    if (frame.next == Place::ignored) frame.stray = true;
-    frame.known = frame.known || frame.next != Place::ignored;
+    if (frame.next == Place::ignored) frame.stray = name;
+    frame.labelled = frame.labelled || frame.next == Place::label;
     return true;
   }
 
   bool end_object() override {
-    if (frames_.back().stray && !frames_.back().known)
-      return refuse(R"(this node has neither a "label" nor "children")");
+    const Frame& frame = frames_.back();
+    if (!frame.stray.empty() && !frame.labelled)
+      return refuse("this node has the key " + quote(frame.stray) + R"(, but no "label")");
     return end();
   }
 
@@ -101,8 +107,8 @@ class TreeListener final : public Json::json_sax_t {
     bool closes = false;  // a node
     bool is_new = false;  // an array [label, children...] of which nothing is read yet
     bool is_object = false;
-    bool stray = false;
-    bool known = false;
+    bool labelled = false;
+    std::string stray = {};  // the last key that means nothing
   };
 
   static std::string expectation(Place place) {

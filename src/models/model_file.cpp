@@ -55,6 +55,12 @@ Index check_recurrence(const ModelParts& parts) {
                     "the feedback and the outputs");
   require_agreement(info.per_sequence || word_option(info.options, "method") != "tree-esn",
                     "the method and the mapping");
+  const Opening& opening = recurrence.opening;
+  require_agreement(
+      opening.steps == 0 || (opening.coefficients.rows() == parts.coefficients.rows() &&
+                             opening.coefficients.cols() == parts.coefficients.cols() &&
+                             opening.intercepts.size() == parts.intercepts.size()),
+      "the two readouts");
   if (!info.per_sequence) return recurrence.features();
   return recurrence.reservoir->units() * std::ssize(Mapping(info.report.mapping).parts);
 }
@@ -92,6 +98,10 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "sharpness"] = json_text(parts.sharpness);
   if (parts.recurrence) {
     file.metadata[prefix + "recurrence"] = json_text(*parts.recurrence);
+    if (const Opening& opening = parts.recurrence->opening; opening.steps > 0) {
+      file.tensors[prefix + "opening.coefficients"] = opening.coefficients;
+      file.tensors[prefix + "opening.intercepts"] = matrix_of(view_of(opening.intercepts));
+    }
     const std::string start = prefix + "reservoir.";
     for (auto& [name, matrix] : parts.recurrence->reservoir->tensors())
       file.tensors[start + name] = std::move(matrix);
@@ -112,6 +122,10 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
   parts.info.options = std::move(options);
   if (is_among(word_option(parts.info.options, "method"), reservoir_methods())) {
     parts.recurrence = field("recurrence").get<Recurrence>();
+    if (Opening& opening = parts.recurrence->opening; opening.steps > 0) {
+      opening.coefficients = file.tensors.at(prefix + "opening.coefficients");
+      opening.intercepts = file.values(prefix + "opening.intercepts");
+    }
     parts.recurrence->reservoir = read_reservoir(file, prefix + "reservoir.", parts);
   } else {
     parts.layer = {field("neurons"), file.tensors.at(prefix + "layer.weights"),

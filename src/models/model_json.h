@@ -79,7 +79,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, alpha, alpha_at
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
                                                 per_sequence, sequence_column, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, direct, output, feedback, overlap)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, steps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, direct, output, feedback, overlap, opening)
 // NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace randlearn

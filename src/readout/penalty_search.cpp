@@ -89,12 +89,11 @@ Point refine(std::span<const double> logs, Index centre) {
 }  // namespace
 
 std::vector<double> penalty_grid(double low, double high) {
-  const double decades = std::log10(high) - std::log10(low);
-  const double steps = std::max(4.0, std::ceil(3 * decades));
-  std::vector<double> grid(static_cast<std::size_t>(steps) + 1);
-  for (std::size_t i = 0; i < grid.size(); ++i) {
-    grid[i] = low * std::pow(10, decades * static_cast<double>(i) / steps);
-  }
+  const double first = std::ceil(3 * std::log10(low));
+  std::vector<double> grid(
+      static_cast<std::size_t>(std::max(4.0, std::ceil(3 * std::log10(high)) - first)) + 1);
+  for (std::size_t i = 0; i < grid.size(); ++i)
+    grid[i] = std::pow(10, (first + static_cast<double>(i)) / 3);
   return grid;
 }
 

@@ -5,7 +5,8 @@
 
 namespace randlearn {
 
-/// Penalties from `low` to `high`, evenly spaced in their logarithm, at least three to a decade.
+/// Penalties from `low` to `high`, at whole thirds of a decade, so that rounding in the two ends
+/// does not move them.
 std::vector<double> penalty_grid(double low, double high);
 
 struct BestPenalty {

@@ -126,7 +126,7 @@ TEST_P(Simd, StructuredSketchesMatchTheirMatrices) {
       const Sketch sketch = draw_sketch(pool, kind, inputs, (inputs + 2) / 3, 100, 6);
       const Matrix x = normal_matrix(21, inputs, 7);
       Matrix out(x.rows(), sketch.outputs);
-      const Array<double> scratch(sketch.padded + sketch.outputs, cpu::kSketchLanes<double>);
+      const Array<double> scratch(sketch.padded + sketch.outputs, cpu::kLineLanes<double>);
       cpu::structured_sketch<double>(sketch, view_of(x), view_of(out), scratch.data);
       EXPECT_LT(distance(out, product(x, sketch_matrix(sketch))), 1e-12) << inputs;
     }

@@ -122,7 +122,7 @@ def test_a_second_fit_forgets_the_first():
     [
         ({"n_neurons": 0}, "`n_neurons` must be a whole number"),
         ({"n_neurons": True}, "`n_neurons` must be a whole number"),
-        ({"alpha": [1, 2]}, "`alpha` must be loo or a number"),
+        ({"alpha": [1, 2]}, "`alpha` must be loo, auto or a number"),
         ({"activation": "tanhh"}, 'did you mean "tanh"'),
         ({"weights": np.ones((3, 5))}, "4 encoded inputs"),
         ({"activation": "relu", "plasticity": "fixed"}, "tanh and sigmoid"),

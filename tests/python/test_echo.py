@@ -201,6 +201,25 @@ def test_tuning_beats_the_start_and_its_settings_repeat_the_fit():
     np.testing.assert_allclose(again.predict(X)[100:], model.predict(X)[100:], atol=1e-4)
 
 
+def test_the_washout_gets_sane_outputs_in_every_way_of_running():
+    y = datasets.mackey_glass(1501)
+    X, y = y[:-1, None], y[1:]
+    model = ESNRegressor(60).fit(X[:1000], y[:1000])
+    assert model.score(X[1000:], y[1000:]) > 0.99
+    whole = model.predict(X)
+    first, state = model.predict(X[:5], return_state=True)
+    stepper = pickle.loads(pickle.dumps(model)).stepper(state)
+    np.testing.assert_allclose([*first, *map(stepper.step, X[5:])], whole, atol=1e-6)
+    np.testing.assert_allclose(model.predict(X[5:], state=state), whole[5:], atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
+def test_tuning_on_few_sequences_does_not_flatter_the_error():
+    noise = [list(np.random.default_rng(seed).normal(size=(30, 20, 2))) for seed in range(12)]
+    found = [ESNClassifier(30).fit(X, np.arange(30) % 2).loo_accuracy_ for X in noise]
+    assert 0.38 < np.mean(found) < 0.6
+
+
 def test_feedback_is_validated_running_free():
     """A slow random wander is easy one step ahead, but cannot be foreseen."""
     y = np.convolve(np.random.default_rng(0).normal(size=3000), 0.95 ** np.arange(200), "valid")

@@ -50,7 +50,7 @@ ESTIMATORS = [
     randlearn.ESNRegressor(30),
     randlearn.ESNClassifier(60, spectral_radius=0.1, leak=1, input_scale=1, bias_scale=1),
     randlearn.R2SPRegressor(30, leak=1, bias_scale=1),
-    randlearn.LSMClassifier(step_ms=20, input_scale=10),
+    randlearn.LSMClassifier(step_ms=100, input_scale=10),
     RandomFeatures(),
     RandomProjection(),
     RandomProjection(1, method="srht"),

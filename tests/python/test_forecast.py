@@ -71,6 +71,9 @@ def test_intervals_cover():
         ("h", "%Y-%m-%dT%H:%M:%SZ"),
         ("15min", "%Y-%m-%d %H:%M"),
         ("MS", "%b %Y"),
+        ("BME", "%Y-%m-%d"),
+        ("BMS", "%Y-%m-%d"),
+        ("MS", "%Y%m"),
         ("YS", "%Y"),
         ("D", "%d-%b-%Y"),
     ],
@@ -98,6 +101,21 @@ def test_channels_files_and_constants(tmp_path):
     for same in (randlearn.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))):
         np.testing.assert_array_equal(same.forecast_interval(30), model.forecast_interval(30))
         assert same.get_params() == model.get_params()
+
+
+@quiet
+@pytest.mark.parametrize("frequency", ["h", "D", "MS"])
+def test_times_across_a_change_of_the_clocks(frequency):
+    times = pd.date_range("2023-03-25", periods=41, freq=frequency, tz="Europe/Paris")
+    model = Forecaster(2).fit(pd.DataFrame({"when": times[:40], "y": seasonal(40)}))
+    assert pd.Timestamp(model.forecast_times(1)[0]) == times[40]
+
+
+def test_an_odd_last_value_is_named_and_cannot_run_away():
+    y = seasonal(100)
+    y[-1] = 1000
+    with pytest.warns(FitWarning, match="the value 1000 at 100 is far from what came before"):
+        assert Forecaster(20).fit(y).forecast(12).max() < 1500
 
 
 def test_bad_series():

@@ -77,7 +77,7 @@ def test_file_errors(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["v1-elm-regression", "v1-elm-classification", "v1-ensemble-regression"]
+    "name", sorted(path.stem for path in KEPT.glob("v*ion.safetensors") if "tree" not in path.name)
 )
 def test_kept_files_still_predict_the_same(cli, name):
     flags = "--probabilities" if "classification" in name else ""
@@ -86,3 +86,22 @@ def test_kept_files_still_predict_the_same(cli, name):
         pd.read_csv(io.StringIO(printed)), pd.read_csv(KEPT / f"{name}.csv"), atol=1e-4
     )
     assert randlearn.load(KEPT / f"{name}.safetensors").feature_names_in_[0] == "x1"
+
+
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("v1-tree-esn-regression", "predict {model} {folder}/trees.txt"),
+        ("v1-forecaster", "forecast {model} --horizon 6"),
+        ("v1-features", "project {folder}/table.csv --load {model}"),
+        ("v1-gaussian", "project {folder}/table.csv --load {model}"),
+        ("v1-srht", "project {folder}/table.csv --load {model}"),
+    ],
+)
+def test_other_kept_files_still_give_the_same(cli, name, command):
+    model = KEPT / f"{name}.safetensors"
+    printed = cli(*(Path(word.format(model=model, folder=KEPT)) for word in command.split())).stdout
+    pd.testing.assert_frame_equal(
+        pd.read_csv(io.StringIO(printed)), pd.read_csv(KEPT / f"{name}.csv"), atol=1e-4
+    )
+    assert randlearn.load(model).get_params()["random_state"] == 0

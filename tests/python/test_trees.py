@@ -119,6 +119,8 @@ def test_order_counts_only_where_it_helps(tmp_path):
         ("a(b c", "character 6"),
         ("a(b))", "character 5"),
         ("a b", "character 3"),
+        ('{"name": "a", "children": []}', r"character \d+"),
+        ('{"label": "a", "kids": [{"label": "b"}]}', r"character \d+"),
         ("", "character 1"),
         ('{"label": "a", "children": [}', "character 29"),
     ],

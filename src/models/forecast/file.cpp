@@ -6,8 +6,8 @@
 namespace randlearn {
 
 inline std::span<const std::string_view> enum_names(Timeline::Unit /*tag*/) {
-  static constexpr std::array<std::string_view, 5> kNames = {"numbers", "seconds", "weekdays",
-                                                             "months", "month-ends"};
+  static constexpr std::array<std::string_view, 6> kNames = {
+      "numbers", "seconds", "weekdays", "months", "first-weekdays", "last-weekdays"};
   return kNames;
 }
 
@@ -15,10 +15,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Backtest, origins, horizon, error, naive_erro
                                    seasonal_naive_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecasterInfo, channels, time_column, rows, season, members,
                                    backtest, warnings)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, unit, last, step, pattern)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, unit, last, step, pattern, day)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transform, logarithm, lags)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorModel, scales, quantiles, growth)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecasterState, info, timeline, waves, errors, relative)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecasterState, info, timeline, waves, errors, floors, relative)
 
 namespace {
 
@@ -50,7 +50,7 @@ void check_state(const ForecasterState& state) {
   const ForecasterInfo& info = state.info;
   const Backtest& backtest = info.backtest;
   for (const std::size_t count :
-       {info.channels.size(), state.errors.size(), backtest.error.size(),
+       {info.channels.size(), state.errors.size(), state.floors.size(), backtest.error.size(),
         backtest.naive_error.size(), backtest.seasonal_naive_error.size()}) {
     require_agreement(static_cast<Index>(count) == state.tail.cols(), "the counts of channels");
   }

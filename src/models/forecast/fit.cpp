@@ -64,6 +64,7 @@ void backtest(Context& context, ForecasterState& state, std::vector<Member> memb
   result.error = result.naive_error = result.seasonal_naive_error =
       std::vector<double>(series.cols);
   std::vector<Matrix> errors(series.cols, Matrix(result.origins, horizon));
+  std::vector<Matrix> ratios = errors;
   const double share = 1 / static_cast<double>(result.origins * horizon);
   for (Index i = 0, last = first; i < result.origins; ++i) {
     context.report("backtesting", static_cast<double>(i) / static_cast<double>(result.origins));
@@ -75,8 +76,8 @@ void backtest(Context& context, ForecasterState& state, std::vector<Member> memb
     for (Index step = 0; step < horizon; ++step) {
       for (Index k = 0; k < series.cols; ++k) {
         const double truth = series(origin + step, k);
-        errors[k](i, step) =
-            state.relative ? std::log(values(step, k) / truth) : values(step, k) - truth;
+        errors[k](i, step) = values(step, k) - truth;
+        ratios[k](i, step) = state.relative ? std::log(values(step, k) / truth) : 0;
         result.error[k] += share * std::abs(values(step, k) - truth);
         result.naive_error[k] += share * std::abs(series(origin - 1, k) - truth);
         result.seasonal_naive_error[k] +=
@@ -86,7 +87,12 @@ void backtest(Context& context, ForecasterState& state, std::vector<Member> memb
   }
   const double independent =
       std::max(2.0, 2 * static_cast<double>(tested) / static_cast<double>(horizon + 1));
-  for (const Matrix& channel : errors)
+  // Large errors of the logarithm would give absurd upper bounds.
+  for (const Matrix& channel : ratios) {
+    state.relative = state.relative &&
+                     share * dot(channel.data(), channel.data(), result.origins * horizon) < 0.25;
+  }
+  for (const Matrix& channel : state.relative ? ratios : errors)
     state.errors.push_back(ErrorModel::fit(view_of(channel), independent));
 }
 
@@ -105,6 +111,27 @@ void warn_of_losses(ForecasterInfo& info, Index horizon) {
         "column {}: in the backtest, repeating the last {} did better",
         info.channels[k].empty() ? std::to_string(k) : quote(info.channels[k]),
         backtest.naive_error[k] <= backtest.seasonal_naive_error[k] ? "value" : "season"));
+  }
+}
+
+// A forecast builds on the last rows, so an odd one moves it by more than the intervals allow.
+void warn_of_odd_end(ForecasterState& state, In<double> series) {
+  const Member& member = state.members.front();
+  const Index rows = std::min(std::max<Index>(member.transform.reach(), 3),
+                              series.rows - member.transform.reach());
+  const Matrix last = member.transform.apply(series.row_range(
+      series.rows - rows - member.transform.reach(), rows + member.transform.reach()));
+  for (Index i = 0; i < rows; ++i) {
+    for (Index k = 0; k < series.cols; ++k) {
+      const double margin =
+          (member.high[k] - member.low[k]) / 4 + 1e-9 * std::abs(series(series.rows - 1, k));
+      if (last(i, k) >= member.low[k] - margin && last(i, k) <= member.high[k] + margin) continue;
+      state.info.warnings.push_back(
+          fmt::format("the value {} at {} is far from what came before, and the forecast builds on "
+                      "it; check it",
+                      series(series.rows - rows + i, k), state.timeline.text(i + 1 - rows)));
+      return;
+    }
   }
 }
 
@@ -154,6 +181,12 @@ ForecasterState fit_forecaster(const Table& table, const Options& options, const
   warn_of_losses(info, horizon);
 
   state.members = fit_members(context, recipes, all, state.waves, options);
+  warn_of_odd_end(state, all);
+  for (Index k = 0; k < all.cols; ++k) {
+    bool negative = false;
+    for (Index i = 0; i < all.rows; ++i) negative = negative || all(i, k) < 0;
+    state.floors.push_back(negative ? -1e300 : 0);
+  }
   Index reach = 0;
   for (const Recipe& recipe : recipes) {
     info.members.push_back(recipe.transform.words());

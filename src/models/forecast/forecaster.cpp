@@ -39,9 +39,11 @@ Forecast Forecaster::forecast(Index horizon, double level) const {
   for (Index step = 0; step < horizon; ++step) {
     result.times.push_back(state.timeline.text(step + 1));
     for (Index k = 0; k < result.values.cols(); ++k) {
-      const double value = result.values(step, k);
+      const double value = result.values(step, k) =
+          std::max(result.values(step, k), state.floors[k]);
       const double width = state.errors[k].half_width(step, level);
-      result.lower(step, k) = state.relative ? value * std::exp(-width) : value - width;
+      result.lower(step, k) =
+          state.relative ? value * std::exp(-width) : std::max(value - width, state.floors[k]);
       result.upper(step, k) = state.relative ? value * std::exp(width) : value + width;
       if (!(std::abs(result.upper(step, k)) < 1e120))
         fail<DataError>("step {}: the forecast diverges; lower `horizon`", step + 1);

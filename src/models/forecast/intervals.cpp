@@ -63,9 +63,12 @@ ErrorModel ErrorModel::fit(In<double> errors, double independent) {
 }
 
 double ErrorModel::half_width(Index step, double level) const {
+  // A backtest is too short to show the far tail, so a normal one bounds it from below.
+  const double tail = level > 0.98 ? std::sqrt(-2 * std::log(1 - level)) : 0;
   const Index known = std::ssize(scales);
   const double beyond = std::max(1.0, static_cast<double>(step + 1) / static_cast<double>(known));
-  return scales[std::min(step, known - 1)] * std::pow(beyond, growth) * quantile(quantiles, level);
+  return scales[std::min(step, known - 1)] * std::pow(beyond, growth) *
+         std::max(quantile(quantiles, level), tail);
 }
 
 }  // namespace randlearn

@@ -22,11 +22,23 @@ void write_waves(const Waves& waves, Index row, std::span<double> out) {
   }
 }
 
-// A transformed series, with its waves as the inputs.
+// A transformed series, with its waves as the inputs. It is held within the range of all but its
+// few most extreme values, widened by half on each side.
 class Lesson {
  public:
   Lesson(const Transform& transform, In<double> series, const Waves& waves)
       : targets(transform.apply(series)), inputs_(targets.rows(), 2 * std::ssize(waves)) {
+    const Index dropped = targets.rows() < 20 ? 0 : std::min<Index>(2, 1 + targets.rows() / 50);
+    for (Index k = 0; k < targets.cols(); ++k) {
+      std::vector<double> sorted(targets.rows());
+      for (Index i = 0; i < targets.rows(); ++i) sorted[i] = targets(i, k);
+      std::sort(sorted.begin(), sorted.end());
+      const double margin = (sorted.rbegin()[dropped] - sorted[dropped]) / 2;
+      low.push_back(sorted[dropped] - margin);
+      high.push_back(sorted.rbegin()[dropped] + margin);
+      for (Index i = 0; i < targets.rows(); ++i)
+        targets(i, k) = std::clamp(targets(i, k), low[k], high[k]);
+    }
     for (Index i = 0; i < inputs_.rows(); ++i)
       write_waves(waves, transform.reach() + i, inputs_.row(i));
   }
@@ -37,6 +49,8 @@ class Lesson {
   }
 
   Matrix targets;
+  std::vector<double> low;
+  std::vector<double> high;
 
  private:
   Matrix inputs_;
@@ -125,11 +139,12 @@ Matrix Member::run_free(const Waves& waves, In<double> past, Index origin, Index
 void Member::follow(const Waves& waves, In<double> series, Index first, Index end) {
   Stepper stepper(model, state);
   std::vector<double> inputs(2 * waves.size());
-  const Matrix truth =
+  Matrix truth =
       transform.apply(series.row_range(first - transform.reach(), end - first + transform.reach()));
   for (Index i = 0; i < truth.rows(); ++i) {
     write_waves(waves, first + i, inputs);
     stepper.step(inputs);
+    for (Index k = 0; k < truth.cols(); ++k) truth(i, k) = std::clamp(truth(i, k), low[k], high[k]);
     stepper.teach(truth.row(i));
   }
   state = stepper.state();
@@ -161,16 +176,8 @@ Member fit_member(Context& context, const Recipe& recipe, In<double> series, con
   Member member{
       recipe.transform,
       Model(std::make_shared<const ModelState>(fit_reservoir(context, lesson.data(), fixed)))};
-  for (Index k = 0; k < series.cols; ++k) {
-    double low = HUGE_VAL;
-    double high = -HUGE_VAL;
-    for (Index i = 0; i < lesson.targets.rows(); ++i) {
-      low = std::min(low, lesson.targets(i, k));
-      high = std::max(high, lesson.targets(i, k));
-    }
-    member.low.push_back(low - (high - low) / 2);
-    member.high.push_back(high + (high - low) / 2);
-  }
+  member.low = lesson.low;
+  member.high = lesson.high;
   member.follow(waves, series, recipe.transform.reach(), series.rows);
   return member;
 }

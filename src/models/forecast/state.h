@@ -14,6 +14,7 @@ struct ForecasterState {
   std::vector<Member> members;
   Matrix tail;                     ///< The last rows, from which differences are undone.
   std::vector<ErrorModel> errors;  ///< For each channel.
+  std::vector<double> floors;      ///< 0 for a channel that was never negative.
   bool relative = false;           ///< Whether those are errors of the logarithm.
 };
 

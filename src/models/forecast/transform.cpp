@@ -72,24 +72,22 @@ Index find_season(In<double> series) {
   const Index rows = std::min<Index>(series.rows - 1, 10000);
   const Matrix changes =
       Transform{false, {1}}.apply(series.row_range(series.rows - rows - 1, rows + 1));
-  std::vector<double> correlations(std::min(kLongest, rows / 3) + 2);
   std::vector<double> column(rows);
+  Index season = 1;
+  double bar = std::max(0.3, 3.5 / std::sqrt(rows));
   for (Index k = 0; k < series.cols; ++k) {
     for (Index i = 0; i < rows; ++i) column[i] = changes(i, k);
     const double mean =
         std::accumulate(column.begin(), column.end(), 0.0) / static_cast<double>(rows);
     for (double& value : column) value -= mean;
-    const double total = dot(column.data(), column.data(), rows) * static_cast<double>(series.cols);
-    for (Index lag = 0; total > 0 && lag < std::ssize(correlations); ++lag)
-      correlations[lag] += dot(column.data(), column.data() + lag, rows - lag) / total;
-  }
-  Index season = 1;
-  double bar = std::max(0.3, 3 / std::sqrt(rows));
-  for (Index lag = 2; lag + 1 < std::ssize(correlations); ++lag) {
-    if (correlations[lag] <= std::max({bar, correlations[lag - 1], correlations[lag + 1]}))
-      continue;
-    season = lag;
-    bar = 1.2 * correlations[lag];  // or a multiple would win by chance
+    std::vector<double> sums(std::min(kLongest, rows / 3) + 2);
+    for (Index lag = 0; lag < std::ssize(sums); ++lag)
+      sums[lag] = dot(column.data(), column.data() + lag, rows - lag);
+    for (Index lag = 2; lag + 1 < std::ssize(sums); ++lag) {
+      if (sums[lag] <= std::max({bar * sums[0], sums[lag - 1], sums[lag + 1]})) continue;
+      season = lag;
+      bar = 1.2 * sums[lag] / sums[0];  // or a multiple would win by chance
+    }
   }
   return season;
 }

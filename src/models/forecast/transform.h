@@ -26,7 +26,7 @@ struct Transform {
 /// Those that are worth a try on so many rows, the plainest first.
 std::vector<Transform> transforms_for(Index rows, Index season, bool positive);
 
-/// The lag from 2 at which the changes of the series clearly repeat, or 1.
+/// The lag from 2 at which the changes of some channel clearly repeat, or 1.
 Index find_season(In<double> series);
 
 }  // namespace randlearn

@@ -14,6 +14,7 @@ namespace {
 // The richer kind of mapping extrapolates worse, so it must lower the error to this share.
 constexpr double kClearGain = 0.7;
 constexpr double kLeastPenalty = 1e-8;
+constexpr Index kFewGroups = 100;
 constexpr Index kTuningGroups = 1000;
 constexpr Index kTuningSteps = 100'000;
 
@@ -63,12 +64,12 @@ struct Pooled {
 };
 
 // Few and short enough for many trials.
-RowSet tuning_sample(const SequenceData& data) {
+RowSet tuning_sample(const SequenceData& data, const RowSet& rows) {
   const std::vector<Index>& starts = data.groups().starts;
   std::vector<Index> short_ones;
   Index steps = 1;
-  for (Index i = 0; i < data.rows.count; ++i) {
-    const Index length = starts[data.rows[i] + 1] - starts[data.rows[i]];
+  for (Index i = 0; i < rows.count; ++i) {
+    const Index length = starts[rows[i] + 1] - starts[rows[i]];
     if (length > kTuningSteps / 5) continue;
     short_ones.push_back(i);
     steps += length;
@@ -78,7 +79,7 @@ RowSet tuning_sample(const SequenceData& data) {
       std::min({all, kTuningGroups, std::max<Index>(100, all * kTuningSteps / steps)});
   std::vector<Index> positions = spread_sample(all, count, seed_option(data.options));
   for (Index& position : positions) position = short_ones[position];
-  return data.rows.subset(positions);
+  return rows.subset(positions);
 }
 
 std::vector<std::string> mappings_to_try(const SequenceData& data) {
@@ -126,41 +127,97 @@ void tune(Context& context, const SequenceData& data, const RowSet& sample, FitR
       });
 }
 
+struct Fitted {
+  std::shared_ptr<const Reservoir> reservoir;
+  Readout readout;
+  double mean_weight;
+  bool tuned;
+};
+
+// Sets the report's settings and mapping.
+Fitted fit_rows(Context& context, const SequenceData& data, const Blueprint& blueprint,
+                const RowSet& rows, FitReport& report) {
+  report.settings = starting_settings(blueprint.knobs);
+  report.mapping = mappings_to_try(data).front();
+  report.ordered = word_option(data.options, "children") == "ordered";
+  const RowSet sample = tuning_sample(data, rows);
+  const bool open =
+      has_free_knobs(blueprint.knobs) || tries_order(data) || mappings_to_try(data).size() > 1;
+  if (open && sample.count >= 8) {
+    tune(context, data, sample, report);
+  } else if (open) {
+    report.warnings.emplace_back(
+        "there are too few examples of a moderate size to tune the reservoir");
+  }
+  std::shared_ptr<const Reservoir> reservoir = blueprint.build(report.settings);
+  const Pooled pooled(context, data, rows, *reservoir, Mapping(report.mapping, report.ordered));
+  Readout readout =
+      pooled.fit(real_option(data.options, "alpha"), [&](std::optional<double> alpha) {
+        return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight);
+      });
+  return {std::move(reservoir), std::move(readout), pooled.mean_weight, open && sample.count >= 8};
+}
+
+// A search can fit the leave-one-out error of few examples. So it is repeated without each fifth.
+LeaveOneOut cross_validate(Context& context, const SequenceData& data, const Blueprint& blueprint) {
+  constexpr Index kFolds = 5;
+  const Targets& targets = *data.targets;
+  LeaveOneOut result{.residuals = Matrix(data.rows.count, targets.outputs()),
+                     .slack = std::vector<double>(data.rows.count, 1)};
+  // Dealt out by rising target, so that the folds are alike.
+  std::vector<Index> order(data.rows.count);
+  std::iota(order.begin(), order.end(), 0);
+  const auto key = [&](Index i) {
+    return targets.task() == Task::regression ? targets.value(data.rows[i], 0)
+                                              : targets.class_of(data.rows[i]);
+  };
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return key(a) < key(b); });
+  for (Index fold = 0; fold < kFolds; ++fold) {
+    const Context::Part part(context, "validating", fold, kFolds);
+    std::array<std::vector<Index>, 2> positions;  // to train on, and held
+    for (Index i = 0; i < data.rows.count; ++i)
+      positions[i % kFolds == fold ? 1 : 0].push_back(order[i]);
+    FitReport report;
+    const Fitted fitted =
+        fit_rows(context, data, blueprint, data.rows.subset(positions[0]), report);
+    const RowSet held = data.rows.subset(positions[1]);
+    const Pooled pooled(context, data, held, *fitted.reservoir,
+                        Mapping(report.mapping, report.ordered));
+    for (Index i = 0; i < held.count; ++i) {
+      for (Index k = 0; k < targets.outputs(); ++k) {
+        const double output =
+            fitted.readout.intercepts[k] + dot(fitted.readout.coefficients.row(k).data(),
+                                               pooled.features.row(i), pooled.features.cols);
+        const double residual = result.residuals(positions[1][i], k) =
+            targets.standardised(held[i], k) - output;
+        result.error += held.weight(i) * std::pow(residual * targets.scales()[k], 2);
+      }
+    }
+  }
+  result.error /= data.rows.total_weight() * static_cast<double>(targets.outputs());
+  return result;
+}
+
 }  // namespace
 
 Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
   const Blueprint blueprint =
       with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw());
-  report.settings = starting_settings(blueprint.knobs);
-  report.mapping = mappings_to_try(data).front();
-  report.ordered = word_option(data.options, "children") == "ordered";
-  if (has_free_knobs(blueprint.knobs) || tries_order(data) || mappings_to_try(data).size() > 1) {
-    const RowSet sample = tuning_sample(data);
-    if (sample.count >= 8) {
-      tune(context, data, sample, report);
-    } else {
-      report.warnings.emplace_back(
-          "there are too few examples of a moderate size to tune the reservoir");
-    }
-  }
-  const Candidate candidate(data, blueprint.build(report.settings));
+  auto [reservoir, readout, mean_weight, tuned] =
+      fit_rows(context, data, blueprint, data.rows, report);
+  const Candidate candidate(data, reservoir);
   parts.recurrence = candidate.recurrence;
   if (!data.has_trees()) report.washout = candidate.washout;
-
-  const Pooled pooled(context, data, data.rows, *candidate.recurrence.reservoir,
-                      Mapping(report.mapping, report.ordered));
-  Readout readout =
-      pooled.fit(real_option(data.options, "alpha"), [&](std::optional<double> alpha) {
-        return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight);
-      });
-  report.alpha = readout.penalty * pooled.mean_weight;
+  if (tuned && data.rows.count <= kFewGroups)
+    readout.loo = cross_validate(context, data, blueprint);
+  report.alpha = readout.penalty * mean_weight;
   report.alpha_at_edge = readout.at_edge;
   report.loo_error = readout.loo_error();
   report.loo_rows = std::ssize(readout.loo->slack);
   if (data.targets->task() == Task::classification)
     report.loo_accuracy = calibrate(data, data.rows, *readout.loo, parts);
-  return readout;
+  return std::move(readout);
 }
 
 }  // namespace randlearn

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "models/recurrent/fit_reservoir.h"
@@ -5,11 +7,13 @@
 #include "models/recurrent/search.h"
 #include "models/recurrent/state_layer.h"
 #include "models/recurrent/validation.h"
+#include "random/stream.h"
 
 namespace randlearn {
 namespace {
 
 constexpr Index kDefaultHorizon = 100;
+constexpr Index kFewHeldRows = 30;
 constexpr double kUntunedAlpha = 1e-2;
 
 void check_washout(const SequenceData& data, FitReport& report) {
@@ -39,11 +43,41 @@ double validate(Validator& validator, const SequenceData& data, const Candidate&
     verdict = validator.judge_readout(candidate, verdict.alpha);
   report.validation_error = verdict.error;
   report.validation_rows = validator.held_rows();
+  if (report.validation_rows < kFewHeldRows) {
+    report.warnings.push_back(
+        fmt::format("only {} held-out steps did the tuning, so the validation error is optimistic",
+                    report.validation_rows));
+  }
   if (data.targets->task() == Task::classification) {
     const auto [residuals, rows] = validator.residuals(candidate, verdict.readout);
     report.validation_accuracy = calibrate(data, rows, residuals, parts);
   }
   return verdict.alpha;
+}
+
+// Trained on stretches from all over the data, each run from rest. The last quarter of them choose
+// the penalty.
+Opening fit_opening(Context& context, const SequenceData& data, Candidate candidate) {
+  const Index steps = std::min<Index>(std::exchange(candidate.washout, 0), 1000);
+  if (steps == 0) return {};
+  std::vector<Piece> room = whole_sequences(data.groups().starts);
+  for (Piece& piece : room) piece.end = std::max(piece.begin + 1, piece.end - steps + 1);
+  const Index count = std::min(rows_of(room), std::clamp<Index>(4000 / steps, 12, 200));
+  Fold fold;
+  auto piece = room.begin();
+  Index passed = 0;
+  for (const Index place : spread_sample(rows_of(room), count, 0)) {
+    for (; place >= passed + piece->end - piece->begin; ++piece)
+      passed += piece->end - piece->begin;
+    const Index begin = piece->begin + place - passed;
+    (4 * std::ssize(fold.train) < 3 * count - 3 ? fold.train : fold.held)
+        .push_back({begin, begin, std::min(begin + steps, data.groups().starts[piece->id + 1])});
+  }
+  if (rows_of(fold.train) < 4 || !has_weight(data, fold.train) || !has_weight(data, fold.held))
+    return {};
+  Validator validator(context, data, std::move(fold), {});
+  ReadoutStack best({validator.judge(candidate, std::nullopt, true).readout}, *data.targets);
+  return {steps, std::move(best.coefficients), std::move(best.intercepts)};
 }
 
 }  // namespace
@@ -71,6 +105,7 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
   report.washout = candidate.washout;
   const double chosen = validates ? validate(validator, data, candidate, parts) : kUntunedAlpha;
   report.alpha = alpha.value_or(chosen);
+  if (!alpha) candidate.recurrence.opening = fit_opening(context, data, candidate);
   for (;; candidate.recurrence.overlap = 0) {
     const StepProblem problem(context, data, candidate,
                               washed(whole_sequences(data.groups().starts), candidate.washout));

@@ -19,6 +19,14 @@ struct FeedbackCode {
   [[nodiscard]] bool holds(double output) const { return output >= low && output <= high; }
 };
 
+/// The readout for the first steps of a run from rest. The main one has never seen such states, and
+/// with a low penalty it would give wild outputs for them.
+struct Opening {
+  Index steps = 0;
+  Matrix coefficients = {};
+  std::vector<double> intercepts = {};
+};
+
 /// The feature map of a reservoir model. The reservoir's drives are the encoded inputs, and then
 /// the encoded outputs of the step before.
 struct Recurrence {
@@ -27,6 +35,7 @@ struct Recurrence {
   Activation output = Activation::linear;
   std::vector<FeedbackCode> feedback;
   Index overlap = 0;  ///< See `Sweep`.
+  Opening opening = {};
 
   [[nodiscard]] Index fed() const { return std::ssize(feedback); }
   [[nodiscard]] Index inputs() const { return reservoir->drives() - fed(); }
@@ -34,8 +43,8 @@ struct Recurrence {
   [[nodiscard]] Index features() const {
     return reservoir->units() + (direct ? reservoir->drives() : 0);
   }
-  /// The reservoir's, and then what is fed back next.
-  [[nodiscard]] Index state_size() const { return reservoir->state_size() + fed(); }
+  /// The reservoir's, then what is fed back next, and then the steps taken within the opening.
+  [[nodiscard]] Index state_size() const { return reservoir->state_size() + fed() + 1; }
 
   /// What the readout gives before the output activation.
   [[nodiscard]] double sum(std::span<const double> coefficients, const double* units,
@@ -43,6 +52,12 @@ struct Recurrence {
     const Index count = reservoir->units();
     return dot(coefficients.data(), units, count) +
            dot(coefficients.data() + count, drives, std::ssize(coefficients) - count);
+  }
+
+  [[nodiscard]] double opening_output(Index output, const double* units,
+                                      const double* drives) const {
+    return activate(opening.intercepts[output] +
+                    sum(opening.coefficients.row(output), units, drives));
   }
 
   [[nodiscard]] double activate(double sum) const {

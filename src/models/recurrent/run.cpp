@@ -55,6 +55,8 @@ class Runner {
         double* state = result_.state.row(step.piece->id).data();
         step.engine->store(step.lane, state);
         feed_back(step.row, state + recurrence_.reservoir->state_size());
+        state[recurrence_.state_size() - 1] =
+            std::min(age_of(step) + 1, static_cast<double>(recurrence_.opening.steps));
       });
       if (sweep.agreed()) return std::move(result_);
     }
@@ -98,11 +100,21 @@ class Runner {
       fed[k] = state != nullptr ? state[recurrence_.reservoir->state_size() + k] : 0;
   }
 
+  // The steps before this one.
+  [[nodiscard]] double age_of(const Step& step) const {
+    const Piece& whole = pieces_[step.piece->id];
+    return static_cast<double>(step.row - whole.begin) +
+           (whole.state != nullptr ? whole.state[recurrence_.state_size() - 1] : 0);
+  }
+
   void read_out(const Step& step) {
+    const bool opens = age_of(step) < static_cast<double>(recurrence_.opening.steps);
     for (Index k = 0; k < result_.outputs.cols(); ++k) {
-      const double output =
-          recurrence_.activate(model_.intercepts[k] + recurrence_.sum(model_.coefficients.row(k),
-                                                                      step.outputs, step.drives));
+      const double output = opens
+                                ? recurrence_.opening_output(k, step.outputs, step.drives)
+                                : recurrence_.activate(model_.intercepts[k] +
+                                                       recurrence_.sum(model_.coefficients.row(k),
+                                                                       step.outputs, step.drives));
       result_.outputs(step.row, k) = output;
       if (recurrence_.fed() > 0 && std::isnan(taught(step.row, k)) &&
           !recurrence_.feedback[k].holds(output)) {
@@ -163,6 +175,8 @@ void check_state(const Recurrence& recurrence, std::span<const double> state) {
       std::find_if(state.begin(), state.end(), [](double value) { return !std::isfinite(value); });
   if (bad != state.end())
     fail<DataError>("value {} of the state is not finite", bad - state.begin());
+  if (state.back() < 0)
+    fail<DataError>("the last value of a state counts steps, so it cannot be {}", state.back());
 }
 
 void refuse_divergence(const std::string& place, const FeedbackCode& code, double output) {

@@ -45,7 +45,9 @@ struct Stepper::Parts {
   std::vector<double> fed;
   std::optional<RecursiveLeastSquares> learner;
   Index steps = 0;
-  bool open = false;  // whether the last step's true outputs are still unknown
+  double age = 0;        // the steps since rest, up to the end of the opening
+  bool opening = false;  // whether the last step was within it
+  bool open = false;     // whether the last step's true outputs are still unknown
 };
 
 Stepper::Stepper(const Model& model, std::span<const double> state,
@@ -54,7 +56,9 @@ Stepper::Stepper(const Model& model, std::span<const double> state,
   if (!state.empty()) {
     check_state(parts_->recurrence, state);
     parts_->engine->load(0, state.data());
-    std::copy_backward(state.end() - parts_->recurrence.fed(), state.end(), parts_->fed.end());
+    std::copy_backward(state.end() - 1 - parts_->recurrence.fed(), state.end() - 1,
+                       parts_->fed.end());
+    parts_->age = state.back();
   }
   if (!online) return;
   if (!(online->forgetting > 0 && online->forgetting <= 1))
@@ -93,10 +97,13 @@ std::span<const double> Stepper::advance() {
   const In<double> units = p.engine->advance(view_of(p.drives), true);
   std::copy_n(p.drives.data(), p.recurrence.features() - units.cols,
               std::copy_n(units.data, units.cols, p.features.data()));
+  p.opening = p.age < static_cast<double>(p.recurrence.opening.steps);
+  p.age += p.opening ? 1 : 0;
   for (Index k = 0; k < p.coefficients.rows(); ++k) {
     p.sums[k] =
         p.intercepts[k] + p.recurrence.sum(p.coefficients.row(k), units.data, p.drives.data());
-    p.outputs[k] = p.recurrence.activate(p.sums[k]);
+    p.outputs[k] = p.opening ? p.recurrence.opening_output(k, units.data, p.drives.data())
+                             : p.recurrence.activate(p.sums[k]);
     if (!std::isfinite(p.sums[k]))
       fail<DataError>("step {}: the inputs are so large that the model overflows", p.steps);
   }
@@ -116,6 +123,7 @@ void Stepper::learn(std::span<const double> outputs) {
   Parts& p = *parts_;
   if (!p.learner) fail<UsageError>("this stepper was not made to learn online");
   teach(outputs);
+  if (p.opening) return;
   const std::span<const double> gain = p.learner->gain(p.features);
   for (Index k = 0; k < p.coefficients.rows(); ++k) {
     const double error = p.recurrence.invert(outputs[k]) - p.sums[k];
@@ -157,7 +165,8 @@ Matrix Stepper::learn(const Table& inputs, const Table& targets) {
 std::vector<double> Stepper::state() const {
   std::vector<double> state(parts_->recurrence.state_size());
   parts_->engine->store(0, state.data());
-  std::copy_backward(parts_->fed.begin(), parts_->fed.end(), state.end());
+  std::copy_backward(parts_->fed.begin(), parts_->fed.end(), state.end() - 1);
+  state.back() = parts_->age;
   return state;
 }
 

@@ -59,6 +59,8 @@ std::vector<double> score_steps(Context& context, const SequenceData& data,
   return errors;
 }
 
+}  // namespace
+
 bool has_weight(const SequenceData& data, const std::vector<Piece>& pieces) {
   for (const Piece& piece : pieces) {
     for (Index row = piece.first; row < piece.end; ++row) {
@@ -67,8 +69,6 @@ bool has_weight(const SequenceData& data, const std::vector<Piece>& pieces) {
   }
   return false;
 }
-
-}  // namespace
 
 std::vector<Piece> thinned(const std::vector<Piece>& pieces, Index most) {
   constexpr Index kLeastStretch = 500;
@@ -157,8 +157,9 @@ Verdict Validator::best_of(const Candidate& candidate, std::vector<Readout> read
   held = shortened(has_weight(data_, held) ? held : fold_.held, recurrence.overlap);
   const ReadoutStack stack(readouts, *data_.targets);
   const std::vector<double> errors =
-      recurrence.fed() > 0 ? score_free_runs(context_, data_, recurrence, held, stack, runs_)
-                           : score_steps(context_, data_, recurrence, held, stack);
+      recurrence.fed() > 0 && runs_.horizon > 0
+          ? score_free_runs(context_, data_, recurrence, held, stack, runs_)
+          : score_steps(context_, data_, recurrence, held, stack);
   // Of nearly equal errors, the heavier penalty is the safer.
   const double bar = *std::min_element(errors.begin(), errors.end()) * (1 + least_gain());
   Index best = stack.count - 1;
@@ -194,7 +195,8 @@ Verdict Validator::judge_readout(const Candidate& candidate, double alpha) {
 // The errors along a free run are nearly one error.
 double Validator::least_gain() const {
   const Index rows = std::min(held_rows(), kRoughHeldRows);
-  return chance_gain(data_.recurrence.fed() > 0 ? 2 * rows / (runs_.horizon + 1) : rows);
+  return chance_gain(
+      data_.recurrence.fed() > 0 && runs_.horizon > 0 ? 2 * rows / (runs_.horizon + 1) : rows);
 }
 
 Settings Validator::tune(const Blueprint& blueprint) {

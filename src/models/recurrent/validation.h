@@ -15,6 +15,8 @@ struct Fold {
 /// are too few steps.
 Fold split_steps(const SequenceData& data);
 
+bool has_weight(const SequenceData& data, const std::vector<Piece>& pieces);
+
 /// Each sequence, after the washout.
 std::vector<Piece> washed(std::vector<Piece> pieces, Index washout);
 
@@ -36,7 +38,7 @@ struct ReadoutStack {
 
 /// How a model with feedback is judged: by running free from several held-out steps.
 struct FreeRuns {
-  Index horizon = 0;
+  Index horizon = 0;  ///< With 0, it is fed the true outputs instead.
   Index origins = 24;
   /// The loss of a run that starts at the row `origin`, if not its mean squared error. It is called
   /// on the caller's thread.
