@@ -124,6 +124,7 @@ class Page {
   // The scale is set by the better models, so that a few failures do not flatten them.
   [[nodiscard]] Axis error_axis() const {
     std::vector<Spread> errors;
+    errors.reserve(result_.standings.size());
     for (const Standing& standing : result_.standings) errors.push_back(standing.error);
     std::sort(errors.begin(), errors.end(),
               [](const Spread& a, const Spread& b) { return a.median < b.median; });

@@ -68,7 +68,7 @@ void bind_for_tests(nb::module_& module) {
     nb::dict defaults;
     for (const OptionSpec& spec : option_table()) {
       if (spec.applies_to(method)) {
-        defaults[std::string(spec.name).c_str()] = to_python(options[spec.name]);
+        defaults[nb::str(spec.name.data(), spec.name.size())] = to_python(options[spec.name]);
       }
     }
     return defaults;

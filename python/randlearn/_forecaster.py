@@ -41,7 +41,7 @@ def _read_series(series: Any) -> _core.Columns:
     columns = _core.Columns()
     data = nw.from_native(series, eager_only=True, allow_series=True, pass_through=True)
     if not isinstance(data, nw.DataFrame | nw.Series):
-        values = np.ma.asarray(series, dtype=np.float64).filled(np.nan)
+        values = np.where(np.ma.getmask(series), np.nan, np.asarray(series, dtype=np.float64))
         if values.ndim not in (1, 2):
             raise ValueError(f"a series must have 1 or 2 dimensions, not the shape {values.shape}")
         add_numbers(columns, values)

@@ -58,7 +58,7 @@ std::optional<double> parse_number(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
   double value = 0;
   const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, value);
+  const auto [end, error] = std::from_chars(last - text.size(), last, value);
   if (error == std::errc::invalid_argument || end != last) return std::nullopt;
   if (error == std::errc::result_out_of_range) {
     const bool tiny = text.find('-', 1) != std::string_view::npos;
@@ -85,7 +85,7 @@ bool is_utf8(std::string_view text) {
     const auto lead = static_cast<unsigned char>(text[i++]);
     if (lead < 0x80) continue;
     if (lead < 0xC2 || lead > 0xF4) return false;
-    const int following = lead < 0xE0 ? 1 : (lead < 0xF0 ? 2 : 3);
+    const int following = 1 + static_cast<int>(lead >= 0xE0) + static_cast<int>(lead >= 0xF0);
     unsigned point = lead & (0x3FU >> following);
     for (int k = 0; k < following; ++k, ++i) {
       if (i == text.size() || !is_continuation(text[i])) return false;

@@ -24,7 +24,7 @@ void poll_briefly(Condition ready) {
 
 ThreadPool::~ThreadPool() {
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     stopping_ = true;
     ++generation_;
   }
@@ -40,7 +40,7 @@ void ThreadPool::run(Index count, const std::function<void(Index, int)>& task) {
   start_workers(std::min<Index>(threads_, count) - 1);
   steer_workers();
   {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     task_ = &task;
     count_ = count;
     next_ = 1;
@@ -70,7 +70,7 @@ void ThreadPool::start_workers(Index wanted) {
       workers_.emplace_back(&ThreadPool::serve, this, static_cast<int>(workers_.size()) + 1);
       avoided_core_ = -1;
     }
-  } catch (const std::system_error&) {
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // The system allows no more threads. Those that there are take all the tasks.
   }
 }
@@ -114,7 +114,7 @@ void ThreadPool::drain(Index first, int worker) {
       (*task_)(i, worker);
     } catch (...) {
       next_ = count_;
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       if (!error_ || i < error_index_) {
         error_ = std::current_exception();
         error_index_ = i;

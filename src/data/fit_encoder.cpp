@@ -1,5 +1,6 @@
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "core/fail.h"
 #include "data/encoder.h"
@@ -84,7 +85,7 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
   }
 
   const double covered = std::accumulate(code.shares.begin(), code.shares.end(), 0.0);
-  const bool all_different = filled > 20 && static_cast<Index>(seen) == filled;
+  const bool all_different = filled > 20 && std::cmp_equal(seen, filled);
   if (all_different || (seen > most_levels && 2 * covered < 1 - code.missing_share)) {
     code = {.name = code.name, .categorical = true, .used = false, .levels = {}, .shares = {}};
     return fmt::format("left out, because its {} different values in {} rows are not categories",

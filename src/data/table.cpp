@@ -12,6 +12,7 @@ namespace {
 template <class T>
 Table view_columns(const T* values, Index rows, Index cols) {
   std::vector<Column> columns;
+  columns.reserve(cols);
   for (Index col = 0; col < cols; ++col) {
     columns.push_back(Column::view("", values + col, rows, cols));
   }
@@ -128,6 +129,7 @@ std::optional<Index> Table::find(std::string_view name) const {
 Index Table::require(std::string_view name) const {
   if (const auto col = find(name)) return *col;
   std::vector<std::string> names;
+  names.reserve(columns_.size());
   for (const Column& column : columns_) names.push_back(column.name());
   fail<UsageError>("{}: there is no column {}; {}", place(), quote(name), suggest(name, names));
 }

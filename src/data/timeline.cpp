@@ -100,6 +100,7 @@ std::optional<Spacing> read_dates(std::vector<std::string> texts) {
   for (const std::string& pattern : date_patterns(texts)) {
     for (const bool universal : {false, true}) {
       std::vector<Moment> moments;
+      moments.reserve(texts.size());
       for (std::size_t i = 0; i < texts.size(); ++i)
         moments.push_back(*parse_date(texts[i], pattern) +
                           (universal ? offsets.back() - offsets[i] : 0));

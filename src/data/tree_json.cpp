@@ -111,7 +111,7 @@ class TreeListener final : public Json::json_sax_t {
     std::string stray = {};  // the last key that means nothing
   };
 
-  static std::string expectation(Place place) {
+  static const char* expectation(Place place) {
     if (place == Place::children) return R"("children" must be an array)";
     if (place == Place::target) return R"("target" must be a number or text)";
     return "a label must be text, a number or an array of numbers";

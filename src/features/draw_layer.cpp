@@ -176,7 +176,7 @@ Layer given_layer(const Options& options, const Matrix& weights, Index inputs) {
     const bool radial = group.activation == Activation::rbf;
     for (Index j = 0; j < group.count; ++j) {
       const double bias =
-          biases != nullptr ? biases->data()[layer.biases.size()] : (radial ? 1 : 0);
+          biases != nullptr ? biases->data()[layer.biases.size()] : static_cast<double>(radial);
       if (radial && bias <= 0) {
         fail<UsageError>("`biases` must be positive for rbf neurons, not {}", bias);
       }

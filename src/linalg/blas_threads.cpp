@@ -49,7 +49,7 @@ Sessions& sessions() {
 
 BlasSession::BlasSession() {
   Sessions& state = sessions();
-  const std::lock_guard lock(state.mutex);
+  const std::scoped_lock lock(state.mutex);
   if (state.running++ > 0) return;
   state.outside_threads = get_threads();
   set_threads(1);
@@ -57,19 +57,19 @@ BlasSession::BlasSession() {
 
 BlasSession::~BlasSession() {
   Sessions& state = sessions();
-  const std::lock_guard lock(state.mutex);
+  const std::scoped_lock lock(state.mutex);
   if (--state.running == 0) set_threads(state.outside_threads);
 }
 
 BlasThreads::BlasThreads(int threads, double flops) {
   Sessions& state = sessions();
-  const std::lock_guard lock(state.mutex);
+  const std::scoped_lock lock(state.mutex);
   raised_ = state.running == 1 && threads > 1 && flops > 5e9;
   if (raised_) set_threads(threads);
 }
 
 BlasThreads::~BlasThreads() {
-  const std::lock_guard lock(sessions().mutex);
+  const std::scoped_lock lock(sessions().mutex);
   if (raised_) set_threads(1);
 }
 

@@ -81,19 +81,24 @@ Point refine(std::span<const double> logs, Index centre) {
   if (reach == 0 || !std::all_of(near.begin(), near.end(), finite)) {
     return {static_cast<double>(centre), logs[centre]};
   }
-  const Point found =
-      brent([&](double x) { return interpolate(near, x); }, middle - 1, middle, middle + 1);
+  const auto curve = [&](double x) { return interpolate(near, x); };
+  Point found = brent(curve, middle - 1, middle, middle + 1);
+  // In a flat valley, rounding decides where the search stops. A wide parabola is steadier.
+  const auto at = [&](double x) { return Point{x, curve(x)}; };
+  const double polish = step_to_vertex(found, at(found.x - 1e-3), at(found.x + 1e-3));
+  if (std::abs(polish) < 1e-3) found.x += polish;
   return {found.x - middle + static_cast<double>(centre), found.y};
 }
 
 }  // namespace
 
 std::vector<double> penalty_grid(double low, double high) {
-  const double first = std::ceil(3 * std::log10(low));
-  std::vector<double> grid(
-      static_cast<std::size_t>(std::max(4.0, std::ceil(3 * std::log10(high)) - first)) + 1);
-  for (std::size_t i = 0; i < grid.size(); ++i)
-    grid[i] = std::pow(10, (first + static_cast<double>(i)) / 3);
+  const double decades = std::log10(high) - std::log10(low);
+  const double steps = std::max(4.0, std::ceil(3 * decades));
+  std::vector<double> grid(static_cast<std::size_t>(steps) + 1);
+  for (std::size_t i = 0; i < grid.size(); ++i) {
+    grid[i] = low * std::pow(10, decades * static_cast<double>(i) / steps);
+  }
   return grid;
 }
 

@@ -5,8 +5,7 @@
 
 namespace randlearn {
 
-/// Penalties from `low` to `high`, at whole thirds of a decade, so that rounding in the two ends
-/// does not move them.
+/// Penalties from `low` to `high`, evenly spaced in their logarithm, at least three to a decade.
 std::vector<double> penalty_grid(double low, double high);
 
 struct BestPenalty {

@@ -37,7 +37,7 @@ std::map<char*, std::size_t, std::less<>> live;
 std::size_t used = 0;
 
 cudaError_t wait_for(CUevent_st point) {
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   if (point.stream == nullptr) return cudaSuccess;
   for (const auto& [start, bytes] : live) mprotect(start, bytes, PROT_READ | PROT_WRITE);
   point.stream->run_to(point.position);
@@ -48,12 +48,12 @@ cudaError_t wait_for(CUevent_st point) {
 }  // namespace
 
 void emulator::enqueue(cudaStream_t stream, std::function<void()> work) {
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   stream->queue.push_back(std::move(work));
 }
 
 bool emulator::on_device(const void* start, std::size_t bytes) {
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   const char* first = static_cast<const char*>(start);
   const auto after = live.upper_bound(first);
   return after != live.begin() &&
@@ -63,7 +63,7 @@ bool emulator::on_device(const void* start, std::size_t bytes) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   if (bytes > kCapacity - used) return cudaErrorMemoryAllocation;
   *memory =
       mmap(nullptr, bytes + kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -75,7 +75,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
 }
 
 cudaError_t cudaFree(void* memory) {
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   const std::size_t bytes = live.extract(static_cast<char*>(memory)).mapped();
   madvise(memory, bytes, MADV_DONTNEED);
   mprotect(memory, bytes, PROT_NONE);
@@ -166,7 +166,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return wait_for(*event); }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   *free = kCapacity - used;
   *total = kCapacity;
   return cudaSuccess;

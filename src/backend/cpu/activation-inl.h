@@ -45,7 +45,8 @@ HWY_INLINE Vec<double> tanh_of(Tag<double> d, Vec<double> x) {
     even = hn::MulAdd(even, square, hn::Set(d, kEven[i]));
     odd = hn::MulAdd(odd, square, hn::Set(d, kOdd[i]));
   }
-  const auto small = hn::MulAdd(hn::MulAdd(odd, r, even), square, r);
+  const auto series = hn::Add(hn::Mul(odd, r), even);
+  const auto small = hn::MulAdd(series, square, r);
   const auto m = hn::MulAdd(small, power, hn::Sub(power, hn::Set(d, 1.0)));
   return hn::Div(m, hn::Add(m, hn::Set(d, 2.0)));
 }

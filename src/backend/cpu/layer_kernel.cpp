@@ -20,7 +20,7 @@ template <class T>
 constexpr Index kLanes = hn::MaxLanes(Tag<T>());
 
 template <class T>
-using Strip = typename PackedLayer<T>::Strip;
+using Strip = typename PackedLayer<T>::Strip;  // NOLINT(readability-redundant-typename)
 
 // w · x + b for Rows rows and Vectors vectors of neurons, held in registers.
 template <Index Rows, Index Vectors, class T>

@@ -16,7 +16,7 @@ template <class Handle, class Create, class Destroy>
 auto own(std::string_view call, Create create, Destroy destroy) {
   Handle handle = nullptr;
   check(create(&handle), call);
-  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, destroy);
+  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, std::move(destroy));
 }
 
 auto new_stream() {
@@ -85,7 +85,7 @@ Shared& shared() {
 std::shared_ptr<Lane> Lane::acquire() {
   const auto release = [](Lane* lane) {
     cudaStreamSynchronize(lane->stream());
-    const std::lock_guard lock(shared().mutex);
+    const std::scoped_lock lock(shared().mutex);
     shared().idle.push_back(lane);
     if (--shared().busy == 0) cudaMemPoolTrimTo(shared().memory.get(), 0);
   };
