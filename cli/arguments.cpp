@@ -43,10 +43,10 @@ class Parser final : public Arguments {
                                    [&](const OptionInfo& each) { return each.name == name; });
     const OptionSpec::Also also = option_table()[info - all.begin()].also;
     if (also == OptionSpec::Also::flag) {
-      // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): CLI11 owns the callback
-      app_.add_flag_callback(
-          info->flag, [&options, name = info->name] { options.set(name, "true"); },
-          wrapped(info->help, 66));
+      app_.add_flag(info->flag)
+          ->description(wrapped(info->help, 66))
+          ->each(
+              [&options, name = info->name](const std::string& text) { options.set(name, text); });
       return;
     }
     const bool takes_matrix = also == OptionSpec::Also::matrix;

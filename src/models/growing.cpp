@@ -20,6 +20,7 @@ struct OwnedLayer {
 };
 
 // A problem that holds its own layer.
+// NOLINTNEXTLINE(misc-multiple-inheritance): the layer must be built before the problem
 class SelectedProblem final : private OwnedLayer, public LayerProblem {
  public:
   SelectedProblem(const Training& training, Layer selected)

@@ -7,7 +7,7 @@
 
 namespace randlearn {
 
-std::string version() { return RANDLEARN_VERSION; }
+std::string version() { return RANDLEARN_VERSION; }  // NOLINT(modernize-use-string-view)
 
 SystemInfo system_info() {
   return {.simd = cpu::simd_target(),

@@ -131,6 +131,7 @@ Sweep::Sweep(Context& context, const Reservoir& reservoir, const std::vector<Pie
 
   // The longest first, each to the thread with the least to do.
   std::vector<Part*> order;
+  order.reserve(parts_.size());
   for (Part& part : parts_) order.push_back(&part);
   std::stable_sort(order.begin(), order.end(), [](const Part* a, const Part* b) {
     return a->end - a->begin > b->end - b->begin;

@@ -8,6 +8,23 @@
 namespace randlearn::test {
 namespace {
 
+// What the least-squares fit of the `ranked` features takes off the products with the residuals.
+Matrix way_to_fit(Context& context, const Matrix& gram, const Matrix& products,
+                  std::span<const Index> ranked) {
+  const Index size = std::ssize(ranked);
+  Matrix factor(size, size);
+  Matrix amounts(products.rows(), size);
+  Matrix across(gram.rows(), size);
+  for (Index i = 0; i < size; ++i) {
+    for (Index j = 0; j < size; ++j) factor(i, j) = gram(ranked[i], ranked[j]);
+    for (Index k = 0; k < products.rows(); ++k) amounts(k, i) = products(k, ranked[i]);
+    for (Index j = 0; j < gram.rows(); ++j) across(j, i) = gram(j, ranked[i]);
+  }
+  EXPECT_TRUE(linalg::cholesky(context, view_of(factor)));
+  linalg::cholesky_solve(view_of(factor), view_of(amounts));
+  return product(amounts, across);
+}
+
 // The ranked features' scores are `level` times their lengths. On the way to their least-squares
 // fit, the next feature's score must reach theirs, and none may pass it sooner.
 TEST(Mrsr, EachFeatureEntersAtTheScoreOfThoseBeforeIt) {
@@ -25,17 +42,7 @@ TEST(Mrsr, EachFeatureEntersAtTheScoreOfThoseBeforeIt) {
 
     Matrix now = start;  // outputs × features: products with the residuals
     for (Index size = 1; size < kFeatures; ++size) {
-      Matrix factor(size, size);
-      Matrix amounts(outputs, size);
-      Matrix across(kFeatures, size);
-      for (Index i = 0; i < size; ++i) {
-        for (Index j = 0; j < size; ++j) factor(i, j) = gram(order[i], order[j]);
-        for (Index k = 0; k < outputs; ++k) amounts(k, i) = now(k, order[i]);
-        for (Index j = 0; j < kFeatures; ++j) across(j, i) = gram(j, order[i]);
-      }
-      ASSERT_TRUE(linalg::cholesky(context, view_of(factor)));
-      linalg::cholesky_solve(view_of(factor), view_of(amounts));
-      const Matrix way = product(amounts, across);
+      const Matrix way = way_to_fit(context, gram, now, order.first(size));
       const auto score = [&](Index j, double step) {
         double sum = 0;
         for (Index k = 0; k < outputs; ++k) sum += std::pow(now(k, j) - step * way(k, j), 2);

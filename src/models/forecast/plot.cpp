@@ -70,6 +70,7 @@ std::string Forecaster::plot(const Forecast& forecast, const Table& series) cons
                      channels);
   }
   std::vector<Chart> charts;
+  charts.reserve(kMostChannels);
   for (Index k = 0; k < std::min(channels, kMostChannels); ++k)
     charts.push_back(chart_of(*state_, forecast, past.cols() > 0 ? &past[k] : nullptr, k));
   return to_svg(charts);

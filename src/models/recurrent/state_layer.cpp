@@ -107,6 +107,7 @@ std::vector<Wiring::Link> aimed_links(const Matrix& aim, Index first, Stream str
   std::vector<double> direction(aim.cols());
   for (double& value : direction) value = stream.normal();
   std::vector<Wiring::Link> links;
+  links.reserve(aim.rows());
   for (Index j = 0; j < aim.rows(); ++j)
     links.push_back({static_cast<std::int32_t>(first + j),
                      dot(aim.row(j).data(), direction.data(), aim.cols())});

@@ -6,8 +6,8 @@
 namespace randlearn {
 
 struct Stepper::Parts {
-  explicit Parts(const Model& source)
-      : model(source),
+  explicit Parts(Model source)
+      : model(std::move(source)),
         recurrence(recurrence_of(state_of(model), true)),
         engine(recurrence.reservoir->start(false)),
         coefficients(model.coefficients()),
