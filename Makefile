@@ -40,6 +40,7 @@ bench: develop
 	@build/develop/randlearn info
 	$(PYTHON) bench/speed.py build/develop/bench/row_latency
 	$(PYTHON) bench/accuracy.py
+	$(PYTHON) bench/reading.py build/develop/randlearn
 	$(PYTHON) bench/family.py
 	$(PYTHON) bench/projections.py
 	$(PYTHON) bench/reservoir_speed.py

@@ -64,13 +64,19 @@ class Timing:
     result: Any
 
 
-def race(runners: Mapping[str, Callable[[], Any]], rounds: int) -> dict[str, Timing]:
-    """Median times. The runners take turns, so that a slow spell of the machine hits them all."""
+def race(runners: Mapping[str, Callable[[], Any]], rounds: int, warm: int = 0) -> dict[str, Timing]:
+    """Median times. The runners take turns, so that a slow spell of the machine hits them all.
+
+    Before each turn, `warm` bytes are touched and freed. A virtual machine may hand idle memory
+    back to its host, and the next use of it then takes over ten times as long.
+    """
     times: dict[str, list[float]] = {name: [] for name in runners}
-    results = {}
+    results: dict[str, Any] = {}
     for _ in range(rounds):
         for name, run in runners.items():
             time.sleep(0.25)  # until the last runner's BLAS threads stop spinning
+            results.pop(name, None)
+            np.ones(warm, dtype=np.uint8)
             start = time.perf_counter()
             results[name] = run()
             times[name].append(time.perf_counter() - start)

@@ -50,13 +50,15 @@ def states(units: int, count: int, steps: int, precision: str, target: float) ->
             runners[f"peer {dense} {workers}"] = lambda d=dense, w=workers: peer_of(weights, d).run(
                 batch, workers=w
             )
-    timings = race(runners, 3)
+    runners["fill"] = lambda: np.ones((len(X), units), dtype=precision)
+    timings = race(runners, 3, warm=3 * X.nbytes * units)
     ours, peer = timings["ours"], fastest(timings, "peer")
     gap = np.abs(np.asarray(ours.result) - np.asarray(peer.result)).max()
     print_row(
         f"States, {units} units, {count} × {steps} steps, {precision}",
         duration(ours.seconds),
         duration(peer.seconds),
+        duration(timings["fill"].seconds),
         f"{gap:.0e}",
         f"{peer.seconds / ours.seconds:.1f}×",
         f"{target}×" + ("" if peer.seconds >= target * ours.seconds else ", **missed**"),
@@ -166,7 +168,7 @@ def memory() -> None:
 
 
 def main() -> None:
-    print_header("Work", "randlearn", "reservoirpy", "Difference", "Speed-up", "Target")
+    print_header("Work", "randlearn", "reservoirpy", "`np.ones`", "Difference", "Speed-up", "Target")
     for count, steps, target in ((1, 20000, 8), (64, 300, 25)):
         for units in SIZES:
             for precision in ("float64", "float32"):

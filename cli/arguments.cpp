@@ -37,6 +37,9 @@ class Parser final : public Arguments {
     app_.add_flag(name, value, help);
   }
 
+  void start_group(const std::string& heading) override { app_.option_defaults()->group(heading); }
+  void end_group() override { app_.option_defaults()->group(usual_group_); }
+
   void option(std::string_view name, Options& options) override {
     const auto& all = describe_options();
     const auto info = std::find_if(all.begin(), all.end(),
@@ -63,6 +66,7 @@ class Parser final : public Arguments {
 
  private:
   CLI::App& app_;
+  std::string usual_group_ = app_.option_defaults()->get_group();
 };
 
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& argument) {

@@ -26,6 +26,10 @@ class Arguments {
                         const std::string& help) = 0;
   virtual void flag(const std::string& name, bool& value, const std::string& help) = 0;
 
+  /// The flags that are declared between these two calls stand under one heading.
+  virtual void start_group(const std::string& heading) = 0;
+  virtual void end_group() = 0;
+
   /// The flag of one of the library's options.
   virtual void option(std::string_view name, Options& options) = 0;
 };

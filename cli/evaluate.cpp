@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/targets.h"
 #include "input.h"
 #include "output.h"
 #include "report.h"
@@ -12,16 +13,15 @@ namespace {
 
 class Evaluate {
  public:
-  explicit Evaluate(Arguments& arguments) {
+  explicit Evaluate(Arguments& arguments) : flags_(arguments, false) {
     arguments.required("MODEL", model_, "A model file.");
     arguments.required("DATA", data_,
-                       "A CSV file with inputs and targets, or - for standard input.");
+                       "A data file with inputs and targets, or - for standard input.");
     arguments.repeated("--target", targets_,
                        "The target column, if the model knows it by another name.\nIf it knows "
                        "none, the last is taken.");
     arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
     declare_sequence(arguments, sequence_);
-    declare_missing(arguments, csv_);
     declare_json(arguments, json_);
     arguments.option("device", options_);
     arguments.option("n_jobs", options_);
@@ -30,13 +30,12 @@ class Evaluate {
   void run() const {
     const Model model = Model::load(model_);
     const ModelInfo& info = model.info();
-    CsvOptions csv = csv_;
-    csv.infer_types = info.task == Task::regression && targets_.empty() && info.targets[0].empty();
-    add_columns(csv.numeric, weights_);
-    if (info.task == Task::regression) {
-      add_columns(csv.numeric, targets_.empty() ? info.targets : targets_);
-    }
-    const ModelData file(info, data_, csv, sequence_);
+    ReadPlan plan = flags_.plan(options_);
+    const bool regression = info.task == Task::regression;
+    if (!regression || !targets_.empty() || !info.targets[0].empty()) plan.others = Wanted::texts;
+    add_columns(plan.numeric, weights_);
+    if (regression) add_columns(plan.numeric, targets_.empty() ? info.targets : targets_);
+    const ModelData file(info, data_, flags_, plan, sequence_);
     const Table& table = file.columns;
     const bool trees = info.options["method"] == OptionValue("tree-esn");
     const std::vector<std::string> targets = target_names(info, table);
@@ -44,7 +43,13 @@ class Evaluate {
     const Dataset data{trees ? file.inputs : table.drop(targets).drop(weights),
                        table.select(targets), table.select(weights)};
     warn(model.check_inputs(data.inputs));
-    Report report = {{"rows", table.rows()}};
+    RowSet rows{table.rows()};
+    const std::string gaps = info.report.sequences > 0 ? "" : drop_untargeted(data.targets, rows);
+    Report report = {{"rows", rows.count}};
+    if (!gaps.empty()) {
+      warn({gaps});
+      report["rows_without_target"] = table.rows() - rows.count;
+    }
     if (!trees && table.groups() != nullptr) report["sequences"] = table.groups()->count();
     if (!info.per_sequence && info.report.washout) report["washout"] = *info.report.washout;
     for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress())) {
@@ -75,7 +80,7 @@ class Evaluate {
   std::vector<std::string> targets_;
   std::vector<std::string> weights_;
   std::string sequence_;
-  CsvOptions csv_;
+  ReadFlags flags_;
   Options options_;
   bool json_ = false;
 };

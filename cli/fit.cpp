@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "labelled_data.h"
+#include "models/model_file.h"
 #include "output.h"
 #include "report.h"
 #include "values.h"
@@ -39,14 +40,17 @@ class Fit {
     OutputFile file(output_);  // so that a bad path shows before the work
     const std::optional<Model> earlier =
         start_.empty() ? std::nullopt : std::optional(Model::load(start_));
+    FileHabits habits;
     const Dataset data =
-        data_.read(earlier && !options_.is_set("task") ? earlier->info().options : options_);
+        data_.read(earlier && !options_.is_set("task") ? earlier->info().options : options_, &habits);
 
     const auto start = std::chrono::steady_clock::now();
     const Model model = earlier ? grow(*earlier, data, options_, terminal_progress())
                                 : fit(data, options_, terminal_progress());
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    file.write(model.to_bytes());
+    ModelParts parts = state_of(model);
+    parts.info.file = std::move(habits);
+    file.write(encode_model(parts));
     file.commit();
 
     warn(model.info().report.warnings);

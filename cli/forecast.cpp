@@ -47,10 +47,10 @@ Report full_report(const ForecasterInfo& info, const Forecast& forecast) {
 
 class ForecastJob {
  public:
-  explicit ForecastJob(Arguments& arguments) {
+  explicit ForecastJob(Arguments& arguments) : flags_(arguments, true) {
     arguments.required(
         "DATA", path_,
-        "A CSV file with a row for each time, - for standard input, or\na saved forecaster.");
+        "A data file with a row for each time, - for standard input, or\na saved forecaster.");
     arguments.required("--horizon", horizon_, "The number of steps to forecast.");
     arguments.optional("--interval", level_,
                        "The share of true values that the intervals should hold.");
@@ -63,7 +63,6 @@ class ForecastJob {
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.optional("--plot", plot_, "An SVG file for a picture.");
     arguments.optional("--save", save_, "A file for the fitted forecaster.");
-    declare_missing(arguments, csv_);
     declare_json(arguments, json_);
     declare_options(arguments, {"forecast"}, options_, {"horizon"});
   }
@@ -112,9 +111,11 @@ class ForecastJob {
   }
 
   [[nodiscard]] Table read_series() const {
-    std::vector<std::string> as_text = ignored_;
-    if (!time_.empty()) as_text.push_back(time_);
-    const Table whole = read_table(path_, csv_, as_text);
+    ReadPlan plan = flags_.plan(options_);
+    plan.keep_empty_rows = true;
+    add_columns(plan.categorical, ignored_);
+    if (!time_.empty()) add_columns(plan.labels, {time_});
+    const Table whole = flags_.read(path_, plan);
     Table table = whole.drop(column_names(whole, ignored_));
     const std::vector<std::string> targets = column_names(whole, targets_);
     if (targets.empty()) return table;
@@ -136,7 +137,7 @@ class ForecastJob {
   std::string output_ = "-";
   std::string plot_;
   std::string save_;
-  CsvOptions csv_;
+  ReadFlags flags_;
   Options options_;
   bool json_ = false;
 };

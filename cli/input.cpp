@@ -5,18 +5,17 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/context.h"
 #include "core/fail.h"
-#include "core/file.h"
 #include "core/text.h"
-#include "data/csv_records.h"
 #include "output.h"
+#include "values.h"
 
 namespace randlearn::cli {
 namespace {
 
 std::string column_name(const Table& table, std::string_view argument) {
-  const bool digits =
-      !argument.empty() && argument.find_first_not_of("0123456789") == std::string_view::npos;
+  const bool digits = !argument.empty() && std::all_of(argument.begin(), argument.end(), is_digit);
   if (table.find(argument) || !digits) return table.select({std::string(argument)})[0].name();
   const double position = parse_number(argument).value_or(0);
   if (position < 1 || position > static_cast<double>(table.cols())) {
@@ -26,29 +25,132 @@ std::string column_name(const Table& table, std::string_view argument) {
   return table[static_cast<Index>(position) - 1].name();
 }
 
-}  // namespace
-
-void declare_missing(Arguments& arguments, CsvOptions& options) {
-  arguments.repeated("--missing", options.missing,
-                     "One more cell text that means missing. Repeatable.");
+std::optional<char> character_of(std::string_view flag, const std::string& text) {
+  static const std::map<std::string, char> names = {{"tab", '\t'},  {"\\t", '\t'},  {"space", ' '},
+                                                    {"comma", ','}, {"point", '.'}, {"semicolon", ';'}};
+  if (text.empty()) return std::nullopt;
+  if (text.size() == 1) return text[0];
+  if (names.contains(text)) return names.at(text);
+  fail<UsageError>("{} must be one character, or tab, space, comma, point or semicolon, not {}", flag,
+                   quote(text));
 }
 
-void declare_categorical(Arguments& arguments, CsvOptions& options) {
-  arguments.repeated("--categorical", options.categorical,
-                     "A column to read as categories. Repeatable.");
+// A file without names has the columns of the model's own file, with or without the targets, or
+// else just the inputs.
+std::vector<std::string> names_by_position(const ModelInfo& model, const std::string& source,
+                                           Index count) {
+  std::vector<std::string> inputs;
+  for (const InputInfo& input : model.inputs) inputs.push_back(input.name);
+  std::vector<std::string> all = model.file.columns;
+  if (all.empty()) {
+    all = inputs;
+    all.insert(all.end(), model.targets.begin(), model.targets.end());
+  }
+  std::vector<std::string> untargeted = all;
+  std::erase_if(untargeted, [&](const std::string& name) {
+    return !name.empty() && std::count(model.targets.begin(), model.targets.end(), name) > 0;
+  });
+  for (std::vector<std::string>* names : {&all, &untargeted, &inputs}) {
+    if (std::ssize(*names) != count) continue;
+    const bool named = !names->front().empty() && names->front() != "column 1" &&
+                       all.front() != "column 1";
+    if (named) warn({fmt::format("{}: there is no header, so the columns are taken to be {}", source, quote_all(*names))});
+    for (Index col = 0; col < count; ++col) {
+      if ((*names)[col].empty()) (*names)[col] = fmt::format("column {}", col + 1);
+    }
+    return *names;
+  }
+  fail<DataError>(
+      "{}: there are {} columns and no header, but the model takes {}, or {} with the rest of its "
+      "table; add a header, or set `header` to yes",
+      source, count, inputs.size(), all.size());
+}
+
+}  // namespace
+
+ReadFlags::ReadFlags(Arguments& arguments, bool typed) {
+  arguments.start_group("Reading the data (by default, as the file shows)");
+  arguments.repeated("--missing", missing_, "One more cell text that means missing. Repeatable.");
+  if (typed) {
+    arguments.repeated("--categorical", categorical_,
+                       "A column to read as categories, as they are spelt. Repeatable.");
+    arguments.repeated("--numeric", numeric_, "A column to read as plain numbers. Repeatable.");
+  }
+  const auto word = [&](const std::string& flag, const std::string& help) {
+    arguments.optional(flag, words_[flag], help);
+  };
+  word("--format", "csv (any delimited text), arff, libsvm or npy.");
+  word("--charset", "The text encoding, such as utf-8 or windows-1250.");
+  word("--delimiter", "The character between cells, or tab, or space for any run of them.");
+  word("--decimal", "The decimal mark: point or comma.");
+  word("--header", "Whether the first row has names: yes or no.");
+  word("--skip", "The number of lines above the table.");
+  word("--date-order", "dmy, mdy or ymd.");
+  arguments.end_group();
+}
+
+ReadPlan ReadFlags::plan(const Options& options) const {
+  ReadPlan plan{{.missing = missing_,
+                 .format = words_.at("--format"),
+                 .charset = words_.at("--charset"),
+                 .delimiter = character_of("--delimiter", words_.at("--delimiter")),
+                 .decimal = character_of("--decimal", words_.at("--decimal")),
+                 .date_order = words_.at("--date-order")}};
+  if (const std::string& header = words_.at("--header"); !header.empty())
+    plan.header = word_of("--header", header, {"yes", "no"}) == "yes";
+  if (const std::string& skip = words_.at("--skip"); !skip.empty())
+    plan.skip = count_of("--skip", skip, 0, 1e15);
+  add_columns(plan.categorical, categorical_);
+  add_columns(plan.numeric, numeric_);
+  plan.threads = Context(options).threads();
+  return plan;
+}
+
+Table ReadFlags::read(const std::string& path, const ReadPlan& plan, ReadReport* report) const {
+  ReadReport found;
+  Table table;
+  try {
+    table = read_planned(path, plan, found, terminal_progress());
+  } catch (const DataError&) {
+    warn(found.warnings);  // since a wrong guess may be the cause
+    throw;
+  }
+  warn(found.warnings);
+  column_names(table, categorical_);
+  column_names(table, numeric_);
+  if (report != nullptr) *report = std::move(found);
+  return table;
+}
+
+Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadPlan plan) const {
+  for (const InputInfo& input : model.inputs) {
+    const bool numeric = input.used && !input.categorical && !input.date;
+    (numeric ? plan.numeric : plan.categorical).push_back(input.name);
+    plan.expected.push_back(input.name);
+  }
+  if (!model.inputs.empty() && model.inputs.front().name.empty()) {
+    plan.others = Wanted::anything;
+    plan.expected.clear();
+  }
+  plan.missing.insert(plan.missing.end(), model.file.missing.begin(), model.file.missing.end());
+  plan.name_columns = [&](Index count) { return names_by_position(model, input_name(path), count); };
+  return read(path, plan);
+}
+
+std::string ReadFlags::as_typed() const {
+  std::string text = shell_flags("--missing", missing_) + shell_flags("--categorical", categorical_) +
+                     shell_flags("--numeric", numeric_);
+  for (const auto& [flag, value] : words_) text += value.empty() ? "" : shell_flags(flag, {value});
+  return text;
 }
 
 std::vector<std::string> column_names(const Table& table,
                                       const std::vector<std::string>& arguments) {
   std::vector<std::string> names;
   for (const std::string& argument : arguments) {
-    if (table.find(argument)) {
-      names.push_back(argument);
-      continue;
-    }
-    for (const std::string_view piece : split(argument, ",")) {
-      names.push_back(column_name(table, piece));
-    }
+    const std::vector<std::string_view> pieces =
+        table.find(argument) ? std::vector<std::string_view>{argument} : split(argument, ",");
+    for (const std::string_view piece : pieces) names.push_back(column_name(table, piece));
   }
   return names;
 }
@@ -60,59 +162,36 @@ void add_columns(std::vector<std::string>& list, const std::vector<std::string>&
   }
 }
 
-Table read_table(const std::string& path, const CsvOptions& options,
-                 const std::vector<std::string>& as_text) {
-  CsvOptions all{.missing = options.missing};
-  add_columns(all.categorical, options.categorical);
-  add_columns(all.categorical, as_text);
-  Table table = read_csv(path, all, terminal_progress());
-  column_names(table, options.categorical);  // refuses a misspelt one
-  return table;
+std::string shell_flags(const std::string& flag, const std::vector<std::string>& values) {
+  std::string text;
+  for (const std::string& value : values)
+    text += " " + flag + (value.starts_with('-') ? "=" : " ") + shell_word(value);
+  return text;
 }
 
-Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions options) {
-  for (const InputInfo& input : model.inputs) {
-    (input.used && !input.categorical ? options.numeric : options.categorical)
-        .push_back(input.name);
-  }
-  options.infer_types =
-      options.infer_types || (!model.inputs.empty() && model.inputs.front().name.empty());
-  return read_csv(path, options, terminal_progress());
-}
-
-// A model starts with the length of its header, whose high bytes are zero. Text has no such bytes.
+// A model starts with the length of its header: a multiple of 8, whose high bytes are zero.
 bool is_model_file(const std::string& path) {
   std::error_code error;
   if (path.ends_with(".safetensors")) return true;
   if (!std::filesystem::is_regular_file(path, error)) return false;
-  std::array<char, 8> start{};
+  std::array<char, 9> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
-  return start[6] == 0 && start[7] == 0 && std::filesystem::file_size(path, error) >= start.size();
+  const bool sized = start[0] % 8 == 0 && start[5] == 0 && start[6] == 0 && start[7] == 0;
+  return std::filesystem::file_size(path, error) >= 8 && (sized || (start[7] == 0 && start[6] == 0 && start[8] == '{'));
 }
 
 Matrix read_matrix(const std::string& path) {
-  const std::string text = read_file(path);
-  CsvRecords records(text, path);
-  std::vector<double> values;
-  Index rows = 0;
-  for (; records.next(); ++rows) {
-    const std::vector<std::string_view>& cells = records.cells();
-    if (values.size() != rows * cells.size()) {
-      fail<DataError>("{}, line {}: the row has {} cells, but those above have {}", path,
-                      records.line(), cells.size(), std::ssize(values) / rows);
-    }
-    for (const std::string_view cell : cells) {
-      const std::optional<double> number = parse_number(cell);
-      if (!number) {
-        fail<DataError>("{}, line {}: {} is not a number; an array has no header", path,
-                        records.line(), quote(cell));
-      }
-      values.push_back(*number);
+  ReadPlan plan{{.delimiter = ',', .decimal = '.', .header = false, .skip = 0}};
+  plan.others = Wanted::numbers;
+  ReadReport report;
+  const Table table = read_planned(path, plan, report);
+  Matrix matrix(table.rows(), table.cols());
+  for (Index row = 0; row < table.rows(); ++row) {
+    for (Index col = 0; col < table.cols(); ++col) {
+      matrix(row, col) = table[col].number(row);
+      if (table[col].is_missing(row)) fail<DataError>("{}: the value is missing", table.place(row, col));
     }
   }
-  if (rows == 0) fail<DataError>("{}: the file is empty", path);
-  Matrix matrix(rows, std::ssize(values) / rows);
-  std::copy(values.begin(), values.end(), matrix.data());
   return matrix;
 }
 

@@ -1,37 +1,53 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "command.h"
-#include "randlearn/csv.h"
+#include "data/files/reader.h"
 #include "randlearn/model.h"
 
 namespace randlearn::cli {
 
 /// The flags that say how a data file is read.
-void declare_missing(Arguments& arguments, CsvOptions& options);
-void declare_categorical(Arguments& arguments, CsvOptions& options);
+class ReadFlags {
+ public:
+  /// With `typed`, also those that set the types of columns, which a model otherwise knows.
+  ReadFlags(Arguments& arguments, bool typed);
+
+  /// Of the options, it takes the threads.
+  [[nodiscard]] ReadPlan plan(const Options& options = {}) const;
+
+  /// Reads the file, warns of its guesses, and refuses a flag that names a column that it lacks.
+  Table read(const std::string& path, const ReadPlan& plan, ReadReport* report = nullptr) const;
+
+  /// Likewise, with the column types that the model was fitted on. `plan.others` concerns the rest.
+  [[nodiscard]] Table read_for(const ModelInfo& model, const std::string& path, ReadPlan plan) const;
+
+  /// The same flags, for a shell, each after a space.
+  [[nodiscard]] std::string as_typed() const;
+
+ private:
+  std::vector<std::string> missing_;
+  std::vector<std::string> categorical_;
+  std::vector<std::string> numeric_;
+  std::map<std::string, std::string> words_;  // the other flags
+};
 
 /// The names of the columns that arguments give by name, by position from 1, or as lists of either.
 std::vector<std::string> column_names(const Table& table,
                                       const std::vector<std::string>& arguments);
 
-/// Adds such arguments to a list of `CsvOptions`.
+/// Adds such arguments to a list of a `ReadPlan`.
 void add_columns(std::vector<std::string>& list, const std::vector<std::string>& arguments);
 
-/// Reads the file. `options.categorical` and `as_text` are such arguments, and are read as
-/// categories.
-Table read_table(const std::string& path, const CsvOptions& options,
-                 const std::vector<std::string>& as_text = {});
-
-/// Reads the file with the column types that the model was fitted on. `options.infer_types`
-/// concerns the other columns.
-Table read_table_for(const ModelInfo& model, const std::string& path, CsvOptions options);
+/// A flag once for each value, for a shell, each after a space.
+std::string shell_flags(const std::string& flag, const std::vector<std::string>& values);
 
 bool is_model_file(const std::string& path);
 
-/// A file of comma-separated numbers without a header.
+/// A file of numbers without a header.
 Matrix read_matrix(const std::string& path);
 
 }  // namespace randlearn::cli

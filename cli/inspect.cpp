@@ -7,6 +7,7 @@
 #include "randlearn/reservoir.h"
 #include "report.h"
 #include "sequences.h"
+#include "table_report.h"
 
 namespace randlearn::cli {
 namespace {
@@ -15,8 +16,9 @@ Report model_report(const ModelInfo& info) {
   Report report = fit_report(info);
   report["warnings"] = info.report.warnings;
   for (const InputInfo& input : info.inputs) {
+    const char* type = input.date ? "date" : "number";
     report["inputs"].push_back({{"name", input.name},
-                                {"type", input.categorical ? "category" : "number"},
+ {"type", input.categorical ? "category" : type},
                                 {"used", input.used},
                                 {"levels", input.levels}});
   }
@@ -52,46 +54,27 @@ Report diagnostics_report(const Diagnostics& found) {
   return report;
 }
 
-Report column_report(const Column& column) {
-  Index missing = 0;
-  double low = HUGE_VAL;
-  double high = -HUGE_VAL;
-  for (Index row = 0; row < column.rows(); ++row) {
-    if (column.is_missing(row)) {
-      ++missing;
-    } else if (!column.is_categorical()) {
-      low = std::min(low, column.number(row));
-      high = std::max(high, column.number(row));
-    }
-  }
-  return {{"name", column.name()},
-          {"type", column.is_categorical() ? "category" : "number"},
-          {"missing", missing},
-          {"min", low <= high ? Report(low) : Report()},
-          {"max", low <= high ? Report(high) : Report()},
-          {"categories", column.is_categorical() ? Report(column.levels().size()) : Report()}};
-}
-
 class Inspect {
  public:
-  explicit Inspect(Arguments& arguments) {
-    arguments.required("FILE", path_, "A model file, a CSV file, or - for CSV on standard input.");
+  explicit Inspect(Arguments& arguments) : flags_(arguments, true) {
+    arguments.required("FILE", path_, "A model file, a data file, or - for data on standard input.");
     arguments.optional(
         "--data", data_,
         "For a reservoir, a file whose states are analysed in place of\nthose of random inputs.");
     arguments.optional("--plot", plot_,
                        "For a reservoir, an SVG file for its principal components.");
-    declare_missing(arguments, csv_);
-    declare_categorical(arguments, csv_);
     declare_json(arguments, json_);
   }
 
   void run() const {
     if (is_model_file(path_)) return print(file_report(), json_);
     refuse_reservoir_flags();
-    const Table table = read_table(path_, csv_);
-    Report report = {{"rows", table.rows()}};
-    for (const Column& column : table.columns()) report["columns"].push_back(column_report(column));
+    ReadPlan plan = flags_.plan();
+    plan.tolerant = true;
+    ReadReport file;
+    const Table table = flags_.read(path_, plan, &file);
+    Report report = table_report(table, file);
+    if (!json_) report.erase("warnings");  // which are on standard error
     print(report, json_);
   }
 
@@ -122,7 +105,10 @@ class Inspect {
     Table inputs;
     Table teacher;
     if (!data_.empty()) {
-      const ModelData data(info, data_, csv_, "");
+      ReadPlan plan = flags_.plan();
+      plan.others = Wanted::texts;
+      if (info.task == Task::regression) add_columns(plan.numeric, info.targets);
+      const ModelData data(info, data_, flags_, plan, "");
       inputs = data.inputs;
       if (info.options["feedback"] == OptionValue("true"))
         teacher = data.columns.select(info.targets);
@@ -135,7 +121,7 @@ class Inspect {
   std::string data_;
   std::string plot_;
   std::string path_;
-  CsvOptions csv_;
+  ReadFlags flags_;
   bool json_ = false;
 };
 

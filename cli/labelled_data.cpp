@@ -3,29 +3,27 @@
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
-#include "input.h"
+#include "core/text.h"
 #include "output.h"
 #include "randlearn/trees.h"
 #include "sequences.h"
 
 namespace randlearn::cli {
 
-LabelledData::LabelledData(Arguments& arguments) {
-  arguments.required("DATA", path_, "A CSV file with a header, or - for standard input.");
+LabelledData::LabelledData(Arguments& arguments) : flags_(arguments, true) {
+  arguments.required("DATA", path_, "A data file, or - for standard input.");
   arguments.repeated("--target", targets_,
                      "The column to predict, by name or by position from 1.\nRepeat it, or give "
-                     "a list, for several. Required, but for a file of trees.");
+                     "a list, for several. Required, but for ARFF, LIBSVM and trees.");
   arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
   arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
-  declare_missing(arguments, csv_);
-  declare_categorical(arguments, csv_);
-}
+  }
 
 void LabelledData::declare_sequences(Arguments& arguments) {
   declare_sequence(arguments, sequence_);
 }
 
-Dataset LabelledData::read(const Options& options) const {
+Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   const std::string_view method = word_option(options, "method");
   const bool trees = method == "tree-esn";
   const bool sequences = !trees && is_among(method, reservoir_methods());
@@ -41,14 +39,23 @@ Dataset LabelledData::read(const Options& options) const {
                       data.inputs.place());
     return data;
   }
-  if (targets_.empty()) fail<UsageError>("--target is required");
-  std::vector<std::string> as_text = ignored_;
+  ReadPlan plan = flags_.plan(options);
+  if (trees) plan.others = Wanted::texts;
+  add_columns(plan.categorical, ignored_);
+  if (!sequence_.empty()) add_columns(plan.categorical, {sequence_});
   if (options["task"] == OptionValue("classification")) {
-    as_text.insert(as_text.end(), targets_.begin(), targets_.end());
+    add_columns(plan.labels, targets_.empty() ? std::vector<std::string>{"label"} : targets_);
+  } else if (trees) {
+    add_columns(plan.open, targets_);
   }
-  if (!sequence_.empty()) as_text.push_back(sequence_);
-  const Table table = read_table(path_, csv_, as_text);
-  const std::vector<std::string> targets = column_names(table, targets_);
+  add_columns(plan.numeric, weights_);
+  ReadReport file;
+  const Table table = flags_.read(path_, plan, &file);
+  if (targets_.empty() && file.target.empty())
+    fail<UsageError>("--target is required; {}", suggest("", table.names()));
+  if (habits != nullptr) *habits = {table.names(), plan.missing};
+  const std::vector<std::string> targets =
+      targets_.empty() ? std::vector{file.target} : column_names(table, targets_);
   const std::vector<std::string> weights = column_names(table, weights_);
   std::vector<std::string> others = column_names(table, ignored_);
   others.insert(others.end(), targets.begin(), targets.end());
@@ -70,16 +77,8 @@ Dataset LabelledData::read(const Options& options) const {
 
 std::string LabelledData::as_typed() const {
   std::string text = shell_word(path_.size() > 1 && path_.starts_with('-') ? "./" + path_ : path_);
-  const auto add = [&](const std::string& flag, const std::vector<std::string>& values) {
-    for (const std::string& value : values)
-      text += " " + flag + (value.starts_with('-') ? "=" : " ") + shell_word(value);
-  };
-  add("--target", targets_);
-  add("--ignore", ignored_);
-  add("--sample-weight", weights_);
-  add("--missing", csv_.missing);
-  add("--categorical", csv_.categorical);
-  return text;
+  return text + shell_flags("--target", targets_) + shell_flags("--ignore", ignored_) +
+         shell_flags("--sample-weight", weights_) + flags_.as_typed();
 }
 
 }  // namespace randlearn::cli

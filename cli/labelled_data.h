@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "command.h"
-#include "randlearn/csv.h"
+#include "input.h"
 #include "randlearn/fit.h"
 
 namespace randlearn::cli {
@@ -21,7 +21,7 @@ class LabelledData {
 
   /// Of the options, the `task` says how the targets are read, and the `method` whether rows form
   /// sequences or trees.
-  [[nodiscard]] Dataset read(const Options& options) const;
+  [[nodiscard]] Dataset read(const Options& options, FileHabits* habits = nullptr) const;
 
   /// The same arguments, for a shell.
   [[nodiscard]] std::string as_typed() const;
@@ -32,7 +32,7 @@ class LabelledData {
   std::vector<std::string> ignored_;
   std::vector<std::string> weights_;
   std::string sequence_;
-  CsvOptions csv_;
+  ReadFlags flags_;
 };
 
 }  // namespace randlearn::cli

@@ -10,6 +10,7 @@
 int main(int argc, char** argv) {
   using namespace randlearn::cli;
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then an ordinary write error
+  std::signal(SIGPIPE, SIG_DFL);  // a closed pipe ends the command quietly, whoever started it
   try {
     dispatch({fit_command(), predict_command(), evaluate_command(), inspect_command(),
               tradeoff_command(), forecast_command(), project_command(), generate_command(),

@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/cells.h"
 #include "randlearn/options.h"
 
 namespace randlearn::cli {
@@ -18,8 +19,10 @@ std::string with_flags(std::string_view message) {
   for (const OptionInfo& option : describe_options()) {
     replace_all(text, "`" + option.name + "`", option.flag);
   }
-  replace_all(text, "`missing`", "--missing");
-  replace_all(text, "`categorical`", "--categorical");
+  for (const std::string name : {"missing", "categorical", "numeric", "format", "charset", "delimiter",
+                                  "decimal", "header", "skip"})
+    replace_all(text, "`" + name + "`", "--" + name);
+  replace_all(text, "`date_order`", "--date-order");
   return text;
 }
 
@@ -64,6 +67,8 @@ std::string shell_word(std::string_view text) {
 }
 
 void CsvWriter::cell(std::string_view text) {
+  const std::string guarded = is_formula(text) ? fmt::format("'{}", text) : "";
+  if (!guarded.empty()) text = guarded;
   separate();
   if (!text.empty() && text == trim(text) &&
       text.find_first_of(",\"\r\n") == std::string_view::npos) {

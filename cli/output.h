@@ -34,6 +34,7 @@ class CsvWriter {
  public:
   explicit CsvWriter(const std::string& path) : file_(path) {}
 
+  /// A text that a spreadsheet would run as a formula gets an apostrophe before it.
   void cell(std::string_view text);
   void cell(double number);
   void end_row();

@@ -22,10 +22,10 @@ void write_header(CsvWriter& out, const ModelInfo& info, bool probabilities) {
 
 class Predict {
  public:
-  explicit Predict(Arguments& arguments) {
+  explicit Predict(Arguments& arguments) : flags_(arguments, false) {
     arguments.required("MODEL", model_, "A model file.");
     arguments.required("DATA", data_,
-                       "A CSV file with the model's inputs, or - for standard input.");
+                       "A data file with the model's inputs, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.flag("--probabilities", probabilities_, "Add a column for each class.");
     declare_sequence(arguments, sequence_);
@@ -38,7 +38,6 @@ class Predict {
                        "With --online, the factor by which old errors fade at each step.");
     arguments.optional("--online-alpha", alpha_,
                        "With --online, how firmly the readout keeps to the model's own.");
-    declare_missing(arguments, csv_);
     arguments.option("device", options_);
     arguments.option("n_jobs", options_);
   }
@@ -51,9 +50,11 @@ class Predict {
     if (probabilities_ && !classifies) {
       fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
     }
-    CsvOptions csv = csv_;
-    if ((teacher_ || online_) && !classifies) add_columns(csv.numeric, info.targets);
-    const ModelData data(info, data_, csv, sequence_);
+    ReadPlan plan = flags_.plan(options_);
+    plan.others = Wanted::texts;
+    plan.keep_empty_rows = true;
+    if ((teacher_ || online_) && !classifies) add_columns(plan.numeric, info.targets);
+    const ModelData data(info, data_, flags_, plan, sequence_);
     warn(model.check_inputs(data.inputs));
     Matrix numbers = outputs(model, data);
     const Groups* groups = data.inputs.groups();
@@ -98,7 +99,7 @@ class Predict {
   std::string data_;
   std::string output_ = "-";
   bool probabilities_ = false;
-  CsvOptions csv_{.infer_types = false};
+  ReadFlags flags_;
   Options options_;
 };
 

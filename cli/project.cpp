@@ -49,8 +49,8 @@ struct Outcome {
 
 class Project {
  public:
-  explicit Project(Arguments& arguments) {
-    arguments.required("DATA", data_, "A CSV file with a header, or - for standard input.");
+  explicit Project(Arguments& arguments) : flags_(arguments, true) {
+    arguments.required("DATA", data_, "A data file, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.optional("--method", method_,
                        wrapped("The kind of map: " + one_of(all_methods()) +
@@ -59,8 +59,6 @@ class Project {
     arguments.optional("--save", save_, "A file to keep the map in.");
     arguments.optional("--load", load_, "Such a file, to map more rows in the same way.");
     arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
-    declare_missing(arguments, csv_);
-    declare_categorical(arguments, csv_);
     declare_json(arguments, json_);
     declare_options(arguments, all_methods(), options_, {"n_neurons"});
   }
@@ -90,6 +88,13 @@ class Project {
   }
 
  private:
+  [[nodiscard]] ReadPlan plan() const {
+    ReadPlan plan = flags_.plan(options_);
+    plan.keep_empty_rows = true;
+    add_columns(plan.categorical, ignored_);
+    return plan;
+  }
+
   [[nodiscard]] Table without_ignored(const Table& table) const {
     return table.drop(column_names(table, ignored_));
   }
@@ -114,7 +119,7 @@ class Project {
           "give the number of columns with --dim, or the error to allow with --epsilon or, for "
           "svd, --tolerance");
     }
-    const Table table = without_ignored(read_table(data_, csv_, ignored_));
+    const Table table = without_ignored(flags_.read(data_, plan()));
     if (method_ == "features") {
       if (options_["n_components"] != OptionValue("auto"))
         options_.set("n_neurons", options_["n_components"]);
@@ -123,11 +128,9 @@ class Project {
       warn(model.info().report.warnings);
       return features(model, table);
     }
-    std::vector<std::string> names;
-    for (const Column& column : table.columns()) names.push_back(column.name());
     const Matrix numbers = numbers_of(table);
     const Projection projection =
-        Projection::fit(rows_of(numbers), options_, names, terminal_progress());
+        Projection::fit(rows_of(numbers), options_, table.names(), terminal_progress());
     warn(projection.info().warnings);
     return projected(projection, numbers, projection.info());
   }
@@ -138,18 +141,19 @@ class Project {
       if (spec.saved && options_.is_set(spec.name))
         fail<UsageError>("`{}` cannot change a map that is loaded", spec.name);
     }
-    const std::string bytes = read_file(load_);
+    const Bytes bytes = read_file(load_);
     if (kind_of_file(bytes, load_) == FileKind::model) {
       const Model model = Model::from_bytes(bytes);
-      const Table table = without_ignored(read_table_for(model.info(), data_, csv_));
+      const Table table = without_ignored(flags_.read_for(model.info(), data_, plan()));
       warn(model.check_inputs(table));
       return features(model, table);
     }
     const Projection projection = Projection::from_bytes(bytes);
     ProjectionInfo info = projection.info();
-    csv_.numeric = info.names;
-    csv_.infer_types = info.names.empty();
-    const Table table = without_ignored(read_csv(data_, csv_, terminal_progress()));
+    ReadPlan by_name = plan();
+    by_name.numeric = by_name.expected = info.names;
+    if (!info.names.empty()) by_name.others = Wanted::texts;
+    const Table table = without_ignored(flags_.read(data_, by_name));
     const Matrix numbers = numbers_of(info.names.empty() ? table : table.select(info.names));
     info.distortion = projection.distortion(rows_of(numbers));
     return projected(projection, numbers, info);
@@ -161,7 +165,7 @@ class Project {
   std::string save_;
   std::string load_;
   std::vector<std::string> ignored_;
-  CsvOptions csv_;
+  ReadFlags flags_;
   Options options_;
   bool json_ = false;
 };

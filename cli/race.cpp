@@ -196,10 +196,18 @@ RaceResult run_race(const Dataset& data, const std::vector<Contestant>& contesta
   if (result.train_rows < 2)
     fail<DataError>("{}: {} rows are too few to split", data.inputs.place(), rows);
 
+  // Once the rows are shuffled, a column that numbers them no longer shows it.
+  std::vector<std::string> used;
+  for (const InputInfo& input : result.data.inputs) {
+    if (input.used) used.push_back(input.name);
+  }
+  const bool all = used.empty() || std::ssize(used) == data.inputs.cols();
+  const Dataset kept{all ? data.inputs : data.inputs.select(used), data.targets, data.weights};
+
   Race race(contestants, rules, monitor);
   while (result.splits < rules.repeats) {
     const Split split =
-        random_split(data, result.data.task, result.train_rows, seed_option(shared), result.splits);
+        random_split(kept, result.data.task, result.train_rows, seed_option(shared), result.splits);
     if (!race.run_split(split, result.splits)) break;
     ++result.splits;
     if (race.elapsed() * (1 + 1 / static_cast<double>(result.splits)) > rules.seconds) break;

@@ -168,6 +168,7 @@ Report fit_report(const ModelInfo& info) {
       {"targets", info.targets},
       {"classes", regression ? Report() : Report(info.labels)},
       {"rows", fit.rows},
+      {"rows_without_target", fit.rows_without_target > 0 ? Report(fit.rows_without_target) : Report()},
       {"neurons", info.neurons},
       {"stopped_by", fit.stopped_by.empty() ? Report() : Report(fit.stopped_by)},
       {"sketch_size", or_null(fit.sketch_size)},

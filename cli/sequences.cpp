@@ -22,7 +22,11 @@ Table in_sequences(const Table& table, const std::string& column, const std::str
   return table.find(usual) ? table.in_sequences_by(usual) : table;
 }
 
-bool is_table_file(const std::string& path) { return lower_case(path).ends_with(".csv"); }
+bool is_table_file(const std::string& path) {
+  std::string name = lower_case(path);
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  return name.ends_with(".csv") || name.ends_with(".arff");
+}
 
 Table trees_in(const Table& table, const std::string& column) {
   const Table cells = table.select({column});
@@ -38,7 +42,7 @@ Table trees_in(const Table& table, const std::string& column) {
   return nodes.with_groups(std::move(groups));
 }
 
-ModelData::ModelData(const ModelInfo& model, const std::string& path, const CsvOptions& options,
+ModelData::ModelData(const ModelInfo& model, const std::string& path, const ReadFlags& flags, const ReadPlan& plan,
                      const std::string& column) {
   const std::string_view method = word_option(model.options, "method");
   if (method == "tree-esn" && !is_table_file(path)) {
@@ -46,11 +50,11 @@ ModelData::ModelData(const ModelInfo& model, const std::string& path, const CsvO
     inputs = std::move(trees.inputs);
     columns = std::move(trees.targets);
   } else if (method == "tree-esn") {
-    columns = read_csv(path, options);
+    columns = flags.read(path, plan);
     inputs = trees_in(columns,
                       model.sequence_column.empty() ? columns[0].name() : model.sequence_column);
   } else {
-    inputs = read_table_for(model, path, options);
+    inputs = flags.read_for(model, path, plan);
     if (is_among(method, reservoir_methods())) {
       inputs = in_sequences(inputs, column,
                             model.sequence_column.empty() ? "sequence" : model.sequence_column);

@@ -8,7 +8,7 @@
 namespace rl = randlearn;
 
 int main() try {
-  // For your own data: rl::read_csv("houses.csv")
+  // For your own data: rl::read_table("houses.csv")
   const rl::Table train = rl::generate_friedman(8000, {.inputs = 5, .seed = 1});
   const rl::Table test = rl::generate_friedman(2000, {.inputs = 5, .seed = 2});
 

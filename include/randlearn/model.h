@@ -24,6 +24,13 @@ struct InputInfo {
   bool categorical = false;
   bool used = true;                 ///< False if the column was left out.
   std::vector<std::string> levels;  ///< The categories that the model tells apart.
+  bool date = false;
+};
+
+/// What the command remembers of the file that it fitted a model on, to read others likewise.
+struct FileHabits {
+  std::vector<std::string> columns;  ///< All its names, for a file that has none.
+  std::vector<std::string> missing;  ///< The user's spellings of "missing".
 };
 
 /// One ELM of an ensemble. The four options, with the ensemble's others, fit it again on its own.
@@ -46,7 +53,8 @@ struct PathStep {
 
 /// What a fit chose, and how well it did.
 struct FitReport {
-  Index rows = 0;              ///< Rows with a positive weight.
+  Index rows = 0;              ///< Rows with a positive weight and a target.
+  Index rows_without_target = 0;
   double alpha = 0;            ///< In an ensemble, that of the member with the most weight.
   bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
   /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1.
@@ -86,6 +94,7 @@ struct ModelInfo {
   Index neurons = 0;
   bool per_sequence = false;  ///< Whether a reservoir has one output for a whole sequence or tree.
   std::string sequence_column;  ///< That named the sequences of the fit, if any did.
+  FileHabits file;
   /// The options of the fit, without those that only concern the machine.
   Options options;
   FitReport report;
@@ -145,8 +154,8 @@ class RowPredictor {
  public:
   explicit RowPredictor(const Model& model);
 
-  /// `row` has a value for each of `info().inputs`: a number, NaN if it is missing, or for a
-  /// category its position in `levels` (-1 if it is not there). The result is a row of
+  /// `row` has a value for each of `info().inputs`: a number, NaN if it is missing, for a date
+  /// its seconds since 1970, or for a category its position in `levels` (-1 if it is not there). The result is a row of
   /// `Model::predict`, and lasts until the next call.
   std::span<const double> operator()(std::span<const double> row);
 

@@ -2,7 +2,7 @@
 
 // The whole public API.
 
-#include "randlearn/csv.h"
+#include "randlearn/read.h"
 #include "randlearn/error.h"
 #include "randlearn/evaluate.h"
 #include "randlearn/fit.h"

@@ -16,6 +16,17 @@ namespace randlearn {
 /// What labels were before they became text, so that a loaded model can hand them back as such.
 enum class LabelType { text, number, boolean };
 
+/// What a fit may read into a column.
+enum class Reading {
+  as_is,      ///< Plain numbers or categories.
+  automatic,  ///< It may also hold dates, or numbers that only count the rows.
+  /// The same, with the order of the parts of any dates.
+  day_first,
+  month_first,
+  year_first,
+  seconds,  ///< Dates, as numbers of seconds since the start of 1970.
+};
+
 /// An immutable column of numbers or categories. Copies share their values.
 class Column {
  public:
@@ -52,6 +63,10 @@ class Column {
   /// The same values as categories. Numbers become levels in rising order.
   [[nodiscard]] Column to_categories() const;
 
+  /// `as_is`, unless the column came from a file or from `read_as`.
+  [[nodiscard]] Reading reading() const { return reading_; }
+  [[nodiscard]] Column read_as(Reading reading) const;
+
  private:
   struct Categories {
     std::vector<std::int32_t> codes;
@@ -63,6 +78,7 @@ class Column {
 
   std::string name_;
   Index rows_;
+  Reading reading_ = Reading::as_is;
   Index stride_ = 1;
   const double* doubles_ = nullptr;
   const float* floats_ = nullptr;
@@ -103,7 +119,10 @@ class Table {
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   const Column& operator[](Index col) const { return columns_[col]; }
 
-  /// The position of the column of that name, if there is one.
+  [[nodiscard]] std::vector<std::string> names() const;
+
+  /// The position of the column of that name, or else of the one column whose name differs from it
+  /// only in case and spaces.
   [[nodiscard]] std::optional<Index> find(std::string_view name) const;
 
   /// Only the named columns, or all the others. Throws UsageError for an unknown name.

@@ -1,12 +1,16 @@
 #pragma once
 
 #include "convert.h"
+#include "core/text.h"
+#include "data/typing.h"
 
 namespace randlearn::python {
 
 /// Columns for a table, with the arrays that they borrow.
 class Columns {
  public:
+  using Codes = nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig>;
+
   Columns() = default;
   explicit Columns(const Table& table) : columns_(table.columns()) {
     if (table.groups() != nullptr) groups_ = *table.groups();
@@ -24,11 +28,28 @@ class Columns {
   }
 
   void add_categories(std::string name,
-                      const nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig>& codes,
+                      const Codes& codes,
                       std::vector<std::string> levels, LabelType type) {
     columns_.push_back(Column::categories(
         std::move(name), {codes.data(), codes.data() + codes.size()}, std::move(levels), type));
   }
+
+  /// Typed as the cells of a file are, or else as numbers.
+  void add_texts(const std::string& name, const Codes& codes, std::vector<std::string> levels,
+                 bool numbers) {
+    const std::string column = name.empty() ? std::to_string(columns_.size()) : quote(name);
+    const auto place = [&](Index row) {
+      return (row < 0 ? "" : "row " + std::to_string(row) + ", ") + "column " + column;
+    };
+    const MissingValues missing;
+    add_categories(name, codes, std::move(levels), LabelType::text);
+    columns_.back() = typed(columns_.back(), {missing, numbers ? Wanted::numbers : Wanted::anything},
+                            place, warnings_);
+  }
+
+  void read_as(Index col, Reading reading) { columns_.at(col) = columns_.at(col).read_as(reading); }
+
+  [[nodiscard]] nb::list warnings() const { return to_python(warnings_); }
 
   void set_lengths(const std::vector<Index>& lengths) {
     groups_ = *Table(columns_).in_sequences(lengths).groups();
@@ -41,6 +62,7 @@ class Columns {
  private:
   std::vector<Column> columns_;
   std::optional<Groups> groups_;
+  std::vector<std::string> warnings_;
   std::vector<nb::ndarray<nb::ro>> borrowed_;
 };
 

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace randlearn::python {
 namespace {
 
@@ -37,6 +39,7 @@ nb::list to_python(const std::vector<MemberInfo>& members) {
 nb::dict to_python(const FitReport& report) {
   nb::dict fields;
   fields["rows"] = report.rows;
+  fields["rows_without_target"] = report.rows_without_target;
   fields["alpha"] = report.alpha;
   fields["alpha_at_edge"] = report.alpha_at_edge;
   fields["loo_error"] = report.loo_error;
@@ -70,11 +73,30 @@ nb::dict to_python(const FitReport& report) {
   fields["validation_accuracy"] = report.validation_accuracy;
   fields["validation_rows"] = report.validation_rows;
   fields["mapping"] = report.mapping.empty() ? nb::none() : nb::cast(report.mapping);
-  fields["warnings"] = report.warnings;
+  fields["warnings"] = python::to_python(report.warnings);
   return fields;
 }
 
 }  // namespace
+
+nb::object message_of(std::string message) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kWaysOut = {
+      {{"list it in `missing`", "replace it with NaN"},
+       {"list them in `missing`", "replace them with NaN"},
+       {"list the column in `categorical`", "give the column a categorical type"},
+       {"list it in `numeric`", "convert it to floats"},
+       {"name the `decimal` mark", "convert the column to numbers"},
+       {"name the `date_order`", "convert the column to dates"},
+       {"set `date_order` to dmy or mdy", "convert the column to dates"}}};
+  for (const auto& [of_files, of_frames] : kWaysOut) replace_all(message, of_files, of_frames);
+  return nb::steal(PyUnicode_DecodeFSDefault(message.c_str()));  // a file's name need not be UTF-8
+}
+
+nb::list to_python(const std::vector<std::string>& messages) {
+  nb::list list;
+  for (const std::string& message : messages) list.append(message_of(message));
+  return list;
+}
 
 Matrix to_matrix(const MatrixIn& array) {
   Matrix matrix(static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1)));
@@ -125,7 +147,7 @@ nb::dict to_python(const ModelInfo& info) {
   nb::list inputs;
   for (const InputInfo& input : info.inputs) {
     inputs.append(
-        nb::make_tuple(input.name, input.categorical ? nb::cast(input.levels) : nb::none()));
+        nb::make_tuple(input.name, input.categorical || input.date ? nb::cast(input.levels) : nb::none()));
   }
 
   nb::dict fields;

@@ -25,4 +25,8 @@ nb::dict to_python(const Options& options);
 
 nb::dict to_python(const ModelInfo& info);
 
+/// A message, with what a user of data frames can do in place of the options of a file.
+nb::object message_of(std::string message);
+nb::list to_python(const std::vector<std::string>& messages);
+
 }  // namespace randlearn::python

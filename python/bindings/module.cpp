@@ -21,20 +21,15 @@ nb::object map_rows(const Model& model, const Columns& inputs, const nb::dict& v
       without_gil([&] { return (model.*Method)(inputs.table(), options, interruptible(false)); }));
 }
 
-// A message may quote a file name that is not UTF-8.
-nb::object message_of(const std::exception& error) {
-  return nb::steal(PyUnicode_DecodeFSDefault(error.what()));
-}
-
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const FileError& error) {
-    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), message_of(error)).ptr());
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), message_of(error.what())).ptr());
   } catch (const DataError& error) {
-    PyErr_SetObject(PyExc_ValueError, message_of(error).ptr());
+    PyErr_SetObject(PyExc_ValueError, message_of(error.what()).ptr());
   } catch (const UsageError& error) {
-    PyErr_SetObject(PyExc_ValueError, message_of(error).ptr());
+    PyErr_SetObject(PyExc_ValueError, message_of(error.what()).ptr());
   }
 }
 
@@ -82,11 +77,15 @@ void bind(nb::module_& module) {
       .value("text", LabelType::text)
       .value("number", LabelType::number)
       .value("boolean", LabelType::boolean);
+  nb::enum_<Reading>(module, "Reading").value("automatic", Reading::automatic).value("seconds", Reading::seconds);
   nb::class_<Columns>(module, "Columns")
       .def(nb::init<>())
       .def("add_numbers", &Columns::add_numbers<double>, "array"_a.noconvert(), "names"_a)
       .def("add_numbers", &Columns::add_numbers<float>, "array"_a.noconvert(), "names"_a)
       .def("add_categories", &Columns::add_categories)
+      .def("add_texts", &Columns::add_texts)
+      .def("read_as", &Columns::read_as)
+      .def("warnings", &Columns::warnings)
       .def("set_lengths", &Columns::set_lengths)
       .def("rows", [](const Columns& columns) { return columns.table().rows(); });
   bind_model(module);

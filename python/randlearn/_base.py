@@ -101,6 +101,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             )
         return self._columns(X, self._levels if continues else None)
 
+    def _refuse_gaps(self, missing: NDArray[np.bool_]) -> None:
+        """A row of a data frame may lack its target, as in a file; a row of an array may not."""
+        if missing.any() and not hasattr(self, "feature_names_in_"):
+            raise ValueError(
+                f"row {missing.argmax()}: the target is missing (NaN); correct it, or remove the row"
+            )
+
     def _columns(self, X: Any, levels: list[Levels] | None) -> _core.Columns:
         """`levels` describes a fitted model, and is None in a fit."""
         return read_inputs(self, X, levels)

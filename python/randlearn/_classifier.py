@@ -20,18 +20,16 @@ ClassWeight = str | Mapping[Any, float] | None
 _LABEL_TYPES = dict.fromkeys("iuf", _core.LabelType.number) | {"b": _core.LabelType.boolean}
 
 
-def _check_labels(labels: NDArray[Any]) -> None:
-    bad = np.zeros(0, dtype=bool)
-    if labels.dtype.kind == "f":
-        bad = ~np.isfinite(labels)
-    elif labels.dtype.kind == "O":
-        bad = np.array([is_missing(label) for label in labels])
-    if bad.any():
+def _find_gaps(labels: NDArray[Any]) -> NDArray[np.bool_]:
+    if labels.dtype.kind == "O":
+        return np.array([is_missing(label) for label in labels], dtype=bool)
+    if labels.dtype.kind != "f":
+        return np.zeros(len(labels), dtype=bool)
+    if np.isinf(labels).any():
         raise ValueError(
-            f"row {bad.argmax()}: the target is missing (NaN) or infinite; "
-            "correct it, or remove the row"
+            f"row {np.isinf(labels).argmax()}: the target is infinite; correct it, or remove the row"
         )
-    check_classification_targets(labels)
+    return np.asarray(np.isnan(labels))
 
 
 def _classes_from(labels: list[str], label_type: _core.LabelType) -> NDArray[Any]:
@@ -51,12 +49,18 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Train on an array or a data frame. `y` has a label for each row."""
         inputs = self._start_fit(X, y)
         labels = column_or_1d(y, warn=True)
-        _check_labels(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
+        gaps = _find_gaps(labels)
+        self._refuse_gaps(gaps)
+        present = labels[~gaps]
+        if gaps.any() and labels.dtype.kind == "O" and not all(isinstance(x, str) for x in present):
+            present = np.array(present.tolist())
+        check_classification_targets(present)
+        codes = np.full(len(labels), -1, dtype=np.int32)
+        classes, codes[~gaps] = np.unique(present, return_inverse=True)
         levels = [label_text(label) for label in classes]
         label_type = _LABEL_TYPES.get(classes.dtype.kind, _core.LabelType.text)
         targets = _core.Columns()
-        targets.add_categories("".join(target_names(y)), codes.astype(np.int32), levels, label_type)
+        targets.add_categories("".join(target_names(y)), codes, levels, label_type)
         overrides = {"task": self._task, **self._class_weight_option(levels)}
         self._fit(inputs, targets, sample_weight, overrides)
         # The labels keep their own type. A class without any weight is not in the model.

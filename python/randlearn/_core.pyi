@@ -12,6 +12,10 @@ class LabelType(Enum):
     number = 1
     boolean = 2
 
+class Reading(Enum):
+    automatic = 1
+    seconds = 5
+
 class Info(TypedDict):
     task: str
     inputs: list[tuple[str, list[str] | None]]
@@ -29,6 +33,11 @@ class Columns:
     def add_categories(
         self, name: str, codes: NDArray[np.int32], levels: Sequence[str], type: LabelType, /
     ) -> None: ...
+    def add_texts(
+        self, name: str, codes: NDArray[np.int32], levels: Sequence[str], numbers: bool, /
+    ) -> None: ...
+    def read_as(self, column: int, reading: Reading, /) -> None: ...
+    def warnings(self) -> list[str]: ...
 
 class Model:
     @staticmethod

@@ -1,5 +1,6 @@
 """Turns arrays and data frames into the library's columns, without copying numbers."""
 
+import datetime
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,9 +10,10 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import validate_data
 
 from . import _core
+from ._options import warn_of
 
 Levels = list[str] | None
-"""The categories of a model's input, or None if it is a number."""
+"""The categories of a model's input, or None if it is a number. A date has an empty list."""
 
 
 def is_missing(value: object) -> bool:
@@ -34,14 +36,17 @@ def add_numbers(columns: _core.Columns, array: NDArray[Any], names: Sequence[str
     columns.add_numbers(array[:, None] if array.ndim == 1 else array, names)
 
 
-def add_categories(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
+def _coded(values: NDArray[Any]) -> tuple[NDArray[np.int32], list[str]]:
     items = values.tolist()
     texts = {item: label_text(item) for item in set(items) if not is_missing(item)}
     levels = sorted(set(texts.values()))
     position = {level: code for code, level in enumerate(levels)}
     code_of = {item: position[text] for item, text in texts.items()}
-    codes = np.array([code_of.get(item, -1) for item in items], dtype=np.int32)
-    columns.add_categories(name, codes, levels, _core.LabelType.text)
+    return np.array([code_of.get(item, -1) for item in items], dtype=np.int32), levels
+
+
+def add_categories(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
+    columns.add_categories(name, *_coded(values), _core.LabelType.text)
 
 
 def _as_numbers(values: NDArray[Any], place: str) -> NDArray[Any]:
@@ -58,26 +63,31 @@ def _as_numbers(values: NDArray[Any], place: str) -> NDArray[Any]:
     return numbers
 
 
-def _holds_words(values: NDArray[Any]) -> bool:
-    """Whether all the values that are there are text or truth values."""
-    if values.dtype.kind not in "OUSb":
-        return False
+def _holds_texts(values: NDArray[Any]) -> bool:
+    """Whether it has words or dates in it, or only truth values."""
+    if values.dtype.kind != "O":
+        return values.dtype.kind in "USb"
     kinds = {
         type(item) for item in values.tolist() if isinstance(item, str) or not is_missing(item)
     }
-    return bool(kinds) and all(issubclass(kind, str | bytes | bool | np.bool_) for kind in kinds)
+    worded = str | bytes | datetime.date | datetime.time
+    return any(issubclass(kind, worded) for kind in kinds) or (
+        bool(kinds) and all(issubclass(kind, bool | np.bool_) for kind in kinds)
+    )
 
 
 def _split_frame(frame: nw.DataFrame[Any]) -> list[tuple[NDArray[Any], bool]]:
     """Each column's values, and whether its type declares categories."""
     parts = []
     for series in frame.iter_columns():
-        if series.dtype.is_temporal() or series.dtype.is_nested():
+        if series.dtype.is_nested():
             raise ValueError(
                 f"column {series.name!r}: the type {series.dtype} is not supported; "
                 "turn it into numbers or categories, or drop it"
             )
-        parts.append((series.to_numpy(), series.dtype in (nw.Categorical, nw.Enum)))
+        zoned = getattr(series.dtype, "time_zone", None) is not None
+        values = (series.dt.replace_time_zone(None) if zoned else series).to_numpy()
+        parts.append((values, series.dtype in (nw.Categorical, nw.Enum)))
     return parts
 
 
@@ -93,6 +103,30 @@ def _split_mixed(X: Any, wants_categories: bool) -> list[tuple[NDArray[Any], boo
     if not mixed or X.ndim != 2 or X.size == 0:
         return None
     return [(values, False) for values in np.asarray(X).T]
+
+
+def _add_column(
+    columns: _core.Columns,
+    position: int,
+    name: str,
+    values: NDArray[Any],
+    known: Levels,
+    fitting: bool,
+) -> None:
+    if values.dtype.kind in "Mm":
+        origin = np.zeros((), values.dtype)
+        add_numbers(columns, (values - origin) / np.timedelta64(1, "s"), [name])
+        if values.dtype.kind == "M":
+            columns.read_as(position, _core.Reading.seconds)
+    elif known is not None:
+        if known and set(map(str.lower, known)) <= {"false", "true"} and values.dtype.kind in "iuf":
+            values = np.where(np.isin(values, (0, 1)), (values == 1).astype(object), values)
+        add_categories(columns, name, values)
+    elif _holds_texts(values) and (fitting or values.dtype.kind != "b"):
+        columns.add_texts(name, *_coded(values), not fitting)
+    else:
+        place = f'column "{name}"' if name else f"column {position}"
+        add_numbers(columns, _as_numbers(values, place), [name])
 
 
 def _is_plainly_valid(estimator: Any, X: Any) -> bool:
@@ -120,21 +154,16 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
         floats = [np.float64, np.float32]
         array = validate_data(estimator, X, reset=fitting, dtype=floats, ensure_all_finite=False)
         add_numbers(columns, array, list(getattr(estimator, "feature_names_in_", ())))
-        return columns
-
-    validate_data(estimator, X, reset=fitting, skip_check_array=True)
-    names = getattr(estimator, "feature_names_in_", [""] * len(parts))
-    for position, (name, (values, declared)) in enumerate(zip(names, parts, strict=True)):
-        known = None if levels is None else levels[position]
-        if known is not None or (fitting and (declared or _holds_words(values))):
-            if (
-                known
-                and set(map(str.lower, known)) <= {"false", "true"}
-                and values.dtype.kind in "iuf"
-            ):
-                values = np.where(np.isin(values, (0, 1)), (values == 1).astype(object), values)
-            add_categories(columns, name, values)
-        else:
-            place = f'column "{name}"' if name else f"column {position}"
-            add_numbers(columns, _as_numbers(values, place), [name])
+    else:
+        validate_data(estimator, X, reset=fitting, skip_check_array=True)
+        names = getattr(estimator, "feature_names_in_", [""] * len(parts))
+        for position, (name, (values, declared)) in enumerate(zip(names, parts, strict=True)):
+            known = [] if fitting and declared else None if levels is None else levels[position]
+            _add_column(columns, position, name, values, known, fitting)
+        warn_of(columns.warnings(), stacklevel=5)
+    if fitting and hasattr(estimator, "feature_names_in_"):
+        # Whole numbers may be row numbers or dates; floats are taken as they are.
+        for position, dtype in enumerate(nw.from_native(X, eager_only=True).schema.dtypes()):
+            if dtype.is_integer():
+                columns.read_as(position, _core.Reading.automatic)
     return columns

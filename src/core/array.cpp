@@ -70,6 +70,11 @@ class Spares {
 
 }  // namespace
 
+void prefer_huge_pages(void* start, std::size_t bytes) {
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+}
+
 std::shared_ptr<void> allocate_host(std::size_t bytes) {
   if (bytes < kHugePage / 2) {
     static constexpr std::align_val_t kCacheLine{64};

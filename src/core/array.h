@@ -69,6 +69,9 @@ View<const T> view_of(const std::vector<T>& v) {
 /// touches tens of fresh megabytes and faulting them in 4 kB at a time costs as much as a kernel.
 std::shared_ptr<void> allocate_host(std::size_t bytes);
 
+/// For memory from elsewhere that has not been touched yet, so that it takes fewer page faults.
+void prefer_huge_pages(void* start, std::size_t bytes);
+
 /// A view that owns its memory, on the host or on a device.
 template <class T>
 class Array : public View<T> {

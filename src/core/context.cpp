@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/option_access.h"
-#include "core/thread_count.h"
+#include "core/machine.h"
 
 namespace randlearn {
 namespace {

@@ -11,7 +11,9 @@
 #include <random>
 #include <system_error>
 
+#include "core/array.h"
 #include "core/fail.h"
+#include "core/machine.h"
 
 namespace randlearn {
 namespace {
@@ -37,7 +39,18 @@ std::filesystem::path folder_of(const std::string& path) {
 
 std::string input_name(const std::string& path) { return path == "-" ? "standard input" : path; }
 
-std::string read_file(const std::string& path) {
+Bytes::Bytes(std::string_view bytes) : Bytes(bytes.size()) { bytes.copy(data(), size()); }
+
+void Bytes::resize(std::size_t size) {
+  char* old = data_.release();
+  char* moved = static_cast<char*>(std::realloc(old, size + 1));
+  data_.reset(moved != nullptr ? moved : old);
+  if (moved == nullptr) throw std::bad_alloc();
+  if (size_ == 0) prefer_huge_pages(moved, size);
+  size_ = size;
+}
+
+Bytes read_file(const std::string& path) {
   const auto close_file = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close_file)> opened(
       path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"), close_file);
@@ -46,10 +59,12 @@ std::string read_file(const std::string& path) {
 
   struct stat status {};
   const bool sized = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
-  std::string bytes(sized ? status.st_size + 1 : 1 << 16, '\0');
+  Bytes bytes;
   std::size_t size = 0;
-  while ((size += std::fread(&bytes[size], 1, bytes.size() - size, file)) == bytes.size()) {
-    bytes.resize(2 * size);
+  for (std::size_t more = sized ? status.st_size + 1 : 1 << 16; size == bytes.size(); more = size) {
+    require_memory(static_cast<double>(more), input_name(path) + ": reading it", "use part of it");
+    bytes.resize(size + more);
+    size += std::fread(bytes.data() + size, 1, more, file);
   }
   if (std::ferror(file) != 0) fail_on_file(input_name(path), "read");
   bytes.resize(size);

@@ -1,12 +1,30 @@
 #pragma once
 
+#include <cstdlib>
+#include <memory>
 #include <string>
 #include <string_view>
 
 namespace randlearn {
 
+/// A buffer that, unlike a string, neither clears nor copies its bytes as it grows.
+class Bytes {
+ public:
+  explicit Bytes(std::size_t size = 0) { resize(size); }
+  explicit Bytes(std::string_view bytes);
+
+  void resize(std::size_t size);
+  [[nodiscard]] char* data() { return data_.get(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  operator std::string_view() const { return {data_.get(), size_}; }
+
+ private:
+  std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
+  std::size_t size_ = 0;
+};
+
 /// The whole file; "-" is standard input.
-std::string read_file(const std::string& path);
+Bytes read_file(const std::string& path);
 
 /// Replaces the file whole or not at all.
 void write_file(const std::string& path, std::string_view bytes);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -27,13 +26,71 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   return row.back();
 }
 
+// The bytes of the character that starts the text, or 0 if there is none.
+std::size_t character_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  if (lead < 0x80) return 1;
+  if (lead < 0xC2 || lead > 0xF4) return 0;
+  const std::size_t length = 2 + static_cast<int>(lead >= 0xE0) + static_cast<int>(lead >= 0xF0);
+  unsigned point = lead & (0x7FU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    if (i == text.size() || !is_continuation(text[i])) return 0;
+    point = point << 6 | (static_cast<unsigned char>(text[i]) & 0x3FU);
+  }
+  const bool overlong = (length == 3 && point < 0x800) || (length == 4 && point < 0x10000);
+  return overlong || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000) ? 0 : length;
+}
+
+// Of a character that takes two bytes.
+unsigned lower_point(unsigned point) {
+  const bool capital = (point >= 0xC0 && point <= 0xDE && point != 0xD7) ||
+                       (point >= 0x391 && point <= 0x3A9) || (point >= 0x410 && point <= 0x42F);
+  return capital ? point + 0x20 : point;
+}
+
+constexpr std::string_view kNoBreakSpace = "\u00A0";
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
   const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  while (!text.empty() && (is_space(text.front()) || text.starts_with(kNoBreakSpace)))
+    text.remove_prefix(is_space(text.front()) ? 1 : 2);
+  while (!text.empty() && (is_space(text.back()) || text.ends_with(kNoBreakSpace)))
+    text.remove_suffix(is_space(text.back()) ? 1 : 2);
   return text;
+}
+
+std::string folded(std::string_view text) {
+  std::string plain;
+  for (text = trim(text); !text.empty();) {
+    const std::size_t length = character_length(text) == 2 ? 2 : 1;
+    const unsigned lead = static_cast<unsigned char>(text[0]);
+    const unsigned point = length == 1 ? lead : lower_point((lead & 0x1FU) << 6 | (text[1] & 0x3FU));
+    if (point <= ' ' || (length == 2 && point == 0xA0)) {
+      if (!plain.ends_with(' ')) plain += ' ';
+    } else if (length == 1) {
+      plain += text[0];
+    } else {
+      plain += {static_cast<char>(0xC0 | point >> 6), static_cast<char>(0x80 | (point & 0x3F))};
+    }
+    text.remove_prefix(length);
+  }
+  return lower_case(trim(plain));
+}
+
+NameIndex::NameIndex(const std::vector<std::string>& names) {
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!exact_.emplace(names[i], i).second) continue;
+    const auto [entry, is_new] = loose_.emplace(folded(names[i]), i);
+    if (!is_new) entry->second.reset();
+  }
+}
+
+std::optional<std::size_t> NameIndex::find(const std::string& name) const {
+  if (const auto entry = exact_.find(name); entry != exact_.end()) return entry->second;
+  const auto entry = loose_.find(folded(name));
+  return entry != loose_.end() ? entry->second : std::nullopt;
 }
 
 std::string lower_case(std::string_view text) {
@@ -69,32 +126,25 @@ std::optional<double> parse_number(std::string_view text) {
 
 std::string format_number(double value) { return fmt::format("{}", value == 0 ? 0.0 : value); }
 
-bool is_standard_missing(std::string_view cell) {
-  static constexpr std::array<std::string_view, 7> kSpellings = {"",    "na",   "n/a", "#n/a",
-                                                                 "nan", "null", "?"};
-  return cell.size() <= 4 &&
-         std::find(kSpellings.begin(), kSpellings.end(), lower_case(cell)) != kSpellings.end();
-}
-
 bool is_truth_value(std::string_view text) {
   return text.size() <= 5 && (lower_case(text) == "true" || lower_case(text) == "false");
 }
 
-bool is_utf8(std::string_view text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const auto lead = static_cast<unsigned char>(text[i++]);
-    if (lead < 0x80) continue;
-    if (lead < 0xC2 || lead > 0xF4) return false;
-    const int following = 1 + static_cast<int>(lead >= 0xE0) + static_cast<int>(lead >= 0xF0);
-    unsigned point = lead & (0x3FU >> following);
-    for (int k = 0; k < following; ++k, ++i) {
-      if (i == text.size() || !is_continuation(text[i])) return false;
-      point = point << 6 | (static_cast<unsigned char>(text[i]) & 0x3FU);
+std::size_t utf8_length(std::string_view text) {
+  constexpr std::size_t kRun = 64;
+  std::size_t at = 0;
+  while (at < text.size()) {
+    const std::size_t end = std::min(at + kRun, text.size());
+    char bits = 0;
+    for (std::size_t i = at; i < end; ++i) bits = static_cast<char>(bits | text[i]);
+    if ((bits & 0x80) == 0) at = end;
+    while (at < end) {
+      const std::size_t length = character_length(text.substr(at));
+      if (length == 0) return at;
+      at += length;
     }
-    const bool overlong = (following == 2 && point < 0x800) || (following == 3 && point < 0x10000);
-    if (overlong || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000)) return false;
   }
-  return true;
+  return at;
 }
 
 std::string quote(std::string_view text) {
@@ -151,6 +201,7 @@ std::string suggest(std::string_view name, const std::vector<std::string>& known
   const std::string* closest = nullptr;
   std::size_t least = 1 + std::clamp<std::size_t>(name.size() / 3, 1, 3);
   for (const std::string& candidate : known) {
+    if (candidate.size() > name.size() + least) continue;
     const std::size_t distance = edit_distance(lower_case(name), lower_case(candidate));
     if (distance < least && distance < name.size()) {
       least = distance;

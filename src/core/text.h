@@ -3,12 +3,31 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 namespace randlearn {
 
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+/// Without the spaces, tabs and no-break spaces at its ends.
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+
+/// What spellings of one name or label share: trimmed, with one space for each run of them, and in
+/// lower case as far as Latin-1, Greek and Cyrillic go.
+std::string folded(std::string_view text);
+
+/// Finds names as they are spelt, or else by their folded form if just one has it.
+class NameIndex {
+ public:
+  explicit NameIndex(const std::vector<std::string>& names);
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
+
+ private:
+  std::unordered_map<std::string, std::size_t> exact_;
+  std::unordered_map<std::string, std::optional<std::size_t>> loose_;
+};
 
 /// The trimmed pieces between any of the `separators`.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
@@ -19,13 +38,12 @@ std::optional<double> parse_number(std::string_view text);
 /// The shortest text that reads back as `value`. Whole numbers have no decimal point.
 std::string format_number(double value);
 
-/// Whether it is empty, or a usual spelling of "missing".
-bool is_standard_missing(std::string_view cell);
-
 /// Whether it is true or false, in any case.
 bool is_truth_value(std::string_view text);
 
-bool is_utf8(std::string_view text);
+/// The bytes up to the first that is not part of a UTF-8 character.
+std::size_t utf8_length(std::string_view text);
+inline bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }
 
 /// In double quotes, with control characters escaped and a long text cut short.
 std::string quote(std::string_view text);

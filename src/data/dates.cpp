@@ -17,7 +17,6 @@ constexpr std::array<std::string_view, 12> kMonths = {
     "January", "February", "March",     "April",   "May",      "June",
     "July",    "August",   "September", "October", "November", "December"};
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 Moment day_of(Moment moment) { return (moment - (moment < 0 ? kDay - 1 : 0)) / kDay; }
 
@@ -63,8 +62,9 @@ class Scanner {
   }
 
   [[nodiscard]] std::optional<Moment> result() const {
+    if (!text_.empty()) return std::nullopt;
     const Moment moment = moment_of(time_) + 3600 * hour_ + 60 * minute_;
-    if (!text_.empty() || civil_of(moment).day != time_.day) return std::nullopt;
+    if (civil_of(moment).day != time_.day) return std::nullopt;
     return moment;
   }
 
@@ -139,7 +139,7 @@ std::string field_text(char name, const CivilTime& time) {
 
 std::vector<std::string> day_patterns() {
   std::vector<std::string> patterns = {"%Y%m%d",   "%b %d, %Y", "%B %d, %Y",
-                                       "%b %d %Y", "%B %d %Y",  "%d%b%Y"};
+                                       "%b %d %Y", "%B %d %Y",  "%d%b%Y", "%d %b, %Y", "%d %B, %Y", "%b-%d-%Y"};
   for (const char* form : {"%Y_%m_%d", "%d_%m_%Y", "%m_%d_%Y", "%d_%m_%y", "%m_%d_%y", "%d_%b_%Y",
                            "%d_%B_%Y", "%d_%b_%y", "%Y_%b_%d", "%y_%m_%d"}) {
     for (const char* separator : {"-", "/", ".", " "}) {
@@ -155,7 +155,7 @@ const std::vector<std::string>& all_patterns() {
     std::vector<std::string> patterns = {"%Y-%m",  "%Y%m",   "%H:%M",  "%H:%M:%S", "%Y/%m",
                                          "%m/%Y",  "%m-%Y",  "%YM%m",  "%b %Y",    "%B %Y",
                                          "%b-%Y",  "%b-%y",  "%Y %b",  "%Y-%b",    "%YQ%q",
-                                         "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y"};
+                                         "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y", "%I:%M %p", "%I:%M:%S %p", "%H.%M.%S"};
     for (const std::string& day : day_patterns()) {
       for (const char* clock : {"", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", " %H.%M.%S",
                                 " %I:%M %p", " %I:%M:%S %p"})
@@ -164,6 +164,14 @@ const std::vector<std::string>& all_patterns() {
     return patterns;
   }();
   return all;
+}
+
+// As in Tue, 31 Dec 2024.
+std::string_view without_weekday(std::string_view text) {
+  const std::size_t space = text.find(' ');
+  if (space == std::string_view::npos || space < 3 || is_digit(text[0])) return text;
+  const std::size_t day = std::string_view("montuewedthufrisatsun").find(lower_case(text.substr(0, 3)));
+  return day != std::string_view::npos && day % 3 == 0 ? text.substr(space + 1) : text;
 }
 
 // Drops the leading zeros that the texts lack.
@@ -241,6 +249,36 @@ ZonedText split_zone(std::string_view text) {
   parts.offset = parse_date(zone, zone.size() == 5 ? "%H:%M" : form).value_or(0) *
                  (parts.ending[sign] == '-' ? -1 : 1);
   return parts;
+}
+
+// 10.11.12 may be a date, or a time.
+bool has_order(std::string_view pattern, Reading order) {
+  if (pattern == "%H.%M.%S") return order == Reading::automatic;
+  if (pattern.starts_with("%y")) return order == Reading::year_first;
+  if (pattern.size() < 8 || pattern.find("%m") > 3 || pattern.find("%d") > 3) return true;
+  return order == (pattern.starts_with("%d") ? Reading::day_first : Reading::month_first);
+}
+
+std::optional<Moment> DateReader::read(std::string_view text) {
+  if (text.size() > 60) return std::nullopt;
+  text = split_zone(without_weekday(trim(text))).local;
+  if (const auto moment = parse_date(text, last_); moment && !last_.empty()) return moment;
+  if (std::count_if(text.begin(), text.end(), is_digit) < 2) return std::nullopt;
+  for (const std::string& pattern : all_patterns()) {
+    const std::optional<Moment> moment = parse_date(text, pattern);
+    if (!moment || !has_order(pattern, order_)) continue;
+    last_ = pattern;
+    return moment;
+  }
+  return std::nullopt;
+}
+
+bool is_date(std::string_view text) {
+  if (text.size() > 60 || std::count_if(text.begin(), text.end(), is_digit) < 2 || parse_number(text))
+    return false;
+  text = split_zone(without_weekday(trim(text))).local;
+  return std::any_of(all_patterns().begin(), all_patterns().end(),
+                     [&](const std::string& pattern) { return parse_date(text, pattern); });
 }
 
 std::vector<std::string> date_patterns(const std::vector<std::string>& texts) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "randlearn/table.h"
+
 namespace randlearn {
 
 /// Seconds since the start of 1970, in no time zone.
@@ -42,6 +44,26 @@ struct ZonedText {
 };
 
 ZonedText split_zone(std::string_view text);
+
+/// Reads local times in any of the usual spellings, remembering the last that fitted. A time of day
+/// alone falls on the first day of 1970.
+class DateReader {
+ public:
+  /// With `Reading::automatic`, only spellings whose order is beyond doubt are read.
+  explicit DateReader(Reading order) : order_(order) {}
+
+  std::optional<Moment> read(std::string_view text);
+
+ private:
+  Reading order_;
+  std::string_view last_;
+};
+
+/// Whether it is a date or a time, in some order, and is not a plain number.
+bool is_date(std::string_view text);
+
+/// Whether the pattern leaves no doubt, or has its parts in this order.
+bool has_order(std::string_view pattern, Reading order);
 
 /// The usual patterns that read every one of the texts. Two remain if day and month cannot be told
 /// apart, with the day first in the first.

@@ -1,11 +1,14 @@
 #include "data/encoder.h"
 
 #include <limits>
+#include <numbers>
 #include <numeric>
 #include <unordered_map>
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/calendar.h"
+#include "data/cells.h"
 #include "data/moments.h"
 
 namespace randlearn {
@@ -37,16 +40,45 @@ inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T
     const double held = std::clamp(missing ? code.fill : value, code.low, code.high);
     const double scaled = (held - code.centre) * code.scale;
     *out++ = static_cast<T>(scaling == Scaling::soft ? soften(scaled) : scaled);
+    for (const double period : code.periods) {
+      const double angle = 2 * std::numbers::pi * std::fmod(value, period) / period;
+      *out++ = missing ? 0 : static_cast<T>(std::numbers::sqrt2 * std::sin(angle));
+      *out++ = missing ? 0 : static_cast<T>(std::numbers::sqrt2 * std::cos(angle));
+    }
   }
   if (code.missing_share > 0) {
     *out = static_cast<T>(kIndicatorScale * ((missing ? 1 : 0) - code.missing_share));
   }
 }
 
-std::string plain_spelling(const std::string& level) {
+// A label that was written for a spreadsheet may have an apostrophe before it.
+std::string plain_spelling(std::string_view level) {
+  if (level.starts_with('\'') && is_formula(level.substr(1))) level.remove_prefix(1);
   const std::optional<double> number = parse_number(trim(level));
-  if (number) return format_number(*number);
-  return is_truth_value(trim(level)) ? lower_case(trim(level)) : std::string(trim(level));
+  return number ? format_number(*number) : folded(level);
+}
+
+// A column of the table may stand in for a name that differs in case or spaces, but not for two.
+std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
+  const NameIndex index(table.names());
+  std::vector<Index> positions;
+  std::vector<int> claims(table.cols());
+  for (const ColumnCode& code : encoder.columns) {
+    positions.push_back(static_cast<Index>(index.find(code.name).value_or(-1)));
+    if (positions.back() >= 0) ++claims[positions.back()];
+  }
+  std::vector<std::string> absent;
+  for (std::size_t col = 0; col < positions.size(); ++col) {
+    const ColumnCode& code = encoder.columns[col];
+    const Index at = positions[col];
+    if (code.used && (at < 0 || (claims[at] > 1 && table[at].name() != code.name)))
+      absent.push_back(code.name);
+  }
+  if (!absent.empty()) {
+    fail<DataError>("{}: the model needs the column{} {}", table.place(),
+                    absent.size() > 1 ? "s" : "", quote_all(absent));
+  }
+  return positions;
 }
 
 // For each of the encoder's columns, its position in the table.
@@ -61,18 +93,14 @@ std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
     fail<DataError>("{}: there are {} columns, but the model takes {}, by position", table.place(),
                     table.cols(), encoder.columns.size());
   }
-  std::vector<Index> positions;
-  std::vector<std::string> absent;
-  for (const ColumnCode& code : encoder.columns) {
-    const Index next = std::ssize(positions);
-    const bool in_place = by_position || (next < table.cols() && table[next].name() == code.name);
-    positions.push_back(in_place ? next : table.find(code.name).value_or(-1));
-    if (positions.back() < 0 && code.used) absent.push_back(code.name);
-  }
-  if (!absent.empty()) {
-    fail<DataError>("{}: the model needs the column{} {}", table.place(),
-                    absent.size() > 1 ? "s" : "", quote_all(absent));
-  }
+  const auto same = [](const ColumnCode& code, const Column& column) {
+    return code.name == column.name();
+  };
+  if (!by_position && !std::equal(encoder.columns.begin(), encoder.columns.end(),
+                                  table.columns().begin(), table.columns().end(), same))
+    return match_names(encoder, table);
+  std::vector<Index> positions(table.cols());
+  std::iota(positions.begin(), positions.end(), 0);
   return positions;
 }
 
@@ -134,7 +162,7 @@ Column input_categories(const Column& column) {
                      ? -1
                      : categories.code(row);
   }
-  return Column::categories(column.name(), std::move(codes), categories.levels());
+  return Column::categories(column.name(), std::move(codes), categories.levels()).read_as(column.reading());
 }
 
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
@@ -148,9 +176,11 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
     if (code.categorical) {
       const Column categories = input_categories(column);
       sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
-    } else if (column.is_categorical()) {
-      fail<DataError>("{}: it holds categories, but the model was fitted on numbers",
-                      table.place(-1, position));
+    } else if (code.dates) {
+      sources_.push_back({&code, position, seconds_of(table, position, *code.dates), {}});
+    } else if (column.is_categorical() || column.reading() == Reading::seconds) {
+      fail<DataError>("{}: it holds {}, but the model was fitted on numbers",
+                      table.place(-1, position), column.is_categorical() ? "categories" : "dates");
     } else {
       sources_.push_back({&code, position, column, {}});
     }

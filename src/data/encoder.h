@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -25,6 +26,10 @@ struct ColumnCode {
   double scale = 1;
   double fill = 0;
 
+  // A date is such a number, of seconds, and also a point on a circle for each of `periods`.
+  std::optional<Reading> dates = {};  ///< How the training rows spelt them.
+  std::vector<double> periods = {};
+
   // A category becomes an indicator for each level, less that level's share of the training rows.
   std::vector<std::string> levels;
   std::vector<double> shares;
@@ -33,7 +38,7 @@ struct ColumnCode {
 
   [[nodiscard]] Index width() const {
     if (!used) return 0;
-    return (categorical ? std::ssize(levels) : 1) + (missing_share > 0 ? 1 : 0);
+    return (categorical ? std::ssize(levels) : 1 + 2 * std::ssize(periods)) + (missing_share > 0 ? 1 : 0);
   }
 };
 
@@ -54,6 +59,8 @@ struct EncoderRules {
   bool keep_constant = false;  ///< As an input that is always 0, instead of leaving it out.
   std::size_t most_levels = 128;
   bool needs_variety = true;  ///< Whether a model is a constant unless some input varies.
+  bool keep_dates = true;
+  bool tidy = true;  ///< Whether rare levels are pooled, and free text is left out.
 };
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
@@ -63,7 +70,7 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
 Column input_categories(const Column& column);
 
 /// For each level of a column of categories, its position in `known`, or -1. Numbers and truth
-/// values match however they are spelt, and spaces around a level do not count.
+/// values match however they are spelt, and case and spaces count only to tell known levels apart.
 std::vector<std::int32_t> match_levels(const Column& column, const std::vector<std::string>& known);
 
 /// An encoder matched with the columns of one table. Both must outlive it.

@@ -3,8 +3,11 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/text.h"
+#include "data/calendar.h"
 #include "data/encoder.h"
 #include "data/moments.h"
+#include "data/roles.h"
 
 namespace randlearn {
 namespace {
@@ -55,74 +58,112 @@ void code_numbers(ColumnCode& code, const Moments& moments, Scaling scaling) {
 
 // Returns what the user should know, if anything.
 std::string code_categories(ColumnCode& code, const Column& column, const RowSet& rows,
-                            std::size_t most_levels) {
+                            const EncoderRules& rules) {
   const std::vector<std::string>& levels = column.levels();
   std::vector<double> shares(levels.size());
+  std::vector<Index> counts(levels.size());
   const double unit = 1 / rows.total_weight();
-  Index filled = 0;
   for (Index i = 0; i < rows.count; ++i) {
     const std::int32_t level = column.code(rows[i]);
     (level < 0 ? code.missing_share : shares[level]) += rows.weight(i) * unit;
-    filled += level < 0 ? 0 : 1;
+    if (level >= 0) ++counts[level];
   }
-  if (filled == 0) code.missing_share = 0;
-
   std::vector<std::size_t> kept(levels.size());
   std::iota(kept.begin(), kept.end(), 0);
-  std::erase_if(kept, [&](std::size_t level) { return shares[level] == 0; });
-  const auto by_name = [&](std::size_t a, std::size_t b) { return levels[a] < levels[b]; };
-  std::sort(kept.begin(), kept.end(), by_name);
+  std::erase_if(kept, [&](std::size_t level) { return counts[level] == 0; });
   const std::size_t seen = kept.size();
-  if (seen > most_levels) {
-    std::stable_sort(kept.begin(), kept.end(),
-                     [&](std::size_t a, std::size_t b) { return shares[a] > shares[b]; });
-    kept.resize(most_levels);
-    std::sort(kept.begin(), kept.end(), by_name);
+  if (seen == 0) code.missing_share = 0;
+  const auto leave_out = [&](std::string_view cause) {
+    code = {.name = code.name, .categorical = true, .used = false, .levels = {}, .shares = {}};
+    return fmt::format("left out, because its {} different values in {} rows {}", seen,
+                       std::accumulate(counts.begin(), counts.end(), Index{0}), cause);
+  };
+  if (rules.tidy) {
+    if (is_free_text(column, counts)) return leave_out("are identifiers or free text");
+    // Pooling a lone rare level, or all of them, would gain nothing.
+    const auto rare = [&](std::size_t level) { return is_rare(counts[level], rows.count); };
+    const auto scarce = static_cast<std::size_t>(std::count_if(kept.begin(), kept.end(), rare));
+    if (scarce > 1 && scarce < seen) std::erase_if(kept, rare);
   }
+
+  const auto by_name = [&](std::size_t a, std::size_t b) {
+    return std::pair(folded(levels[a]), levels[a]) < std::pair(folded(levels[b]), levels[b]);
+  };
+  const bool too_many = kept.size() > rules.most_levels;
+  if (too_many) {
+    std::sort(kept.begin(), kept.end(), [&](std::size_t a, std::size_t b) {
+      return std::tie(shares[b], levels[a]) < std::tie(shares[a], levels[b]);
+    });
+    kept.resize(rules.most_levels);
+  }
+  std::sort(kept.begin(), kept.end(), by_name);
   for (const std::size_t level : kept) {
     code.levels.push_back(levels[level]);
     code.shares.push_back(shares[level]);
   }
-
-  const double covered = std::accumulate(code.shares.begin(), code.shares.end(), 0.0);
-  const bool all_different = filled > 20 && std::cmp_equal(seen, filled);
-  if (all_different || (seen > most_levels && 2 * covered < 1 - code.missing_share)) {
-    code = {.name = code.name, .categorical = true, .used = false, .levels = {}, .shares = {}};
-    return fmt::format("left out, because its {} different values in {} rows are not categories",
-                       seen, filled);
-  }
-  if (seen == kept.size()) return {};
-  return fmt::format("only the {} commonest of its {} categories are told apart", most_levels,
+  if (!too_many) return {};
+  if (2 * std::accumulate(code.shares.begin(), code.shares.end(), 0.0) < 1 - code.missing_share)
+    return leave_out("are too many categories");
+  return fmt::format("only the {} commonest of its {} categories are told apart", rules.most_levels,
                      seen);
+}
+
+// A date has no outliers to speak of, and is scaled even where other numbers are not.
+void code_dates(ColumnCode& code, Moments& moments, const Column& seconds, const RowSet& rows) {
+  ThreadPool serial(1);
+  moments = column_moments(serial, Table({seconds}), rows)[0];
+  code_numbers(code, moments, Scaling::soft);
+  code.periods = calendar_periods(seconds, rows);
+}
+
+// Returns what the user should know, if anything.
+std::string code_column(ColumnCode& code, Moments& moments, const Table& table, Index col,
+                        const RowSet& rows, const EncoderRules& rules) {
+  const Column& column = table[col];
+  code.name = column.name();
+  code.dates = date_reading(table, col, rules.keep_dates);
+  code.categorical = column.is_categorical() && !code.dates;
+  if (code.categorical) return code_categories(code, input_categories(column), rows, rules);
+  if (code.dates && !rules.keep_dates) {
+    code.used = false;
+    return "left out, because it holds dates; the rows are taken in their own order, oldest first";
+  }
+  if (code.dates) {
+    code_dates(code, moments, seconds_of(table, col, *code.dates), rows);
+    return {};
+  }
+  if (table.cols() > 1 && !rules.keep_constant && numbers_rows(column)) {
+    code.used = false;
+    return "left out, because it only numbers the rows; to keep it, list it in `numeric`";
+  }
+  const bool soft = rules.scaling == Scaling::soft;
+  code_numbers(code, soft ? without_outliers(column, rows, moments) : moments, rules.scaling);
+  return {};
 }
 
 }  // namespace
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
                     const EncoderRules& rules, std::vector<std::string>& warnings) {
-  const Scaling scaling = rules.scaling;
-  const std::vector<Moments> moments = column_moments(pool, table, rows);
-  Encoder encoder{scaling, std::vector<ColumnCode>(table.cols())};
+  std::vector<Moments> moments = column_moments(pool, table, rows);
+  Encoder encoder{rules.scaling, std::vector<ColumnCode>(table.cols())};
+  std::vector<std::string> constant;
   for (Index col = 0; col < table.cols(); ++col) {
     ColumnCode& code = encoder.columns[col];
-    code.name = table[col].name();
-    code.categorical = table[col].is_categorical();
-    if (code.categorical) {
-      const std::string warning =
-          code_categories(code, input_categories(table[col]), rows, rules.most_levels);
-      if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
-    } else {
-      code_numbers(code,
-                   scaling == Scaling::soft ? without_outliers(table[col], rows, moments[col])
-                                            : moments[col],
-                   scaling);
-    }
-    const bool varies =
-        code.levels.size() > 1 || moments[col].deviation > 0 || code.missing_share > 0;
-    code.used = code.used && (varies || rules.keep_constant);
+    const std::string warning = code_column(code, moments[col], table, col, rows, rules);
+    if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
+    const bool varies = moments[col].deviation > 0 || code.missing_share > 0 ||
+                        (!code.shares.empty() && code.shares[0] < 1 - 1e-9);
+    if (!code.used || varies || code.levels.size() > 1 || rules.keep_constant) continue;
+    code.used = false;
+    if (!code.name.empty() && rules.tidy) constant.push_back(code.name);
   }
   if (encoder.width() == 0 && rules.needs_variety) {
     warnings.push_back(table.place() + ": no input varies, so the model is a constant");
+  } else if (!constant.empty()) {
+    const bool one = constant.size() == 1;
+    warnings.push_back(fmt::format("{}, column{} {}: left out, because {} constant", table.place(),
+                                   one ? "" : "s", quote_all(constant), one ? "it is" : "they are"));
   }
   return encoder;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "data/row_set.h"
+#include "data/targets.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -43,7 +43,7 @@ void stratify(std::vector<Index>& order, const Column& classes) {
 
 Table take_rows(const Table& table, std::span<const Index> rows) {
   std::vector<Column> columns;
-  for (const Column& column : table.columns()) columns.push_back(take_values(column, rows));
+  for (const Column& column : table.columns()) columns.push_back(take_values(column, rows).read_as(column.reading()));
   return Table(std::move(columns));
 }
 
@@ -55,7 +55,8 @@ Table row_range(const Table& table, Index first, Index count) {
 
 Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64_t seed,
                    Index repeat) {
-  const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
+  RowSet rows = weighted_rows(data.weights, data.inputs.rows());
+  drop_untargeted(data.targets, rows);
   std::vector<Index> order(rows.count);
   for (Index i = 0; i < rows.count; ++i) order[i] = rows[i];
   Stream(seed, Purpose::split, repeat).shuffle_front(order, rows.count);

@@ -91,6 +91,12 @@ Column Column::to_categories() const {
   return categories(name_, std::move(codes), std::move(levels), LabelType::number);
 }
 
+Column Column::read_as(Reading reading) const {
+  Column column = *this;
+  column.reading_ = reading;
+  return column;
+}
+
 Table::Table(std::vector<Column> columns, std::string source, std::vector<Index> lines)
     : columns_(std::move(columns)), source_(std::move(source)) {
   std::unordered_set<std::string_view> names;
@@ -120,18 +126,23 @@ Table Table::view(const float* values, Index rows, Index cols) {
   return view_columns(values, rows, cols);
 }
 
+std::vector<std::string> Table::names() const {
+  std::vector<std::string> names;
+  names.reserve(columns_.size());
+  for (const Column& column : columns_) names.push_back(column.name());
+  return names;
+}
+
 std::optional<Index> Table::find(std::string_view name) const {
   const auto found = std::find_if(columns_.begin(), columns_.end(),
                                   [&](const Column& column) { return column.name() == name; });
-  return found != columns_.end() ? std::optional(found - columns_.begin()) : std::nullopt;
+  if (found != columns_.end()) return found - columns_.begin();
+  return NameIndex(names()).find(std::string(name));
 }
 
 Index Table::require(std::string_view name) const {
   if (const auto col = find(name)) return *col;
-  std::vector<std::string> names;
-  names.reserve(columns_.size());
-  for (const Column& column : columns_) names.push_back(column.name());
-  fail<UsageError>("{}: there is no column {}; {}", place(), quote(name), suggest(name, names));
+  fail<UsageError>("{}: there is no column {}; {}", place(), quote(name), suggest(name, names()));
 }
 
 Table Table::select(const std::vector<std::string>& names) const {

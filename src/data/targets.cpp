@@ -1,8 +1,10 @@
 #include "data/targets.h"
 
+#include <numeric>
 #include <set>
 
 #include "core/fail.h"
+#include "core/limits.h"
 #include "core/option_access.h"
 #include "core/text.h"
 #include "data/encoder.h"
@@ -11,7 +13,6 @@
 namespace randlearn {
 namespace {
 
-constexpr std::size_t kMostClasses = 2000;
 
 bool is_two_valued(const Column& column, const RowSet& rows) {
   std::set<double> values;
@@ -28,6 +29,30 @@ bool is_classification(const Table& table, const Options& options, const RowSet&
 }
 
 }  // namespace
+
+std::string drop_untargeted(const Table& targets, RowSet& rows) {
+  std::vector<Index> kept;
+  std::string first;
+  if (rows.count > 0 && rows[rows.count - 1] >= targets.rows()) return {};  // for `check_targets`
+  for (Index i = 0; i < rows.count; ++i) {
+    Index col = 0;
+    while (col < targets.cols() && !targets[col].is_missing(rows[i])) ++col;
+    if (col < targets.cols() && first.empty()) {
+      first = targets.place(rows[i], col);
+      kept.resize(i);
+      std::iota(kept.begin(), kept.end(), 0);
+    } else if (col == targets.cols() && !first.empty()) {
+      kept.push_back(i);
+    }
+  }
+  if (first.empty()) return {};
+  if (kept.empty()) fail<DataError>("{}: the target is missing (NaN), here and in every row", first);
+  const Index total = rows.count;
+  rows = rows.subset(kept);
+  const Index dropped = total - rows.count;
+  return fmt::format("{}: the target is missing; {} such row{} of {} {} left out", first, dropped,
+                     dropped == 1 ? "" : "s", total, dropped == 1 ? "is" : "are");
+}
 
 void check_targets(const Table& inputs, const Table& targets, const RowSet& rows) {
   if (targets.cols() == 0) fail<UsageError>("there is no target column");

@@ -11,6 +11,9 @@
 
 namespace randlearn {
 
+/// Takes the rows with a missing target out of `rows`, and says how many there were, if any.
+std::string drop_untargeted(const Table& targets, RowSet& rows);
+
 /// Refuses tables that do not pair up row by row, and targets that are missing or infinite.
 void check_targets(const Table& inputs, const Table& targets, const RowSet& rows);
 

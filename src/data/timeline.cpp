@@ -1,12 +1,12 @@
 #include "data/timeline.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/dates.h"
+#include "data/roles.h"
 #include "data/split.h"
 
 namespace randlearn {
@@ -88,7 +88,7 @@ Spacing date_spacing(const std::vector<Moment>& moments, const std::string& patt
 
 // Day and month may be either way round, and where the clocks change, the rows may keep to local
 // time or to universal time. The most even reading wins.
-std::optional<Spacing> read_dates(std::vector<std::string> texts) {
+std::optional<Spacing> read_dates(std::vector<std::string> texts, Reading order) {
   std::vector<Moment> offsets;
   const std::string ending(split_zone(texts.back()).ending);
   for (std::string& text : texts) {
@@ -98,6 +98,7 @@ std::optional<Spacing> read_dates(std::vector<std::string> texts) {
   }
   std::optional<Spacing> best;
   for (const std::string& pattern : date_patterns(texts)) {
+    if (order > Reading::automatic && !has_order(pattern, order)) continue;
     for (const bool universal : {false, true}) {
       std::vector<Moment> moments;
       moments.reserve(texts.size());
@@ -123,7 +124,7 @@ std::vector<std::string> texts_of(const Table& table, Index col) {
 
 Spacing read_times(const Table& table, Index col) {
   const std::vector<std::string> texts = texts_of(table, col);
-  if (std::optional<Spacing> dates = read_dates(texts)) return std::move(*dates);
+  if (std::optional<Spacing> dates = read_dates(texts, table[col].reading())) return std::move(*dates);
   const std::vector<std::string> patterns =
       date_patterns({std::string(split_zone(texts[0]).local)});
   Values numbers;
@@ -147,11 +148,7 @@ Spacing read_times(const Table& table, Index col) {
 }
 
 bool counts_time(const Column& column) {
-  constexpr std::array<std::string_view, 14> kNames = {
-      "t",   "time", "timestamp", "date",   "year",  "month", "week",
-      "day", "hour", "step",      "period", "index", "ds",    "quarter"};
-  const bool named =
-      std::find(kNames.begin(), kNames.end(), lower_case(column.name())) != kNames.end();
+  const bool named = is_time_name(column.name()) || folded(column.name()) == "index";
   const double step = column.number(1) - column.number(0);
   for (Index row = 1; row < column.rows(); ++row) {
     const double next = column.number(row) - column.number(row - 1);
@@ -230,7 +227,7 @@ std::vector<double> Timeline::cycles() const {
 Index likely_times(const Table& table) {
   for (Index col = 0; col < table.cols(); ++col) {
     if (table[col].is_categorical() && table[col].levels().size() > 1 &&
-        read_dates(table[col].levels()))
+        read_dates(table[col].levels(), table[col].reading()))
       return col;
   }
   return table.cols() > 0 && table.rows() > 1 && !table[0].is_categorical() && counts_time(table[0])

@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "core/file.h"
 #include "core/text.h"
+#include "data/files/bytes.h"
 #include "data/forest.h"
 
 namespace randlearn {
@@ -37,11 +38,10 @@ bool is_one_document(std::string_view text) {
 
 class TreeFile {
  public:
-  explicit TreeFile(const std::string& path)
-      : bytes_(read_file(path)), text_(bytes_), name_(input_name(path)) {
-    if (text_.starts_with("\xEF\xBB\xBF")) text_.remove_prefix(3);
-    if (text_.find('\0') != std::string_view::npos)
-      fail<DataError>("{}: this is not UTF-8 text; save it as UTF-8", name_);
+  explicit TreeFile(const std::string& path) : bytes_(read_file(path)), name_(input_name(path)) {
+    ReadReport report;
+    decompress(bytes_, name_, report);
+    text_ = decode(bytes_, "", name_, report);
   }
 
   Dataset read() {
@@ -131,7 +131,7 @@ class TreeFile {
     return Table({Column::categories("target", std::move(codes), std::move(names))}, name_, lines_);
   }
 
-  std::string bytes_;
+  Bytes bytes_;
   std::string_view text_;
   std::string name_;
   Forest forest_;

@@ -128,7 +128,8 @@ Metrics evaluate(const Model& model, const Dataset& data, const Options& options
                  const Monitor& monitor) {
   require_readout(state_of(model));
   if (state_of(model).recurrence) return reservoir_errors(model, data, options, monitor);
-  const RowSet rows = weighted_rows(data.weights, data.inputs.rows());
+  RowSet rows = weighted_rows(data.weights, data.inputs.rows());
+  drop_untargeted(data.targets, rows);
   check_targets(data.inputs, data.targets, rows);
   const Table targets = matched_targets(model.info(), data.targets);
   return errors_of(model, model.predict(data.inputs, options, monitor), targets, rows);

@@ -12,6 +12,7 @@
 #include "models/elm.h"
 #include "models/ensemble.h"
 #include "models/growing.h"
+#include "models/memory.h"
 #include "models/model_state.h"
 #include "models/parts.h"
 #include "models/pruned.h"
@@ -116,17 +117,22 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
                      const ModelState* start) {
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
+  ModelParts parts;
+  FitReport& report = parts.info.report;
+  const Index given = rows.count;
+  if (const std::string note = drop_untargeted(data.targets, rows); !note.empty())
+    report.warnings.push_back(note);
+  report.rows_without_target = given - rows.count;
   check_targets(data.inputs, data.targets, rows);
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   const Targets targets(context.pool(), data.targets, options, rows);
 
-  ModelParts parts;
-  FitReport& report = parts.info.report;
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows,
                               {scaling, has_own_weights(options)}, report.warnings);
   report.rows = rows.count;
   if (start != nullptr) keep_encoder(parts, *start, data.inputs);
   guard_against_copies(data, options, rows, report);
+  require_fit_memory(context, options, {rows.count, parts.encoder.width(), targets.outputs()});
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
   const Training training{table, targets, rows, sampler};
@@ -156,6 +162,7 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
   FitReport& report = parts.info.report;
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows,
                               {scaling_of(options), has_own_weights(options)}, report.warnings);
+  require_fit_memory(context, options, {rows.count, parts.encoder.width(), 0});
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
   Network network = fit_drawn_layer(context, table, sampler, options,

@@ -2,7 +2,7 @@
 
 #include "backend/backend.h"
 #include "backend/cpu/layer_kernel.h"
-#include "core/thread_count.h"
+#include "core/machine.h"
 #include "linalg/blas_threads.h"
 
 namespace randlearn {

@@ -37,6 +37,11 @@ inline std::span<const std::string_view> enum_names(Scaling /*tag*/) {
   return kNames;
 }
 
+inline std::span<const std::string_view> enum_names(Reading /*tag*/) {
+  static constexpr std::array<std::string_view, 6> kNames = {"as_is", "automatic", "dmy", "mdy", "ymd", "seconds"};
+  return kNames;
+}
+
 template <class E>
 concept NamedEnum = requires(E value) {
   enum_names(value);
@@ -63,13 +68,13 @@ namespace randlearn {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronGroup, activation, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnCode, name, categorical, used, low, high, centre, scale,
-                                   fill, levels, shares, missing_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, used, low, high, centre, scale, fill, dates, periods, levels, shares, missing_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileHabits, columns, missing)
 // A file may lack the fields of methods other than its own.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, alpha, alpha_at_edge, loo_error,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, rows_without_target, alpha, alpha_at_edge, loo_error,
                                                 loo_accuracy, loo_rows, precision, solver,
                                                 sketch_size, plasticity_mean, members,
                                                 dropped_members, stopped_by, cost, epsilon,
@@ -77,7 +82,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, alpha, alpha_at
                                                 washout, sequences, validation_error,
                                                 validation_accuracy, validation_rows, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
-                                                per_sequence, sequence_column, report)
+                                                per_sequence, sequence_column, file, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, direct, output, feedback, overlap, opening)

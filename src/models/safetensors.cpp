@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.h"
+#include "core/limits.h"
 #include "core/text.h"
 
 namespace randlearn {
@@ -69,6 +70,10 @@ std::string Safetensors::to_bytes() const {
   std::string text = header.dump();
   text.append(-text.size() % sizeof(double), ' ');
   const Size length = text.size();
+  if (length > kLongestModelHeader) {
+    fail<DataError>("the model's header would take {} bytes, but the limit is {}; leave out columns",
+                    length, kLongestModelHeader);
+  }
   std::string bytes(reinterpret_cast<const char*>(&length), sizeof(length));
   bytes.reserve(sizeof(length) + length + offset);
   bytes += text;
@@ -86,6 +91,10 @@ Safetensors Safetensors::from_bytes(std::string_view bytes) {
   bytes.remove_prefix(sizeof(length));
   if (bytes.front() != '{') {
     fail<DataError>("this is not a randlearn model: it has no safetensors header");
+  }
+  if (length > kLongestModelHeader) {
+    fail<DataError>("the file is damaged: its header claims {} bytes, but the limit is {}", length,
+                    kLongestModelHeader);
   }
   if (length > bytes.size()) {
     fail<DataError>("the file is truncated: its header needs {} bytes, but only {} are left",

@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "core/file.h"
-#include "core/thread_count.h"
+#include "core/machine.h"
 #include "core/thread_pool.h"
 #include "support.h"
 
@@ -60,7 +60,7 @@ TEST(OutputFile, AFailedWriteLeavesTheOldFileAndNoOther) {
   setrlimit(RLIMIT_FSIZE, &before);
   std::signal(SIGXFSZ, handler);
   EXPECT_TRUE(refused);
-  EXPECT_EQ(read_file(path), "old");
+  EXPECT_EQ(std::string(read_file(path)), "old");
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 

@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "data/moments.h"
+#include "models/memory.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -66,8 +67,9 @@ SequenceData::SequenceData(Context& context, const Dataset& data, Options given,
   // The shapes of trees, and feedback, carry something even if no input varies.
   const EncoderRules rules{scaling_of(options), has_own_matrices(options),
                            method == "tree-esn" ? kMostLabels : EncoderRules().most_levels,
-                           !feedback && per_step};
+                           !feedback && per_step, false, method != "tree-esn"};
   encoder = fit_encoder(context.pool(), steps, {steps.rows()}, rules, warnings);
+  require_fit_memory(context, options, {rows.count, encoder.width(), targets->outputs()});
   inputs.emplace(encoder, steps, method == "tree-esn");
 }
 

@@ -1,0 +1,143 @@
+#include "data/calendar.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "data/dates.h"
+#include "data/typing.h"
+
+namespace randlearn {
+namespace {
+
+constexpr double kWeek = 7 * kDay;
+constexpr double kYear = 365.2425 * kDay;
+
+bool is_order(Reading reading) {
+  return reading == Reading::day_first || reading == Reading::month_first ||
+         reading == Reading::year_first;
+}
+
+// The levels of a column, read in one order.
+struct Attempt {
+  Reading order;
+  std::vector<double> seconds = {};
+  Index strays = 0;
+  std::int32_t first_stray = -1;
+
+  Attempt(const Column& column, Reading order) : order(order) {
+    DateReader reader(order);
+    for (const std::string& level : column.levels()) {
+      const bool gap = is_gap(trim(level));
+      const std::optional<Moment> moment = gap ? std::nullopt : reader.read(level);
+      if (!moment && !gap && strays++ == 0) first_stray = static_cast<std::int32_t>(seconds.size());
+      seconds.push_back(moment ? static_cast<double>(*moment) : NAN);
+    }
+  }
+
+  void refuse_strays(const Table& table, Index col, const Column& column) const {
+    if (strays == 0) return;
+    fail<DataError>(
+        "{}: {} is not a date like the others; correct it, list it in `missing`, or name the "
+        "`date_order`",
+        table.place(first_row_of(column, first_stray), col), quote(column.levels()[first_stray]));
+  }
+};
+
+bool is_mostly_dates(const std::vector<std::string>& levels) {
+  const std::size_t step = levels.size() / 20 + 1;
+  Index balance = 0;
+  for (std::size_t i = 0; i < levels.size(); i += step) {
+    if (!is_gap(trim(levels[i]))) balance += is_date(levels[i]) ? 1 : -2;
+  }
+  return balance > 0;
+}
+
+// Such as 20241231.
+bool holds_compact_dates(const Column& column) {
+  Index count = 0;
+  for (Index row = 0; row < column.rows(); ++row) {
+    if (column.is_missing(row)) continue;
+    const double value = column.number(row);
+    if (!(value > 1900e4 && value < 2100e4) || !parse_date(format_number(value), "%Y%m%d"))
+      return false;
+    ++count;
+  }
+  return count >= (folded(column.name()).find("date") != std::string::npos ? 1 : 30);
+}
+
+}  // namespace
+
+std::optional<Reading> date_reading(const Table& table, Index col, bool strict) {
+  const Column& column = table[col];
+  const Reading given = column.reading();
+  if (given == Reading::as_is) return std::nullopt;
+  if (!column.is_categorical()) {
+    if (given == Reading::seconds) return given;
+    return holds_compact_dates(column) ? std::optional(Reading::automatic) : std::nullopt;
+  }
+  if (!is_mostly_dates(column.levels())) return std::nullopt;
+  if (!strict) return given;
+  // Dates whose spelling leaves no doubt need no order.
+  const Attempt plain(column, is_order(given) ? given : Reading::automatic);
+  if (is_order(given)) plain.refuse_strays(table, col, column);
+  if (plain.strays == 0) return plain.order;
+
+  const Attempt days(column, Reading::day_first);
+  const Attempt months(column, Reading::month_first);
+  if (days.strays == 0 && months.strays == 0) {
+    const auto same = [](double a, double b) { return a == b || std::isnan(a); };
+    const auto level = static_cast<std::int32_t>(
+        std::mismatch(days.seconds.begin(), days.seconds.end(), months.seconds.begin(), same).first -
+        days.seconds.begin());
+    // Points are for the day first wherever they are usual.
+    if (level == std::ssize(days.seconds) || column.levels()[level].find('.') < 3) return days.order;
+    fail<DataError>("{}: {} may have the day or the month first; set `date_order` to dmy or mdy",
+                    table.place(first_row_of(column, level), col), quote(column.levels()[level]));
+  }
+  const Attempt& best = days.strays <= months.strays ? days : months;
+  if (best.strays > 0 && Attempt(column, Reading::year_first).strays == 0) return Reading::year_first;
+  best.refuse_strays(table, col, column);
+  return best.order;
+}
+
+Column seconds_of(const Table& table, Index col, Reading order) {
+  if (table[col].reading() == Reading::seconds && !table[col].is_categorical()) return table[col];
+  const Column column = table[col].to_categories();
+  if (is_order(column.reading())) order = column.reading();
+  Attempt attempt(column, order);
+  if (attempt.strays > 0 && !is_order(order)) {
+    const Table alone({column.read_as(Reading::automatic)}, table.place());
+    attempt = Attempt(column, date_reading(alone, 0).value_or(order));
+  }
+  attempt.refuse_strays(table, col, column);
+  std::vector<double> seconds(column.rows());
+  for (Index row = 0; row < column.rows(); ++row)
+    seconds[row] = column.is_missing(row) ? NAN : attempt.seconds[column.code(row)];
+  return Column::numbers(column.name(), std::move(seconds));
+}
+
+std::vector<double> calendar_periods(const Column& seconds, const RowSet& rows) {
+  std::vector<double> times;
+  for (Index i = 0; i < rows.count; ++i) {
+    if (!seconds.is_missing(rows[i])) times.push_back(seconds.number(rows[i]));
+  }
+  std::sort(times.begin(), times.end());
+  times.erase(std::unique(times.begin(), times.end()), times.end());
+  if (times.size() < 2) return {};
+  const double span = times.back() - times.front();
+  double least_gap = span;
+  for (std::size_t i = 1; i < times.size(); ++i)
+    least_gap = std::min(least_gap, times[i] - times[i - 1]);
+  const auto moves_in = [&](double period) {
+    return std::any_of(times.begin(), times.end(),
+                       [&](double time) { return std::fmod(time - times[0], period) != 0; });
+  };
+  std::vector<double> periods;
+  if (span > kDay / 2 && moves_in(kDay)) periods.push_back(kDay);
+  if (span > kWeek && least_gap < 4 * kWeek && moves_in(kWeek)) periods.push_back(kWeek);
+  if (span > 0.9 * kYear && least_gap < 0.9 * kYear) periods.push_back(kYear);
+  return periods;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <forward_list>
+#include <unordered_set>
+
+#include "core/fail.h"
+#include "core/limits.h"
+#include "core/text.h"
+#include "data/files/bytes.h"
+#include "data/files/reader.h"
+#include "data/files/records.h"
+
+namespace randlearn {
+namespace {
+
+struct Attribute {
+  enum class Kind { numeric, nominal, string, date };
+
+  std::string name;
+  Kind kind = Kind::string;
+  std::unordered_set<std::string_view> values = {};  // of a nominal one
+  std::string_view zero = "0";                       // what a sparse row leaves out
+  Reading order = Reading::automatic;                // of a date's parts
+  std::vector<double> numbers = {};
+  TextCollector texts = {};
+};
+
+// As in Weka, commas and spaces both end a word, and % starts a comment.
+class ArffReader {
+ public:
+  ArffReader(std::string_view text, const FileReading& file) : text_(text), file_(file) {}
+
+  Table read() {
+    while (next_line()) {
+      const std::string keyword = lower_case(word());
+      if (keyword == "@data") break;
+      if (keyword == "@attribute") {
+        read_attribute();
+      } else if (keyword != "@relation") {
+        refuse(fmt::format("expected @attribute or @data, but found {}", quote(keyword)));
+      }
+    }
+    if (attributes_.empty()) refuse("there is no @attribute");
+    // A sparse row stands for many more bytes than it has.
+    if (text_.find('{') != std::string_view::npos)
+      file_.require_room(count_line_ends(text_), std::ssize(attributes_));
+    while (next_line()) {
+      lines_.push_back(number_);
+      take('{') ? read_sparse_row() : read_row();
+    }
+    if (lines_.empty()) fail<DataError>("{}: there is a header, but no rows", file_.source);
+    return assemble();
+  }
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const {
+    fail<DataError>("{}, line {}: {}", file_.source, number_, cause);
+  }
+
+  bool next_line() {
+    while (!text_.empty()) {
+      line_ = take_line(text_);
+      ++number_;
+      if (!at_end()) return true;
+    }
+    return false;
+  }
+
+  bool at_end() {
+    line_ = trim(line_);
+    return line_.empty() || line_[0] == '%';
+  }
+
+  bool take(char c) {
+    if (at_end() || line_[0] != c) return false;
+    line_.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view quoted_word() {
+    std::string& plain = unescaped_.emplace_front();
+    for (std::size_t i = 1; i < line_.size(); ++i) {
+      if (line_[i] == line_[0]) {
+        line_.remove_prefix(i + 1);
+        return plain;
+      }
+      const bool escaped = line_[i] == '\\' && i + 1 < line_.size();
+      const char c = line_[escaped ? ++i : i];
+      const std::size_t control = escaped ? std::string_view("nrt").find(c) : std::string_view::npos;
+      plain += control != std::string_view::npos ? "\n\r\t"[control] : c;
+    }
+    refuse("a quote is never closed");
+  }
+
+  // Takes the comma after it too. In a list with commas, a word may have spaces without quotes.
+  std::string_view word(bool listed = false) {
+    if (at_end()) return {};
+    std::string_view found = line_.substr(0, line_.find_first_of(listed ? ",{}%" : ", \t{}%"));
+    if (line_[0] == '\'' || line_[0] == '"') {
+      found = quoted_word();
+    } else {
+      line_.remove_prefix(found.size());
+    }
+    check_cell_length(found, file_.source, number_);
+    if (!take(',') && found.empty() && !at_end() && line_[0] == '{') refuse("a { is out of place");
+    return trim(found);
+  }
+
+  void read_attribute() {
+    if (attributes_.size() == kMostColumns) refuse_many_columns(file_.source, number_);
+    Attribute& attribute = attributes_.emplace_back(Attribute{std::string(word())});
+    if (attribute.name.empty()) refuse("the attribute has no name");
+    if (take('{')) {
+      attribute.kind = Attribute::Kind::nominal;
+      const bool listed = line_.find(',') != std::string_view::npos;
+      while (!take('}')) {
+        if (at_end() && !next_line()) refuse("the list of values is never closed");
+        if (line_[0] == '}') continue;
+        const std::string_view value = word(listed);
+        if (attribute.values.empty()) attribute.zero = value;
+        attribute.values.insert(value);
+      }
+      return;
+    }
+    const std::string type = lower_case(split(word(), "[(")[0]);
+    if (type == "numeric" || type == "real" || type == "integer") {
+      attribute.kind = Attribute::Kind::numeric;
+    } else if (type == "date") {
+      const std::string_view form = word();
+      attribute.kind = Attribute::Kind::date;
+      if (form.starts_with('d')) attribute.order = Reading::day_first;
+      if (form.starts_with('M')) attribute.order = Reading::month_first;
+      if (form.starts_with('y')) attribute.order = Reading::year_first;
+    } else if (type != "string") {
+      refuse(fmt::format("the type {} is not numeric, string, date or a list", quote(type)));
+    }
+  }
+
+  void add(Attribute& attribute, std::string_view cell) {
+    const bool missing = cell.empty() || cell == "?" || file_.missing.has(cell);
+    const auto refuse_cell = [&](std::string_view cause) {
+      fail<DataError>("{}, line {}, column {}: {} is not {}; correct it, or list it in `missing`",
+                      file_.source, number_, quote(attribute.name), quote(cell), cause);
+    };
+    if (attribute.kind == Attribute::Kind::numeric) {
+      const std::optional<double> number = parse_number(cell);
+      if (!number && !missing && !is_gap(cell)) refuse_cell("a number");
+      attribute.numbers.push_back(missing ? NAN : number.value_or(NAN));
+    } else if (missing) {
+      attribute.texts.add_missing();
+    } else {
+      if (attribute.kind == Attribute::Kind::nominal && !attribute.values.contains(cell))
+        refuse_cell("among the attribute's values");
+      attribute.texts.add(cell);
+    }
+  }
+
+  void read_row() {
+    const auto commas = static_cast<std::size_t>(std::count(line_.begin(), line_.end(), ','));
+    const bool listed = commas > 0 && commas + 1 >= attributes_.size();
+    std::size_t count = 0;
+    for (; !at_end(); ++count) {
+      if (line_[0] == '{' || line_[0] == '}') refuse("row weights in braces are not supported");
+      const std::string_view cell = word(listed);
+      if (count < attributes_.size()) add(attributes_[count], cell);
+    }
+    if (count != attributes_.size()) {
+      refuse(fmt::format("the row has {} values, but there are {} attributes", count,
+                         attributes_.size()));
+    }
+  }
+
+  void read_sparse_row() {
+    std::size_t col = 0;
+    const auto fill_to = [&](std::size_t end) {
+      for (; col < end; ++col) add(attributes_[col], attributes_[col].zero);
+    };
+    while (!take('}')) {
+      const std::string_view spelt = word();
+      const double index = parse_number(spelt).value_or(-1);
+      if (!(index >= static_cast<double>(col) && index < static_cast<double>(attributes_.size()))) {
+        refuse(fmt::format("expected an index from {} to {}, or }}, but found {}", col,
+                           attributes_.size() - 1, quote(spelt)));
+      }
+      fill_to(static_cast<std::size_t>(index));
+      add(attributes_[col++], word());
+    }
+    fill_to(attributes_.size());
+    if (!at_end()) refuse("row weights in braces are not supported");
+  }
+
+  Column finish(Attribute& attribute, Wanted wanted) {
+    if (attribute.kind == Attribute::Kind::numeric)
+      return file_.numbers(attribute.name, std::move(attribute.numbers), wanted);
+    const bool declared = attribute.kind == Attribute::Kind::nominal && wanted != Wanted::numbers;
+    const bool is_date = attribute.kind == Attribute::Kind::date && wanted != Wanted::numbers;
+    const Column column = file_.texts(std::move(attribute.texts).finish(attribute.name, file_.source),
+                                {file_.missing, declared || is_date ? Wanted::texts : wanted},
+                                lines_, file_.report.warnings);
+    return is_date && wanted == Wanted::anything ? column.read_as(attribute.order) : column;
+  }
+
+  Table assemble() {
+    std::vector<std::string> names;
+    names.reserve(attributes_.size());
+    for (const Attribute& attribute : attributes_) names.push_back(attribute.name);
+    const std::vector<Wanted> wanted = file_.wanted(names);
+    std::vector<Column> columns;
+    for (std::size_t col = 0; col < names.size(); ++col)
+      columns.push_back(finish(attributes_[col], wanted[col]));
+    file_.report.header = true;
+    file_.report.target = names.back();
+    return Table(std::move(columns), file_.source, std::move(lines_));
+  }
+
+  std::string_view text_;
+  const FileReading& file_;
+  std::string_view line_;
+  Index number_ = 0;
+  std::forward_list<std::string> unescaped_;
+  std::vector<Attribute> attributes_;
+  std::vector<Index> lines_;
+};
+
+}  // namespace
+
+bool is_arff(std::string_view text) {
+  while (!text.empty()) {
+    const std::string_view line = trim(take_line(text));
+    if (line.empty() || line[0] == '%') continue;
+    const std::string start = lower_case(line.substr(0, 10));
+    return start.starts_with("@relation") || start == "@attribute";
+  }
+  return false;
+}
+
+Table read_arff(std::string_view text, const FileReading& file) {
+  return ArffReader(text, file).read();
+}
+
+}  // namespace randlearn

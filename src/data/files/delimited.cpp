@@ -1,0 +1,254 @@
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <utility>
+
+#include "core/fail.h"
+#include "core/machine.h"
+#include "core/thread_pool.h"
+#include "data/files/bytes.h"
+#include "data/files/layout.h"
+#include "data/files/records.h"
+
+// The body is cut into chunks of whole records, which threads parse straight into the columns. A
+// column is first tried as plain numbers. Any other is collected as text, on a second pass if the
+// first rows did not show it, and is then typed by its different cells.
+
+namespace randlearn {
+namespace {
+
+constexpr std::size_t kChunkBytes = 1 << 20;
+
+struct Chunk {
+  std::string_view text;
+  Index line = 0;
+  Index first = 0;  // its place in the columns, which leave room for a row on each line
+  Index room = 0;
+  Index rows = 0;
+  Index filled = 0;  // its rows up to the last that is not empty
+};
+
+enum class Pass : char { skip, numbers, texts };
+
+enum class Row { filled, empty, partial };  // the last is empty, and has too few cells
+
+// What a pass of numbers met in a column.
+enum Seen : unsigned char { kNumber = 1, kGap = 2, kWord = 4 };
+
+std::vector<double> large_vector(Index size) {
+  std::vector<double> values;
+  values.reserve(size);
+  prefer_huge_pages(values.data(), size * sizeof(double));
+  values.resize(size);
+  return values;
+}
+
+class DelimitedReader {
+ public:
+  DelimitedReader(std::string_view text, const FileReading& file)
+      : file_(file),
+        layout_(find_layout(text, file)),
+        width_(std::ssize(layout_.names)),
+        wanted_(file.wanted(layout_.names)),
+        pool_(file.plan.threads > 0 ? file.plan.threads : default_threads()),
+        passes_(width_),
+        seen_(width_),
+        numbers_(width_),
+        texts_(width_) {}
+
+  Table read() {
+    cut_chunks();
+    for (Index col = 0; col < width_; ++col) {
+      const bool may_be_numbers = wanted_[col] == Wanted::anything || wanted_[col] == Wanted::numbers;
+      passes_[col] = may_be_numbers && layout_.numeric[col] != 0 ? Pass::numbers : Pass::texts;
+    }
+    parse();
+    for (Index col = 0; col < width_; ++col) {
+      const bool has_words = (seen_[col] & kWord) != 0 || seen_[col] == kGap;
+      passes_[col] = has_words ? Pass::texts : Pass::skip;
+      if (has_words) numbers_[col] = {};
+    }
+    if (std::count(passes_.begin(), passes_.end(), Pass::texts) > 0) parse();
+    drop_trailing_rows();
+    close_gaps(lines_);
+    if (lines_.empty()) fail<DataError>("{}: there is a header, but no rows", file_.source);
+    return assemble();
+  }
+
+ private:
+  void cut_chunks() {
+    for (std::string_view rest = layout_.body; !rest.empty();) {
+      chunks_.push_back({rest.substr(0, whole_records(rest, layout_.delimiter, kChunkBytes))});
+      rest.remove_prefix(chunks_.back().text.size());
+    }
+    pool_.run(std::ssize(chunks_), [&](Index i, int /*worker*/) {
+      chunks_[i].line = count_line_ends(chunks_[i].text);
+    });
+    Index line = layout_.line;
+    for (Chunk& chunk : chunks_) {
+      chunk.first = room_;
+      chunk.room = std::min(chunk.line, std::ssize(chunk.text) / width_) + 1;
+      room_ += chunk.room;
+      line += std::exchange(chunk.line, line);
+    }
+    file_.require_room(room_, width_);
+    lines_.resize(room_);
+  }
+
+  void parse() {
+    pool_.run(width_, [&](Index col, int /*worker*/) {
+      if (passes_[col] == Pass::numbers) numbers_[col] = large_vector(room_);
+      if (passes_[col] == Pass::texts) texts_[col].resize(room_);
+    });
+    const std::size_t earlier = records_.size();
+    for (const Chunk& chunk : chunks_)
+      records_.emplace_back(chunk.text, layout_.delimiter, file_.source, chunk.line);
+    const Index count = std::ssize(chunks_);
+    const Index round = Index{16} * pool_.threads();
+    for (Index first = 0; first < count; first += round) {
+      if (file_.monitor)
+        file_.monitor("reading", static_cast<double>(first) / static_cast<double>(count));
+      pool_.run(std::min(round, count - first), [&](Index i, int /*worker*/) {
+        // Moved, so that threads do not write to neighbouring memory.
+        Records records = std::move(records_[earlier + first + i]);
+        parse_chunk(records, chunks_[first + i]);
+        records_[earlier + first + i] = std::move(records);
+      });
+    }
+  }
+
+  void parse_chunk(Records& records, Chunk& chunk) {
+    std::vector<unsigned char> seen(width_);
+    Index rows = 0;
+    while (!records.done()) {
+      const Index line = records.line();
+      const Index row = chunk.first + rows;
+      const bool blank = records.blank_line();
+      if (blank && width_ > 1) continue;
+      // In a lone column, a blank line is a missing value.
+      if (blank) take("", 0, row, seen[0]);
+      const Row kind = blank ? Row::empty : parse_row(records, row, seen);
+      const bool counts = kind == Row::filled || (width_ == 1 && !blank);
+      if (!counts && width_ > 1 && (kind == Row::partial || !file_.plan.keep_empty_rows)) continue;
+      lines_[row] = line;
+      ++rows;
+      if (counts) chunk.filled = rows;
+    }
+    chunk.rows = rows;
+    for (Index col = 0; col < width_; ++col) seen_[col] |= seen[col];
+  }
+
+  Row parse_row(Records& records, Index row, std::vector<unsigned char>& seen) {
+    const Index line = records.line();
+    const char decimal = layout_.decimal.value_or('.');
+    bool filled = false;
+    Index used = 0;
+    Index col = 0;
+    do {
+      double value = 0;
+      if (col >= width_) {
+        if (!records.cell().empty()) used = col + 1;
+      } else if (passes_[col] == Pass::numbers && records.number(decimal, value)) {
+        numbers_[col][row] = value;
+        seen[col] |= kNumber;
+        filled = true;
+      } else {
+        filled = take(records.cell(), col, row, seen[col]) || filled;
+      }
+      ++col;
+    } while (records.more());
+    if (used > 0 || (filled && col < width_)) refuse_width(line, std::max(used, filled ? col : 0));
+    if (filled) return Row::filled;
+    return col < width_ ? Row::partial : Row::empty;
+  }
+
+  // Returns whether the cell has something in it.
+  bool take(std::string_view cell, Index col, Index row, unsigned char& seen) {
+    if (passes_[col] == Pass::texts) texts_[col][row] = cell;
+    if (passes_[col] != Pass::numbers || (seen & kWord) != 0) return !cell.empty();
+    double& value = numbers_[col][row] = NAN;
+    if (is_standard_missing(cell) || file_.missing.has(cell)) return !cell.empty();
+    const char decimal = layout_.decimal.value_or('.');
+    Records alone(cell, '\n', file_.source);
+    if (alone.number(decimal, value) && alone.done()) {
+      seen |= kNumber;
+    } else {
+      value = NAN;
+      seen |= is_gap(cell) ? kGap : kWord;
+    }
+    return true;
+  }
+
+  [[noreturn]] void refuse_width(Index line, Index cells) const {
+    fail<DataError>("{}, line {}: the row has {} cell{}, but the {} has {}; {}", file_.source, line,
+                    cells, cells == 1 ? "" : "s", file_.report.header ? "header" : "first row",
+                    width_,
+                    cells > width_ ? "quote any cell that holds the `delimiter`"
+                                   : "remove the row, or leave a missing value as an empty cell");
+  }
+
+  void drop_trailing_rows() {
+    for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend(); ++chunk) {
+      chunk->rows = chunk->filled;
+      if (chunk->rows > 0) return;
+    }
+  }
+
+  template <class T>
+  void close_gaps(std::vector<T>& values) const {
+    auto end = values.begin();
+    for (const Chunk& chunk : chunks_) {
+      const auto first = values.begin() + chunk.first;
+      end = end == first ? end + chunk.rows : std::copy(first, first + chunk.rows, end);
+    }
+    values.erase(end, values.end());
+  }
+
+  Column finish_column(Index col, std::vector<std::string>& warnings) {
+    const std::string& name = layout_.names[col];
+    if (texts_[col].empty()) {
+      close_gaps(numbers_[col]);
+      return file_.numbers(name, std::move(numbers_[col]), wanted_[col]);
+    }
+    close_gaps(texts_[col]);
+    TextCollector collector;
+    for (const std::string_view cell : std::exchange(texts_[col], {})) collector.add(cell);
+    TypingRules rules{file_.missing, wanted_[col], {}, layout_.decimal, std::nullopt};
+    if (layout_.delimiter == ',' || layout_.delimiter == ';')
+      rules.guessed_decimal = layout_.delimiter == ',' ? '.' : ',';
+    return file_.texts(std::move(collector).finish(name, file_.source), rules, lines_, warnings);
+  }
+
+  Table assemble() {
+    std::vector<Column> columns(width_, Column::numbers("", {}));
+    std::vector<std::vector<std::string>> warnings(width_);
+    pool_.run(width_, [&](Index col, int /*worker*/) {
+      columns[col] = finish_column(col, warnings[col]);
+    });
+    for (const std::vector<std::string>& some : warnings)
+      file_.report.warnings.insert(file_.report.warnings.end(), some.begin(), some.end());
+    return Table(std::move(columns), file_.source, std::move(lines_));
+  }
+
+  const FileReading& file_;
+  Layout layout_;
+  Index width_;
+  std::vector<Wanted> wanted_;
+  ThreadPool pool_;
+  std::vector<Chunk> chunks_;
+  std::deque<Records> records_;  // which hold the cells that had quotes in them
+  Index room_ = 0;
+  std::vector<Pass> passes_;
+  std::vector<std::atomic<unsigned char>> seen_;
+  std::vector<std::vector<double>> numbers_;
+  std::vector<std::vector<std::string_view>> texts_;
+  std::vector<Index> lines_;
+};
+
+}  // namespace
+
+Table read_delimited(std::string_view text, const FileReading& file) {
+  return DelimitedReader(text, file).read();
+}
+
+}  // namespace randlearn

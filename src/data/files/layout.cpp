@@ -1,0 +1,332 @@
+#include "data/files/layout.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "data/dates.h"
+#include "data/files/bytes.h"
+#include "data/files/records.h"
+
+namespace randlearn {
+namespace {
+
+using Rows = std::span<const SampleRow>;
+
+enum class Kind { gap, value, word };  // a value is a number or a date
+
+Kind kind_of(const SampleRow& row, Index col, const MissingValues& missing) {
+  if (col >= std::ssize(row.cells)) return Kind::gap;
+  const std::string& cell = row.cells[col];
+  if (WrittenNumber(cell)) return Kind::value;
+  if (is_gap(cell) || missing.has(cell)) return Kind::gap;
+  return is_date(cell) ? Kind::value : Kind::word;
+}
+
+// How a row compares with those below it.
+struct Contrast {
+  Index words = 0;        // over columns of values
+  Index values = 0;       // likewise
+  Index text_columns = 0;
+  Index recurring = 0;  // of its cells over those
+  std::vector<double> numbers;
+  bool fractions_below = false;
+
+  Contrast(Rows rows, Index width, const MissingValues& missing) {
+    const Rows below = rows.subspan(1, std::min<std::size_t>(rows.size() - 1, 50));
+    for (Index col = 0; col < std::min(width, std::ssize(rows[0].cells)); ++col)
+      add(rows[0], below, col, missing);
+  }
+
+  void add(const SampleRow& top, Rows below, Index col, const MissingValues& missing) {
+    std::array<Index, 3> kinds{};
+    bool recurs = false;
+    for (const SampleRow& row : below) {
+      if (col >= std::ssize(row.cells)) continue;
+      ++kinds[static_cast<int>(kind_of(row, col, missing))];
+      recurs = recurs || row.cells[col] == top.cells[col];
+      fractions_below = fractions_below || row.cells[col].find_first_of(".,") != std::string::npos;
+    }
+    const Kind kind = kind_of(top, col, missing);
+    if (kinds[1] <= kinds[2] && (kinds[2] > 0 || kind != Kind::value)) {
+      ++text_columns;
+      recurring += recurs && kind != Kind::gap ? 1 : 0;
+      return;
+    }
+    words += kind == Kind::word ? 1 : 0;
+    values += kind == Kind::value ? 1 : 0;
+    if (const auto number = parse_number(top.cells[col])) numbers.push_back(*number);
+  }
+
+  // As wavelengths do.
+  [[nodiscard]] bool rises() const {
+    return std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal()) == numbers.end();
+  }
+
+  // As years do, and the default names of a data frame.
+  [[nodiscard]] bool counts() const {
+    if (numbers.size() < (fractions_below ? 2 : 4) || std::ssize(numbers) != values) return false;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (numbers[i] != std::floor(numbers[0]) + static_cast<double>(i)) return false;
+    }
+    return numbers[0] == 0 || numbers[0] == 1 || numbers.size() >= 4;
+  }
+};
+
+class LayoutFinder {
+ public:
+  LayoutFinder(std::string_view text, const FileReading& file)
+      : text_(text), file_(file), plan_(file.plan) {}
+
+  Layout find() {
+    skip_preamble();
+    layout_.delimiter = delimiter_ ? *delimiter_ : find_delimiter(text_, file_);
+    std::string fault;
+    sample_ = sample_rows(text_, layout_.delimiter, file_.source, line_, fault);
+    if (sample_.size() < 2 && !fault.empty()) throw DataError(fault);
+    if (sample_.empty()) fail<DataError>("{}: there are no rows", file_.source);
+    measure();
+    Rows rows = find_start();
+    ReadReport& report = file_.report;
+    report.skip = rows[0].line - 1;
+    report.header = has_header(rows);
+    if (report.header) {
+      take_header(rows[0]);
+      rows = rows.subspan(1);
+    } else {
+      name_otherwise(rows);
+    }
+    warn_of_title();
+    examine(rows);
+    report.delimiter = layout_.delimiter;
+    report.decimal = layout_.decimal.value_or('.');
+    return std::move(layout_);
+  }
+
+ private:
+  // Comments, and the line by which Excel is told the delimiter. A line such as #,name,size or
+  // #id,size may be the header itself, and is left for later.
+  void skip_preamble() {
+    for (; line_ <= plan_.skip.value_or(0) && !text_.empty(); ++line_) take_line(text_);
+    for (; !text_.empty(); ++line_) {
+      std::string_view rest = text_;
+      const std::string_view line = take_line(rest);
+      if (lower_case(line.substr(0, 4)) == "sep=" && line.size() == 5) {
+        delimiter_ = delimiter_.value_or(line[4]);
+      } else if (line.starts_with('#') && !is_standard_missing(split(line, ",;\t")[0])) {
+        comments_.emplace_back(line_, text_);
+      } else if (!trim(line).empty()) {
+        break;
+      }
+      text_ = rest;
+    }
+    // Rows such as #ff0000,3 or #1,Ann are data.
+    if (!text_.empty() || comments_.empty()) return;
+    std::tie(line_, text_) = comments_.front();
+    comments_.clear();
+  }
+
+  // Columns at the right that are empty throughout do not count.
+  void measure() {
+    const Index usual = usual_width(sample_);
+    for (const SampleRow& row : sample_) {
+      if (std::ssize(row.cells) == usual || row.used() <= usual)
+        width_ = std::max(width_, row.used());
+    }
+  }
+
+  [[nodiscard]] bool fits(const SampleRow& row) const {
+    return std::ssize(row.cells) >= width_ && row.used() <= width_;
+  }
+
+  [[nodiscard]] bool is_expected(const SampleRow& row) const {
+    const NameIndex names(plan_.expected);
+    return std::any_of(row.cells.begin(), row.cells.end(), [&](const std::string& cell) {
+      return !WrittenNumber(cell) && names.find(cell);
+    });
+  }
+
+  [[nodiscard]] bool heads_values(Rows rows) const {
+    const Contrast contrast(rows, width_, file_.missing);
+    return rows.size() > 1 && contrast.words > contrast.values && contrast.values == 0;
+  }
+
+  // A title has another width than the table, or was padded to it with empty cells.
+  Rows find_start() {
+    const Rows all = sample_;
+    if (plan_.skip) return all;
+    const auto fitting = [&](const SampleRow& row) { return fits(row); };
+    const auto full = [&](const SampleRow& row) {
+      return fits(row) && (2 * row.filled() > width_ || (width_ == 2 && row.used() == 2));
+    };
+    auto start = std::find_if(all.begin(), all.end(), full);
+    if (start == all.end() || !(heads_values({start, all.end()}) || is_expected(*start)))
+      start = std::find_if(all.begin(), all.end(), fitting);
+    if (start == all.end()) return all;
+    if (const Rows next(start + 1, all.end()); next.size() > 2 && fits(next[0]) &&
+                                               heads_values(next) &&
+                                               2 * Contrast(next, width_, file_.missing).words > width_) {
+      if (!next[0].after_blank && width_ > 1 && plan_.header != false) {
+        fail<DataError>(
+            "{}: lines {} and {} both look like names; to pass over the first, set `skip` to {}, "
+            "or else remove the second",
+            file_.source, start->line, next[0].line, next[0].line - 1);
+      }
+      if (next[0].after_blank) ++start;
+    }
+    title_ = {all.begin(), start};
+    return {start, all.end()};
+  }
+
+  [[nodiscard]] bool has_header(Rows rows) const {
+    if (plan_.header == false) return false;
+    const Contrast top(rows, width_, file_.missing);
+    if (plan_.header) return top.words > 0 || !comment_header();
+    if (is_expected(rows[0])) return true;
+    if (top.words > 0 && (top.words >= top.values || top.rises())) return true;
+    if (top.words > 0) {
+      fail<DataError>("{}, line {}: this row may be names or data; set `header` to yes or no",
+                      file_.source, rows[0].line);
+    }
+    if (top.values == 0) return 2 * top.recurring <= top.text_columns && !comment_header();
+    if (!top.counts() || top.recurring > 0 || comment_header()) return false;
+    file_.report.warnings.push_back(
+        fmt::format("{}, line {}: these numbers are read as names; if they are data, set `header` "
+                    "to no",
+                    file_.source, rows[0].line));
+    return true;
+  }
+
+  // The last comment, if it has a name for each column, as NumPy writes it.
+  [[nodiscard]] std::optional<SampleRow> comment_header() const {
+    if (comments_.empty() || !title_.empty() || plan_.header == false) return std::nullopt;
+    std::string_view text = comments_.back().second;
+    std::string_view line = take_line(text);
+    if (line.starts_with("# ")) line.remove_prefix(2);
+    std::string fault;
+    std::vector<SampleRow> rows =
+        sample_rows(line, layout_.delimiter, file_.source, comments_.back().first, fault);
+    if (rows.empty() || !fits(rows[0]) || rows[0].used() < width_) return std::nullopt;
+    return std::move(rows[0]);
+  }
+
+  void name_from(const SampleRow& row, Index first) {
+    for (Index col = 0; col < width_; ++col) {
+      const bool named = col >= first && col - first < std::ssize(row.cells) && !row.cells[col - first].empty();
+      layout_.names.push_back(named ? row.cells[col - first] : fmt::format("column {}", col + 1));
+    }
+  }
+
+  void take_header(const SampleRow& row) {
+    if (!fits(row)) width_ = row.used();
+    name_from(row, 0);
+    Records records(row.from, layout_.delimiter, file_.source, row.line);
+    std::vector<std::string_view> cells;
+    records.next(cells);
+    layout_.body = records.rest();
+    layout_.line = records.line();
+  }
+
+  // R leaves out the name of the column of row names, which it quotes.
+  void name_otherwise(Rows rows) {
+    layout_.body = rows[0].from;
+    layout_.line = rows[0].line;
+    const bool row_names = !title_.empty() && title_.back().used() == width_ - 1 &&
+                           title_.back().from.starts_with('"') && rows[0].from.starts_with('"');
+    if (const auto comment = comment_header(); comment || row_names) {
+      name_from(comment ? *comment : title_.back(), comment ? 0 : 1);
+      file_.report.header = true;
+      file_.report.skip = (comment ? comment->line : title_.back().line) - 1;
+      if (!comment) title_ = title_.first(title_.size() - 1);
+      return;
+    }
+    // Above rows of data, a line of several cells is a header or a row that does not fit them.
+    const bool prose = layout_.delimiter == ' ' && !title_.empty() && !plan_.header &&
+                       std::abs(title_.back().used() - width_) > 1 &&
+                       kind_of(title_.back(), 0, file_.missing) == Kind::word;
+    if (!title_.empty() && !prose &&
+        (title_.back().filled() > 1 || kind_of(title_.back(), 0, file_.missing) != Kind::word)) {
+      fail<DataError>(
+          "{}, line {}: the row has {} cells, but line {} has {}; correct one, name the "
+          "`delimiter`, or set `skip` to {} if the table starts here",
+          file_.source, rows[0].line, width_, title_.back().line, title_.back().cells.size(),
+          rows[0].line - 1);
+    }
+    layout_.names = file_.names_for(width_);
+  }
+
+  void warn_of_title() const {
+    if (title_.empty()) return;
+    file_.report.warnings.push_back(
+        fmt::format("{}: the table is taken to start on line {}, below {}; `skip` sets the number "
+                    "of lines above it",
+                    file_.source, file_.report.skip.value_or(0) + 1, quote(title_[0].cells[0])));
+  }
+
+  // The cells of one column that only one decimal mark can read.
+  struct Marks {
+    Index points = 0;
+    Index commas = 0;
+    Index numbers = 0;
+    Index words = 0;
+    std::string_view doubtful;  // such as 1.234
+  };
+
+  [[nodiscard]] Marks marks_of(Rows rows, Index col) const {
+    Marks marks;
+    for (const SampleRow& row : rows) {
+      if (col >= std::ssize(row.cells)) continue;
+      const std::string& cell = row.cells[col];
+      const WrittenNumber number(cell);
+      marks.words += number || is_gap(cell) || file_.missing.has(cell) ? 0 : 1;
+      if (!number) continue;
+      ++marks.numbers;
+      marks.points += number.by_comma ? 0 : 1;
+      marks.commas += number.by_point ? 0 : 1;
+      if (number.is_ambiguous() && parse_number(cell)) marks.doubtful = cell;
+    }
+    return marks;
+  }
+
+  void examine(Rows rows) {
+    bool points = false;
+    bool commas = false;
+    std::string_view doubtful;
+    for (Index col = 0; col < width_; ++col) {
+      const Marks marks = marks_of(rows, col);
+      layout_.numeric.push_back(static_cast<char>(marks.words == 0));
+      if (4 * marks.words > marks.numbers) continue;
+      points = points || marks.points > marks.commas;
+      commas = commas || marks.commas > marks.points;
+      if (marks.points + marks.commas == 0 && doubtful.empty()) doubtful = marks.doubtful;
+    }
+    layout_.decimal = plan_.decimal;
+    if (!layout_.decimal && points != commas) layout_.decimal = commas ? ',' : '.';
+    if (layout_.decimal || doubtful.empty() || (layout_.delimiter != ';' && !commas)) return;
+    file_.report.warnings.push_back(
+        fmt::format("{}: {} is read with a decimal point; if the point marks thousands, name the "
+                    "`decimal` mark",
+                    file_.source, quote(doubtful)));
+  }
+
+  std::string_view text_;
+  const FileReading& file_;
+  const ReadPlan& plan_;
+  Index line_ = 1;
+  std::optional<char> delimiter_ = plan_.delimiter;
+  std::vector<std::pair<Index, std::string_view>> comments_;  // each one's line, and the text from it
+  std::vector<SampleRow> sample_;
+  Rows title_;
+  Index width_ = 0;
+  Layout layout_;
+};
+
+}  // namespace
+
+Layout find_layout(std::string_view text, const FileReading& file) {
+  return LayoutFinder(text, file).find();
+}
+
+}  // namespace randlearn

@@ -1,0 +1,147 @@
+#include "data/files/reader.h"
+
+#include <algorithm>
+
+#include "core/fail.h"
+#include "core/limits.h"
+#include "core/machine.h"
+#include "core/text.h"
+#include "data/files/bytes.h"
+
+namespace randlearn {
+namespace {
+
+void check_word(std::string_view option, const std::string& value,
+                const std::vector<std::string>& choices) {
+  if (!value.empty() && std::find(choices.begin(), choices.end(), value) == choices.end())
+    fail<UsageError>("`{}` must be {}, not {}", option, one_of(choices), quote(value));
+}
+
+void check(const ReadOptions& options) {
+  check_word("format", options.format, {"csv", "arff", "libsvm", "npy"});
+  check_word("date_order", options.date_order, {"dmy", "mdy", "ymd"});
+  if (options.decimal) check_word("decimal", {*options.decimal}, {".", ","});
+  if (options.skip.value_or(0) < 0) fail<UsageError>("`skip` cannot be negative");
+  const char delimiter = options.delimiter.value_or(',');
+  if (delimiter != '\t' && (!is_gap({&delimiter, 1}) || std::string_view("\".-+").find(delimiter) != std::string_view::npos))
+    fail<UsageError>("`delimiter` cannot be {}", quote({&delimiter, 1}));
+}
+
+Table by_format(Bytes& bytes, const FileReading& file) {
+  std::string& format = file.report.format = file.plan.format;
+  if (format == "npy" || (format.empty() && is_npy(bytes))) {
+    format = "npy";
+    return read_npy(bytes, file);
+  }
+  const std::string_view text = decode(bytes, file.plan.charset, file.source, file.report);
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos)
+    fail<DataError>("{}: the file is empty", file.source);
+  if (format.empty() && !file.plan.delimiter && is_arff(text)) format = "arff";
+  if (format.empty() && !file.plan.delimiter && is_libsvm(text)) format = "libsvm";
+  if (format == "arff") return read_arff(text, file);
+  if (format == "libsvm") return read_libsvm(text, file);
+  format = "csv";
+  return read_delimited(text, file);
+}
+
+}  // namespace
+
+std::vector<std::string> FileReading::names_for(Index count) const {
+  if (plan.name_columns) return plan.name_columns(count);
+  std::vector<std::string> names;
+  for (Index col = 1; col <= count; ++col) names.push_back(fmt::format("column {}", col));
+  return names;
+}
+
+std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) const {
+  std::vector<Wanted> wanted(names.size(), plan.others);
+  const NameIndex index(names);
+  const auto mark = [&](const std::vector<std::string>& list, Wanted kind) {
+    for (const std::string& name : list) {
+      const bool digits = !name.empty() && std::all_of(name.begin(), name.end(), is_digit);
+      const double position = digits ? parse_number(name).value_or(0) : 0;
+      if (const auto col = index.find(name)) {
+        wanted[*col] = kind;
+      } else if (position >= 1 && position <= static_cast<double>(names.size())) {
+        wanted[static_cast<std::size_t>(position) - 1] = kind;
+      }
+    }
+  };
+  mark(plan.open, Wanted::anything);
+  mark(plan.labels, Wanted::labels);
+  mark(plan.numeric, Wanted::numbers);
+  mark(plan.categorical, Wanted::texts);
+  return wanted;
+}
+
+Column FileReading::numbers(std::string name, std::vector<double> values, Wanted wanted) const {
+  if (missing.has_numbers()) {
+    for (double& value : values) value = missing.has(value) ? NAN : value;
+  }
+  const Column column = Column::numbers(std::move(name), std::move(values));
+  if (wanted == Wanted::anything) return column.read_as(Reading::automatic);
+  return wanted == Wanted::numbers ? column : column.to_categories();
+}
+
+Column FileReading::texts(const Column& texts, TypingRules rules, const std::vector<Index>& lines,
+                          std::vector<std::string>& warnings) const {
+  const auto place = [&](Index row) {
+    const std::string line = row < 0 ? "" : fmt::format(", line {}", lines[row]);
+    return fmt::format("{}{}, column {}", source, line, quote(texts.name()));
+  };
+  rules.decimal = plan.decimal;
+  rules.tolerant = plan.tolerant;
+  Column column = typed(texts, rules, place, warnings);
+  // A column that is wanted as text may still be matched with a model's dates.
+  const bool undeclared = rules.wanted != Wanted::texts || !plan.expected.empty();
+  if (plan.date_order.empty() || !column.is_categorical() || !undeclared) return column;
+  if (plan.date_order == "ymd") return column.read_as(Reading::year_first);
+  return column.read_as(plan.date_order == "dmy" ? Reading::day_first : Reading::month_first);
+}
+
+void FileReading::require_room(Index rows, Index cols) const {
+  require_memory(8 * static_cast<double>(rows) * static_cast<double>(cols),
+                 fmt::format("{}: a table of {} rows and {} columns", source, rows, cols),
+                 "use part of it");
+}
+
+void TextCollector::add(std::string_view cell) {
+  if (levels_.size() > kMostTexts) return;
+  const auto [level, is_new] = known_.try_emplace(cell, levels_.size());
+  if (is_new) levels_.emplace_back(cell);
+  codes_.push_back(level->second);
+}
+
+Column TextCollector::finish(std::string name, const std::string& source) && {
+  if (levels_.size() > kMostTexts) {
+    fail<DataError>("{}, column {}: there are more than {} different texts, which is the limit",
+                    source, quote(name), kMostTexts);
+  }
+  known_ = {};
+  return Column::categories(std::move(name), std::move(codes_), std::move(levels_));
+}
+
+Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, ReadReport& report,
+                  const Monitor& monitor) {
+  check(plan);
+  decompress(bytes, source, report);
+  Table table = by_format(bytes, {source, plan, report, monitor});
+  warn_of_sentinels(table, report.warnings);
+  return table;
+}
+
+Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
+                   const Monitor& monitor) {
+  check(plan);
+  return parse_table(read_file(path), input_name(path), plan, report, monitor);
+}
+
+Table read_table(const std::string& path, const ReadOptions& options, ReadReport* report,
+                 const Monitor& monitor) {
+  ReadReport found;
+  Table table = read_planned(path, {options}, found, monitor);
+  if (report != nullptr) *report = std::move(found);
+  return table;
+}
+
+}  // namespace randlearn

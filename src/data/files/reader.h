@@ -1,0 +1,84 @@
+#pragma once
+
+// What the readers of all formats share.
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "core/file.h"
+#include "data/typing.h"
+#include "randlearn/read.h"
+
+namespace randlearn {
+
+/// The options, and what a command knows of the table that it expects.
+struct ReadPlan : ReadOptions {
+  std::vector<std::string> labels = {};    ///< Columns of classes, given like `categorical`.
+  std::vector<std::string> open = {};  ///< Columns that may hold anything, whatever `others` is.
+  std::vector<std::string> expected = {};  ///< Names that mark a row as the header.
+  /// The names of so many columns, for a file that has none. By default "column 1" and so on.
+  std::function<std::vector<std::string>(Index count)> name_columns = {};
+  Wanted others = Wanted::anything;  ///< Columns that no list names.
+  bool keep_empty_rows = false;      ///< Rows of empty cells, unless only such rows follow.
+  bool tolerant = false;             ///< See `TypingRules`.
+  int threads = 0;                   ///< All, by default.
+};
+
+Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
+                   const Monitor& monitor = {});
+
+/// The same, for the bytes of the file that `source` names.
+Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, ReadReport& report,
+                  const Monitor& monitor = {});
+
+/// One file that is being read.
+struct FileReading {
+  const std::string& source;
+  const ReadPlan& plan;
+  ReadReport& report;
+  const Monitor& monitor;
+  MissingValues missing{plan.missing};
+
+  [[nodiscard]] std::vector<std::string> names_for(Index count) const;
+
+  /// What the plan wants of each column.
+  [[nodiscard]] std::vector<Wanted> wanted(const std::vector<std::string>& names) const;
+
+  /// A column that the file holds as numbers.
+  [[nodiscard]] Column numbers(std::string name, std::vector<double> values, Wanted wanted) const;
+
+  /// Likewise as texts. `lines` has each row's.
+  [[nodiscard]] Column texts(const Column& texts, TypingRules rules, const std::vector<Index>& lines,
+                             std::vector<std::string>& warnings) const;
+
+  /// Refuses a table of numbers that is too large.
+  void require_room(Index rows, Index cols) const;
+};
+
+/// Collects cells as a column with a level for each different one.
+class TextCollector {
+ public:
+  /// The text must outlive this object.
+  void add(std::string_view cell);
+  void add_missing() { codes_.push_back(-1); }
+  Column finish(std::string name, const std::string& source) &&;
+
+ private:
+  std::unordered_map<std::string_view, std::int32_t> known_;
+  std::vector<std::string> levels_;
+  std::vector<std::int32_t> codes_;
+};
+
+bool is_npy(std::string_view bytes);
+bool is_arff(std::string_view text);
+bool is_libsvm(std::string_view text);
+
+Table read_npy(std::string_view bytes, const FileReading& file);
+Table read_arff(std::string_view text, const FileReading& file);
+Table read_libsvm(std::string_view text, const FileReading& file);
+Table read_delimited(std::string_view text, const FileReading& file);
+
+}  // namespace randlearn

@@ -1,0 +1,68 @@
+#include "data/roles.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace randlearn {
+namespace {
+
+constexpr Index kFewRows = 20;
+
+bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+bool is_identifier_name(const std::string& name) {
+  const std::string plain = folded(name);
+  const std::vector<std::string_view> words = split(plain, " _.-:");
+  return is_among(plain, {"#", "index", "idx", "row", "rowid", "rownames", "no", "no.", "key"}) ||
+         is_among(words.front(), {"id", "unnamed"}) || words.back() == "id" ||
+         name.ends_with("Id") || (name.ends_with("ID") && plain.size() > 2 && name[name.size() - 3] >= 'a');
+}
+
+}  // namespace
+
+bool is_time_name(const std::string& name) {
+  return is_among(folded(name), {"t", "time", "timestamp", "date", "year", "month", "week", "day",
+                                 "hour", "step", "period", "ds", "quarter"});
+}
+
+bool numbers_rows(const Column& column) {
+  if (column.reading() != Reading::automatic || column.rows() < kFewRows) return false;
+  const double first = column.number(0);
+  Index counted = 0;
+  while (counted < column.rows() && column.number(counted) == first + static_cast<double>(counted))
+    ++counted;
+  if (counted == column.rows() && (first == 0 || first == 1)) return !is_time_name(column.name());
+  if (!is_identifier_name(column.name())) return false;
+  std::vector<double> values(column.rows());
+  for (Index row = 0; row < column.rows(); ++row) {
+    values[row] = column.number(row);
+    if (values[row] != std::floor(values[row])) return false;
+  }
+  std::sort(values.begin(), values.end());
+  return std::adjacent_find(values.begin(), values.end()) == values.end();
+}
+
+bool is_free_text(const Column& column, const std::vector<Index>& counts) {
+  Index levels = 0;
+  Index cells = 0;
+  Index scarce_levels = 0;
+  Index scarce_cells = 0;
+  Index words = 0;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    if (counts[level] == 0) continue;
+    const std::string& text = column.levels()[level];
+    ++levels;
+    cells += counts[level];
+    words += 1 + std::count(text.begin(), text.end(), ' ');
+    scarce_levels += counts[level] < 3 ? 1 : 0;
+    scarce_cells += counts[level] < 3 ? counts[level] : 0;
+  }
+  const bool sentences = levels >= 8 && words >= 5 * levels && 2 * scarce_levels > levels;
+  return (levels > kFewRows && 2 * scarce_cells > cells) ||
+         (sentences && column.reading() != Reading::as_is);
+}
+
+}  // namespace randlearn

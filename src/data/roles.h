@@ -1,0 +1,23 @@
+#pragma once
+
+// Columns that describe a row's place or name, and so cannot help to predict another row.
+
+#include <vector>
+
+#include "data/row_set.h"
+
+namespace randlearn {
+
+/// Whether a column of numbers counts the rows, or has a name such as "id" and no value twice.
+bool numbers_rows(const Column& column);
+
+/// Whether the name is one such as "year" or "t".
+bool is_time_name(const std::string& name);
+
+/// A level is rare in fewer than three rows, if that is under 1% of them.
+inline bool is_rare(Index count, Index rows) { return count < 3 && 100 * count < rows; }
+
+/// Whether a column of categories holds identifiers or free text. `counts` has each level's rows.
+bool is_free_text(const Column& column, const std::vector<Index>& counts);
+
+}  // namespace randlearn

@@ -1,0 +1,277 @@
+#include "data/typing.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace randlearn {
+namespace {
+
+// Some levels of a column.
+struct Tally {
+  Index levels = 0;
+  Index cells = 0;
+  std::int32_t first = -1;
+
+  void add(std::int32_t level, Index count) {
+    if (levels++ == 0) first = level;
+    cells += count;
+  }
+  explicit operator bool() const { return levels > 0; }
+};
+
+// Levels keep their spelling, but count as numbers or truth values if that merges none of them.
+LabelType label_type_of(const std::vector<std::string>& levels) {
+  std::set<double> numbers;
+  std::set<std::string> truths;
+  for (const std::string& level : levels) {
+    if (const auto number = parse_number(level); number && !std::isnan(*number)) {
+      numbers.insert(*number);
+    } else if (is_truth_value(level)) {
+      truths.insert(lower_case(level));
+    } else {
+      return LabelType::text;
+    }
+  }
+  if (numbers.size() == levels.size()) return LabelType::number;
+  return truths.size() == levels.size() ? LabelType::boolean : LabelType::text;
+}
+
+class Typing {
+ public:
+  Typing(const Column& texts, const TypingRules& rules, const Place& place,
+         std::vector<std::string>& warnings)
+      : texts_(texts),
+        levels_(texts.levels()),
+        counts_(level_counts(texts)),
+        rules_(rules),
+        place_(place),
+        warnings_(warnings) {}
+
+  Column result() {
+    if (rules_.wanted == Wanted::labels || rules_.wanted == Wanted::texts) return categories();
+    for (std::int32_t level = 0; level < std::ssize(levels_); ++level) survey(level);
+    if (rules_.wanted == Wanted::numbers || holds_numbers()) return numbers();
+    if (numbers_.cells >= words_.cells && words_) {
+      warnings_.push_back(fmt::format(
+          "{}: it is read as categories, because {} of its {} cells are not numbers, such as {}; if "
+          "they are gaps, list them in `missing`",
+          place_(-1), words_.cells, words_.cells + numbers_.cells, example(words_)));
+    }
+    return categories();
+  }
+
+ private:
+  void survey(std::int32_t level) {
+    const std::string_view cell = trim(levels_[level]);
+    const Index count = counts_[level];
+    if (count == 0 || is_standard_missing(cell) || rules_.missing.has(cell)) return;
+    const WrittenNumber number(cell);
+    if (rules_.decimal ? !number.by(*rules_.decimal) : !number)
+      return (is_gap(cell) ? gaps_ : words_).add(level, count);
+    numbers_.add(level, count);
+    if (!number.by_comma) points_.add(level, count);
+    if (!number.by_point) commas_.add(level, count);
+    if (number.is_ambiguous()) ambiguous_.add(level, count);
+    if (number.unit.empty() && number.by_point != 0) bare_.add(level, count);
+    if (unit_.empty()) unit_ = number.unit;
+    if (!number.unit.empty()) (number.unit == unit_ ? in_unit_ : other_units_).add(level, count);
+  }
+
+  // Words among numbers are slips or gaps if they are few, or are the same few. A short list such
+  // as 0, 1, 2, 3+ is a scale of categories, and many different words make codes, such as tickets.
+  [[nodiscard]] bool holds_numbers() const {
+    if (!words_) return numbers_ || !gaps_;
+    if (numbers_.levels + words_.levels <= 12 && words_.cells >= 3 * words_.levels) return false;
+    return (words_.levels <= 3 && numbers_.levels > words_.levels) ||
+           20 * words_.cells <= numbers_.cells;
+  }
+
+  [[nodiscard]] std::string example(const Tally& tally) const { return quote(levels_[tally.first]); }
+  [[nodiscard]] std::string place_of(const Tally& tally) const {
+    return place_(first_row_of(texts_, tally.first));
+  }
+
+  void object(std::string message) const {
+    if (rules_.wanted == Wanted::anything) message += ", or list the column in `categorical`";
+    if (!rules_.tolerant) throw DataError(message);
+    warnings_.push_back(std::move(message));
+  }
+
+  [[nodiscard]] char decimal_mark() const {
+    if (rules_.decimal) return *rules_.decimal;
+    if (points_ && commas_) {
+      const bool by_comma = commas_.cells > points_.cells;
+      const Tally& odd = by_comma ? points_ : commas_;
+      object(fmt::format("{}: {} has another decimal mark than {}; correct it", place_of(odd),
+                         example(odd), example(by_comma ? commas_ : points_)));
+      return by_comma ? ',' : '.';
+    }
+    if (points_ || commas_ || !ambiguous_) return commas_ ? ',' : '.';
+    if (rules_.known_decimal) return *rules_.known_decimal;
+    const std::string& cell = levels_[ambiguous_.first];
+    if (cell.find(',') == std::string::npos) return '.';
+    const WrittenNumber number(cell);
+    if (!rules_.guessed_decimal) {
+      object(fmt::format("{}: {} may be {} or {}; name the `decimal` mark", place_of(ambiguous_),
+                         quote(cell), number.by_point.value_or(0), number.by_comma.value_or(0)));
+      return '.';
+    }
+    warnings_.push_back(fmt::format("{}: {} is read as {}; if that is wrong, name the `decimal` mark",
+                                    place_of(ambiguous_), quote(cell),
+                                    number.by(*rules_.guessed_decimal).value_or(0)));
+    return *rules_.guessed_decimal;
+  }
+
+  [[nodiscard]] Column numbers() const {
+    if (words_) {
+      object(fmt::format("{}: {} is not a number; correct it, or list it in `missing`",
+                         place_of(words_), example(words_)));
+    }
+    if (const Tally& odd = unit_ == "%" && bare_ ? bare_ : other_units_) {
+      object(fmt::format("{}: {} is not in the unit of {}; correct it", place_of(odd), example(odd),
+                         example(in_unit_)));
+    }
+    const char mark = decimal_mark();
+    std::vector<double> meanings;
+    meanings.reserve(levels_.size());
+    for (const std::string& cell : levels_) {
+      const double number = WrittenNumber(cell).by(mark).value_or(NAN);
+      meanings.push_back(rules_.missing.has(number) || rules_.missing.has(cell) ? NAN : number);
+    }
+    std::vector<double> values(texts_.rows());
+    for (Index row = 0; row < texts_.rows(); ++row)
+      values[row] = texts_.is_missing(row) ? NAN : meanings[texts_.code(row)];
+    return Column::numbers(texts_.name(), std::move(values))
+        .read_as(rules_.wanted == Wanted::numbers ? Reading::as_is : Reading::automatic);
+  }
+
+  // For each level, the commonest that differs from it only in case and spaces; -1 if it is missing.
+  [[nodiscard]] std::vector<std::int32_t> spellings() const {
+    std::vector<std::int32_t> chosen(levels_.size());
+    std::unordered_map<std::string, std::int32_t> best;
+    std::vector<const std::int32_t*> choices(levels_.size());
+    for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
+      const std::string_view cell = trim(levels_[level]);
+      const bool missing =
+          counts_[level] == 0 || is_standard_missing(cell) || rules_.missing.has(cell);
+      chosen[level] = missing ? -1 : level;
+      if (missing || rules_.wanted == Wanted::texts) continue;
+      std::int32_t& choice = best.try_emplace(folded(cell), level).first->second;
+      if (std::tie(counts_[level], levels_[level]) > std::tie(counts_[choice], levels_[choice]))
+        choice = level;
+      choices[level] = &choice;
+    }
+    bool announced = false;
+    for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
+      if (choices[level] == nullptr) continue;
+      chosen[level] = *choices[level];
+      if (announced || trim(levels_[level]) == trim(levels_[chosen[level]])) continue;
+      warnings_.push_back(
+          fmt::format("{}: {} is read as {}; to keep such spellings apart, list the column in "
+                      "`categorical`",
+                      place_(-1), quote(levels_[level]), quote(levels_[chosen[level]])));
+      announced = true;
+    }
+    return chosen;
+  }
+
+  // Levels are sorted, so that the order of the rows does not matter.
+  [[nodiscard]] Column categories() const {
+    const std::vector<std::int32_t> chosen = spellings();
+    std::vector<std::int32_t> order;
+    std::vector<std::string> names;
+    for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
+      if (chosen[level] != level) continue;
+      order.push_back(level);
+      names.push_back(levels_[level]);
+    }
+    const LabelType type = label_type_of(names);
+    std::sort(order.begin(), order.end(), [&](std::int32_t a, std::int32_t b) {
+      return type == LabelType::number ? parse_number(levels_[a]) < parse_number(levels_[b])
+                                       : levels_[a] < levels_[b];
+    });
+    std::vector<std::int32_t> rank(levels_.size());
+    for (std::int32_t i = 0; i < std::ssize(order); ++i) {
+      rank[order[i]] = i;
+      names[i] = levels_[order[i]];
+    }
+    std::vector<std::int32_t> codes(texts_.rows());
+    for (Index row = 0; row < texts_.rows(); ++row) {
+      const std::int32_t level = texts_.is_missing(row) ? -1 : chosen[texts_.code(row)];
+      codes[row] = level < 0 ? -1 : rank[level];
+    }
+    return Column::categories(texts_.name(), std::move(codes), std::move(names), type)
+        .read_as(rules_.wanted == Wanted::anything ? Reading::automatic : Reading::as_is);
+  }
+
+  const Column& texts_;
+  const std::vector<std::string>& levels_;
+  std::vector<Index> counts_;
+  const TypingRules& rules_;
+  const Place& place_;
+  std::vector<std::string>& warnings_;
+
+  Tally numbers_, words_, gaps_;
+  Tally points_, commas_, ambiguous_;  // numbers, by the decimal marks that can read them
+  Tally bare_, in_unit_, other_units_;
+  std::string_view unit_;
+};
+
+// Such a code recurs, and lies far below every other value.
+std::optional<double> sentinel_of(const Column& column) {
+  constexpr std::array<double, 6> kCodes = {-99, -200, -999, -9999, -99999, -999999};
+  double lowest = 0;
+  Index count = 0;
+  for (Index row = 0; row < column.rows(); ++row) {
+    const double value = column.number(row);
+    if (!(value < -40)) continue;
+    if (count > 0 && value != lowest) return std::nullopt;
+    lowest = value;
+    ++count;
+  }
+  const bool usual = std::find(kCodes.begin(), kCodes.end(), std::ceil(lowest)) != kCodes.end();
+  return usual && count > 1 && count < column.rows() ? std::optional(lowest) : std::nullopt;
+}
+
+}  // namespace
+
+Column typed(const Column& texts, const TypingRules& rules, const Place& place,
+             std::vector<std::string>& warnings) {
+  return Typing(texts, rules, place, warnings).result();
+}
+
+std::vector<Index> level_counts(const Column& column) {
+  std::vector<Index> counts(column.levels().size());
+  for (Index row = 0; row < column.rows(); ++row) {
+    if (!column.is_missing(row)) ++counts[column.code(row)];
+  }
+  return counts;
+}
+
+Index first_row_of(const Column& column, std::int32_t level) {
+  for (Index row = 0; row < column.rows(); ++row) {
+    if (column.code(row) == level) return row;
+  }
+  return -1;
+}
+
+void warn_of_sentinels(const Table& table, std::vector<std::string>& warnings) {
+  std::map<double, std::vector<std::string>> found;
+  for (const Column& column : table.columns()) {
+    if (column.is_categorical() || column.reading() != Reading::automatic) continue;
+    if (const auto code = sentinel_of(column)) found[*code].push_back(column.name());
+  }
+  for (const auto& [code, names] : found) {
+    warnings.push_back(fmt::format(
+        "{}: {} lies far below the other values of {}; if it marks a gap, list it in `missing`",
+        table.place(), code, quote_all(names)));
+  }
+}
+
+}  // namespace randlearn

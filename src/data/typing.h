@@ -1,0 +1,48 @@
+#pragma once
+
+// From the texts of a column to numbers or categories, for files and data frames alike.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "data/cells.h"
+#include "randlearn/table.h"
+
+namespace randlearn {
+
+/// Names a row of a column in messages, or the column itself for -1.
+using Place = std::function<std::string(Index row)>;
+
+enum class Wanted {
+  anything,
+  numbers,
+  labels,  ///< Categories, in which spellings that differ in case or spaces are one.
+  texts,   ///< Categories as they are spelt.
+};
+
+struct TypingRules {
+  const MissingValues& missing;
+  Wanted wanted = Wanted::anything;
+  std::optional<char> decimal = {};  ///< As the user gave it.
+  /// For a column such as 1,234 that cannot tell: the mark of the file's other columns, or else a
+  /// guess, which is announced.
+  std::optional<char> known_decimal = {};
+  std::optional<char> guessed_decimal = '.';
+  bool tolerant = false;  ///< Whether a stray word among numbers is only a warning.
+};
+
+/// `texts` has a level for each different cell.
+Column typed(const Column& texts, const TypingRules& rules, const Place& place,
+             std::vector<std::string>& warnings);
+
+/// The rows of each level.
+std::vector<Index> level_counts(const Column& column);
+
+/// The first row of a level, or -1.
+Index first_row_of(const Column& column, std::int32_t level);
+
+/// Warns of columns whose least value looks like a code for "missing", such as -999.
+void warn_of_sentinels(const Table& table, std::vector<std::string>& warnings);
+
+}  // namespace randlearn
