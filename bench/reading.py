@@ -1,5 +1,6 @@
 """The time to read 200 MB of numeric CSV, beside pandas. Usage: reading.py COMMAND"""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -26,7 +27,15 @@ def write(path: Path, form: str) -> None:
 
 def inspect(command: str, path: Path, threads: int) -> Any:
     environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
-    return json.loads(subprocess.check_output([command, "inspect", path, "--json"], env=environment))
+    return json.loads(
+        subprocess.check_output([command, "inspect", path, "--json"], env=environment)
+    )
+
+
+def by_pandas(path: Path, engine: str, threads: int) -> Any:
+    with contextlib.suppress(pd.errors.OptionError):  # older versions have only one thread
+        pd.set_option("mode.max_threads", threads)
+    return pd.read_csv(path, engine=engine)
 
 
 def compare(command: str, path: Path, title: str) -> None:
@@ -35,13 +44,18 @@ def compare(command: str, path: Path, title: str) -> None:
         {
             "one": lambda: inspect(command, path, 1),
             "all": lambda: inspect(command, path, cores),
-            "c": lambda: pd.read_csv(path),
-            "pyarrow": lambda: pd.read_csv(path, engine="pyarrow"),
+            "c alone": lambda: by_pandas(path, "c", 1),
+            "c": lambda: by_pandas(path, "c", cores),
+            "pyarrow": lambda: by_pandas(path, "pyarrow", cores),
         },
         5,
         warm=4 * SIZE,
     )
-    for ours, threads, engine in (("one", 1, "c"), ("all", cores, "c"), ("all", cores, "pyarrow")):
+    for ours, threads, engine in (
+        ("one", 1, "c alone"),
+        ("all", cores, "c"),
+        ("all", cores, "pyarrow"),
+    ):
         report, frame = timings[ours].result, timings[engine].result
         assert report["rows"] == len(frame)
         gap = np.abs(np.array([column["max"] for column in report["columns"]]) / frame.max() - 1)
@@ -50,7 +64,7 @@ def compare(command: str, path: Path, title: str) -> None:
             title,
             str(threads),
             duration(timings[ours].seconds),
-            f"`{engine}`",
+            f"`{engine.split()[0]}`",
             duration(timings[engine].seconds),
             f"{gap.max():.0e}",
             f"{ratio:.1f}×",
@@ -60,7 +74,14 @@ def compare(command: str, path: Path, title: str) -> None:
 
 def main() -> None:
     print_header(
-        "Numbers", "Threads", "randlearn", "pandas' engine", "Time", "Difference", "Speed-up", "Target"
+        "Numbers",
+        "Threads",
+        "randlearn",
+        "pandas' engine",
+        "Time",
+        "Difference",
+        "Speed-up",
+        "Target",
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "numbers.csv"

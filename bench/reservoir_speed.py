@@ -168,7 +168,9 @@ def memory() -> None:
 
 
 def main() -> None:
-    print_header("Work", "randlearn", "reservoirpy", "`np.ones`", "Difference", "Speed-up", "Target")
+    print_header(
+        "Work", "randlearn", "reservoirpy", "`np.ones`", "Difference", "Speed-up", "Target"
+    )
     for count, steps, target in ((1, 20000, 8), (64, 300, 25)):
         for units in SIZES:
             for precision in ("float64", "float32"):

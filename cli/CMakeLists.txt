@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(randlearn_cli ${sources})
-target_link_libraries(randlearn_cli PRIVATE randlearn randlearn_internal CLI11::CLI11)
+target_link_libraries(randlearn_cli PRIVATE randlearn randlearn_internal randlearn_blas CLI11::CLI11)
 set_target_properties(randlearn_cli PROPERTIES OUTPUT_NAME randlearn RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 if(SKBUILD)
   install(TARGETS randlearn_cli DESTINATION randlearn/bin)

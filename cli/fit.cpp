@@ -41,8 +41,8 @@ class Fit {
     const std::optional<Model> earlier =
         start_.empty() ? std::nullopt : std::optional(Model::load(start_));
     FileHabits habits;
-    const Dataset data =
-        data_.read(earlier && !options_.is_set("task") ? earlier->info().options : options_, &habits);
+    const Dataset data = data_.read(
+        earlier && !options_.is_set("task") ? earlier->info().options : options_, &habits);
 
     const auto start = std::chrono::steady_clock::now();
     const Model model = earlier ? grow(*earlier, data, options_, terminal_progress())

@@ -26,13 +26,14 @@ std::string column_name(const Table& table, std::string_view argument) {
 }
 
 std::optional<char> character_of(std::string_view flag, const std::string& text) {
-  static const std::map<std::string, char> names = {{"tab", '\t'},  {"\\t", '\t'},  {"space", ' '},
-                                                    {"comma", ','}, {"point", '.'}, {"semicolon", ';'}};
+  static const std::map<std::string, char> names = {{"tab", '\t'},  {"\\t", '\t'},
+                                                    {"space", ' '}, {"comma", ','},
+                                                    {"point", '.'}, {"semicolon", ';'}};
   if (text.empty()) return std::nullopt;
   if (text.size() == 1) return text[0];
   if (names.contains(text)) return names.at(text);
-  fail<UsageError>("{} must be one character, or tab, space, comma, point or semicolon, not {}", flag,
-                   quote(text));
+  fail<UsageError>("{} must be one character, or tab, space, comma, point or semicolon, not {}",
+                   flag, quote(text));
 }
 
 // A file without names has the columns of the model's own file, with or without the targets, or
@@ -52,9 +53,11 @@ std::vector<std::string> names_by_position(const ModelInfo& model, const std::st
   });
   for (std::vector<std::string>* names : {&all, &untargeted, &inputs}) {
     if (std::ssize(*names) != count) continue;
-    const bool named = !names->front().empty() && names->front() != "column 1" &&
-                       all.front() != "column 1";
-    if (named) warn({fmt::format("{}: there is no header, so the columns are taken to be {}", source, quote_all(*names))});
+    const bool named =
+        !names->front().empty() && names->front() != "column 1" && all.front() != "column 1";
+    if (named)
+      warn({fmt::format("{}: there is no header, so the columns are taken to be {}", source,
+                        quote_all(*names))});
     for (Index col = 0; col < count; ++col) {
       if ((*names)[col].empty()) (*names)[col] = fmt::format("column {}", col + 1);
     }
@@ -133,12 +136,15 @@ Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadP
     plan.expected.clear();
   }
   plan.missing.insert(plan.missing.end(), model.file.missing.begin(), model.file.missing.end());
-  plan.name_columns = [&](Index count) { return names_by_position(model, input_name(path), count); };
+  plan.name_columns = [&](Index count) {
+    return names_by_position(model, input_name(path), count);
+  };
   return read(path, plan);
 }
 
 std::string ReadFlags::as_typed() const {
-  std::string text = shell_flags("--missing", missing_) + shell_flags("--categorical", categorical_) +
+  std::string text = shell_flags("--missing", missing_) +
+                     shell_flags("--categorical", categorical_) +
                      shell_flags("--numeric", numeric_);
   for (const auto& [flag, value] : words_) text += value.empty() ? "" : shell_flags(flag, {value});
   return text;
@@ -177,7 +183,8 @@ bool is_model_file(const std::string& path) {
   std::array<char, 9> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
   const bool sized = start[0] % 8 == 0 && start[5] == 0 && start[6] == 0 && start[7] == 0;
-  return std::filesystem::file_size(path, error) >= 8 && (sized || (start[7] == 0 && start[6] == 0 && start[8] == '{'));
+  return std::filesystem::file_size(path, error) >= 8 &&
+         (sized || (start[7] == 0 && start[6] == 0 && start[8] == '{'));
 }
 
 Matrix read_matrix(const std::string& path) {
@@ -189,7 +196,8 @@ Matrix read_matrix(const std::string& path) {
   for (Index row = 0; row < table.rows(); ++row) {
     for (Index col = 0; col < table.cols(); ++col) {
       matrix(row, col) = table[col].number(row);
-      if (table[col].is_missing(row)) fail<DataError>("{}: the value is missing", table.place(row, col));
+      if (table[col].is_missing(row))
+        fail<DataError>("{}: the value is missing", table.place(row, col));
     }
   }
   return matrix;

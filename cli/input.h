@@ -23,7 +23,8 @@ class ReadFlags {
   Table read(const std::string& path, const ReadPlan& plan, ReadReport* report = nullptr) const;
 
   /// Likewise, with the column types that the model was fitted on. `plan.others` concerns the rest.
-  [[nodiscard]] Table read_for(const ModelInfo& model, const std::string& path, ReadPlan plan) const;
+  [[nodiscard]] Table read_for(const ModelInfo& model, const std::string& path,
+                               ReadPlan plan) const;
 
   /// The same flags, for a shell, each after a space.
   [[nodiscard]] std::string as_typed() const;

@@ -18,7 +18,7 @@ Report model_report(const ModelInfo& info) {
   for (const InputInfo& input : info.inputs) {
     const char* type = input.date ? "date" : "number";
     report["inputs"].push_back({{"name", input.name},
- {"type", input.categorical ? "category" : type},
+                                {"type", input.categorical ? "category" : type},
                                 {"used", input.used},
                                 {"levels", input.levels}});
   }
@@ -57,7 +57,8 @@ Report diagnostics_report(const Diagnostics& found) {
 class Inspect {
  public:
   explicit Inspect(Arguments& arguments) : flags_(arguments, true) {
-    arguments.required("FILE", path_, "A model file, a data file, or - for data on standard input.");
+    arguments.required("FILE", path_,
+                       "A model file, a data file, or - for data on standard input.");
     arguments.optional(
         "--data", data_,
         "For a reservoir, a file whose states are analysed in place of\nthose of random inputs.");

@@ -17,7 +17,7 @@ LabelledData::LabelledData(Arguments& arguments) : flags_(arguments, true) {
                      "a list, for several. Required, but for ARFF, LIBSVM and trees.");
   arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
   arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
-  }
+}
 
 void LabelledData::declare_sequences(Arguments& arguments) {
   declare_sequence(arguments, sequence_);

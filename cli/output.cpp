@@ -19,8 +19,8 @@ std::string with_flags(std::string_view message) {
   for (const OptionInfo& option : describe_options()) {
     replace_all(text, "`" + option.name + "`", option.flag);
   }
-  for (const std::string name : {"missing", "categorical", "numeric", "format", "charset", "delimiter",
-                                  "decimal", "header", "skip"})
+  for (const std::string name : {"missing", "categorical", "numeric", "format", "charset",
+                                 "delimiter", "decimal", "header", "skip"})
     replace_all(text, "`" + name + "`", "--" + name);
   replace_all(text, "`date_order`", "--date-order");
   return text;

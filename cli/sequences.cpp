@@ -42,8 +42,8 @@ Table trees_in(const Table& table, const std::string& column) {
   return nodes.with_groups(std::move(groups));
 }
 
-ModelData::ModelData(const ModelInfo& model, const std::string& path, const ReadFlags& flags, const ReadPlan& plan,
-                     const std::string& column) {
+ModelData::ModelData(const ModelInfo& model, const std::string& path, const ReadFlags& flags,
+                     const ReadPlan& plan, const std::string& column) {
   const std::string_view method = word_option(model.options, "method");
   if (method == "tree-esn" && !is_table_file(path)) {
     Dataset trees = read_trees(path);

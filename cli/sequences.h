@@ -26,8 +26,8 @@ Table trees_in(const Table& table, const std::string& column);
 /// A file as a fitted model takes it.
 struct ModelData {
   /// `column` is the value of `declare_sequence`'s flag. `options` are as for `read_table_for`.
-  ModelData(const ModelInfo& model, const std::string& path, const ReadFlags& flags, const ReadPlan& plan,
-            const std::string& column);
+  ModelData(const ModelInfo& model, const std::string& path, const ReadFlags& flags,
+            const ReadPlan& plan, const std::string& column);
 
   /// Where targets and weights are: all columns of a table, or the targets of a file of trees.
   Table columns;

@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "core/machine.h"
+#include "core/thread_pool.h"
 #include "data/calendar.h"
 #include "data/dates.h"
 #include "data/roles.h"
@@ -24,16 +26,23 @@ std::string date_text(double seconds, bool with_days, bool with_times) {
                      with_days && with_times ? "%Y-%m-%d %H:%M:%S" : pattern);
 }
 
-void describe_numbers(Report& report, const Column& column, bool dates) {
+// Inlined, its bounds would live in memory.
+[[gnu::noinline]] std::tuple<Index, double, double> gaps_and_range(const Column& column) {
   Index missing = 0;
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
   for (Index row = 0; row < column.rows(); ++row) {
     const double value = column.number(row);
+    if (value >= low && value <= high) continue;
     missing += std::isnan(value) ? 1 : 0;
     low = std::min(low, value);
     high = std::max(high, value);
   }
+  return {missing, low, high};
+}
+
+void describe_numbers(Report& report, const Column& column, bool dates) {
+  const auto [missing, low, high] = gaps_and_range(column);
   report["missing"] = missing;
   if (low >= high && (missing == 0 || low > high)) report["note"] = "left out: constant";
   if (low > high) return;
@@ -54,10 +63,11 @@ void describe_categories(Report& report, const Column& column) {
   if (counts.empty() || counts[0] == column.rows()) report["note"] = "left out: constant";
 }
 
-Report column_report(const Table& table, Index col, std::vector<std::string>& warnings) {
+Report column_report(const Table& table, Index col, std::string& fault) {
   const Column& column = table[col];
-  Report report = {{"name", column.name()}, {"type", "number"},      {"missing", 0},   {"min", nullptr},
-                   {"max", nullptr},        {"categories", nullptr}, {"note", nullptr}};
+  Report report = {{"name", column.name()}, {"type", "number"}, {"missing", 0},
+                   {"min", nullptr},        {"max", nullptr},   {"categories", nullptr},
+                   {"note", nullptr}};
   try {
     if (const auto order = date_reading(table, col)) {
       report["type"] = "date";
@@ -69,8 +79,7 @@ Report column_report(const Table& table, Index col, std::vector<std::string>& wa
       if (table.cols() > 2 && numbers_rows(column)) report["note"] = "left out: row numbers";
     }
   } catch (const DataError& error) {
-    warnings.emplace_back(error.what());
-    warn({warnings.back()});
+    fault = error.what();
     describe_categories(report, column.to_categories());
     report.update({{"type", "date"}, {"note", "cannot be read"}});
   }
@@ -89,8 +98,15 @@ Report table_report(const Table& table, const ReadReport& file) {
                    {"header", file.header},
                    {"rows", table.rows()}};
   std::vector<std::string> warnings = file.warnings;
-  for (Index col = 0; col < table.cols(); ++col)
-    report["columns"].push_back(column_report(table, col, warnings));
+  std::vector<Report> columns(table.cols());
+  std::vector<std::string> faults(table.cols());
+  ThreadPool(default_threads()).run(table.cols(), [&](Index col, int /*worker*/) {
+    columns[col] = column_report(table, col, faults[col]);
+  });
+  report["columns"] = std::move(columns);
+  std::erase(faults, "");
+  warn(faults);
+  warnings.insert(warnings.end(), faults.begin(), faults.end());
   report["warnings"] = Report::array();
   for (const std::string& warning : warnings) report["warnings"].push_back(with_flags(warning));
   return report;

@@ -53,7 +53,7 @@ struct PathStep {
 
 /// What a fit chose, and how well it did.
 struct FitReport {
-  Index rows = 0;              ///< Rows with a positive weight and a target.
+  Index rows = 0;  ///< Rows with a positive weight and a target.
   Index rows_without_target = 0;
   double alpha = 0;            ///< In an ensemble, that of the member with the most weight.
   bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
@@ -155,8 +155,8 @@ class RowPredictor {
   explicit RowPredictor(const Model& model);
 
   /// `row` has a value for each of `info().inputs`: a number, NaN if it is missing, for a date
-  /// its seconds since 1970, or for a category its position in `levels` (-1 if it is not there). The result is a row of
-  /// `Model::predict`, and lasts until the next call.
+  /// its seconds since 1970, or for a category its position in `levels` (-1 if it is not there).
+  /// The result is a row of `Model::predict`, and lasts until the next call.
   std::span<const double> operator()(std::span<const double> row);
 
  private:

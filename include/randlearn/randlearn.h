@@ -2,7 +2,6 @@
 
 // The whole public API.
 
-#include "randlearn/read.h"
 #include "randlearn/error.h"
 #include "randlearn/evaluate.h"
 #include "randlearn/fit.h"
@@ -15,6 +14,7 @@
 #include "randlearn/options.h"
 #include "randlearn/progress.h"
 #include "randlearn/projection.h"
+#include "randlearn/read.h"
 #include "randlearn/reservoir.h"
 #include "randlearn/rows.h"
 #include "randlearn/svd.h"

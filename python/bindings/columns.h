@@ -27,9 +27,8 @@ class Columns {
     borrowed_.emplace_back(array);
   }
 
-  void add_categories(std::string name,
-                      const Codes& codes,
-                      std::vector<std::string> levels, LabelType type) {
+  void add_categories(std::string name, const Codes& codes, std::vector<std::string> levels,
+                      LabelType type) {
     columns_.push_back(Column::categories(
         std::move(name), {codes.data(), codes.data() + codes.size()}, std::move(levels), type));
   }
@@ -43,8 +42,8 @@ class Columns {
     };
     const MissingValues missing;
     add_categories(name, codes, std::move(levels), LabelType::text);
-    columns_.back() = typed(columns_.back(), {missing, numbers ? Wanted::numbers : Wanted::anything},
-                            place, warnings_);
+    columns_.back() = typed(
+        columns_.back(), {missing, numbers ? Wanted::numbers : Wanted::anything}, place, warnings_);
   }
 
   void read_as(Index col, Reading reading) { columns_.at(col) = columns_.at(col).read_as(reading); }

@@ -146,8 +146,8 @@ nb::dict to_python(const Options& options) {
 nb::dict to_python(const ModelInfo& info) {
   nb::list inputs;
   for (const InputInfo& input : info.inputs) {
-    inputs.append(
-        nb::make_tuple(input.name, input.categorical || input.date ? nb::cast(input.levels) : nb::none()));
+    inputs.append(nb::make_tuple(
+        input.name, input.categorical || input.date ? nb::cast(input.levels) : nb::none()));
   }
 
   nb::dict fields;

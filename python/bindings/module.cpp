@@ -77,7 +77,9 @@ void bind(nb::module_& module) {
       .value("text", LabelType::text)
       .value("number", LabelType::number)
       .value("boolean", LabelType::boolean);
-  nb::enum_<Reading>(module, "Reading").value("automatic", Reading::automatic).value("seconds", Reading::seconds);
+  nb::enum_<Reading>(module, "Reading")
+      .value("automatic", Reading::automatic)
+      .value("seconds", Reading::seconds);
   nb::class_<Columns>(module, "Columns")
       .def(nb::init<>())
       .def("add_numbers", &Columns::add_numbers<double>, "array"_a.noconvert(), "names"_a)

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/option_access.h"
 #include "core/machine.h"
+#include "core/option_access.h"
 
 namespace randlearn {
 namespace {

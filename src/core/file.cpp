@@ -14,6 +14,7 @@
 #include "core/array.h"
 #include "core/fail.h"
 #include "core/machine.h"
+#include "core/thread_pool.h"
 
 namespace randlearn {
 namespace {
@@ -24,6 +25,15 @@ constexpr mode_t kNewFileMode = 0666;
   const int code = errno;
   throw FileError(
       fmt::format("{}: cannot {}: {}", name, action, std::generic_category().message(code)), code);
+}
+
+// Returns whether every byte came.
+bool read_in_parts(int descriptor, char* bytes, Index size, int threads) {
+  std::atomic<bool> whole = true;
+  ThreadPool(threads).run_ranges(size, 1 << 23, [&](Index first, Index count, int /*worker*/) {
+    if (pread(descriptor, bytes + first, count, first) != count) whole = false;
+  });
+  return whole;
 }
 
 std::string draft_name(const std::filesystem::path& folder) {
@@ -50,7 +60,7 @@ void Bytes::resize(std::size_t size) {
   size_ = size;
 }
 
-Bytes read_file(const std::string& path) {
+Bytes read_file(const std::string& path, int threads) {
   const auto close_file = [](std::FILE* file) { std::fclose(file); };
   const std::unique_ptr<std::FILE, decltype(close_file)> opened(
       path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"), close_file);
@@ -64,7 +74,12 @@ Bytes read_file(const std::string& path) {
   for (std::size_t more = sized ? status.st_size + 1 : 1 << 16; size == bytes.size(); more = size) {
     require_memory(static_cast<double>(more), input_name(path) + ": reading it", "use part of it");
     bytes.resize(size + more);
-    size += std::fread(bytes.data() + size, 1, more, file);
+    if (size == 0 && sized && opened &&
+        read_in_parts(fileno(file), bytes.data(), status.st_size, threads)) {
+      size = status.st_size;
+      std::fseek(file, status.st_size, SEEK_SET);
+    }
+    size += std::fread(bytes.data() + size, 1, bytes.size() - size, file);
   }
   if (std::ferror(file) != 0) fail_on_file(input_name(path), "read");
   bytes.resize(size);

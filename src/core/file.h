@@ -24,7 +24,7 @@ class Bytes {
 };
 
 /// The whole file; "-" is standard input.
-Bytes read_file(const std::string& path);
+Bytes read_file(const std::string& path, int threads = 1);
 
 /// Replaces the file whole or not at all.
 void write_file(const std::string& path, std::string_view bytes);

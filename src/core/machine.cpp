@@ -100,9 +100,9 @@ double free_memory() {
   const auto own = [](const char* key) {
     return listed_bytes("/proc/self/status", key).value_or(0);
   };
-  double bytes = std::min(
-      listed_bytes("/proc/meminfo", "MemAvailable:").value_or(HUGE_VAL),
-      container_limit("memory", memory_in).value_or(HUGE_VAL) - own("RssAnon:"));
+  double bytes =
+      std::min(listed_bytes("/proc/meminfo", "MemAvailable:").value_or(HUGE_VAL),
+               container_limit("memory", memory_in).value_or(HUGE_VAL) - own("RssAnon:"));
   bytes += listed_bytes("/proc/meminfo", "SwapFree:").value_or(0);
   for (const auto& [resource, key] : {std::pair(RLIMIT_AS, "VmSize:"), {RLIMIT_DATA, "VmData:"}}) {
     rlimit limit{};

@@ -66,7 +66,8 @@ std::string folded(std::string_view text) {
   for (text = trim(text); !text.empty();) {
     const std::size_t length = character_length(text) == 2 ? 2 : 1;
     const unsigned lead = static_cast<unsigned char>(text[0]);
-    const unsigned point = length == 1 ? lead : lower_point((lead & 0x1FU) << 6 | (text[1] & 0x3FU));
+    const unsigned point =
+        length == 1 ? lead : lower_point((lead & 0x1FU) << 6 | (text[1] & 0x3FU));
     if (point <= ' ' || (length == 2 && point == 0xA0)) {
       if (!plain.ends_with(' ')) plain += ' ';
     } else if (length == 1) {

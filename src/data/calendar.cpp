@@ -88,15 +88,18 @@ std::optional<Reading> date_reading(const Table& table, Index col, bool strict) 
   if (days.strays == 0 && months.strays == 0) {
     const auto same = [](double a, double b) { return a == b || std::isnan(a); };
     const auto level = static_cast<std::int32_t>(
-        std::mismatch(days.seconds.begin(), days.seconds.end(), months.seconds.begin(), same).first -
+        std::mismatch(days.seconds.begin(), days.seconds.end(), months.seconds.begin(), same)
+            .first -
         days.seconds.begin());
     // Points are for the day first wherever they are usual.
-    if (level == std::ssize(days.seconds) || column.levels()[level].find('.') < 3) return days.order;
+    if (level == std::ssize(days.seconds) || column.levels()[level].find('.') < 3)
+      return days.order;
     fail<DataError>("{}: {} may have the day or the month first; set `date_order` to dmy or mdy",
                     table.place(first_row_of(column, level), col), quote(column.levels()[level]));
   }
   const Attempt& best = days.strays <= months.strays ? days : months;
-  if (best.strays > 0 && Attempt(column, Reading::year_first).strays == 0) return Reading::year_first;
+  if (best.strays > 0 && Attempt(column, Reading::year_first).strays == 0)
+    return Reading::year_first;
   best.refuse_strays(table, col, column);
   return best.order;
 }

@@ -10,8 +10,8 @@
 namespace randlearn {
 
 /// The order in which a column's dates are written, or `Reading::seconds`; none if it holds
-/// something else. If `strict`, it refuses a stray word among dates, and days and months that cannot
-/// be told apart.
+/// something else. If `strict`, it refuses a stray word among dates, and days and months that
+/// cannot be told apart.
 std::optional<Reading> date_reading(const Table& table, Index col, bool strict = true);
 
 /// The column as seconds since 1970. Its own reading goes before `order`. Refuses what is no date.

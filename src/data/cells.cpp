@@ -46,8 +46,8 @@ std::size_t take_digits(std::string_view& text, std::string& digits) {
 std::optional<double> grouped_number(std::string_view text, char mark) {
   std::string plain;
   const std::size_t first = take_digits(text, plain);
-  const std::string_view separator =
-      take_prefix(text, {mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"});
+  const std::string_view separator = take_prefix(
+      text, {mark == '.' ? "," : ".", " ", "'", "\u00A0", "\u202F", "\u2009", "\u2019"});
   if (!separator.empty() && (first == 0 || first > 3 || plain[0] == '0')) return std::nullopt;
   for (bool more = !separator.empty(); more;) {
     const std::size_t count = take_digits(text, plain);
@@ -65,18 +65,19 @@ std::optional<double> grouped_number(std::string_view text, char mark) {
 }  // namespace
 
 bool is_standard_missing(std::string_view cell) {
-  return cell.empty() ||
-         is_one_of(cell, {"na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null",
-                          "(null)", "\\n", "?", "#value!", "#div/0!", "#num!", "#null!", "#ref!",
-                          "#name?"});
+  return cell.empty() || is_one_of(cell, {"na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan",
+                                          "nat", "null", "(null)", "\\n", "?", "#value!", "#div/0!",
+                                          "#num!", "#null!", "#ref!", "#name?"});
 }
 
 bool is_gap(std::string_view cell) {
   if (is_standard_missing(cell) || is_one_of(cell, {"none", "nil", "missing", "n.a", "n.d."}))
     return true;
   // Some programs print NaN where the decimals belong, as in 1.#QNAN.
-  if (const std::size_t mark = cell.find_first_of(".,"); mark != std::string_view::npos &&
-      is_one_of(cell.substr(mark + 1), {"nan", "#qnan", "#ind"}) && parse_number(cell.substr(0, mark)))
+  if (const std::size_t mark = cell.find_first_of(".,");
+      mark != std::string_view::npos &&
+      is_one_of(cell.substr(mark + 1), {"nan", "#qnan", "#ind"}) &&
+      parse_number(cell.substr(0, mark)))
     return true;
   while (!cell.empty()) {
     const auto c = static_cast<unsigned char>(cell[0]);

@@ -17,7 +17,6 @@ constexpr std::array<std::string_view, 12> kMonths = {
     "January", "February", "March",     "April",   "May",      "June",
     "July",    "August",   "September", "October", "November", "December"};
 
-
 Moment day_of(Moment moment) { return (moment - (moment < 0 ? kDay - 1 : 0)) / kDay; }
 
 // Takes the fields of a pattern off the front of a text.
@@ -138,8 +137,8 @@ std::string field_text(char name, const CivilTime& time) {
 }
 
 std::vector<std::string> day_patterns() {
-  std::vector<std::string> patterns = {"%Y%m%d",   "%b %d, %Y", "%B %d, %Y",
-                                       "%b %d %Y", "%B %d %Y",  "%d%b%Y", "%d %b, %Y", "%d %B, %Y", "%b-%d-%Y"};
+  std::vector<std::string> patterns = {"%Y%m%d", "%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y",
+                                       "%d%b%Y", "%d %b, %Y", "%d %B, %Y", "%b-%d-%Y"};
   for (const char* form : {"%Y_%m_%d", "%d_%m_%Y", "%m_%d_%Y", "%d_%m_%y", "%m_%d_%y", "%d_%b_%Y",
                            "%d_%B_%Y", "%d_%b_%y", "%Y_%b_%d", "%y_%m_%d"}) {
     for (const char* separator : {"-", "/", ".", " "}) {
@@ -152,10 +151,10 @@ std::vector<std::string> day_patterns() {
 
 const std::vector<std::string>& all_patterns() {
   static const std::vector<std::string> all = [] {
-    std::vector<std::string> patterns = {"%Y-%m",  "%Y%m",   "%H:%M",  "%H:%M:%S", "%Y/%m",
-                                         "%m/%Y",  "%m-%Y",  "%YM%m",  "%b %Y",    "%B %Y",
-                                         "%b-%Y",  "%b-%y",  "%Y %b",  "%Y-%b",    "%YQ%q",
-                                         "%Y-Q%q", "%Y Q%q", "Q%q %Y", "Q%q-%Y", "%I:%M %p", "%I:%M:%S %p", "%H.%M.%S"};
+    std::vector<std::string> patterns = {
+        "%Y-%m",  "%Y%m",   "%H:%M",  "%H:%M:%S", "%Y/%m",       "%m/%Y",   "%m-%Y", "%YM%m",
+        "%b %Y",  "%B %Y",  "%b-%Y",  "%b-%y",    "%Y %b",       "%Y-%b",   "%YQ%q", "%Y-Q%q",
+        "%Y Q%q", "Q%q %Y", "Q%q-%Y", "%I:%M %p", "%I:%M:%S %p", "%H.%M.%S"};
     for (const std::string& day : day_patterns()) {
       for (const char* clock : {"", " %H:%M", " %H:%M:%S", "T%H:%M", "T%H:%M:%S", " %H.%M.%S",
                                 " %I:%M %p", " %I:%M:%S %p"})
@@ -170,7 +169,8 @@ const std::vector<std::string>& all_patterns() {
 std::string_view without_weekday(std::string_view text) {
   const std::size_t space = text.find(' ');
   if (space == std::string_view::npos || space < 3 || is_digit(text[0])) return text;
-  const std::size_t day = std::string_view("montuewedthufrisatsun").find(lower_case(text.substr(0, 3)));
+  const std::size_t day =
+      std::string_view("montuewedthufrisatsun").find(lower_case(text.substr(0, 3)));
   return day != std::string_view::npos && day % 3 == 0 ? text.substr(space + 1) : text;
 }
 
@@ -274,7 +274,8 @@ std::optional<Moment> DateReader::read(std::string_view text) {
 }
 
 bool is_date(std::string_view text) {
-  if (text.size() > 60 || std::count_if(text.begin(), text.end(), is_digit) < 2 || parse_number(text))
+  if (text.size() > 60 || std::count_if(text.begin(), text.end(), is_digit) < 2 ||
+      parse_number(text))
     return false;
   text = split_zone(without_weekday(trim(text))).local;
   return std::any_of(all_patterns().begin(), all_patterns().end(),

@@ -162,7 +162,8 @@ Column input_categories(const Column& column) {
                      ? -1
                      : categories.code(row);
   }
-  return Column::categories(column.name(), std::move(codes), categories.levels()).read_as(column.reading());
+  return Column::categories(column.name(), std::move(codes), categories.levels())
+      .read_as(column.reading());
 }
 
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)

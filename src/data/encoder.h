@@ -38,7 +38,8 @@ struct ColumnCode {
 
   [[nodiscard]] Index width() const {
     if (!used) return 0;
-    return (categorical ? std::ssize(levels) : 1 + 2 * std::ssize(periods)) + (missing_share > 0 ? 1 : 0);
+    return (categorical ? std::ssize(levels) : 1 + 2 * std::ssize(periods)) +
+           (missing_share > 0 ? 1 : 0);
   }
 };
 

@@ -163,7 +163,8 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   } else if (!constant.empty()) {
     const bool one = constant.size() == 1;
     warnings.push_back(fmt::format("{}, column{} {}: left out, because {} constant", table.place(),
-                                   one ? "" : "s", quote_all(constant), one ? "it is" : "they are"));
+                                   one ? "" : "s", quote_all(constant),
+                                   one ? "it is" : "they are"));
   }
   return encoder;
 }

@@ -18,7 +18,8 @@ bool is_identifier_name(const std::string& name) {
   const std::vector<std::string_view> words = split(plain, " _.-:");
   return is_among(plain, {"#", "index", "idx", "row", "rowid", "rownames", "no", "no.", "key"}) ||
          is_among(words.front(), {"id", "unnamed"}) || words.back() == "id" ||
-         name.ends_with("Id") || (name.ends_with("ID") && plain.size() > 2 && name[name.size() - 3] >= 'a');
+         name.ends_with("Id") ||
+         (name.ends_with("ID") && plain.size() > 2 && name[name.size() - 3] >= 'a');
 }
 
 }  // namespace

@@ -43,7 +43,8 @@ void stratify(std::vector<Index>& order, const Column& classes) {
 
 Table take_rows(const Table& table, std::span<const Index> rows) {
   std::vector<Column> columns;
-  for (const Column& column : table.columns()) columns.push_back(take_values(column, rows).read_as(column.reading()));
+  for (const Column& column : table.columns())
+    columns.push_back(take_values(column, rows).read_as(column.reading()));
   return Table(std::move(columns));
 }
 

@@ -13,7 +13,6 @@
 namespace randlearn {
 namespace {
 
-
 bool is_two_valued(const Column& column, const RowSet& rows) {
   std::set<double> values;
   for (Index i = 0; i < rows.count && values.size() <= 2; ++i) {
@@ -46,7 +45,8 @@ std::string drop_untargeted(const Table& targets, RowSet& rows) {
     }
   }
   if (first.empty()) return {};
-  if (kept.empty()) fail<DataError>("{}: the target is missing (NaN), here and in every row", first);
+  if (kept.empty())
+    fail<DataError>("{}: the target is missing (NaN), here and in every row", first);
   const Index total = rows.count;
   rows = rows.subset(kept);
   const Index dropped = total - rows.count;

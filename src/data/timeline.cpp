@@ -124,7 +124,8 @@ std::vector<std::string> texts_of(const Table& table, Index col) {
 
 Spacing read_times(const Table& table, Index col) {
   const std::vector<std::string> texts = texts_of(table, col);
-  if (std::optional<Spacing> dates = read_dates(texts, table[col].reading())) return std::move(*dates);
+  if (std::optional<Spacing> dates = read_dates(texts, table[col].reading()))
+    return std::move(*dates);
   const std::vector<std::string> patterns =
       date_patterns({std::string(split_zone(texts[0]).local)});
   Values numbers;

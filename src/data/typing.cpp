@@ -58,10 +58,11 @@ class Typing {
     for (std::int32_t level = 0; level < std::ssize(levels_); ++level) survey(level);
     if (rules_.wanted == Wanted::numbers || holds_numbers()) return numbers();
     if (numbers_.cells >= words_.cells && words_) {
-      warnings_.push_back(fmt::format(
-          "{}: it is read as categories, because {} of its {} cells are not numbers, such as {}; if "
-          "they are gaps, list them in `missing`",
-          place_(-1), words_.cells, words_.cells + numbers_.cells, example(words_)));
+      warnings_.push_back(
+          fmt::format("{}: it is read as categories, because {} of its {} cells are not numbers, "
+                      "such as {}; if "
+                      "they are gaps, list them in `missing`",
+                      place_(-1), words_.cells, words_.cells + numbers_.cells, example(words_)));
     }
     return categories();
   }
@@ -92,7 +93,9 @@ class Typing {
            20 * words_.cells <= numbers_.cells;
   }
 
-  [[nodiscard]] std::string example(const Tally& tally) const { return quote(levels_[tally.first]); }
+  [[nodiscard]] std::string example(const Tally& tally) const {
+    return quote(levels_[tally.first]);
+  }
   [[nodiscard]] std::string place_of(const Tally& tally) const {
     return place_(first_row_of(texts_, tally.first));
   }
@@ -122,9 +125,9 @@ class Typing {
                          quote(cell), number.by_point.value_or(0), number.by_comma.value_or(0)));
       return '.';
     }
-    warnings_.push_back(fmt::format("{}: {} is read as {}; if that is wrong, name the `decimal` mark",
-                                    place_of(ambiguous_), quote(cell),
-                                    number.by(*rules_.guessed_decimal).value_or(0)));
+    warnings_.push_back(fmt::format(
+        "{}: {} is read as {}; if that is wrong, name the `decimal` mark", place_of(ambiguous_),
+        quote(cell), number.by(*rules_.guessed_decimal).value_or(0)));
     return *rules_.guessed_decimal;
   }
 
@@ -151,7 +154,8 @@ class Typing {
         .read_as(rules_.wanted == Wanted::numbers ? Reading::as_is : Reading::automatic);
   }
 
-  // For each level, the commonest that differs from it only in case and spaces; -1 if it is missing.
+  // For each level, the commonest that differs from it only in case and spaces; -1 if it is
+  // missing.
   [[nodiscard]] std::vector<std::int32_t> spellings() const {
     std::vector<std::int32_t> chosen(levels_.size());
     std::unordered_map<std::string, std::int32_t> best;
@@ -223,12 +227,12 @@ class Typing {
   std::string_view unit_;
 };
 
-// Such a code recurs, and lies far below every other value.
+// Such a code recurs, and lies far below every other value. The first rows are enough to tell.
 std::optional<double> sentinel_of(const Column& column) {
   constexpr std::array<double, 6> kCodes = {-99, -200, -999, -9999, -99999, -999999};
   double lowest = 0;
   Index count = 0;
-  for (Index row = 0; row < column.rows(); ++row) {
+  for (Index row = 0; row < std::min<Index>(column.rows(), 100'000); ++row) {
     const double value = column.number(row);
     if (!(value < -40)) continue;
     if (count > 0 && value != lowest) return std::nullopt;

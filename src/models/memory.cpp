@@ -18,11 +18,12 @@ double fit_bytes(const Options& options, const FitShape& shape, Index width) {
   const auto outputs = static_cast<double>(shape.outputs);
   const double weights = 8 * neurons * (4 * static_cast<double>(shape.inputs) + 4 * outputs + 8);
   if (method == "features") return weights;
-  const double features =
-      std::min(neurons, static_cast<double>(integer_option(options, "sketch_size").value_or(width)));
+  const double features = std::min(
+      neurons, static_cast<double>(integer_option(options, "sketch_size").value_or(width)));
   const double side = std::min(rows, features);
   const double value = word_option(options, "precision") == "float32" ? 4 : 8;
-  const double squares = real_option(options, "alpha") && method == "elm" && rows > features ? 3 : 5;
+  const double squares =
+      real_option(options, "alpha") && method == "elm" && rows > features ? 3 : 5;
   const double wide = features >= rows ? 2 * rows * features : 0;
   const double sketch = features < neurons ? neurons * features : 0;
   return weights + value * (squares * side * side + wide + sketch) + 8 * rows * (4 + 2 * outputs);
@@ -51,8 +52,9 @@ void require_fit_memory(Context& context, const Options& options, const FitShape
   if (word_option(options, "method") == "elm" && small > 0 && !has_option(options, "sketch_size") &&
       fit_bytes(Options(options).set("sketch_size", small), shape, neurons) < 0.8 * free)
     way_out += fmt::format(", and so would a `sketch_size` of {}", small);
-  fail<UsageError>("a fit of {} neurons to {} rows needs about {} of memory, but only {} is free; {}",
-                   neurons, shape.rows, memory_text(needed), memory_text(free), way_out);
+  fail<UsageError>(
+      "a fit of {} neurons to {} rows needs about {} of memory, but only {} is free; {}", neurons,
+      shape.rows, memory_text(needed), memory_text(free), way_out);
 }
 
 }  // namespace randlearn

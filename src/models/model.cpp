@@ -32,7 +32,8 @@ ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(
   info.neurons = recurrence ? recurrence->reservoir->units() : layer.neurons();
   info.inputs.clear();
   for (const ColumnCode& code : encoder.columns) {
-    info.inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value()});
+    info.inputs.push_back(
+        {code.name, code.categorical, code.used, code.levels, code.dates.has_value()});
   }
 }
 

@@ -68,7 +68,9 @@ Index check_recurrence(const ModelParts& parts) {
 // A checksum guards against accidents only, so prediction relies on these instead.
 void check_parts(const ModelParts& parts) {
   for (const ColumnCode& code : parts.encoder.columns) {
-    require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high && std::all_of(code.periods.begin(), code.periods.end(), [](double period) { return period >= 1; }),
+    require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high &&
+                          std::all_of(code.periods.begin(), code.periods.end(),
+                                      [](double period) { return period >= 1; }),
                       "the parts of a column");
   }
   const Index features = parts.recurrence ? check_recurrence(parts) : check_layer(parts);

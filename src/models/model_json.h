@@ -38,7 +38,8 @@ inline std::span<const std::string_view> enum_names(Scaling /*tag*/) {
 }
 
 inline std::span<const std::string_view> enum_names(Reading /*tag*/) {
-  static constexpr std::array<std::string_view, 6> kNames = {"as_is", "automatic", "dmy", "mdy", "ymd", "seconds"};
+  static constexpr std::array<std::string_view, 6> kNames = {"as_is", "automatic", "dmy",
+                                                             "mdy",   "ymd",       "seconds"};
   return kNames;
 }
 
@@ -68,16 +69,18 @@ namespace randlearn {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronGroup, activation, count)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, used, low, high, centre, scale, fill, dates, periods, levels, shares, missing_share)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, used, low, high,
+                                                centre, scale, fill, dates, periods, levels, shares,
+                                                missing_share)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileHabits, columns, missing)
 // A file may lack the fields of methods other than its own.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, rows_without_target, alpha, alpha_at_edge, loo_error,
-                                                loo_accuracy, loo_rows, precision, solver,
-                                                sketch_size, plasticity_mean, members,
-                                                dropped_members, stopped_by, cost, epsilon,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, rows_without_target, alpha,
+                                                alpha_at_edge, loo_error, loo_accuracy, loo_rows,
+                                                precision, solver, sketch_size, plasticity_mean,
+                                                members, dropped_members, stopped_by, cost, epsilon,
                                                 support_vectors, settings, mapping, ordered,
                                                 washout, sequences, validation_error,
                                                 validation_accuracy, validation_rows, warnings)

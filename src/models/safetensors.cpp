@@ -71,8 +71,9 @@ std::string Safetensors::to_bytes() const {
   text.append(-text.size() % sizeof(double), ' ');
   const Size length = text.size();
   if (length > kLongestModelHeader) {
-    fail<DataError>("the model's header would take {} bytes, but the limit is {}; leave out columns",
-                    length, kLongestModelHeader);
+    fail<DataError>(
+        "the model's header would take {} bytes, but the limit is {}; leave out columns", length,
+        kLongestModelHeader);
   }
   std::string bytes(reinterpret_cast<const char*>(&length), sizeof(length));
   bytes.reserve(sizeof(length) + length + offset);

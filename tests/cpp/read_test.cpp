@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 #include <rapidcheck.h>
 
+#include <random>
+
 #include "core/limits.h"
 #include "core/text.h"
+#include "data/files/quick_number.h"
 #include "data/files/reader.h"
 #include "support.h"
 
@@ -53,7 +56,8 @@ void check(const std::vector<Case>& cases) {
     EXPECT_EQ(shown(parsed.table), each.expected);
     std::string warnings;
     for (const std::string& warning : parsed.report.warnings) warnings += warning;
-    EXPECT_TRUE(each.warning.empty() ? warnings.empty() : warnings.find(each.warning) != warnings.npos)
+    EXPECT_TRUE(each.warning.empty() ? warnings.empty()
+                                     : warnings.find(each.warning) != warnings.npos)
         << warnings;
   }
 }
@@ -61,7 +65,8 @@ void check(const std::vector<Case>& cases) {
 // Here `expected` is a part of the error.
 void check_refused(const std::vector<Case>& cases) {
   for (const Case& each : cases)
-    EXPECT_TRUE(refuses<DataError>([&] { parse(each.text, {each.options}); }, {each.expected})) << each.text.substr(0, 99);
+    EXPECT_TRUE(refuses<DataError>([&] { parse(each.text, {each.options}); }, {each.expected}))
+        << each.text.substr(0, 99);
 }
 
 const std::string kPlain = "a=1.5,-2 b=<x>,<y z>";
@@ -118,14 +123,15 @@ TEST(Read, TakesNumbersAsPeopleWriteThem) {
 }
 
 TEST(Read, KnowsGapsAndSpellings) {
-  check({{"a,b\nNA,none\n--,+\nNone,?\n\u2014,-\n1,n/a\n", "a=?,?,?,?,1 b=<none>,<+>,?,<->,?"},
-         {"a;b\n1.#QNAN;1\n5,NaN;2\n2,5;3\n", "a=?,?,2.5 b=1,2,3"},
-{"a,b\n1,+\n2,-\n", "a=1,2 b=<+>,<->"},
-         {"a;b\n-9,0;x\n1,5;Gone\n", "a=?,1.5 b=<x>,?", "", {.missing = {"-9", "gone"}}},
-         {"a,b\n-999,1\n3,2\n-999,3\n", "a=-999,3,-999 b=1,2,3", "-999 lies far below"},
-         {"a,b\n1,Yes\n2,YES \n3,Yes\n", "a=1,2,3 b=<Yes>,<Yes>,<Yes>", "\"YES\" is read as \"Yes\""},
-         {"a,B\n01,c\n2,C\n", "a=<01>,<2> B=<c>,<C>", "", {.categorical = {"1", "b"}}},
-         {"a\n1\n2\n3+\n3+\n3+\n1\n", "a=<1>,<2>,<3+>,<3+>,<3+>,<1>", "read as categories"}});
+  check(
+      {{"a,b\nNA,none\n--,+\nNone,?\n\u2014,-\n1,n/a\n", "a=?,?,?,?,1 b=<none>,<+>,?,<->,?"},
+       {"a;b\n1.#QNAN;1\n5,NaN;2\n2,5;3\n", "a=?,?,2.5 b=1,2,3"},
+       {"a,b\n1,+\n2,-\n", "a=1,2 b=<+>,<->"},
+       {"a;b\n-9,0;x\n1,5;Gone\n", "a=?,1.5 b=<x>,?", "", {.missing = {"-9", "gone"}}},
+       {"a,b\n-999,1\n3,2\n-999,3\n", "a=-999,3,-999 b=1,2,3", "-999 lies far below"},
+       {"a,b\n1,Yes\n2,YES \n3,Yes\n", "a=1,2,3 b=<Yes>,<Yes>,<Yes>", "\"YES\" is read as \"Yes\""},
+       {"a,B\n01,c\n2,C\n", "a=<01>,<2> B=<c>,<C>", "", {.categorical = {"1", "b"}}},
+       {"a\n1\n2\n3+\n3+\n3+\n1\n", "a=<1>,<2>,<3+>,<3+>,<3+>,<1>", "read as categories"}});
 }
 
 TEST(Read, DecodesText) {
@@ -138,10 +144,12 @@ TEST(Read, DecodesText) {
 }
 
 TEST(Read, ReadsArffAndLibsvm) {
-  const std::string head = "% note\n@RELATION r\n@attribute 'a b' REAL\n@attribute c {1, 'it\\'s'}\n@data\n";
+  const std::string head =
+      "% note\n@RELATION r\n@attribute 'a b' REAL\n@attribute c {1, 'it\\'s'}\n@data\n";
   check({{head + "1.5,'it\\'s' % note\n? 1\n%\n", "a b=1.5,? c=<it's>,<1>"},
          {head + "{0 2}\n{1 \"it's\"}\n{}\n", "a b=2,0,0 c=<1>,<it's>,<1>"},
-         {"+1 1:0.5 3:2 # note\n-1\n-1 qid:4 2:1e3\n", "label=1,-1,-1 x1=0.5,0,0 x2=0,0,1000 x3=2,0,0"},
+         {"+1 1:0.5 3:2 # note\n-1\n-1 qid:4 2:1e3\n",
+          "label=1,-1,-1 x1=0.5,0,0 x2=0,0,1000 x3=2,0,0"},
          {"2 0:1 1:2\n", "label=2 x0=1 x1=2"},
          {"1 10:30\n2 11:45\n", "column 1=1,2 column 2=<10:30>,<11:45>"}});
   check_refused({{head + "1,2\n", "line 6, column \"c\": \"2\" is not among"},
@@ -154,27 +162,28 @@ TEST(Read, ReadsArffAndLibsvm) {
 
 TEST(Read, ErrorsNameThePlaceAndTheWayOut) {
   using namespace std::string_literals;
-  check_refused({{"", "data: the file is empty"},
-                 {"a,b\n", "no rows"},
-                 {"a,b\n1,2\n3\n", "line 3: the row has 1 cell, but the header has 2"},
-                 {"a,b\n1,2\n3,4,5\n", "line 3: the row has 3 cells"},
-                 {"a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
-                 {"1,2\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
-                 {"a,b\n1,2\n3,12O0\n5,6\n", "line 3, column \"b\": \"12O0\" is not a number"},
-                 {"a;b\n1,5;1\n2.5;2\n3,5;3\n", "line 3, column \"a\": \"2.5\" has another decimal"},
-                 {"a\tb\n1,234\t1\n", "may be 1234 or 1.234; name the `decimal`"},
-                 {"a,b\n$1,1\n£2,2\n", "\"£2\" is not in the unit of \"$1\""},
-                 {"a,b\nkg,m\n1,2\n3,4\n", "lines 1 and 2 both look like names"},
-                 {"5,x,3\n1,2,3\n4,5,6\n", "set `header`"},
-                 {"a,b\n1,\"x\n", "line 2: a quote opens"},
-                 {"a,b\n1,\"x\"y\n", "line 2: \"y\" follows"},
-                 {"a,a\n1,2\n", "two columns"},
-                 {"é,b\n1,caf\xE9\n", "line 2: this is not UTF-8"},
-                 {"a,b\n1,2\n3,\0\n"s, "line 3: there is a zero byte"},
-                 {"PK\x03\x04", "zip archive"},
-                 {"\x1F\x8B\x08", "gzip data is truncated"},
-                 {"a\n" + std::string(kLongestCell + 1, 'x'), "the limit is 16000000"},
-                 {std::string(kMostColumns, ',') + "x", "more than 200000 columns"}});
+  check_refused(
+      {{"", "data: the file is empty"},
+       {"a,b\n", "no rows"},
+       {"a,b\n1,2\n3\n", "line 3: the row has 1 cell, but the header has 2"},
+       {"a,b\n1,2\n3,4,5\n", "line 3: the row has 3 cells"},
+       {"a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
+       {"1,2\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
+       {"a,b\n1,2\n3,12O0\n5,6\n", "line 3, column \"b\": \"12O0\" is not a number"},
+       {"a;b\n1,5;1\n2.5;2\n3,5;3\n", "line 3, column \"a\": \"2.5\" has another decimal"},
+       {"a\tb\n1,234\t1\n", "may be 1234 or 1.234; name the `decimal`"},
+       {"a,b\n$1,1\n£2,2\n", "\"£2\" is not in the unit of \"$1\""},
+       {"a,b\nkg,m\n1,2\n3,4\n", "lines 1 and 2 both look like names"},
+       {"5,x,3\n1,2,3\n4,5,6\n", "set `header`"},
+       {"a,b\n1,\"x\n", "line 2: a quote opens"},
+       {"a,b\n1,\"x\"y\n", "line 2: \"y\" follows"},
+       {"a,a\n1,2\n", "two columns"},
+       {"é,b\n1,caf\xE9\n", "line 2: this is not UTF-8"},
+       {"a,b\n1,2\n3,\0\n"s, "line 3: there is a zero byte"},
+       {"PK\x03\x04", "zip archive"},
+       {"\x1F\x8B\x08", "gzip data is truncated"},
+       {"a\n" + std::string(kLongestCell + 1, 'x'), "the limit is 16000000"},
+       {std::string(kMostColumns, ',') + "x", "more than 200000 columns"}});
   EXPECT_TRUE(refuses<FileError>([] { read_table("absent.csv"); }, {"absent.csv", "No such file"}));
 }
 
@@ -186,13 +195,41 @@ std::string in_quotes(std::string text) {
 TEST(Read, NumbersAndQuotedTextSurviveAnyDialect) {
   EXPECT_TRUE(rc::check([](double number) {
     const char delimiter = *rc::gen::elementOf(std::string(",;\t| "));
-    const auto middle = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a ,;\"\n\r1")));
+    const auto middle =
+        *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a ,;\"\n\r1")));
     const std::string text = fmt::format("x{}x", middle);
-    const std::string row = fmt::format("{}{}{}\n", format_number(number), delimiter, in_quotes(text));
+    const std::string row =
+        fmt::format("{}{}{}\n", format_number(number), delimiter, in_quotes(text));
     const Table table = parse(fmt::format("n{}t\n{}{}", delimiter, row, row)).table;
     RC_ASSERT(table[0].number(1) == number);
     RC_ASSERT(table[1].levels().at(0) == text);
   }));
+}
+
+TEST(Read, QuickNumbersAgreeWithTheStandardLibrary) {
+  std::mt19937_64 random(1);
+  const auto digits = [&](int most) {
+    std::string text(random() % (most + 1), '0');
+    for (char& c : text) c = "01234567890099"[random() % 14];
+    return text;
+  };
+  int taken = 0;
+  for (int trial = 0; trial < 300'000; ++trial) {
+    std::string text = random() % 2 == 0 ? "-" : "";
+    text += digits(trial % 7 == 0 ? 20 : 3);
+    if (random() % 4 != 0) text.append(".").append(digits(trial % 5 == 0 ? 26 : 16));
+    if (random() % 4 == 0) text.append(std::array{"e", "E-", "e+"}[random() % 3]).append(digits(2));
+    const std::string padded = std::string(kQuickNumberReach, '7') + text +
+                               std::string(kQuickNumberReach, "\xFF,:/"[trial % 4]);
+    double value = 0;
+    const char* end = quick_number(&padded[kQuickNumberReach], '.', value);
+    if (end == nullptr) continue;
+    ++taken;
+    ASSERT_EQ(end, &padded[kQuickNumberReach + text.size()]) << text;
+    ASSERT_EQ(std::bit_cast<Index>(value), std::bit_cast<Index>(parse_number(text).value_or(NAN)))
+        << text;
+  }
+  EXPECT_GT(taken, 150'000);
 }
 
 // Chunks end within quotes, at blank lines and between CR and LF, and a word comes late.

@@ -85,7 +85,8 @@ class ArffReader {
       }
       const bool escaped = line_[i] == '\\' && i + 1 < line_.size();
       const char c = line_[escaped ? ++i : i];
-      const std::size_t control = escaped ? std::string_view("nrt").find(c) : std::string_view::npos;
+      const std::size_t control =
+          escaped ? std::string_view("nrt").find(c) : std::string_view::npos;
       plain += control != std::string_view::npos ? "\n\r\t"[control] : c;
     }
     refuse("a quote is never closed");
@@ -193,9 +194,10 @@ class ArffReader {
       return file_.numbers(attribute.name, std::move(attribute.numbers), wanted);
     const bool declared = attribute.kind == Attribute::Kind::nominal && wanted != Wanted::numbers;
     const bool is_date = attribute.kind == Attribute::Kind::date && wanted != Wanted::numbers;
-    const Column column = file_.texts(std::move(attribute.texts).finish(attribute.name, file_.source),
-                                {file_.missing, declared || is_date ? Wanted::texts : wanted},
-                                lines_, file_.report.warnings);
+    const Column column =
+        file_.texts(std::move(attribute.texts).finish(attribute.name, file_.source),
+                    {file_.missing, declared || is_date ? Wanted::texts : wanted}, lines_,
+                    file_.report.warnings);
     return is_date && wanted == Wanted::anything ? column.read_as(attribute.order) : column;
   }
 

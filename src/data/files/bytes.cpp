@@ -14,6 +14,7 @@
 #include "core/limits.h"
 #include "core/machine.h"
 #include "core/text.h"
+#include "core/thread_pool.h"
 
 namespace randlearn {
 namespace {
@@ -38,7 +39,9 @@ constexpr std::array<Signature, 8> kOtherFormats = {
      {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
      {"PAR1\x15", "a Parquet file; save it as CSV, or read it in Python"},
      {"BZh91AY", "compressed by bzip2; unpack it"},
-     {"\xFD" "7zXZ", "compressed by xz; unpack it"},
+     {"\xFD"
+      "7zXZ",
+      "compressed by xz; unpack it"},
      {"\x28\xB5\x2F\xFD", "compressed by Zstandard; unpack it"},
      {kGzip, "compressed twice; unpack it"},
      {"%PDF-", "a PDF document; save its table as CSV"}}};
@@ -74,6 +77,19 @@ Bytes converted(std::string_view bytes, const std::string& encoding, const std::
     fail<DataError>("{}, line {}: this is not {} text; correct it, or name its `charset`", source,
                     count_line_ends(text) + 1, encoding);
   }
+}
+
+// Whether it is all ASCII, without a zero byte. One pass then saves two.
+bool is_plain(std::string_view text, int threads) {
+  std::atomic<bool> plain = true;
+  ThreadPool(threads).run_ranges(std::ssize(text), 1 << 22,
+                                 [&](Index first, Index count, int /*worker*/) {
+                                   unsigned char bits = 0;
+                                   for (const unsigned char c : text.substr(first, count))
+                                     bits |= c | static_cast<unsigned char>(c - 1);
+                                   if (bits > 0x7F) plain = false;
+                                 });
+  return plain;
 }
 
 void refuse_binary(std::string_view text, const std::string& source) {
@@ -116,7 +132,8 @@ void decompress(Bytes& bytes, const std::string& source, ReadReport& report) {
   for (std::size_t used = 0;;) {
     if (used == plain.size()) {
       const std::size_t more = std::max<std::size_t>(used / 2, 1 << 16);
-      require_memory(static_cast<double>(more), source + ": unpacking more of it", "use part of it");
+      require_memory(static_cast<double>(more), source + ": unpacking more of it",
+                     "use part of it");
       plain.resize(used + more);
     }
     stream.next_in = reinterpret_cast<const Bytef*>(packed.data());
@@ -148,14 +165,18 @@ void decompress(Bytes& bytes, const std::string& source, ReadReport& report) {
 }
 
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
-                        ReadReport& report) {
+                        ReadReport& report, int threads) {
   std::string_view text = bytes;
   for (const Signature& format : kOtherFormats) {
     if (text.starts_with(format.start)) fail<DataError>("{}: this is {}", source, format.name);
   }
   if (encoding.empty()) encoding = unicode_form(text);
-  const auto is_utf8_name = [&] { return folded(encoding) == "utf-8" || folded(encoding) == "utf8"; };
-  if (encoding.empty() || is_utf8_name()) {
+  const auto is_utf8_name = [&] {
+    return folded(encoding) == "utf-8" || folded(encoding) == "utf8";
+  };
+  if (encoding.empty() && is_plain(text, threads)) {
+    encoding = "UTF-8";
+  } else if (encoding.empty() || is_utf8_name()) {
     refuse_binary(text, source);
     encoding = eight_bit_encoding(text, !encoding.empty(), source, report);
   }

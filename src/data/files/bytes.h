@@ -15,7 +15,7 @@ void decompress(Bytes& bytes, const std::string& source, ReadReport& report);
 /// The text in UTF-8, without a byte-order mark; `bytes` holds it. An empty `encoding` is found
 /// out. Refuses what is not text.
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
-                        ReadReport& report);
+                        ReadReport& report, int threads = 1);
 
 /// Lines that end in LF, CR or both.
 Index count_line_ends(std::string_view text);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/fail.h"
-#include "core/machine.h"
 #include "core/thread_pool.h"
 #include "data/files/bytes.h"
 #include "data/files/layout.h"
@@ -17,7 +16,7 @@
 namespace randlearn {
 namespace {
 
-constexpr std::size_t kChunkBytes = 1 << 20;
+constexpr std::size_t kChunkBytes = 1 << 18;
 
 struct Chunk {
   std::string_view text;
@@ -32,8 +31,8 @@ enum class Pass : char { skip, numbers, texts };
 
 enum class Row { filled, empty, partial };  // the last is empty, and has too few cells
 
-// What a pass of numbers met in a column.
-enum Seen : unsigned char { kNumber = 1, kGap = 2, kWord = 4 };
+// What a pass of numbers met in a column, besides numbers.
+enum Seen : unsigned char { kGap = 1, kWord = 2 };
 
 std::vector<double> large_vector(Index size) {
   std::vector<double> values;
@@ -50,7 +49,7 @@ class DelimitedReader {
         layout_(find_layout(text, file)),
         width_(std::ssize(layout_.names)),
         wanted_(file.wanted(layout_.names)),
-        pool_(file.plan.threads > 0 ? file.plan.threads : default_threads()),
+        pool_(file.plan.threads),
         passes_(width_),
         seen_(width_),
         numbers_(width_),
@@ -59,12 +58,16 @@ class DelimitedReader {
   Table read() {
     cut_chunks();
     for (Index col = 0; col < width_; ++col) {
-      const bool may_be_numbers = wanted_[col] == Wanted::anything || wanted_[col] == Wanted::numbers;
-      passes_[col] = may_be_numbers && layout_.numeric[col] != 0 ? Pass::numbers : Pass::texts;
+      const bool may_be_numbers =
+          wanted_[col] == Wanted::anything || wanted_[col] == Wanted::numbers;
+      passes_[col] = may_be_numbers && layout_.numeric[col] != 0 && decimal_ != layout_.delimiter
+                         ? Pass::numbers
+                         : Pass::texts;
     }
     parse();
     for (Index col = 0; col < width_; ++col) {
-      const bool has_words = (seen_[col] & kWord) != 0 || seen_[col] == kGap;
+      // Punctuation is a gap only among numbers.
+      const bool has_words = (seen_[col] & kWord) != 0 || (seen_[col] == kGap && !has_number(col));
       passes_[col] = has_words ? Pass::texts : Pass::skip;
       if (has_words) numbers_[col] = {};
     }
@@ -76,18 +79,30 @@ class DelimitedReader {
   }
 
  private:
-  void cut_chunks() {
+  // Leaves each chunk's count of line ends in its `line`. Returns whether there are quotes.
+  bool cut(bool mind_quotes) {
+    chunks_.clear();
     for (std::string_view rest = layout_.body; !rest.empty();) {
-      chunks_.push_back({rest.substr(0, whole_records(rest, layout_.delimiter, kChunkBytes))});
-      rest.remove_prefix(chunks_.back().text.size());
+      const std::size_t length = mind_quotes ? whole_records(rest, layout_.delimiter, kChunkBytes)
+                                             : whole_lines(rest, kChunkBytes);
+      chunks_.push_back({rest.substr(0, length)});
+      rest.remove_prefix(length);
     }
+    std::atomic<bool> quoted = false;
     pool_.run(std::ssize(chunks_), [&](Index i, int /*worker*/) {
-      chunks_[i].line = count_line_ends(chunks_[i].text);
+      if (!quoted && chunks_[i].text.find('"') != std::string_view::npos) quoted = true;
+      if (mind_quotes || !quoted) chunks_[i].line = count_line_ends(chunks_[i].text);
     });
+    return quoted;
+  }
+
+  void cut_chunks() {
+    if (cut(false)) cut(true);
     Index line = layout_.line;
     for (Chunk& chunk : chunks_) {
       chunk.first = room_;
-      chunk.room = std::min(chunk.line, std::ssize(chunk.text) / width_) + 1;
+      const Index lines = chunk.line + (&chunk == &chunks_.back() ? 1 : 0);
+      chunk.room = std::min(lines, std::ssize(chunk.text) / width_ + 1);
       room_ += chunk.room;
       line += std::exchange(chunk.line, line);
     }
@@ -100,11 +115,17 @@ class DelimitedReader {
       if (passes_[col] == Pass::numbers) numbers_[col] = large_vector(room_);
       if (passes_[col] == Pass::texts) texts_[col].resize(room_);
     });
+    starts_.assign(width_, nullptr);
+    runs_.assign(width_ + 1, 0);
+    for (Index col = width_ - 1; col >= 0; --col) {
+      starts_[col] = numbers_[col].data();
+      if (passes_[col] == Pass::numbers) runs_[col] = runs_[col + 1] + 1;
+    }
     const std::size_t earlier = records_.size();
     for (const Chunk& chunk : chunks_)
       records_.emplace_back(chunk.text, layout_.delimiter, file_.source, chunk.line);
     const Index count = std::ssize(chunks_);
-    const Index round = Index{16} * pool_.threads();
+    const Index round = Index{64} * pool_.threads();
     for (Index first = 0; first < count; first += round) {
       if (file_.monitor)
         file_.monitor("reading", static_cast<double>(first) / static_cast<double>(count));
@@ -140,17 +161,18 @@ class DelimitedReader {
 
   Row parse_row(Records& records, Index row, std::vector<unsigned char>& seen) {
     const Index line = records.line();
-    const char decimal = layout_.decimal.value_or('.');
     bool filled = false;
     Index used = 0;
     Index col = 0;
     do {
-      double value = 0;
+      if (col < width_ && runs_[col] > 1) {
+        const Index taken = records.numbers(decimal_, &starts_[col], row, runs_[col] - 1);
+        filled = filled || taken > 0;
+        col += taken;
+      }
       if (col >= width_) {
         if (!records.cell().empty()) used = col + 1;
-      } else if (passes_[col] == Pass::numbers && records.number(decimal, value)) {
-        numbers_[col][row] = value;
-        seen[col] |= kNumber;
+      } else if (runs_[col] > 0 && records.number(decimal_, starts_[col][row])) {
         filled = true;
       } else {
         filled = take(records.cell(), col, row, seen[col]) || filled;
@@ -168,11 +190,8 @@ class DelimitedReader {
     if (passes_[col] != Pass::numbers || (seen & kWord) != 0) return !cell.empty();
     double& value = numbers_[col][row] = NAN;
     if (is_standard_missing(cell) || file_.missing.has(cell)) return !cell.empty();
-    const char decimal = layout_.decimal.value_or('.');
     Records alone(cell, '\n', file_.source);
-    if (alone.number(decimal, value) && alone.done()) {
-      seen |= kNumber;
-    } else {
+    if (!alone.number(decimal_, value) || !alone.done()) {
       value = NAN;
       seen |= is_gap(cell) ? kGap : kWord;
     }
@@ -185,6 +204,14 @@ class DelimitedReader {
                     width_,
                     cells > width_ ? "quote any cell that holds the `delimiter`"
                                    : "remove the row, or leave a missing value as an empty cell");
+  }
+
+  [[nodiscard]] bool has_number(Index col) const {
+    return std::any_of(chunks_.begin(), chunks_.end(), [&](const Chunk& chunk) {
+      const double* first = starts_[col] + chunk.first;
+      return std::any_of(first, first + chunk.rows,
+                         [](double value) { return !std::isnan(value); });
+    });
   }
 
   void drop_trailing_rows() {
@@ -222,9 +249,8 @@ class DelimitedReader {
   Table assemble() {
     std::vector<Column> columns(width_, Column::numbers("", {}));
     std::vector<std::vector<std::string>> warnings(width_);
-    pool_.run(width_, [&](Index col, int /*worker*/) {
-      columns[col] = finish_column(col, warnings[col]);
-    });
+    pool_.run(width_,
+              [&](Index col, int /*worker*/) { columns[col] = finish_column(col, warnings[col]); });
     for (const std::vector<std::string>& some : warnings)
       file_.report.warnings.insert(file_.report.warnings.end(), some.begin(), some.end());
     return Table(std::move(columns), file_.source, std::move(lines_));
@@ -232,6 +258,7 @@ class DelimitedReader {
 
   const FileReading& file_;
   Layout layout_;
+  char decimal_ = layout_.decimal.value_or('.');
   Index width_;
   std::vector<Wanted> wanted_;
   ThreadPool pool_;
@@ -241,6 +268,8 @@ class DelimitedReader {
   std::vector<Pass> passes_;
   std::vector<std::atomic<unsigned char>> seen_;
   std::vector<std::vector<double>> numbers_;
+  std::vector<double*> starts_;  // of those
+  std::vector<Index> runs_;      // the columns of numbers in a row, from each on
   std::vector<std::vector<std::string_view>> texts_;
   std::vector<Index> lines_;
 };

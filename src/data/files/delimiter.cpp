@@ -96,9 +96,8 @@ Index usual_width(const std::vector<SampleRow>& rows) {
     auto& [later, earlier] = votes[std::ssize(rows[i].cells)];
     ++(i >= rows.size() / 2 ? later : earlier);
   }
-  const auto most = std::max_element(votes.begin(), votes.end(), [](const auto& a, const auto& b) {
-    return a.second < b.second;
-  });
+  const auto most = std::max_element(
+      votes.begin(), votes.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
   return most != votes.end() ? most->first : 0;
 }
 
@@ -113,7 +112,8 @@ char find_delimiter(std::string_view text, const FileReading& file) {
     best = merit;
     found = delimiter;
   }
-  if ((found == ',' || found == ' ' || found == 0) && is_one_column(text, found == 0 ? ',' : found)) {
+  if ((found == ',' || found == ' ' || found == 0) &&
+      is_one_column(text, found == 0 ? ',' : found)) {
     if (found != 0 && !file.plan.decimal) {
       file.report.warnings.push_back(fmt::format(
           "{}: it is read as one column of numbers; if there are more, name the `delimiter`",

@@ -27,8 +27,8 @@ Kind kind_of(const SampleRow& row, Index col, const MissingValues& missing) {
 
 // How a row compares with those below it.
 struct Contrast {
-  Index words = 0;        // over columns of values
-  Index values = 0;       // likewise
+  Index words = 0;   // over columns of values
+  Index values = 0;  // likewise
   Index text_columns = 0;
   Index recurring = 0;  // of its cells over those
   std::vector<double> numbers;
@@ -62,7 +62,8 @@ struct Contrast {
 
   // As wavelengths do.
   [[nodiscard]] bool rises() const {
-    return std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal()) == numbers.end();
+    return std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal()) ==
+           numbers.end();
   }
 
   // As years do, and the default names of a data frame.
@@ -165,9 +166,9 @@ class LayoutFinder {
     if (start == all.end() || !(heads_values({start, all.end()}) || is_expected(*start)))
       start = std::find_if(all.begin(), all.end(), fitting);
     if (start == all.end()) return all;
-    if (const Rows next(start + 1, all.end()); next.size() > 2 && fits(next[0]) &&
-                                               heads_values(next) &&
-                                               2 * Contrast(next, width_, file_.missing).words > width_) {
+    if (const Rows next(start + 1, all.end());
+        next.size() > 2 && fits(next[0]) && heads_values(next) &&
+        2 * Contrast(next, width_, file_.missing).words > width_) {
       if (!next[0].after_blank && width_ > 1 && plan_.header != false) {
         fail<DataError>(
             "{}: lines {} and {} both look like names; to pass over the first, set `skip` to {}, "
@@ -214,7 +215,8 @@ class LayoutFinder {
 
   void name_from(const SampleRow& row, Index first) {
     for (Index col = 0; col < width_; ++col) {
-      const bool named = col >= first && col - first < std::ssize(row.cells) && !row.cells[col - first].empty();
+      const bool named =
+          col >= first && col - first < std::ssize(row.cells) && !row.cells[col - first].empty();
       layout_.names.push_back(named ? row.cells[col - first] : fmt::format("column {}", col + 1));
     }
   }
@@ -316,7 +318,8 @@ class LayoutFinder {
   const ReadPlan& plan_;
   Index line_ = 1;
   std::optional<char> delimiter_ = plan_.delimiter;
-  std::vector<std::pair<Index, std::string_view>> comments_;  // each one's line, and the text from it
+  std::vector<std::pair<Index, std::string_view>>
+      comments_;  // each one's line, and the text from it
   std::vector<SampleRow> sample_;
   Rows title_;
   Index width_ = 0;

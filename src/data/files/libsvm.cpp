@@ -52,8 +52,9 @@ void read_pairs(std::string_view line, const std::string& source, const std::vec
     if (word.starts_with("qid:")) continue;
     const auto pair = pair_of(word);
     if (!pair) {
-      fail<DataError>("{}, line {}: {} is not a pair such as 3:0.5; correct it, or name the `format`",
-                      source, lines.back(), quote(word));
+      fail<DataError>(
+          "{}, line {}: {} is not a pair such as 3:0.5; correct it, or name the `format`", source,
+          lines.back(), quote(word));
     }
     if (pair->first >= kMostColumns) refuse_many_columns(source, lines.back());
     entries.push_back({std::ssize(lines) - 1, static_cast<Index>(pair->first), pair->second});
@@ -96,7 +97,8 @@ bool is_libsvm(std::string_view text) {
     if (word.starts_with("qid:")) word = take_word(line);
     if (word.empty() ? !parse_number(label) : !pair_of(word)) return has_pairs;
     const std::string_view next = take_word(line);
-    has_pairs = has_pairs || (!word.empty() && (next.empty() ? !is_date(word) : pair_of(next).has_value()));
+    has_pairs =
+        has_pairs || (!word.empty() && (next.empty() ? !is_date(word) : pair_of(next).has_value()));
   }
   return has_pairs;
 }
@@ -131,7 +133,8 @@ Table read_libsvm(std::string_view text, const FileReading& file) {
 
   const std::vector<Wanted> wanted = file.wanted(names);
   std::vector<Column> columns = {file.texts(std::move(labels).finish(kLabel, file.source),
-                                            {file.missing, wanted[0]}, lines, file.report.warnings)};
+                                            {file.missing, wanted[0]}, lines,
+                                            file.report.warnings)};
   for (std::size_t col = 1; col < names.size(); ++col)
     columns.push_back(file.numbers(names[col], std::move(values[col - 1]), wanted[col]));
   file.report.target = kLabel;

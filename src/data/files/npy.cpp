@@ -52,7 +52,8 @@ constexpr std::array<Type, 12> kTypes = {{{"f8", load<double>},
                                           {"u1", load<std::uint8_t>},
                                           {"b1", load<std::uint8_t>}}};
 
-// The header is a Python dictionary, such as {'descr': '<f8', 'fortran_order': False, 'shape': (3,)}.
+// The header is a Python dictionary, such as {'descr': '<f8', 'fortran_order': False, 'shape':
+// (3,)}.
 class Header {
  public:
   // Takes it off the front of the bytes.
@@ -121,10 +122,12 @@ Table read_npy(std::string_view bytes, const FileReading& file) {
                     kMostColumns);
   }
   const int size = type->code[1] - '0';
-  if (const double needed = shape[0] * shape[1] * size; needed != static_cast<double>(bytes.size())) {
+  if (const double needed = shape[0] * shape[1] * size;
+      needed != static_cast<double>(bytes.size())) {
     fail<DataError>("{}: the file is {}: {} rows of {} columns take {} bytes, but there are {}",
-                    file.source, needed > static_cast<double>(bytes.size()) ? "truncated" : "damaged",
-                    shape[0], shape[1], needed, bytes.size());
+                    file.source,
+                    needed > static_cast<double>(bytes.size()) ? "truncated" : "damaged", shape[0],
+                    shape[1], needed, bytes.size());
   }
 
   const auto rows = static_cast<Index>(shape[0]);

@@ -23,7 +23,8 @@ void check(const ReadOptions& options) {
   if (options.decimal) check_word("decimal", {*options.decimal}, {".", ","});
   if (options.skip.value_or(0) < 0) fail<UsageError>("`skip` cannot be negative");
   const char delimiter = options.delimiter.value_or(',');
-  if (delimiter != '\t' && (!is_gap({&delimiter, 1}) || std::string_view("\".-+").find(delimiter) != std::string_view::npos))
+  if (delimiter != '\t' && (!is_gap({&delimiter, 1}) ||
+                            std::string_view("\".-+").find(delimiter) != std::string_view::npos))
     fail<UsageError>("`delimiter` cannot be {}", quote({&delimiter, 1}));
 }
 
@@ -33,7 +34,8 @@ Table by_format(Bytes& bytes, const FileReading& file) {
     format = "npy";
     return read_npy(bytes, file);
   }
-  const std::string_view text = decode(bytes, file.plan.charset, file.source, file.report);
+  const std::string_view text =
+      decode(bytes, file.plan.charset, file.source, file.report, file.plan.threads);
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos)
     fail<DataError>("{}: the file is empty", file.source);
   if (format.empty() && !file.plan.delimiter && is_arff(text)) format = "arff";
@@ -133,7 +135,7 @@ Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
                    const Monitor& monitor) {
   check(plan);
-  return parse_table(read_file(path), input_name(path), plan, report, monitor);
+  return parse_table(read_file(path, plan.threads), input_name(path), plan, report, monitor);
 }
 
 Table read_table(const std::string& path, const ReadOptions& options, ReadReport* report,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/file.h"
+#include "core/machine.h"
 #include "data/typing.h"
 #include "randlearn/read.h"
 
@@ -16,15 +17,15 @@ namespace randlearn {
 
 /// The options, and what a command knows of the table that it expects.
 struct ReadPlan : ReadOptions {
-  std::vector<std::string> labels = {};    ///< Columns of classes, given like `categorical`.
-  std::vector<std::string> open = {};  ///< Columns that may hold anything, whatever `others` is.
+  std::vector<std::string> labels = {};  ///< Columns of classes, given like `categorical`.
+  std::vector<std::string> open = {};    ///< Columns that may hold anything, whatever `others` is.
   std::vector<std::string> expected = {};  ///< Names that mark a row as the header.
   /// The names of so many columns, for a file that has none. By default "column 1" and so on.
   std::function<std::vector<std::string>(Index count)> name_columns = {};
   Wanted others = Wanted::anything;  ///< Columns that no list names.
   bool keep_empty_rows = false;      ///< Rows of empty cells, unless only such rows follow.
   bool tolerant = false;             ///< See `TypingRules`.
-  int threads = 0;                   ///< All, by default.
+  int threads = default_threads();
 };
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
@@ -51,7 +52,8 @@ struct FileReading {
   [[nodiscard]] Column numbers(std::string name, std::vector<double> values, Wanted wanted) const;
 
   /// Likewise as texts. `lines` has each row's.
-  [[nodiscard]] Column texts(const Column& texts, TypingRules rules, const std::vector<Index>& lines,
+  [[nodiscard]] Column texts(const Column& texts, TypingRules rules,
+                             const std::vector<Index>& lines,
                              std::vector<std::string>& warnings) const;
 
   /// Refuses a table of numbers that is too large.

@@ -80,26 +80,31 @@ std::string_view Records::quoted_cell() {
   return plain;
 }
 
-const char* Records::comma_number(double& value) const {
-  std::array<char, 32> spelt;
+bool Records::other_number(char decimal, double& value) {
+  std::array<char, 40> spelt;
   std::size_t size = 0;
   for (; at_ + size != end_ && !ends_cell(at_[size]); ++size) {
-    if (size == spelt.size() || at_[size] == '.') return nullptr;
-    spelt[size] = at_[size] == ',' ? '.' : at_[size];
+    if (size == spelt.size() || (at_[size] == '.' && decimal != '.')) return false;
+    spelt[size] = at_[size] == decimal ? '.' : at_[size];
   }
-  const char* end = point_number(spelt.data(), spelt.data() + size, value);
-  return end == spelt.data() + size ? at_ + size : nullptr;
+  const std::optional<double> number = parse_number({spelt.data(), size});
+  if (!number) return false;
+  value = *number;
+  at_ += size;
+  return true;
+}
+
+std::size_t whole_lines(std::string_view text, std::size_t least) {
+  std::string_view rest = text.substr(std::min(least, text.size()));
+  take_line(rest);
+  return text.size() - rest.size();
 }
 
 std::size_t whole_records(std::string_view text, char delimiter, std::size_t least) {
   std::size_t at = 0;  // outside quotes
   std::size_t end = 0;
   for (;;) {
-    if (end <= at) {
-      std::string_view rest = text.substr(std::min(std::max(at, least), text.size()));
-      take_line(rest);
-      end = text.size() - rest.size();
-    }
+    if (end <= at) end = whole_lines(text, std::max(at, least));
     const std::size_t open = text.substr(0, end).find('"', at);
     if (open == kNone) return end;
     const std::size_t close = opens_cell(text, open, delimiter) ? closing_quote(text, open) : open;

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
 #include <forward_list>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "data/files/quick_number.h"
 #include "randlearn/matrix.h"
 
 namespace randlearn {
@@ -18,7 +18,8 @@ class Records {
   /// A space as the `delimiter` stands for any run of spaces and tabs. The text starts on `line` of
   /// `source`, which must outlive this object.
   Records(std::string_view text, char delimiter, const std::string& source, Index line = 1)
-      : at_(text.data()),
+      : begin_(text.data()),
+        at_(text.data()),
         end_(text.data() + text.size()),
         delimiter_(delimiter),
         source_(&source),
@@ -42,10 +43,27 @@ class Records {
 
   /// The same, but only if the cell is a plain number with this decimal mark.
   bool number(char decimal, double& value) {
-    const char* end = decimal == '.' ? point_number(at_, end_, value) : comma_number(value);
-    if (end == nullptr || (end != end_ && !ends_cell(*end))) return false;
+    const bool has_room = std::min(at_ - begin_, end_ - at_) >= kQuickNumberReach;
+    const char* end = has_room ? quick_number(at_, decimal, value) : nullptr;
+    if (end == nullptr || !ends_cell(*end)) return other_number(decimal, value);
     at_ = end;
     return true;
+  }
+
+  /// Takes cells, each with its delimiter, for as long as they are common numbers: up to `count`,
+  /// into `columns[0][row]` and on. Returns how many. It leaves the last cell of a record.
+  Index numbers(char decimal, double* const* columns, Index row, Index count) {
+    const char* at = at_;
+    const char* const end = at_ - begin_ >= kQuickNumberReach ? end_ : at_;
+    const char delimiter = delimiter_;
+    Index taken = 0;
+    for (; taken < count && end - at >= kQuickNumberReach; ++taken) {
+      const char* next = quick_number(at, decimal, columns[taken][row]);
+      if (next == nullptr || *next != delimiter || (delimiter == ' ' && next[1] <= ' ')) break;
+      at = next + 1;
+    }
+    at_ = at;
+    return taken;
   }
 
   /// After a cell: takes the delimiter, or else ends the record and returns false.
@@ -57,11 +75,7 @@ class Records {
   }
 
  private:
-  static const char* point_number(const char* first, const char* last, double& value) {
-    const auto [end, error] = std::from_chars(first, last, value);
-    return error == std::errc() ? end : nullptr;
-  }
-  const char* comma_number(double& value) const;
+  bool other_number(char decimal, double& value);
 
   [[nodiscard]] bool ends_cell(char c) const {
     return c == delimiter_ || c == '\n' || c == '\r' || (c == '\t' && delimiter_ == ' ');
@@ -81,6 +95,7 @@ class Records {
 
   std::string_view quoted_cell();
 
+  const char* begin_;
   const char* at_;
   const char* end_;
   char delimiter_;
@@ -89,7 +104,9 @@ class Records {
   std::forward_list<std::string> unescaped_;
 };
 
-/// The length of the shortest run of whole records that has `least` bytes, or of the whole text.
+/// The length of the shortest run of whole lines, or of whole records, that has `least` bytes; or
+/// else that of the text.
+std::size_t whole_lines(std::string_view text, std::size_t least);
 std::size_t whole_records(std::string_view text, char delimiter, std::size_t least);
 
 [[noreturn]] void refuse_many_columns(const std::string& source, Index line);

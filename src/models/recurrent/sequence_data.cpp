@@ -65,9 +65,12 @@ SequenceData::SequenceData(Context& context, const Dataset& data, Options given,
     if (!steps[col].is_categorical()) refuse_gaps(steps, col);
   }
   // The shapes of trees, and feedback, carry something even if no input varies.
-  const EncoderRules rules{scaling_of(options), has_own_matrices(options),
+  const EncoderRules rules{scaling_of(options),
+                           has_own_matrices(options),
                            method == "tree-esn" ? kMostLabels : EncoderRules().most_levels,
-                           !feedback && per_step, false, method != "tree-esn"};
+                           !feedback && per_step,
+                           false,
+                           method != "tree-esn"};
   encoder = fit_encoder(context.pool(), steps, {steps.rows()}, rules, warnings);
   require_fit_memory(context, options, {rows.count, encoder.width(), targets->outputs()});
   inputs.emplace(encoder, steps, method == "tree-esn");
