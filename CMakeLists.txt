@@ -8,6 +8,7 @@ option(RANDLEARN_SYSTEM_BLAS "Use the system's BLAS and LAPACK, not the pinned O
 option(RANDLEARN_CUDA "Build the CUDA plugin, if there is an nvcc" ON)
 option(RANDLEARN_PYTHON "Build the Python package" OFF)
 option(RANDLEARN_DEVELOP "Build the tests, examples and benchmarks" OFF)
+option(RANDLEARN_FUZZ "With RANDLEARN_DEVELOP and Clang, build the fuzzers" OFF)
 option(RANDLEARN_WERROR "Treat warnings as errors" $ENV{RANDLEARN_WERROR})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -23,7 +24,17 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 # The build tree holds a complete Python package, laid out as it is installed.
 set(RANDLEARN_PACKAGE_DIR ${PROJECT_BINARY_DIR}/python/randlearn)
 set(CMAKE_BUILD_RPATH ${RANDLEARN_PACKAGE_DIR}/lib)
-set(CMAKE_INSTALL_RPATH "$ORIGIN/lib;$ORIGIN/../lib")
+
+# Where the libraries that come with ours are installed, and how its programs find them.
+include(GNUInstallDirs)
+if(SKBUILD)
+  set(CMAKE_INSTALL_BINDIR randlearn/bin)
+  set(RANDLEARN_PRIVATE_LIBDIR randlearn/lib)
+else()
+  set(RANDLEARN_PRIVATE_LIBDIR ${CMAKE_INSTALL_LIBDIR}/randlearn)
+endif()
+cmake_path(RELATIVE_PATH RANDLEARN_PRIVATE_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_BINDIR} OUTPUT_VARIABLE from_programs)
+set(CMAKE_INSTALL_RPATH "$ORIGIN/${from_programs}")
 
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi>"
@@ -37,6 +48,9 @@ add_subdirectory(src)
 add_subdirectory(cli)
 if(RANDLEARN_PYTHON)
   add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/Install.cmake)
 endif()
 if(RANDLEARN_DEVELOP)
   enable_testing()

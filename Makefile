@@ -6,7 +6,7 @@ REPEATS ?= 10
 OUT ?= build/paper
 export PYTHONPATH := $(CURDIR)/build/develop/python
 
-.PHONY: release develop demo test lint format bench paper gpu-kit docs
+.PHONY: release develop demo test sanitize thread-sanitize lint format bench paper gpu-kit docs
 
 release:
 	@scripts/setup demo
@@ -25,6 +25,19 @@ test: develop
 	ctest --preset develop
 	$(PYTHON) -m pytest -q -rs
 	$(PYTHON) examples/quickstart.py
+
+sanitize:
+	@scripts/setup lint
+	@cmake --preset sanitize --log-level=WARNING >/dev/null
+	cmake --build --preset sanitize -j $(JOBS)
+	ctest --preset sanitize -j $(JOBS)
+	scripts/fuzz
+
+thread-sanitize:
+	@scripts/setup lint
+	@cmake --preset thread --log-level=WARNING >/dev/null
+	cmake --build --preset thread -j $(JOBS)
+	ctest --preset thread
 
 lint: develop
 	@scripts/setup lint

@@ -1,6 +1,7 @@
 #include "core/fail.h"
 #include "core/file.h"
 #include "core/option_table.h"
+#include "core/text.h"
 #include "input.h"
 #include "models/envelope.h"
 #include "output.h"
@@ -75,7 +76,14 @@ class Inspect {
     ReadReport file;
     const Table table = flags_.read(path_, plan, &file);
     Report report = table_report(table, file);
-    if (!json_) report.erase("warnings");  // which are on standard error
+    if (!json_) {
+      report.erase("warnings");  // which are on standard error
+      for (Report& column : report["columns"]) {
+        Report& examples = column["examples"];
+        examples = examples.empty() ? Report() : Report(examples[0]);
+        if (examples.is_string()) examples = quote(examples.get<std::string>());
+      }
+    }
     print(report, json_);
   }
 

@@ -63,11 +63,23 @@ void describe_categories(Report& report, const Column& column) {
   if (counts.empty() || counts[0] == column.rows()) report["note"] = "left out: constant";
 }
 
+// The first cells that are not missing.
+Report examples_of(const Column& column) {
+  Report examples = Report::array();
+  for (Index row = 0; row < column.rows() && examples.size() < 3; ++row) {
+    if (column.is_missing(row)) continue;
+    examples.push_back(column.is_categorical() ? Report(column.levels()[column.code(row)])
+                                               : Report(column.number(row)));
+  }
+  return examples;
+}
+
 Report column_report(const Table& table, Index col, std::string& fault) {
   const Column& column = table[col];
-  Report report = {{"name", column.name()}, {"type", "number"}, {"missing", 0},
-                   {"min", nullptr},        {"max", nullptr},   {"categories", nullptr},
-                   {"note", nullptr}};
+  Report report = {{"name", column.name()}, {"type", "number"},
+                   {"missing", 0},          {"min", nullptr},
+                   {"max", nullptr},        {"categories", nullptr},
+                   {"note", nullptr},       {"examples", examples_of(column)}};
   try {
     if (const auto order = date_reading(table, col)) {
       report["type"] = "date";

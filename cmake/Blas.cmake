@@ -1,4 +1,4 @@
-# Defines randlearn_blas.
+# Defines randlearn_blas, and RANDLEARN_INSTALLED_BLAS for users of the installed library.
 #
 # The default is OpenBLAS from the scipy-openblas32 wheel, because older system builds fall back to
 # SSE3 kernels on recent processors. Its makers do not support the wheel as a run-time dependency,
@@ -9,6 +9,7 @@ add_library(randlearn_blas INTERFACE)
 if(RANDLEARN_SYSTEM_BLAS)
   find_package(LAPACK REQUIRED)
   target_link_libraries(randlearn_blas INTERFACE LAPACK::LAPACK)
+  set(RANDLEARN_INSTALLED_BLAS LAPACK::LAPACK)
   return()
 endif()
 
@@ -16,7 +17,9 @@ file(STRINGS pyproject.toml pin REGEX "scipy-openblas32==")
 string(REGEX MATCH "scipy-openblas32==([0-9.]+)" pin "${pin}")
 set(pinned_version ${CMAKE_MATCH_1})
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+if(NOT Python_FOUND)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+endif()
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c
           "import importlib.metadata as m; print(m.distribution('scipy-openblas32').locate_file(''))"
@@ -40,6 +43,5 @@ file(GLOB_RECURSE licences "${site}/${wheel_info}/LICENSE*")
 file(COPY ${libraries} ${licences} DESTINATION ${RANDLEARN_PACKAGE_DIR}/lib)
 target_link_libraries(randlearn_blas INTERFACE ${RANDLEARN_PACKAGE_DIR}/lib/libscipy_openblas.so)
 target_compile_definitions(randlearn_blas INTERFACE RANDLEARN_SCIPY_OPENBLAS)
-if(SKBUILD)
-  install(FILES ${libraries} ${licences} DESTINATION randlearn/lib)
-endif()
+install(FILES ${libraries} ${licences} DESTINATION ${RANDLEARN_PRIVATE_LIBDIR})
+set(RANDLEARN_INSTALLED_BLAS $<INSTALL_PREFIX>/${RANDLEARN_PRIVATE_LIBDIR}/libscipy_openblas.so)

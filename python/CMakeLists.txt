@@ -1,4 +1,3 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
@@ -6,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE randlearn randlearn_internal)
-set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RANDLEARN_PACKAGE_DIR})
+set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RANDLEARN_PACKAGE_DIR} INSTALL_RPATH $ORIGIN/lib)
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION randlearn)

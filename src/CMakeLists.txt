@@ -3,7 +3,8 @@ list(FILTER sources EXCLUDE REGEX /backend/cuda/)
 add_library(randlearn STATIC ${sources})
 add_library(randlearn::randlearn ALIAS randlearn)
 target_compile_features(randlearn PUBLIC cxx_std_20)
-target_include_directories(randlearn PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(randlearn PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 
 # What code inside the project needs in order to include the headers under src/.
 add_library(randlearn_internal INTERFACE)
@@ -11,7 +12,8 @@ target_include_directories(randlearn_internal INTERFACE ${CMAKE_CURRENT_SOURCE_D
 target_link_libraries(randlearn_internal INTERFACE fmt::fmt nlohmann_json::nlohmann_json)
 
 target_include_directories(randlearn SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(randlearn PRIVATE randlearn_internal randlearn_blas hwy::hwy ZLIB::ZLIB Threads::Threads
+target_link_libraries(randlearn PRIVATE $<BUILD_INTERFACE:randlearn_internal> $<BUILD_INTERFACE:randlearn_blas>
+                      $<INSTALL_INTERFACE:${RANDLEARN_INSTALLED_BLAS}> fmt::fmt hwy::hwy ZLIB::ZLIB Threads::Threads
                       ${CMAKE_DL_LIBS})
 target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
@@ -25,6 +27,12 @@ set_source_files_properties(models/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
+
+# The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
+if(RANDLEARN_FUZZ)
+  list(FILTER sources INCLUDE REGEX "/src/(core|data|models|reservoir)/")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+endif()
 
 if(RANDLEARN_HAS_CUDA)
   add_subdirectory(backend/cuda)

@@ -6,6 +6,7 @@ target_compile_options(randlearn_tests PRIVATE -O1)  # compiles in half the time
 include(GoogleTest)
 gtest_discover_tests(randlearn_tests DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
+add_subdirectory(fuzz)
 if(RANDLEARN_HAS_CUDA)
   add_subdirectory(cuda_emulator)
 endif()

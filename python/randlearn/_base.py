@@ -101,8 +101,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             )
         return self._columns(X, self._levels if continues else None)
 
-    def _refuse_gaps(self, missing: NDArray[np.bool_]) -> None:
+    def _refuse_gaps(self, missing: NDArray[np.bool_], sample_weight: ArrayLike | None) -> None:
         """A row of a data frame may lack its target, as in a file; a row of an array may not."""
+        if missing.any() and np.asarray(sample_weight).shape == missing.shape:
+            missing = missing & (np.asarray(sample_weight) != 0)
         if missing.any() and not hasattr(self, "feature_names_in_"):
             raise ValueError(
                 f"row {missing.argmax()}: the target is missing (NaN); correct it, or remove the row"

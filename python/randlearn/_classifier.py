@@ -50,7 +50,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         inputs = self._start_fit(X, y)
         labels = column_or_1d(y, warn=True)
         gaps = _find_gaps(labels)
-        self._refuse_gaps(gaps)
+        self._refuse_gaps(gaps, sample_weight)
         present = labels[~gaps]
         if gaps.any() and labels.dtype.kind == "O" and not all(isinstance(x, str) for x in present):
             present = np.array(present.tolist())

@@ -21,7 +21,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         """Train on an array or a data frame. `y` has a column for each target."""
         inputs = self._start_fit(X, y)
         values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
-        self._refuse_gaps(np.isnan(values).reshape(len(values), -1).any(axis=1))
+        self._refuse_gaps(np.isnan(values).reshape(len(values), -1).any(axis=1), sample_weight)
         targets = _core.Columns()
         add_numbers(targets, values, target_names(y))
         self._fit(inputs, targets, sample_weight, {"task": self._task})

@@ -128,6 +128,9 @@ class Sequences(Reservoir):
         start = _state_rows(state).ravel()
         return Stepper(self, _core.Stepper(self._model, start, online, forgetting, alpha))
 
+    def _refuse_gaps(self, missing: NDArray[np.bool_], sample_weight: ArrayLike | None) -> None:
+        """The library does that, and names the sequence and the step."""
+
     def _columns(self, X: Any, levels: list[Levels] | None) -> _core.Columns:
         batch = Batch.of(X)
         if batch.rows is None and batch.lengths:

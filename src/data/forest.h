@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "core/file.h"
 #include "randlearn/fit.h"
 
 namespace randlearn {
@@ -53,5 +54,8 @@ void parse_brackets(std::string_view text, Forest& forest);
 
 /// One tree in JSON, or if `many` are allowed also an array of trees. Throws a TreeFault.
 void parse_json(std::string_view text, Forest& forest, bool many);
+
+/// `read_trees`, for the bytes of the file that `source` names.
+Dataset parse_tree_file(Bytes bytes, const std::string& source);
 
 }  // namespace randlearn

@@ -38,7 +38,7 @@ bool is_one_document(std::string_view text) {
 
 class TreeFile {
  public:
-  explicit TreeFile(const std::string& path) : bytes_(read_file(path)), name_(input_name(path)) {
+  TreeFile(Bytes bytes, std::string source) : bytes_(std::move(bytes)), name_(std::move(source)) {
     ReadReport report;
     decompress(bytes_, name_, report);
     text_ = decode(bytes_, "", name_, report);
@@ -159,6 +159,12 @@ Table parse_trees(const std::vector<std::string>& texts,
   return std::move(forest).table({});
 }
 
-Dataset read_trees(const std::string& path) { return TreeFile(path).read(); }
+Dataset parse_tree_file(Bytes bytes, const std::string& source) {
+  return TreeFile(std::move(bytes), source).read();
+}
+
+Dataset read_trees(const std::string& path) {
+  return parse_tree_file(read_file(path), input_name(path));
+}
 
 }  // namespace randlearn

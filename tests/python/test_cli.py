@@ -159,7 +159,7 @@ def test_bad_usage(cli, arguments, message):
     [
         ("", "data.csv: the file is empty"),
         ("a,y\n1,2\n3\n", "data.csv, line 3: the row has 1 cell"),
-        ("a,y\n1,2\n3,NaN\n4,5\n", 'data.csv, line 3, column "y": the target is missing'),
+        ("a,y\n1,2\n3,inf\n4,5\n", 'data.csv, line 3, column "y": the target is infinite'),
         (
             "a,y\n1,2\n1O,3\n4,5\n",
             'line 3, column "a": "1O" is not a number; correct it, or list it in --missing',
@@ -261,4 +261,4 @@ def test_class_labels_keep_their_spelling(cli, labels):
 def test_an_ignored_column_may_hold_anything(cli, frame):
     frame.assign(ticket=["A/5", *range(199)]).to_csv(cli.folder / "data.csv", index=False)
     assert cli.json(FIT, "--target y --ignore ticket")["rows"] == 200
-    assert 'such as "P"' in cli("predict model -", input="a,kind,b\n1,P,2\n").stderr
+    assert 'such as "s"' in cli("predict model -", input="a,kind,b\n1,s,2\n").stderr

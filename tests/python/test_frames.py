@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from randlearn import ELMRegressor, FitWarning
+from randlearn import ELMClassifier, ELMRegressor, FitWarning
 from reference import problem
 
 
@@ -73,8 +73,76 @@ def test_bad_columns_are_named(mixed):
     columns, y = mixed
     frame = pd.DataFrame(columns)
     with pytest.raises(ValueError, match="column 'when'"):
-        ELMRegressor().fit(frame.assign(when=pd.Timestamp("2020-01-01")), y)
+        ELMRegressor().fit(pl.DataFrame(columns | {"when": [[1]] * 400}), y)
     frame["b"] = frame["b"].astype(object)
     frame.loc[7, "b"] = "12O0"
-    with pytest.raises(ValueError, match="row 7, column \"b\": '12O0' is not a number"):
+    with pytest.raises(ValueError, match='row 7, column "b": "12O0" is not a number.* NaN'):
         ELMRegressor().fit(frame, y)
+
+
+def test_columns_that_cannot_help_are_left_out_with_a_warning(mixed):
+    columns, y = mixed
+    frame = pd.DataFrame(columns)
+    plain = ELMRegressor(30).fit(frame, y)
+    for name, values, cause in [
+        ("n", np.arange(400), "numbers the rows; to keep it, convert it to floats"),
+        ("UserId", np.random.default_rng(0).permutation(9999)[:400], "numbers the rows"),
+        ("same", 7.5, "constant"),
+        ("note", ["see the note at the top"] * 390 + [f"a b c d e {i}" for i in range(10)], "free"),
+    ]:
+        with pytest.warns(FitWarning, match=f'"{name}": left out, because .*{cause}'):
+            model = ELMRegressor(30).fit(frame.assign(**{name: values}), y)
+        np.testing.assert_array_equal(model.coef_, plain.coef_)
+    for kept in ({"n": np.arange(400.0)}, {"day": np.arange(400)}):
+        assert not np.allclose(ELMRegressor(30).fit(frame.assign(**kept), y).coef_, plain.coef_)
+
+
+def test_texts_are_typed_as_in_a_file(mixed):
+    columns, y = mixed
+    frame = pd.DataFrame(columns).assign(b=lambda t: (t.b * 5000).round(2).where(t.index != 3))
+    untidy = frame.assign(b=[f"{b:,}" if b == b else "--" for b in frame.b])
+    untidy.loc[0, "colour"] = " RED"
+    with pytest.warns(FitWarning, match='" RED" is read as "red"'):
+        model = ELMRegressor(30).fit(untidy, y)
+    expected = ELMRegressor(30).fit(frame, y).predict(frame)
+    np.testing.assert_array_equal(model.predict(untidy), expected)
+
+
+def test_rare_categories_are_treated_as_unseen_ones(mixed):
+    columns, y = mixed
+    frame = pd.DataFrame(columns)
+    frame.loc[[0, 1], "colour"] = ["teal", "plum"]
+    model = ELMRegressor(30).fit(frame, y)
+    rare, unseen = (frame.copy(), frame.copy())
+    unseen.loc[0, "colour"] = "mauve"
+    np.testing.assert_array_equal(model.predict(rare), model.predict(unseen))
+
+
+def test_dates_of_every_type_give_a_trend_and_cycles():
+    when = pd.Series(pd.date_range("2020-01-01", periods=2000, freq="17h"))
+    y = when.dt.day_of_week // 5 + np.sin(when.dt.day_of_year / 58.13) + np.cos(when.dt.hour / 3.82)
+    y += np.arange(2000) / 4000
+    frame = pd.DataFrame({"when": when.where(when.index != 9)})
+    model = ELMRegressor(300).fit(frame[:1900], y[:1900])
+    assert model.score(frame[1900:], y[1900:]) > 0.95
+    for same in (
+        pl.from_pandas(frame),
+        frame.assign(when=frame.when.dt.tz_localize("Asia/Tokyo")),
+        frame.assign(when=frame.when.dt.strftime("%a, %d %b %Y %I:%M %p")),
+        frame.assign(when=frame.when.dt.strftime("%m/%d/%y %H:%M")),
+        frame.astype(object),
+    ):
+        again = ELMRegressor(300).fit(same[:1900], y[:1900])
+        np.testing.assert_array_equal(again.predict(frame), model.predict(same))
+
+
+@pytest.mark.parametrize("cls", [ELMRegressor, ELMClassifier])
+def test_rows_without_a_target_are_counted(mixed, cls):
+    columns, y = mixed
+    frame, y = pd.DataFrame(columns), pd.Series(y > 0, dtype="Int64").mask(np.arange(400) < 7)
+    with pytest.warns(FitWarning, match="7 such rows of 400"):
+        model = cls(30).fit(frame, y)
+    assert (model.report_["rows"], model.report_["rows_without_target"]) == (393, 7)
+    np.testing.assert_allclose(model.coef_, cls(30).fit(frame[7:], y[7:]).coef_, atol=1e-9)
+    with pytest.raises(ValueError, match="row 0: the target is missing"):
+        cls(30).fit(frame.to_numpy(), y)

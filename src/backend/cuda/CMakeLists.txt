@@ -15,6 +15,4 @@ set_target_properties(randlearn_cuda PROPERTIES
   CUDA_VISIBILITY_PRESET hidden
   INSTALL_RPATH "$ORIGIN;${CUDAToolkit_LIBRARY_DIR}"
   LIBRARY_OUTPUT_DIRECTORY ${RANDLEARN_PACKAGE_DIR}/lib)
-if(SKBUILD)
-  install(TARGETS randlearn_cuda DESTINATION randlearn/lib)
-endif()
+install(TARGETS randlearn_cuda DESTINATION ${RANDLEARN_PRIVATE_LIBDIR})

@@ -1,0 +1,3 @@
+#include "fuzz.h"
+
+void randlearn::fuzz::try_bytes(std::string_view bytes) { try_table(bytes, {{.format = "npy"}}); }
