@@ -54,6 +54,7 @@ bench: develop
 	$(PYTHON) bench/speed.py build/develop/bench/row_latency
 	$(PYTHON) bench/accuracy.py
 	$(PYTHON) bench/reading.py build/develop/randlearn
+	$(PYTHON) bench/auto.py
 	$(PYTHON) bench/family.py
 	$(PYTHON) bench/projections.py
 	$(PYTHON) bench/reservoir_speed.py

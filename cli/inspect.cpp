@@ -5,6 +5,7 @@
 #include "input.h"
 #include "models/envelope.h"
 #include "output.h"
+#include "randlearn/insight.h"
 #include "randlearn/reservoir.h"
 #include "report.h"
 #include "sequences.h"
@@ -62,7 +63,7 @@ class Inspect {
                        "A model file, a data file, or - for data on standard input.");
     arguments.optional(
         "--data", data_,
-        "For a reservoir, a file whose states are analysed in place of\nthose of random inputs.");
+        "A file on which the inputs' importances are measured, or a\nreservoir's states in place of those of random inputs.");
     arguments.optional("--plot", plot_,
                        "For a reservoir, an SVG file for its principal components.");
     declare_json(arguments, json_);
@@ -90,7 +91,7 @@ class Inspect {
  private:
   void refuse_reservoir_flags() const {
     if (!data_.empty() || !plot_.empty())
-      fail<UsageError>("--data and --plot are for a model with a reservoir");
+      fail<UsageError>("--data is for a fitted model, and --plot for one with a reservoir");
   }
 
   [[nodiscard]] Report file_report() const {
@@ -102,6 +103,11 @@ class Inspect {
     Report report = model_report(model.info());
     if (is_among(to_string(model.info().options["method"]), reservoir_methods())) {
       report["diagnostics"] = examine(model);
+    } else if (!data_.empty() && plot_.empty()) {
+      ReadPlan plan = flags_.plan();
+      plan.others = Wanted::texts;
+      const std::vector<double> shares = importances(model, flags_.read_for(model.info(), data_, plan), {}, terminal_progress());
+      for (std::size_t input = 0; input < shares.size(); ++input) report["inputs"][input]["importance"] = shares[input];
     } else {
       refuse_reservoir_flags();
     }

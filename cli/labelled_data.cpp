@@ -19,7 +19,8 @@ LabelledData::LabelledData(Arguments& arguments) : flags_(arguments, true) {
   arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
 }
 
-void LabelledData::declare_sequences(Arguments& arguments) {
+void LabelledData::declare_roles(Arguments& arguments) {
+  arguments.repeated("--group", groups_, "For auto, a column whose rows of one value are held out together.");
   declare_sequence(arguments, sequence_);
 }
 
@@ -42,6 +43,7 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   ReadPlan plan = flags_.plan(options);
   if (trees) plan.others = Wanted::texts;
   add_columns(plan.categorical, ignored_);
+  add_columns(plan.labels, groups_);
   if (!sequence_.empty()) add_columns(plan.categorical, {sequence_});
   if (options["task"] == OptionValue("classification")) {
     add_columns(plan.labels, targets_.empty() ? std::vector<std::string>{"label"} : targets_);
@@ -60,8 +62,10 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   std::vector<std::string> others = column_names(table, ignored_);
   others.insert(others.end(), targets.begin(), targets.end());
   others.insert(others.end(), weights.begin(), weights.end());
+  const std::vector<std::string> groups = column_names(table, groups_);
+  others.insert(others.end(), groups.begin(), groups.end());
   static_cast<void>(table.select(others));  // refuses a column with two roles
-  Dataset data{table.drop(others), table.select(targets), table.select(weights)};
+  Dataset data{table.drop(others), table.select(targets), table.select(weights), table.select(groups)};
   if (sequences)
     data.inputs =
         in_sequences(data.inputs, sequence_.empty() ? "" : column_names(table, {sequence_}).at(0));

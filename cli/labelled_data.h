@@ -14,8 +14,8 @@ class LabelledData {
  public:
   explicit LabelledData(Arguments& arguments);
 
-  /// For a command that can fit reservoirs.
-  void declare_sequences(Arguments& arguments);
+  /// For a command that can fit reservoirs and Auto: the columns of sequences and of groups.
+  void declare_roles(Arguments& arguments);
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -32,6 +32,7 @@ class LabelledData {
   std::vector<std::string> ignored_;
   std::vector<std::string> weights_;
   std::string sequence_;
+  std::vector<std::string> groups_;
   ReadFlags flags_;
 };
 

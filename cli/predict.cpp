@@ -1,6 +1,9 @@
+#include <array>
+
 #include "core/fail.h"
 #include "input.h"
 #include "output.h"
+#include "randlearn/insight.h"
 #include "randlearn/reservoir.h"
 #include "sequences.h"
 #include "values.h"
@@ -8,11 +11,15 @@
 namespace randlearn::cli {
 namespace {
 
-void write_header(CsvWriter& out, const ModelInfo& info, bool probabilities) {
+void write_header(CsvWriter& out, const ModelInfo& info, bool probabilities, bool intervals) {
   for (std::size_t k = 0; k < info.targets.size(); ++k) {
     const std::string unnamed =
         info.targets.size() == 1 ? "prediction" : fmt::format("prediction_{}", k + 1);
-    out.cell(info.targets[k].empty() ? unnamed : info.targets[k]);
+    const std::string& name = info.targets[k].empty() ? unnamed : info.targets[k];
+    out.cell(name);
+    if (!intervals) continue;
+    out.cell(name + "_lower");
+    out.cell(name + "_upper");
   }
   if (probabilities) {
     for (const std::string& label : info.labels) out.cell("p_" + label);
@@ -28,6 +35,7 @@ class Predict {
                        "A data file with the model's inputs, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.flag("--probabilities", probabilities_, "Add a column for each class.");
+    arguments.optional("--interval", level_, "Add bounds that hold this share of true values, such as 0.9.");
     declare_sequence(arguments, sequence_);
     arguments.flag("--teacher", teacher_,
                    "Feed a model with feedback the targets in the file. It runs free\nwhere they "
@@ -67,7 +75,7 @@ class Predict {
 
     CsvWriter out(output_);
     if (named) out.cell(groups->column);
-    write_header(out, info, probabilities_);
+    write_header(out, info, probabilities_, !level_.empty());
     for (Index row = 0; row < numbers.rows(); ++row) {
       if (named) out.cell(groups->ids[row]);
       if (classifies) out.cell(info.labels[classes[row]]);
@@ -78,11 +86,22 @@ class Predict {
   }
 
  private:
+  [[nodiscard]] Matrix with_bounds(const Model& model, const Table& inputs) const {
+    const Intervals found = predict_interval(model, inputs, number_of("--interval", level_, 0.01, 0.999), options_, terminal_progress());
+    Matrix all(found.values.rows(), 3 * found.values.cols());
+    for (Index row = 0; row < all.rows(); ++row) {
+      for (Index col = 0; col < all.cols(); ++col)
+        all(row, col) = (*std::array{&found.values, &found.lower, &found.upper}[col % 3])(row, col / 3);
+    }
+    return all;
+  }
+
   [[nodiscard]] Matrix outputs(const Model& model, const ModelData& data) const {
     const OnlineOptions online{number_of("--forgetting", forgetting_, 1e-3, 1),
                                number_of("--online-alpha", alpha_, 1e-30, 1e30)};
     if (!online_ && (online.forgetting != 1 || online.alpha != 1))
       fail<UsageError>("--forgetting and --online-alpha need --online");
+    if (!level_.empty()) return with_bounds(model, data.inputs);
     if (!online_ && !teacher_) return model.predict(data.inputs, options_, terminal_progress());
     const Table truth = data.columns.select(model.info().targets);
     if (online_) return Stepper(model, {}, online).learn(data.inputs, truth);
@@ -91,6 +110,7 @@ class Predict {
   }
 
   std::string sequence_;
+  std::string level_;
   bool teacher_ = false;
   bool online_ = false;
   std::string forgetting_ = "1";

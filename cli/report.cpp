@@ -10,7 +10,7 @@
 namespace randlearn::cli {
 namespace {
 
-Report members_report(const std::vector<MemberInfo>& members) {
+Report members_report(const std::vector<MemberInfo>& members, bool of_auto) {
   Report list;
   for (const MemberInfo& member : members) {
     list.push_back({{"weight", member.weight},
@@ -20,6 +20,9 @@ Report members_report(const std::vector<MemberInfo>& members) {
                     {"random_state", member.random_state},
                     {"alpha", member.alpha},
                     {"loo_error", member.loo_error}});
+    if (!of_auto) continue;
+    list.back().erase("weight_scale");
+    list.back().erase("random_state");
   }
   return list;
 }
@@ -185,7 +188,8 @@ Report fit_report(const ModelInfo& info) {
       {"loo_error", or_null(fit.loo_error)},
       {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
       {"loo_accuracy", or_null(fit.loo_accuracy)},
-      {"members", members_report(fit.members)}};
+      {"recipe", fit.recipe.empty() ? Report() : Report(fit.recipe)},
+      {"members", members_report(fit.members, !fit.recipe.empty())}};
   if (fit.sequences > 0) add_reservoir(report, info);
   return report;
 }

@@ -6,34 +6,14 @@
 
 #include "core/text.h"
 #include "output.h"
+#include "page.h"
 #include "plot/chart.h"
-#include "randlearn/info.h"
 
 namespace randlearn::cli {
 namespace {
 
-constexpr const char* kHead = R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<style>
-body{font:15px/1.5 system-ui,sans-serif;color:#222;background:#fff;max-width:1040px;margin:2em auto;padding:0 1em}
-h1{font-size:1.5em;overflow-wrap:anywhere}h2{font-size:1.15em;margin-top:2em}svg{width:100%;min-width:640px;height:auto}
-.wide{overflow-x:auto}table{border-collapse:collapse;width:100%;font-size:14px;font-variant-numeric:tabular-nums}
-th,td{padding:.3em .7em;border-bottom:1px solid #ddd;text-align:right;white-space:nowrap;vertical-align:top}
-th:first-child,td:first-child,.command{text-align:left}td.command{white-space:normal;padding-top:0;color:#555}
-tr:has(+tr .command) td{border:0}
-code{font-size:12.5px;user-select:all;white-space:pre-wrap;overflow-wrap:anywhere}small{color:#666}
-.note{background:#fff4d6;padding:.5em .8em;border-radius:4px}summary{cursor:pointer;margin-top:2em;font-weight:600}
-</style>
-)";
-
 constexpr std::array<const char*, kCosts.size()> kCostNames = {"Training time", "Prediction time",
                                                                "Neurons kept"};
-
-std::string percent_text(double share) { return fmt::format("{:.4g}%", 100 * share); }
 
 std::string cost_text(std::size_t cost, double value) {
   return cost + 1 < kCosts.size() ? duration_text(value) : fmt::format("{:g}", value);
@@ -200,18 +180,13 @@ std::vector<const Standing*> front_of(const RaceResult& result, std::size_t cost
 std::string tradeoff_page(const RaceResult& result, const std::string& source,
                           const std::string& data) {
   const Page page(result, data);
-  std::string html = fmt::format(
-      "{0}<title>Time and accuracy: {1}</title>\n</head>\n<body>\n<h1>Time and accuracy: "
-      "{1}</h1>\n{2}",
-      kHead, markup(source), page.introduction());
+  std::string html = page.introduction();
   for (std::size_t cost = 0; cost < kCosts.size(); ++cost) html += page.section(cost);
   std::vector<const Standing*> all(result.standings.size());
   std::transform(result.standings.begin(), result.standings.end(), all.begin(),
                  [](const Standing& standing) { return &standing; });
-  return html + fmt::format(
-                    "<details><summary>All {} models</summary>\n{}</details>\n<p><small>randlearn "
-                    "{}</small></p>\n</body>\n</html>\n",
-                    all.size(), page.table(all, false), version());
+  html += fmt::format("<details><summary>All {} models</summary>\n{}</details>\n", all.size(), page.table(all, false));
+  return html_page("Time and accuracy: " + source, html);
 }
 
 }  // namespace randlearn::cli

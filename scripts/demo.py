@@ -38,9 +38,9 @@ def digits(folder: Path) -> Path:
 
 def demo(command: str, data: Path, target: str, folder: Path) -> None:
     model = folder / "model.safetensors"
-    options = ("--target", target, "--method", "elm", "-o", model)
+    options = ("--target", target, "-o", model)
     # A tiny fit to the file itself, so that any complaint names the user's own lines.
-    quick = ("--neurons", "1", "--alpha", "1")
+    quick = ("--method", "elm", "--neurons", "1", "--alpha", "1")
     task = run(command, "fit", data, *options, *quick)["task"]
 
     with data.open(newline="", encoding="utf-8-sig") as file:
@@ -56,13 +56,13 @@ def demo(command: str, data: Path, target: str, folder: Path) -> None:
 
     print(f"\n{data.name}: {task} of {target}; {cut} rows to train, {len(rows) - cut} to test")
     print(
-        f"fit time             {fit['fit_seconds']:.3f} s ({fit['neurons']} neurons, penalty tuned)"
+        f"fit time             {fit['fit_seconds']:.3f} s ({fit['neurons']} neurons)"
     )
     if task == "regression":
-        print(f"leave-one-out error  {fit['loo_rmse']:.4g} (RMSE)")
+        print(f"estimated error      {fit['loo_rmse']:.4g} (RMSE)")
         print(f"test error           {scores['rmse']:.4g} (RMSE; R² {scores['r2']:.3f})")
     else:
-        print(f"leave-one-out error  {1 - fit['loo_accuracy']:.2%}")
+        print(f"estimated error      {1 - fit['loo_accuracy']:.2%}")
         print(f"test error           {1 - scores['accuracy']:.2%}")
 
 

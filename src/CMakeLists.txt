@@ -23,6 +23,9 @@ target_compile_definitions(randlearn_internal INTERFACE
 # On x86, GCC interleaves independent chains of operations only on request.
 set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
+# Comparisons of floats vectorise only if they may not trap.
+set_source_files_properties(features/feature_map.cpp features/draw_boxes.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")
 set_source_files_properties(models/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES

@@ -16,6 +16,8 @@ struct Dataset {
   Table targets;
   /// One column of importances, none negative, or no column. A zero drops its row.
   Table weights = {};
+  /// For the method "auto", one column or none. Rows that share a value are held out together.
+  Table groups = {};
 };
 
 /// Trains a model. docs/options.md lists the options.

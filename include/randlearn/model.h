@@ -34,6 +34,7 @@ struct FileHabits {
 };
 
 /// One ELM of an ensemble. The four options, with the ensemble's others, fit it again on its own.
+/// For a member of Auto, `activation` is its family.
 struct MemberInfo {
   double weight = 0;
   Index n_neurons = 0;
@@ -51,13 +52,26 @@ struct PathStep {
   std::optional<double> loo_error;
 };
 
+/// The error of Auto's best model after some time, as a mean square.
+struct SearchPoint {
+  double seconds = 0;
+  double error = 0;
+};
+
+/// A row's first target, or the position of its class, beside what was predicted without the row.
+struct LeftOutRow {
+  double actual = 0;
+  double predicted = 0;
+};
+
 /// What a fit chose, and how well it did.
 struct FitReport {
   Index rows = 0;  ///< Rows with a positive weight and a target.
   Index rows_without_target = 0;
   double alpha = 0;            ///< In an ensemble, that of the member with the most weight.
   bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
-  /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1.
+  /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1. For Auto
+  /// it is that of held-out rows.
   std::optional<double> loo_error;
   std::optional<double> loo_accuracy;
   Index loo_rows = 0;     ///< Rows behind those two figures.
@@ -68,6 +82,9 @@ struct FitReport {
   std::vector<MemberInfo> members;          ///< In the order of their neurons in the model.
   std::vector<MemberInfo> dropped_members;  ///< Fitted, but left without weight.
   std::vector<PathStep> path;               ///< Not kept in the model file.
+  std::vector<SearchPoint> search;  ///< Nor this.
+  std::vector<LeftOutRow> left_out;  ///< Nor this, which has up to 20,000 rows.
+  std::string recipe;  ///< The steps that Auto ran, for the option of that name.
   std::string stopped_by;      ///< What ended growth: "loo", "bic", "target_error" or "size".
   std::optional<double> cost;  ///< An SVM's `C`.
   std::optional<double> epsilon;
@@ -121,6 +138,7 @@ class Model {
   [[nodiscard]] const ModelInfo& info() const;
 
   /// outputs × neurons. There is an output for each target or class, but just one for two classes.
+  /// Auto has no single hidden layer, and so no neurons here, and no `features`.
   [[nodiscard]] const Matrix& coefficients() const;
   [[nodiscard]] const std::vector<double>& intercepts() const;
 
@@ -164,6 +182,7 @@ class RowPredictor {
   std::vector<float> encoded32_;
   std::vector<double> encoded64_;
   std::vector<double> outputs_;
+  std::vector<float> scratch_;
 };
 
 }  // namespace randlearn

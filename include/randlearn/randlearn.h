@@ -8,6 +8,7 @@
 #include "randlearn/forecast.h"
 #include "randlearn/generate.h"
 #include "randlearn/info.h"
+#include "randlearn/insight.h"
 #include "randlearn/kernel.h"
 #include "randlearn/matrix.h"
 #include "randlearn/model.h"

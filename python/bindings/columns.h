@@ -3,6 +3,7 @@
 #include "convert.h"
 #include "core/text.h"
 #include "data/typing.h"
+#include "models/timed_fit.h"
 
 namespace randlearn::python {
 
@@ -54,11 +55,15 @@ class Columns {
     groups_ = *Table(columns_).in_sequences(lengths).groups();
   }
 
+  /// When the work of gathering them began.
+  [[nodiscard]] Clock::time_point made() const { return made_; }
+
   [[nodiscard]] Table table() const {
     return groups_ ? Table(columns_).with_groups(*groups_) : Table(columns_);
   }
 
  private:
+  Clock::time_point made_ = Clock::now();
   std::vector<Column> columns_;
   std::optional<Groups> groups_;
   std::vector<std::string> warnings_;

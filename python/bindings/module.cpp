@@ -49,6 +49,18 @@ void bind_model(nb::module_& module) {
       });
 }
 
+void bind_insight(nb::module_& module) {
+  module.def("predict_interval", [](const Model& model, const Columns& inputs, double level, const nb::dict& values) {
+    const Options options = to_options(values);
+    Intervals found = without_gil([&] { return predict_interval(model, inputs.table(), level, options, interruptible(false)); });
+    return nb::make_tuple(to_array(std::move(found.lower)), to_array(std::move(found.upper)));
+  });
+  module.def("importances", [](const Model& model, const Columns& inputs, const nb::dict& values) {
+    const Options options = to_options(values);
+    return without_gil([&] { return importances(model, inputs.table(), options, interruptible(false)); });
+  });
+}
+
 // So that tests can hold the solver and the constructors to their references.
 void bind_for_tests(nb::module_& module) {
   module.def("nnls", [](const MatrixIn& columns) {
@@ -91,6 +103,7 @@ void bind(nb::module_& module) {
       .def("set_lengths", &Columns::set_lengths)
       .def("rows", [](const Columns& columns) { return columns.table().rows(); });
   bind_model(module);
+  bind_insight(module);
   bind_projections(module);
   bind_for_tests(module);
   bind_reservoirs(module);
@@ -103,16 +116,16 @@ void bind(nb::module_& module) {
   });
   module.def(
       "fit",
-      [](const Columns& inputs, const Columns& targets, const Columns& weights,
+      [](const Columns& inputs, const Columns& targets, const Columns& weights, const Columns& groups,
          const nb::dict& values, bool verbose, const Model* start) {
         const Options options = to_options(values);
         return without_gil([&] {
-          const Dataset data{inputs.table(), targets.table(), weights.table()};
+          const Dataset data{inputs.table(), targets.table(), weights.table(), groups.table()};
           return start != nullptr ? grow(*start, data, options, interruptible(verbose))
-                                  : fit(data, options, interruptible(verbose));
+                                  : fit_since(inputs.made(), data, options, interruptible(verbose));
         });
       },
-      "inputs"_a, "targets"_a, "weights"_a, "options"_a, "verbose"_a, "start"_a.none());
+      "inputs"_a, "targets"_a, "weights"_a, "groups"_a, "options"_a, "verbose"_a, "start"_a.none());
   module.def("options", [] {
     nb::list options;
     for (const OptionInfo& option : describe_options()) {

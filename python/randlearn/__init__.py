@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from . import datasets
+    from ._auto import AutoClassifier, AutoRegressor
     from ._echo import ESNClassifier, ESNRegressor, R2SPClassifier, R2SPRegressor
     from ._elm import ELMClassifier, ELMRegressor
     from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 __all__ = [
     "ELMSVC",
     "ELMSVR",
+    "AutoClassifier",
+    "AutoRegressor",
     "ELMClassifier",
     "ELMRegressor",
     "ESNClassifier",
@@ -53,6 +56,8 @@ __all__ = [
 
 # Names are imported on first use, so that the command starts without scikit-learn.
 _HOMES = {
+    "AutoClassifier": "_auto",
+    "AutoRegressor": "_auto",
     "ELMClassifier": "_elm",
     "ELMRegressor": "_elm",
     "ELMSVC": "_svm",

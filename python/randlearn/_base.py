@@ -126,7 +126,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         verbose = bool(given.pop("verbose"))
         options = as_options(given) | {"method": self._method(), **overrides}
         weights = _read_weights(sample_weight)
-        self._adopt(_core.fit(inputs, targets, weights, options, verbose, self._earlier_model()))
+        groups = getattr(self, "_groups", _core.Columns())
+        self._adopt(_core.fit(inputs, targets, weights, groups, options, verbose, self._earlier_model()))
         warn_of(self.report_["warnings"], stacklevel=3)
 
     def _adopt(self, model: _core.Model) -> None:
@@ -151,7 +152,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return inputs
 
     def _machine_options(self) -> dict[str, Any]:
-        return as_options({"device": self.device, "n_jobs": self.n_jobs})
+        return as_options({"device": getattr(self, "device", "cpu"), "n_jobs": self.n_jobs})
 
     def _decide(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         """From the model's outputs to what `predict` returns."""

@@ -4,12 +4,13 @@ from numpy.typing import ArrayLike
 
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 
 @with_parameters
-class ELMRegressor(Regressor):
+class ELMRegressor(Importances, Intervals, Regressor):
     """A random hidden layer with a ridge readout, for one target or many."""
 
     _methods = ("elm",)
@@ -42,7 +43,7 @@ class ELMRegressor(Regressor):
 
 
 @with_parameters
-class ELMClassifier(Classifier):
+class ELMClassifier(Importances, Classifier):
     """A random hidden layer with a ridge readout for each class."""
 
     _methods = ("elm",)

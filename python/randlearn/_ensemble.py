@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._base import Estimator
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 _KINDS = "tanh,rbf,relu,cos"
 
 
-class _Ensemble(Estimator):
+class _Ensemble(Importances):
     _methods = ("ensemble",)
 
     @property
@@ -29,7 +29,7 @@ class _Ensemble(Estimator):
 
 
 @with_parameters
-class EnsembleELMRegressor(_Ensemble, Regressor):
+class EnsembleELMRegressor(_Ensemble, Intervals, Regressor):
     """ELMs of several seeds, sizes and kinds, weighed by their leave-one-out predictions."""
 
     def __init__(

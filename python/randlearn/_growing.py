@@ -1,14 +1,14 @@
 """EM-ELM and EEM-ELM."""
 
 from . import _core
-from ._base import Estimator
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 
-class _Growing(Estimator):
+class _Growing(Importances):
     _methods = ("em-elm", "eem-elm")
     n_candidates: int
     warm_start: bool
@@ -21,7 +21,7 @@ class _Growing(Estimator):
 
 
 @with_parameters
-class GrowingELMRegressor(_Growing, Regressor):
+class GrowingELMRegressor(_Growing, Intervals, Regressor):
     """Adds neurons until they stop helping. This is EM-ELM, or with `n_candidates` EEM-ELM."""
 
     def __init__(

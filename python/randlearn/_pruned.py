@@ -2,14 +2,14 @@
 
 from numpy.typing import ArrayLike
 
-from ._base import Estimator
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 
-class _Pruned(Estimator):
+class _Pruned(Importances):
     _methods = ("trop-elm", "op-elm")
     alpha: str | float
 
@@ -18,7 +18,7 @@ class _Pruned(Estimator):
 
 
 @with_parameters
-class PrunedELMRegressor(_Pruned, Regressor):
+class PrunedELMRegressor(_Pruned, Intervals, Regressor):
     """Ranks the neurons, and keeps just the best. This is TROP-ELM, or with `alpha=0` OP-ELM."""
 
     def __init__(

@@ -3,14 +3,14 @@
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._base import Estimator
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 
-class _SVM(Estimator):
+class _SVM(Importances):
     _methods = ("elm-svm",)
 
     def _adopt(self, model: _core.Model) -> None:
@@ -21,7 +21,7 @@ class _SVM(Estimator):
 
 
 @with_parameters
-class ELMSVR(_SVM, Regressor):
+class ELMSVR(_SVM, Intervals, Regressor):
     """Support vector regression on random features, in time linear in the rows.
 
     `C_` and `epsilon_` are the values that were used. `loo_error_` is an approximation.

@@ -149,15 +149,16 @@ void add_multiple(T factor, const T* x, T* y, Index count) {
   for (Index j = 0; j < count; ++j) y[j] += factor * x[j];
 }
 
-/// In eight partial sums, which vectorise.
-inline double dot(const double* a, const double* b, Index count) {
-  std::array<double, 8> sums{};
+/// In partial sums that fill a cache line, and so vectorise.
+template <class T>
+T dot(const T* a, const T* b, Index count) {
+  constexpr Index kSums = 64 / sizeof(T);
+  std::array<T, kSums> sums{};
   Index j = 0;
-  for (; j + 8 <= count; j += 8) {
-    for (Index k = 0; k < 8; ++k) sums[k] += a[j + k] * b[j + k];
+  for (; j + kSums <= count; j += kSums) {
+    for (Index k = 0; k < kSums; ++k) sums[k] += a[j + k] * b[j + k];
   }
-  return std::inner_product(a + j, a + count, b + j,
-                            std::accumulate(sums.begin(), sums.end(), 0.0));
+  return std::inner_product(a + j, a + count, b + j, std::accumulate(sums.begin(), sums.end(), T{0}));
 }
 
 template <class... Values>

@@ -26,7 +26,7 @@ const Methods& reservoir_methods() {
 }
 
 const Methods& model_methods() {
-  static const Methods methods = learning_methods() + reservoir_methods();
+  static const Methods methods = Methods{"auto"} + learning_methods() + reservoir_methods();
   return methods;
 }
 
@@ -49,7 +49,7 @@ std::vector<OptionSpec> table_options() {
       {.name = "method",
        .flag = "--method",
        .default_value = "elm",
-       .words = layered + reservoir_methods() + Methods{"forecast"} + projection_methods(),
+       .words = Methods{"auto"} + layered + reservoir_methods() + Methods{"forecast"} + projection_methods(),
        .help = "The kind of model or projection."},
       {.name = "task",
        .flag = "--task",
@@ -57,6 +57,14 @@ std::vector<OptionSpec> table_options() {
        .words = {"auto", "regression", "classification"},
        .only_for = model_methods(),
        .help = "With auto, a text or two-valued target means classification."},
+      {.name = "time_budget", .flag = "--time-budget", .default_value = {}, .words = {"none"}, .range = real(1e-9, 1e9), .only_for = {"auto"},
+       .help = "The seconds that the fit may take. With none, the work depends only on the data's shape."},
+      {.name = "max_size_mb", .flag = "--max-size-mb", .default_value = {}, .words = {"none"}, .range = real(1e-9, 1e9), .only_for = {"auto"},
+       .help = "The most megabytes that the model's file may have."},
+      {.name = "validation", .flag = "--validation", .default_value = "random", .words = {"random", "time"}, .only_for = {"auto"},
+       .help = "Which rows are held out: some at random, by group if there are groups, or with time the last ones."},
+      {.name = "recipe", .flag = "--recipe", .default_value = {}, .words = {"none"}, .also = Also::text, .only_for = {"auto"},
+       .help = "The steps that an earlier fit reported, to make its model again. Any time budget is then ignored."},
       {.name = "n_members",
        .flag = "--members",
        .default_value = 20,
@@ -275,7 +283,7 @@ std::vector<OptionSpec> machine_options() {
        .words = {"auto"},
        .range = whole(0, 1e9),
        .saved = false,
-       .only_for = learning_methods(),
+       .only_for = Methods{"auto"} + learning_methods(),
        .help = "Megabytes for features kept between passes. The rest is recomputed. auto is 512, "
                "or on a GPU half its free memory."},
       {.name = "n_jobs",

@@ -19,7 +19,7 @@ using Methods = std::vector<std::string>;
 const Methods& learning_methods();
 const Methods& reservoir_methods();
 
-/// The first two together.
+/// The first two together, and "auto".
 const Methods& model_methods();
 
 const Methods& projection_methods();
@@ -41,7 +41,7 @@ constexpr NumberRange real(double low, double high = HUGE_VAL) { return {low, hi
 /// docs/options.md all come from it.
 struct OptionSpec {
   /// A further kind of value, whose content is checked where it is used.
-  enum class Also { nothing, matrix, class_weights, mixture, flag };
+  enum class Also { nothing, matrix, class_weights, mixture, flag, text };
 
   std::string_view name;
   std::string_view flag;

@@ -30,6 +30,7 @@ std::string describe_values(const OptionSpec& spec) {
     choices.push_back(fmt::format("a {}number from {}{}", whole ? "whole " : "", low,
                                   std::isinf(high) ? " up" : fmt::format(" to {}", high)));
   }
+  if (spec.also == Also::text) choices.emplace_back("a text");
   if (spec.also == Also::matrix) choices.emplace_back("an array");
   if (spec.also == Also::class_weights) choices.emplace_back("weights such as spam=3,ham=1");
   if (spec.also == Also::mixture) {
@@ -62,7 +63,7 @@ class Checker {
 
   Result operator()(const std::string& text) const {
     if (text == "none") return (*this)(std::monostate());
-    if (is_word(text) || spec_.also == Also::mixture) return text;
+    if (is_word(text) || spec_.also == Also::mixture || spec_.also == Also::text) return text;
     if (spec_.also == Also::class_weights) return parse_class_weights(text);
     std::int64_t whole = 0;
     const char* last = text.data() + text.size();

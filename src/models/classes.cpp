@@ -129,6 +129,24 @@ double loo_accuracy(const Training& training, const LeaveOneOut& loo) {
   return right / total;
 }
 
+std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOut& loo) {
+  constexpr Index kMostRows = 20'000;
+  const Targets& targets = training.targets;
+  std::vector<double> outputs(targets.outputs());
+  std::vector<LeftOutRow> rows;
+  for (Index i = 0; i < loo.residuals.rows(); i += ceil_div(loo.residuals.rows(), kMostRows)) {
+    const Index row = training.rows[loo.position(i)];
+    if (targets.task() == Task::classification) {
+      left_out_outputs(targets, row, loo.residuals.row(i), loo.slack[i], outputs);
+      rows.push_back({static_cast<double>(targets.class_of(row)), static_cast<double>(best_class(outputs))});
+    } else {
+      const double actual = targets.value(row, 0);
+      rows.push_back({actual, actual - targets.scales()[0] * loo.residuals(i, 0) / loo.slack[i]});
+    }
+  }
+  return rows;
+}
+
 // The loss is convex, so Newton's method, held within a shrinking bracket, finds the minimum.
 double fit_sharpness(const Training& training, const LeaveOneOut& loo, const Table& counts) {
   const LogLoss loss(training, loo, counts);

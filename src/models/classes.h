@@ -21,6 +21,9 @@ void class_probabilities(std::span<const double> outputs, double sharpness,
 /// The weighted share of rows that are classified correctly when left out.
 double loo_accuracy(const Training& training, const LeaveOneOut& loo);
 
+/// The rows that `loo` scored, or an even sample of them.
+std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOut& loo);
+
 /// For a fit without leave-one-out.
 inline constexpr double kDefaultSharpness = 2;
 

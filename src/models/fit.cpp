@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/copies.h"
 #include "features/draw_layer.h"
+#include "models/auto/search.h"
 #include "models/classes.h"
 #include "models/elm.h"
 #include "models/ensemble.h"
@@ -17,6 +18,7 @@
 #include "models/parts.h"
 #include "models/pruned.h"
 #include "models/recurrent/fit_reservoir.h"
+#include "models/spread.h"
 #include "models/svm.h"
 #include "readout/ridge.h"
 
@@ -55,6 +57,7 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   if (!readout.loo) return;
   report.loo_error = readout.loo->error;
   report.loo_rows = std::ssize(readout.loo->slack);
+  report.left_out = left_out_rows(training, *readout.loo);
   if (training.targets.task() == Task::classification) {
     report.loo_accuracy = loo_accuracy(training, *readout.loo);
   }
@@ -75,7 +78,7 @@ void guard_against_copies(const Dataset& data, const Options& options, RowSet& r
   const auto* weights = std::get_if<Matrix>(&options["weights"]);
   const Index neurons =
       weights != nullptr ? weights->cols() : integer_option(options, "n_neurons").value();
-  if (!is_tuned(options) || rows.count > 30 * neurons) return;
+  if (!is_tuned(options) || rows.count > 30 * neurons || data.groups.cols() > 0 || word_option(options, "validation") == "time") return;
   std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
   if (!merged) return;
   report.warnings.push_back(
@@ -96,6 +99,21 @@ Network fit_network(Context& context, const Training& training, const Options& o
                      report);
 }
 
+// The blend takes the place of a layer and its coefficients.
+Network fit_blend(Context& context, const Training& training, const Dataset& data, const Options& options,
+                  Clock::time_point since, ModelParts& parts) {
+  FitReport& report = parts.info.report;
+  AutoModel found = fit_auto(context, training, data.groups, options, since, report);
+  parts.blend = std::make_shared<const Blend>(std::move(found.blend));
+  const Index outputs = training.targets.outputs();
+  return {.readout = {.coefficients = Matrix(outputs, 0),
+                      .intercepts = std::vector<double>(outputs),
+                      .penalty = report.alpha / training.mean_weight(),
+                      .single_precision = true,
+                      .solver = "nnls",
+                      .loo = std::move(found.held_out)}};
+}
+
 // An earlier model's neurons mean something only with its own encoder.
 void keep_encoder(ModelParts& parts, const ModelState& start, const Table& inputs) {
   const auto same = [](const ColumnCode& a, const ColumnCode& b) {
@@ -114,7 +132,7 @@ void keep_encoder(ModelParts& parts, const ModelState& start, const Table& input
 }
 
 ModelParts fit_parts(Context& context, const Dataset& data, const Options& options,
-                     const ModelState* start) {
+                     const ModelState* start, Clock::time_point since) {
   const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   ModelParts parts;
@@ -136,7 +154,9 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
   const Training training{table, targets, rows, sampler};
-  Network network = fit_network(context, training, options, start, report);
+  Network network = word_option(options, "method") == "auto"
+                        ? fit_blend(context, training, data, options, since, parts)
+                        : fit_network(context, training, options, start, report);
 
   describe(parts.info, data.targets, targets, options);
   report_readout(report, training, network);
@@ -145,6 +165,8 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
     const bool counts_repeats = word_option(options, "method") != "ensemble" && !is_tuned(options);
     parts.sharpness = loo ? fit_sharpness(training, *loo, counts_repeats ? data.weights : Table())
                           : kDefaultSharpness;
+  } else if (network.readout.loo) {
+    parts.spread = Spread::fit(training, *network.readout.loo, seed_option(options));
   }
   parts.layer = std::move(network.layer);
   adopt_readout(parts, targets, std::move(network.readout));
@@ -176,19 +198,24 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
 }
 
 ModelParts parts_for(Context& context, const Dataset& data, const Options& options,
-                     const ModelState* start) {
+                     const ModelState* start, Clock::time_point since) {
   const std::string_view method = word_option(options, "method");
+  if (data.groups.cols() > 0 && method != "auto") fail<UsageError>("groups need a `method` of auto, not {}", method);
+  if (data.groups.cols() > 1 || (data.groups.cols() == 1 && data.groups.rows() != data.inputs.rows())) {
+    fail<UsageError>("expected one group for each of {} rows, but got a {} x {} table", data.inputs.rows(),
+                     data.groups.rows(), data.groups.cols());
+  }
   if (is_among(method, reservoir_methods())) return fit_reservoir(context, data, options);
   if (data.inputs.groups() != nullptr) {
     fail<UsageError>("{}: sequences and trees need a `method` of {}", data.inputs.place(),
                      one_of(reservoir_methods()));
   }
   return method == "features" ? draw_parts(context, data, options)
-                              : fit_parts(context, data, options, start);
+                              : fit_parts(context, data, options, start, since);
 }
 
 Model fit_from(const ModelState* start, const Dataset& data, const Options& options,
-               const Monitor& monitor) {
+               const Monitor& monitor, Clock::time_point since = Clock::now()) {
   const std::string_view method = word_option(options, "method");
   if (is_among(method, projection_methods())) {
     fail<UsageError>("`method` {} makes a projection, not a model; a model's is {}", method,
@@ -204,7 +231,7 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
   // Held to the end, so that BLAS stays on one thread and a GPU keeps its memory between steps.
   const auto session = make_backend<float>(context);
   try {
-    return Model(std::make_shared<const ModelState>(parts_for(context, data, options, start)));
+    return Model(std::make_shared<const ModelState>(parts_for(context, data, options, start, since)));
   } catch (const std::bad_alloc&) {
     fail<Error>(
         "there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set "
@@ -216,6 +243,10 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
 
 Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
   return fit_from(nullptr, data, options, monitor);
+}
+
+Model fit_since(Clock::time_point start, const Dataset& data, const Options& options, const Monitor& monitor) {
+  return fit_from(nullptr, data, options, monitor, start);
 }
 
 Model grow(const Model& model, const Dataset& data, const Options& changes,

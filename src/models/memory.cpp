@@ -18,6 +18,11 @@ double fit_bytes(const Options& options, const FitShape& shape, Index width) {
   const auto outputs = static_cast<double>(shape.outputs);
   const double weights = 8 * neurons * (4 * static_cast<double>(shape.inputs) + 4 * outputs + 8);
   if (method == "features") return weights;
+  if (method == "auto") {  // the encoded rows, and two members at a time
+    const double side = std::min(rows, 1500.0);
+    const auto inputs = static_cast<double>(shape.inputs);
+    return 4 * rows * (inputs + outputs + 8) + side * (70 * side + 40 * inputs);
+  }
   const double features = std::min(
       neurons, static_cast<double>(integer_option(options, "sketch_size").value_or(width)));
   const double side = std::min(rows, features);
@@ -38,6 +43,8 @@ void require_fit_memory(Context& context, const Options& options, const FitShape
   const double features = 8 * static_cast<double>(shape.rows) * static_cast<double>(neurons);
   Index& cache = context.capacity().cache_bytes;
   if (fits_in_memory(needed + std::min(features, static_cast<double>(cache)))) return;
+  if (word_option(options, "method") == "auto")
+    require_memory(needed, "the `method` auto", "use fewer rows or columns, or the `method` elm");
   const double free = free_memory();
   if (needed <= free) {
     if (!context.on_gpu()) cache = std::min(cache, static_cast<Index>((free - needed) / 2));

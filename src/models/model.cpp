@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "core/file.h"
+#include "models/auto/blend.h"
 #include "models/classes.h"
 #include "models/model_file.h"
 #include "models/model_state.h"
@@ -30,6 +31,7 @@ void check_scores(const ModelState& state, const Matrix& scores) {
 
 ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(pack(*this)) {
   info.neurons = recurrence ? recurrence->reservoir->units() : layer.neurons();
+  if (blend) info.neurons = blend->neurons();
   info.inputs.clear();
   for (const ColumnCode& code : encoder.columns) {
     info.inputs.push_back(

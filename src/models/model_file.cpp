@@ -4,8 +4,10 @@
 
 #include "core/option_access.h"
 #include "core/option_table.h"
+#include "models/auto/blend.h"
 #include "models/envelope.h"
 #include "models/model_json.h"
+#include "models/spread.h"
 #include "reservoir/echo.h"
 #include "reservoir/liquid.h"
 #include "reservoir/pooling.h"
@@ -73,7 +75,8 @@ void check_parts(const ModelParts& parts) {
                                       [](double period) { return period >= 1; }),
                       "the parts of a column");
   }
-  const Index features = parts.recurrence ? check_recurrence(parts) : check_layer(parts);
+  Index features = 0;
+  if (!parts.blend) features = parts.recurrence ? check_recurrence(parts) : check_layer(parts);
   const ModelInfo& info = parts.info;
   Index outputs = std::ssize(info.targets);
   if (info.task == Task::classification) {
@@ -98,6 +101,7 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "info"] = json_text(parts.info);
   file.metadata[prefix + "encoder"] = json_text(parts.encoder);
   file.metadata[prefix + "sharpness"] = json_text(parts.sharpness);
+  if (parts.spread) parts.spread->write(file);
   if (parts.recurrence) {
     file.metadata[prefix + "recurrence"] = json_text(*parts.recurrence);
     if (const Opening& opening = parts.recurrence->opening; opening.steps > 0) {
@@ -107,6 +111,8 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
     const std::string start = prefix + "reservoir.";
     for (auto& [name, matrix] : parts.recurrence->reservoir->tensors())
       file.tensors[start + name] = std::move(matrix);
+  } else if (parts.blend) {
+    parts.blend->write(file);
   } else {
     file.metadata[prefix + "neurons"] = json_text(parts.layer.groups);
     file.tensors[prefix + "layer.weights"] = parts.layer.weights;
@@ -129,11 +135,14 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
       opening.intercepts = file.values(prefix + "opening.intercepts");
     }
     parts.recurrence->reservoir = read_reservoir(file, prefix + "reservoir.", parts);
+  } else if (word_option(parts.info.options, "method") == "auto") {
+    parts.blend = std::make_shared<const Blend>(Blend::read(file, parts.encoder.width(), std::ssize(parts.intercepts)));
   } else {
     parts.layer = {field("neurons"), file.tensors.at(prefix + "layer.weights"),
                    file.values(prefix + "layer.biases")};
   }
   check_parts(parts);
+  parts.spread = Spread::read(file, parts.encoder.width(), parts.coefficients.rows());
   return parts;
 }
 

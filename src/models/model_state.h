@@ -9,6 +9,9 @@
 
 namespace randlearn {
 
+class Blend;
+class Spread;
+
 /// What a model file holds.
 struct ModelParts {
   ModelInfo info;  ///< `inputs` and `neurons` follow from the encoder and the layer.
@@ -18,6 +21,8 @@ struct ModelParts {
   std::vector<double> intercepts;
   double sharpness = 1;                       ///< See `class_probabilities`.
   std::optional<Recurrence> recurrence = {};  ///< In place of the layer, which is then empty.
+  std::shared_ptr<const Blend> blend = {};  ///< Likewise, and of the coefficients.
+  std::shared_ptr<const Spread> spread = {};
 };
 
 template <class T>

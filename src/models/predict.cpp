@@ -3,6 +3,7 @@
 #include "backend/cpu/layer_kernel.h"
 #include "core/context.h"
 #include "core/fail.h"
+#include "models/auto/blend.h"
 #include "models/device_predict.h"
 #include "models/model_state.h"
 #include "models/recurrent/run.h"
@@ -39,7 +40,7 @@ Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, 
   Matrix result(rows.count, cols);
   // A task is long enough to be worth handing to a thread, and a round short enough to cancel.
   const Index work =
-      state.layer.neurons() * (state.layer.inputs() + 16 + state.coefficients.rows());
+      1 + state.info.neurons * (table.width() + 16 + state.coefficients.rows());
   const Index grain = round_up((Index{1} << 22) / work + 1, cpu::kLayerGrain);
   const Index round =
       grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
@@ -74,6 +75,13 @@ Matrix Model::predict(const Table& inputs, const Options& options, const Monitor
   require_readout(*state_);
   if (state_->recurrence) return reservoir_outputs(*this, inputs, options, monitor);
   Context context(options, monitor);
+  if (const Blend* blend = state_->blend.get()) {
+    if (context.on_gpu()) fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
+    return map_rows<float>(context, *state_, inputs, state_->coefficients.rows(), [&](In<float> x, View<double> out) {
+      const Array<float> scratch(1, blend->scratch_size());
+      blend->predict(x, state_->intercepts, out, {scratch.data, scratch.row(1)});
+    });
+  }
   if (context.on_gpu()) return on_device(context, *state_, inputs, false);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
     return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(),
@@ -85,6 +93,7 @@ Matrix Model::predict(const Table& inputs, const Options& options, const Monitor
 }
 
 Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
+  if (state_->blend) fail<UsageError>("a model of the `method` auto has no single hidden layer");
   if (state_->recurrence) return reservoir_features(*this, inputs, options, monitor);
   Context context(options, monitor);
   if (context.on_gpu()) return on_device(context, *state_, inputs, true);
@@ -103,15 +112,18 @@ Matrix Model::features(const Table& inputs, const Options& options, const Monito
 
 RowPredictor::RowPredictor(const Model& model)
     : state_(model.state_),
-      encoded32_(state_->layer.inputs()),
+      encoded32_(state_->encoder.width()),
       encoded64_(state_->layer.inputs()),
-      outputs_(state_->coefficients.rows()) {
+      outputs_(state_->coefficients.rows()), scratch_(state_->blend ? state_->blend->scratch_size() : 0) {
   require_readout(*state_);
   if (state_->recurrence) fail<UsageError>("a reservoir has a state, so it needs a Stepper");
 }
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row) {
-  if (std::holds_alternative<PackedModel<float>>(state_->packed)) {
+  if (state_->blend) {
+    state_->encoder.encode(row, encoded32_.data());
+    state_->blend->predict(view_of(encoded32_), state_->intercepts, view_of(outputs_), scratch_);
+  } else if (std::holds_alternative<PackedModel<float>>(state_->packed)) {
     predict_row(*state_, row, encoded32_, outputs_);
   } else {
     predict_row(*state_, row, encoded64_, outputs_);

@@ -83,7 +83,12 @@ class Painter {
     paint_axes();
     add(R"(<g class="all">)");
     for (std::size_t i = 0; i < chart_.series.size(); ++i) {
-      chart_.series[i].curve ? paint_curve(i) : paint_series(i);
+      const ChartSeries& series = chart_.series[i];
+      if (series.dots) {
+        paint_dots(series);
+      } else {
+        series.curve ? paint_curve(i) : paint_series(i);
+      }
     }
     add("</g>");
     if (!chart_.front.empty()) paint_front();
@@ -154,6 +159,14 @@ class Painter {
     const double y = kTop + 8 + kLine * static_cast<double>(index);
     add(R"(<path class="line" d="M{0} {1}h22"/><path d="M{2} {1}{3}"/><text x="{4}" y="{1}" dy="4" stroke="none">{5}</text></g>)",
         kLegend, y, kLegend + 11, mark, kLegend + 28, markup(series.name));
+  }
+
+  // They need no legend.
+  void paint_dots(const ChartSeries& series) {
+    add(R"(<g fill="#07b" fill-opacity=".3">)");
+    for (const ChartPoint& point : series.points)
+      add(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", x_of(point.x), y_of(point.y));
+    add("</g>");
   }
 
   void paint_curve(std::size_t index) {

@@ -25,6 +25,8 @@ enum class Purpose : std::uint16_t {
   links = 13,
   feedback = 14,
   noise = 15,
+  families = 16,
+  spread = 17,
 };
 
 /// One Philox-4x32-10 block.

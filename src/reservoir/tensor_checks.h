@@ -18,7 +18,7 @@ inline const Matrix& tensor_of(const Tensors& tensors, const std::string& name, 
 inline std::int32_t position_below(double value, Index count) {
   if (!(value >= 0 && value < static_cast<double>(std::min<Index>(count, INT32_MAX))) ||
       value != std::floor(value)) {
-    fail<DataError>("the file is damaged: its reservoir refers to a part that it lacks");
+    fail<DataError>("the file is damaged: it refers to a part that it lacks");
   }
   return static_cast<std::int32_t>(value);
 }

@@ -1,0 +1,142 @@
+#include "fit_page.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/text.h"
+#include "output.h"
+#include "page.h"
+#include "plot/chart.h"
+
+namespace randlearn::cli {
+namespace {
+
+constexpr std::size_t kMostRows = 25;  // of a table
+constexpr std::size_t kMostPoints = 1500;
+
+std::string summary(const ModelInfo& info, double seconds) {
+  const FitReport& fit = info.report;
+  const bool is_auto = !fit.recipe.empty();
+  std::string text = fmt::format(
+      "<p>{} of <b>{}</b> from {} columns and {} rows, by the method {}: {} neurons, in {}.</p>\n",
+      info.task == Task::classification ? "Classification" : "Regression",
+      markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(), fit.rows,
+      to_string(info.options["method"]), info.neurons, duration_text(seconds));
+  if (fit.loo_error) {
+    text += fmt::format(
+        "<p>Expect {} on new rows like these. That is from {} rows, {}.</p>\n",
+        fit.loo_accuracy ? fmt::format("<b>{}</b> wrong classes", percent_text(1 - *fit.loo_accuracy))
+                         : fmt::format("a root mean squared error of <b>{:.4g}</b>", std::sqrt(*fit.loo_error)),
+        fit.loo_rows, is_auto ? "held out while neurons were drawn and fitted" : "each left out in turn");
+  }
+  for (const std::string& warning : fit.warnings)
+    text += fmt::format("<p class=\"note\">Note: {}.</p>\n", markup(with_flags(warning)));
+  return text;
+}
+
+std::string scatter(const ModelInfo& info) {
+  const std::vector<LeftOutRow>& rows = info.report.left_out;
+  ChartSeries dots{.name = "Left-out rows", .dots = true};
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  for (const LeftOutRow& row : rows) {
+    low = std::min(low, row.actual);
+    high = std::max(high, row.actual);
+  }
+  const double margin = 0.05 * (high - low) + 1e-9 * std::abs(high) + 1e-300;
+  low -= margin;
+  high += margin;
+  for (std::size_t i = 0; i < rows.size(); i += rows.size() / kMostPoints + 1)
+    dots.points.push_back({rows[i].actual, std::clamp(rows[i].predicted, low, high)});
+  const Chart chart{.title = info.targets[0],
+                    .x = {"Actual", low, high},
+                    .y = {"Predicted", low, high},
+                    .series = {dots, {"No error", {{low, low}, {high, high}}, true}}};
+  return fmt::format("<h2>Predicted against actual</h2>\n<div class=\"wide\">{}</div>\n", to_svg(chart));
+}
+
+// With many classes, only the commonest are shown.
+std::string confusion(const ModelInfo& info) {
+  std::vector<Index> totals(info.labels.size());
+  for (const LeftOutRow& row : info.report.left_out) ++totals[static_cast<std::size_t>(row.actual)];
+  std::vector<std::size_t> shown(totals.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  std::stable_sort(shown.begin(), shown.end(), [&](auto a, auto b) { return totals[a] > totals[b]; });
+  shown.resize(std::min(shown.size(), kMostRows));
+  std::sort(shown.begin(), shown.end());
+  std::map<std::pair<std::size_t, std::size_t>, Index> counts;
+  for (const LeftOutRow& row : info.report.left_out) ++counts[{row.actual, row.predicted}];
+
+  std::string text = fmt::format(
+      "<h2>Confusion matrix</h2>\n<p>Left-out rows, by their actual class (down) and the predicted one "
+      "(across){}.</p>\n<div class=\"wide\"><table>\n<tr><th></th>",
+      shown.size() < totals.size() ? fmt::format(", for the {} commonest classes", shown.size()) : "");
+  for (const std::size_t label : shown) text += fmt::format("<th>{}</th>", markup(info.labels[label]));
+  for (const std::size_t actual : shown) {
+    text += fmt::format("</tr>\n<tr><th>{}</th>", markup(info.labels[actual]));
+    for (const std::size_t predicted : shown) {
+      const Index count = counts[{actual, predicted}];
+      const double share = static_cast<double>(count) / static_cast<double>(std::max<Index>(totals[actual], 1));
+      text += fmt::format("<td style=\"background:rgba({},{:.2f})\">{}</td>",
+                          actual == predicted ? "0,119,187" : "204,51,17", 0.45 * std::sqrt(share), count);
+    }
+  }
+  return text + "</tr>\n</table></div>\n";
+}
+
+std::string importance_table(const ModelInfo& info, const std::vector<double>& shares) {
+  std::vector<std::size_t> order(shares.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return shares[a] > shares[b]; });
+  std::string text = fmt::format(
+      "<h2>Importances</h2>\n<p>Each input's share of how much the predictions change when it is "
+      "shuffled{}.</p>\n<div class=\"wide\"><table>\n",
+      order.size() > kMostRows ? fmt::format(", for the first {} of {}", kMostRows, order.size()) : "");
+  order.resize(std::min(order.size(), kMostRows));
+  for (const std::size_t input : order) {
+    text += fmt::format(
+        "<tr><td>{}</td><td>{}</td><td style=\"width:65%\"><div "
+        "style=\"background:#07b;height:1.3em;width:{:.1f}%\"></div></td></tr>\n",
+        markup(info.inputs[input].name),
+        info.inputs[input].used ? fmt::format("{:.1f}%", 100 * shares[input]) : "left out",
+        100 * shares[input] / (shares[order[0]] + 1e-300));
+  }
+  return text + "</table></div>\n";
+}
+
+std::string progress(const ModelInfo& info, double seconds) {
+  const FitReport& fit = info.report;
+  const bool classes = info.task == Task::classification;
+  std::vector<SearchPoint> points = fit.search;
+  if (points.empty()) points.push_back({seconds, fit.loo_error.value_or(0)});
+  ChartSeries best{"Best model so far"};
+  Axis errors{classes ? "Root mean squared error of the class scores" : "Root mean squared error", 0, 1e-300};
+  for (const SearchPoint& point : points) {
+    best.points.push_back({std::max(point.seconds, 1e-6), std::sqrt(point.error)});
+    errors.high = std::max(errors.high, 1.1 * best.points.back().y);
+  }
+  const Chart chart{.title = "Left-out error",
+                    .x = {"Time spent", best.points.front().x / 2, best.points.back().x * 2, true, duration_text},
+                    .y = errors,
+                    .series = {best}};
+  std::string text = fmt::format("<h2>Error against time</h2>\n<div class=\"wide\">{}</div>\n", to_svg(chart));
+  if (fit.recipe.empty()) return text;
+  return text + fmt::format("<p>To fit the same model again, add <code>--recipe {}</code></p>\n", markup(fit.recipe));
+}
+
+}  // namespace
+
+std::string fit_page(const ModelInfo& info, const std::string& source,
+                     const std::vector<double>& importances, double seconds) {
+  const bool scored = !info.report.left_out.empty();
+  std::string body = summary(info, seconds);
+  if (scored) body += info.task == Task::classification ? confusion(info) : scatter(info);
+  body += importance_table(info, importances);
+  if (scored) body += progress(info, seconds);
+  return html_page("A model of " + source, body);
+}
+
+}  // namespace randlearn::cli

@@ -1,0 +1,96 @@
+"""Models that choose everything themselves, within a time budget."""
+
+from typing import Any, TypeVar
+
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import column_or_1d
+
+from . import _core
+from ._classifier import Classifier, ClassWeight
+from ._docstrings import with_parameters
+from ._inputs import add_categories
+from ._insight import Importances, Intervals
+from ._options import Seed
+from ._regressor import Regressor
+
+Self = TypeVar("Self", bound="_Auto")
+
+
+class _Auto(Importances):
+    _methods = ("auto",)
+    _attributes = """\
+Attributes
+----------
+loo_error_ : float
+    The mean squared error on held-out rows, in the target's units; classes are coded -1 and 1.
+recipe_ : str
+    The steps that were run. As `recipe`, with the same data and seed, it gives the same model.
+members_ : list of dict
+    Each member's family as `activation`, and its `n_neurons`, `alpha`, `loo_error` and `weight`.
+report_ : dict
+    The rest of what the fit found, such as its `search` and its `warnings`.
+"""
+
+    def fit(
+        self: Self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Train on an array or a data frame. Rows that share one of `groups` are held out together."""
+        self._groups = _core.Columns()
+        try:
+            if groups is not None:
+                add_categories(self._groups, "groups", column_or_1d(groups))
+            super().fit(X, y, sample_weight)
+        finally:
+            del self._groups
+        return self
+
+    @property
+    def recipe_(self) -> str:
+        return str(self.report_["recipe"])
+
+    @property
+    def members_(self) -> list[dict[str, Any]]:
+        return list(self.report_["members"])
+
+
+@with_parameters
+class AutoRegressor(_Auto, Intervals, Regressor):
+    """A blend of random features of several families, drawn where the data needs them."""
+
+    def __init__(
+        self,
+        time_budget: float | None = None,
+        *,
+        max_size_mb: float | None = None,
+        validation: str = "random",
+        recipe: str | None = None,
+        cache_mb: str | int = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self._keep_parameters(locals())
+
+
+@with_parameters
+class AutoClassifier(_Auto, Classifier):
+    """A blend of random features of several families, drawn where the classes meet."""
+
+    def __init__(
+        self,
+        time_budget: float | None = None,
+        *,
+        max_size_mb: float | None = None,
+        validation: str = "random",
+        recipe: str | None = None,
+        class_weight: ClassWeight = None,
+        cache_mb: str | int = "auto",
+        n_jobs: int | None = None,
+        random_state: Seed = 0,
+        verbose: bool = False,
+    ) -> None:
+        self._keep_parameters(locals())

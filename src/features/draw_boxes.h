@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <vector>
+
+#include "core/context.h"
+#include "features/feature_map.h"
+#include "random/stream.h"
+
+namespace randlearn {
+
+/// Where a target has many ties at an end of its range, as a class's code does, a prediction beyond
+/// that end is no error for the rows on it. An end without ties is infinite.
+struct Censoring {
+  std::vector<float> low;
+  std::vector<float> high;
+
+  [[nodiscard]] bool any() const {
+    const auto is_finite = [](float end) { return std::isfinite(end); };
+    return std::any_of(low.begin(), low.end(), is_finite) ||
+           std::any_of(high.begin(), high.end(), is_finite);
+  }
+
+  [[nodiscard]] bool forgives(Index output, float target, float error) const {
+    return (target >= high[output] && error < 0) || (target <= low[output] && error > 0);
+  }
+};
+
+struct BoxRows {
+  View<const float> variables;
+  View<const float> targets;  ///< Standardised.
+  std::span<const float> weights;
+  const Censoring& censoring;
+};
+
+struct BoxRules {
+  Index count = 0;
+  Index leaves = 32;  ///< Of a tree, at most.
+  double rate = 0.4;  ///< The share of a tree's fit that is taken off the residuals.
+  double softness = 0.3;  ///< A ramp's usual width, over the rows' distance from its threshold.
+};
+
+/// Draws box neurons where the residuals of those before are large: each is the best of a few
+/// random steps for each variable. There may be fewer than asked, if nothing is left to explain.
+/// `gains` gets the squared error that each variable removed.
+std::vector<BoxNeuron> draw_boxes(const Context& context, const BoxRows& rows, const BoxRules& rules,
+                                  Stream& stream, std::vector<double>& gains);
+
+}  // namespace randlearn
