@@ -61,7 +61,11 @@ def peers(classes: bool, X: Any) -> Iterator[tuple[str, Any, Any]]:
         ("SVM", svm.SVC() if classes else svm.SVR()),
     ):
         scaled = make_pipeline(StandardScaler(), model)
-        yield name, scaled if classes else TransformedTargetRegressor(scaled, transformer=StandardScaler()), dense
+        yield (
+            name,
+            scaled if classes else TransformedTargetRegressor(scaled, transformer=StandardScaler()),
+            dense,
+        )
 
 
 def trial(model: Any, X: Any, y: Any, train: int, classes: bool) -> dict[str, float]:
@@ -119,7 +123,14 @@ def print_errors(runs: Any) -> None:
 
 def print_honesty(runs: Any) -> None:
     print()
-    print_header("Model", "Most of the budget", "Estimate from test error", "Its bias", "Coverage", "Log loss")
+    print_header(
+        "Model",
+        "Most of the budget",
+        "Estimate from test error",
+        "Its bias",
+        "Coverage",
+        "Log loss",
+    )
     runs = runs.reindex(columns=[*{*runs, "coverage", "log loss"}])
     for name in (*BUDGETS, "ELM", BOOSTING):
         own = runs[runs.model == name]

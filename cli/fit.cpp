@@ -35,14 +35,17 @@ class Fit {
  public:
   explicit Fit(Arguments& arguments) : data_(arguments) {
     data_.declare_roles(arguments);
-    arguments.optional("-o,--output", output_, "The model file to write. Without it, none is kept.");
-    arguments.optional("--method", method_,
-                       wrapped("The kind of model: " + one_of(model_methods()) + ". By default auto.", 66));
+    arguments.optional("-o,--output", output_,
+                       "The model file to write. Without it, none is kept.");
+    arguments.optional(
+        "--method", method_,
+        wrapped("The kind of model: " + one_of(model_methods()) + ". By default auto.", 66));
     arguments.optional("--grow", start_,
                        wrapped("An em-elm or eem-elm model of this data, to add neurons to. Its "
                                "method and options hold, unless they are given.",
                                66));
-    arguments.optional("--report", page_, "An HTML page to write, with the errors and the importances.");
+    arguments.optional("--report", page_,
+                       "An HTML page to write, with the errors and the importances.");
     declare_json(arguments, json_);
     declare_options(arguments, model_methods(), options_);
   }
@@ -50,7 +53,8 @@ class Fit {
   void run() {
     const Clock::time_point launched = Clock::now();
     if (!method_.empty() || start_.empty())
-      options_.set("method", word_of("--method", method_.empty() ? "auto" : method_, model_methods()));
+      options_.set("method",
+                   word_of("--method", method_.empty() ? "auto" : method_, model_methods()));
     check_outputs();
     // So that a bad path shows before the work.
     std::optional<OutputFile> file;
@@ -60,14 +64,15 @@ class Fit {
     const std::optional<Model> earlier =
         start_.empty() ? std::nullopt : std::optional(Model::load(start_));
     FileHabits habits;
-    const Dataset data =
-        data_.read(earlier && !options_.is_set("task") ? earlier->info().options : options_, &habits);
+    const Dataset data = data_.read(
+        earlier && !options_.is_set("task") ? earlier->info().options : options_, &habits);
 
     const Clock::time_point start = Clock::now();
     const bool searches = options_["method"] == OptionValue("auto");
-    const Model model = earlier ? grow(*earlier, data, options_, terminal_progress())
-                                : fit_since(launched, data, options_,
-                                            searches ? finishing_on_interrupt() : terminal_progress());
+    const Model model = earlier
+                            ? grow(*earlier, data, options_, terminal_progress())
+                            : fit_since(launched, data, options_,
+                                        searches ? finishing_on_interrupt() : terminal_progress());
     const double seconds = std::chrono::duration<double>(Clock::now() - start).count();
     if (file) {
       ModelParts parts = state_of(model);
@@ -77,7 +82,8 @@ class Fit {
     }
     if (page) {
       page->write(fit_page(model.info(), std::filesystem::path(input_name(data_.path())).filename(),
-                           importances(model, data.inputs, options_, terminal_progress()), seconds));
+                           importances(model, data.inputs, options_, terminal_progress()),
+                           seconds));
       page->commit();
     }
     warn(model.info().report.warnings);
@@ -90,7 +96,8 @@ class Fit {
  private:
   void check_outputs() const {
     if (output_ == "-" || page_ == "-" || (!page_.empty() && page_ == output_))
-      fail<UsageError>("standard output takes the summary, so -o and --report each need a file of their own");
+      fail<UsageError>(
+          "standard output takes the summary, so -o and --report each need a file of their own");
     if (!page_.empty() && is_among(method_, reservoir_methods()))
       fail<UsageError>("--report is for models of tables; for a reservoir, see inspect --plot");
     refuse_overwriting(output_, {data_.path()});

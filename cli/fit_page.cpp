@@ -28,9 +28,11 @@ std::string summary(const ModelInfo& info, double seconds) {
   if (fit.loo_error) {
     text += fmt::format(
         "<p>Expect {} on new rows like these. That is from {} rows, {}.</p>\n",
-        fit.loo_accuracy ? fmt::format("<b>{}</b> wrong classes", percent_text(1 - *fit.loo_accuracy))
-                         : fmt::format("a root mean squared error of <b>{:.4g}</b>", std::sqrt(*fit.loo_error)),
-        fit.loo_rows, is_auto ? "held out while neurons were drawn and fitted" : "each left out in turn");
+        fit.loo_accuracy
+            ? fmt::format("<b>{}</b> wrong classes", percent_text(1 - *fit.loo_accuracy))
+            : fmt::format("a root mean squared error of <b>{:.4g}</b>", std::sqrt(*fit.loo_error)),
+        fit.loo_rows,
+        is_auto ? "held out while neurons were drawn and fitted" : "each left out in turn");
   }
   for (const std::string& warning : fit.warnings)
     text += fmt::format("<p class=\"note\">Note: {}.</p>\n", markup(with_flags(warning)));
@@ -55,7 +57,8 @@ std::string scatter(const ModelInfo& info) {
                     .x = {"Actual", low, high},
                     .y = {"Predicted", low, high},
                     .series = {dots, {"No error", {{low, low}, {high, high}}, true}}};
-  return fmt::format("<h2>Predicted against actual</h2>\n<div class=\"wide\">{}</div>\n", to_svg(chart));
+  return fmt::format("<h2>Predicted against actual</h2>\n<div class=\"wide\">{}</div>\n",
+                     to_svg(chart));
 }
 
 // With many classes, only the commonest are shown.
@@ -64,24 +67,30 @@ std::string confusion(const ModelInfo& info) {
   for (const LeftOutRow& row : info.report.left_out) ++totals[static_cast<std::size_t>(row.actual)];
   std::vector<std::size_t> shown(totals.size());
   std::iota(shown.begin(), shown.end(), 0);
-  std::stable_sort(shown.begin(), shown.end(), [&](auto a, auto b) { return totals[a] > totals[b]; });
+  std::stable_sort(shown.begin(), shown.end(),
+                   [&](auto a, auto b) { return totals[a] > totals[b]; });
   shown.resize(std::min(shown.size(), kMostRows));
   std::sort(shown.begin(), shown.end());
   std::map<std::pair<std::size_t, std::size_t>, Index> counts;
   for (const LeftOutRow& row : info.report.left_out) ++counts[{row.actual, row.predicted}];
 
   std::string text = fmt::format(
-      "<h2>Confusion matrix</h2>\n<p>Left-out rows, by their actual class (down) and the predicted one "
+      "<h2>Confusion matrix</h2>\n<p>Left-out rows, by their actual class (down) and the predicted "
+      "one "
       "(across){}.</p>\n<div class=\"wide\"><table>\n<tr><th></th>",
-      shown.size() < totals.size() ? fmt::format(", for the {} commonest classes", shown.size()) : "");
-  for (const std::size_t label : shown) text += fmt::format("<th>{}</th>", markup(info.labels[label]));
+      shown.size() < totals.size() ? fmt::format(", for the {} commonest classes", shown.size())
+                                   : "");
+  for (const std::size_t label : shown)
+    text += fmt::format("<th>{}</th>", markup(info.labels[label]));
   for (const std::size_t actual : shown) {
     text += fmt::format("</tr>\n<tr><th>{}</th>", markup(info.labels[actual]));
     for (const std::size_t predicted : shown) {
       const Index count = counts[{actual, predicted}];
-      const double share = static_cast<double>(count) / static_cast<double>(std::max<Index>(totals[actual], 1));
+      const double share =
+          static_cast<double>(count) / static_cast<double>(std::max<Index>(totals[actual], 1));
       text += fmt::format("<td style=\"background:rgba({},{:.2f})\">{}</td>",
-                          actual == predicted ? "0,119,187" : "204,51,17", 0.45 * std::sqrt(share), count);
+                          actual == predicted ? "0,119,187" : "204,51,17", 0.45 * std::sqrt(share),
+                          count);
     }
   }
   return text + "</tr>\n</table></div>\n";
@@ -90,11 +99,13 @@ std::string confusion(const ModelInfo& info) {
 std::string importance_table(const ModelInfo& info, const std::vector<double>& shares) {
   std::vector<std::size_t> order(shares.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return shares[a] > shares[b]; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](auto a, auto b) { return shares[a] > shares[b]; });
   std::string text = fmt::format(
       "<h2>Importances</h2>\n<p>Each input's share of how much the predictions change when it is "
       "shuffled{}.</p>\n<div class=\"wide\"><table>\n",
-      order.size() > kMostRows ? fmt::format(", for the first {} of {}", kMostRows, order.size()) : "");
+      order.size() > kMostRows ? fmt::format(", for the first {} of {}", kMostRows, order.size())
+                               : "");
   order.resize(std::min(order.size(), kMostRows));
   for (const std::size_t input : order) {
     text += fmt::format(
@@ -113,18 +124,22 @@ std::string progress(const ModelInfo& info, double seconds) {
   std::vector<SearchPoint> points = fit.search;
   if (points.empty()) points.push_back({seconds, fit.loo_error.value_or(0)});
   ChartSeries best{"Best model so far"};
-  Axis errors{classes ? "Root mean squared error of the class scores" : "Root mean squared error", 0, 1e-300};
+  Axis errors{classes ? "Root mean squared error of the class scores" : "Root mean squared error",
+              0, 1e-300};
   for (const SearchPoint& point : points) {
     best.points.push_back({std::max(point.seconds, 1e-6), std::sqrt(point.error)});
     errors.high = std::max(errors.high, 1.1 * best.points.back().y);
   }
-  const Chart chart{.title = "Left-out error",
-                    .x = {"Time spent", best.points.front().x / 2, best.points.back().x * 2, true, duration_text},
-                    .y = errors,
-                    .series = {best}};
-  std::string text = fmt::format("<h2>Error against time</h2>\n<div class=\"wide\">{}</div>\n", to_svg(chart));
+  const Chart chart{
+      .title = "Left-out error",
+      .x = {"Time spent", best.points.front().x / 2, best.points.back().x * 2, true, duration_text},
+      .y = errors,
+      .series = {best}};
+  std::string text =
+      fmt::format("<h2>Error against time</h2>\n<div class=\"wide\">{}</div>\n", to_svg(chart));
   if (fit.recipe.empty()) return text;
-  return text + fmt::format("<p>To fit the same model again, add <code>--recipe {}</code></p>\n", markup(fit.recipe));
+  return text + fmt::format("<p>To fit the same model again, add <code>--recipe {}</code></p>\n",
+                            markup(fit.recipe));
 }
 
 }  // namespace

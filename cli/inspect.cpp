@@ -61,9 +61,9 @@ class Inspect {
   explicit Inspect(Arguments& arguments) : flags_(arguments, true) {
     arguments.required("FILE", path_,
                        "A model file, a data file, or - for data on standard input.");
-    arguments.optional(
-        "--data", data_,
-        "A file on which the inputs' importances are measured, or a\nreservoir's states in place of those of random inputs.");
+    arguments.optional("--data", data_,
+                       "A file on which the inputs' importances are measured, or a\nreservoir's "
+                       "states in place of those of random inputs.");
     arguments.optional("--plot", plot_,
                        "For a reservoir, an SVG file for its principal components.");
     declare_json(arguments, json_);
@@ -106,8 +106,10 @@ class Inspect {
     } else if (!data_.empty() && plot_.empty()) {
       ReadPlan plan = flags_.plan();
       plan.others = Wanted::texts;
-      const std::vector<double> shares = importances(model, flags_.read_for(model.info(), data_, plan), {}, terminal_progress());
-      for (std::size_t input = 0; input < shares.size(); ++input) report["inputs"][input]["importance"] = shares[input];
+      const std::vector<double> shares =
+          importances(model, flags_.read_for(model.info(), data_, plan), {}, terminal_progress());
+      for (std::size_t input = 0; input < shares.size(); ++input)
+        report["inputs"][input]["importance"] = shares[input];
     } else {
       refuse_reservoir_flags();
     }

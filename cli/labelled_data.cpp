@@ -20,7 +20,8 @@ LabelledData::LabelledData(Arguments& arguments) : flags_(arguments, true) {
 }
 
 void LabelledData::declare_roles(Arguments& arguments) {
-  arguments.repeated("--group", groups_, "For auto, a column whose rows of one value are held out together.");
+  arguments.repeated("--group", groups_,
+                     "For auto, a column whose rows of one value are held out together.");
   declare_sequence(arguments, sequence_);
 }
 
@@ -65,7 +66,8 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   const std::vector<std::string> groups = column_names(table, groups_);
   others.insert(others.end(), groups.begin(), groups.end());
   static_cast<void>(table.select(others));  // refuses a column with two roles
-  Dataset data{table.drop(others), table.select(targets), table.select(weights), table.select(groups)};
+  Dataset data{table.drop(others), table.select(targets), table.select(weights),
+               table.select(groups)};
   if (sequences)
     data.inputs =
         in_sequences(data.inputs, sequence_.empty() ? "" : column_names(table, {sequence_}).at(0));

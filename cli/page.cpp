@@ -30,7 +30,8 @@ code{font-size:12.5px;user-select:all;white-space:pre-wrap;overflow-wrap:anywher
 
 std::string html_page(std::string_view title, std::string_view body) {
   return fmt::format(
-      "{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}<p><small>randlearn {3}</small></p>\n</body>\n</html>\n",
+      "{0}<title>{1}</title>\n</head>\n<body>\n<h1>{1}</h1>\n{2}<p><small>randlearn "
+      "{3}</small></p>\n</body>\n</html>\n",
       kHead, markup(title), body, version());
 }
 

@@ -35,7 +35,8 @@ class Predict {
                        "A data file with the model's inputs, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.flag("--probabilities", probabilities_, "Add a column for each class.");
-    arguments.optional("--interval", level_, "Add bounds that hold this share of true values, such as 0.9.");
+    arguments.optional("--interval", level_,
+                       "Add bounds that hold this share of true values, such as 0.9.");
     declare_sequence(arguments, sequence_);
     arguments.flag("--teacher", teacher_,
                    "Feed a model with feedback the targets in the file. It runs free\nwhere they "
@@ -87,11 +88,13 @@ class Predict {
 
  private:
   [[nodiscard]] Matrix with_bounds(const Model& model, const Table& inputs) const {
-    const Intervals found = predict_interval(model, inputs, number_of("--interval", level_, 0.01, 0.999), options_, terminal_progress());
+    const Intervals found = predict_interval(
+        model, inputs, number_of("--interval", level_, 0.01, 0.999), options_, terminal_progress());
     Matrix all(found.values.rows(), 3 * found.values.cols());
     for (Index row = 0; row < all.rows(); ++row) {
       for (Index col = 0; col < all.cols(); ++col)
-        all(row, col) = (*std::array{&found.values, &found.lower, &found.upper}[col % 3])(row, col / 3);
+        all(row, col) =
+            (*std::array{&found.values, &found.lower, &found.upper}[col % 3])(row, col / 3);
     }
     return all;
   }

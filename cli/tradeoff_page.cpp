@@ -185,7 +185,8 @@ std::string tradeoff_page(const RaceResult& result, const std::string& source,
   std::vector<const Standing*> all(result.standings.size());
   std::transform(result.standings.begin(), result.standings.end(), all.begin(),
                  [](const Standing& standing) { return &standing; });
-  html += fmt::format("<details><summary>All {} models</summary>\n{}</details>\n", all.size(), page.table(all, false));
+  html += fmt::format("<details><summary>All {} models</summary>\n{}</details>\n", all.size(),
+                      page.table(all, false));
   return html_page("Time and accuracy: " + source, html);
 }
 

@@ -55,9 +55,7 @@ def demo(command: str, data: Path, target: str, folder: Path) -> None:
     scores = run(command, "evaluate", model, test)
 
     print(f"\n{data.name}: {task} of {target}; {cut} rows to train, {len(rows) - cut} to test")
-    print(
-        f"fit time             {fit['fit_seconds']:.3f} s ({fit['neurons']} neurons)"
-    )
+    print(f"fit time             {fit['fit_seconds']:.3f} s ({fit['neurons']} neurons)")
     if task == "regression":
         print(f"estimated error      {fit['loo_rmse']:.4g} (RMSE)")
         print(f"test error           {scores['rmse']:.4g} (RMSE; R² {scores['r2']:.3f})")

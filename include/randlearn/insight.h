@@ -18,9 +18,9 @@ struct Intervals {
 Intervals predict_interval(const Model& model, const Table& inputs, double level = 0.9,
                            const Options& options = {}, const Monitor& monitor = {});
 
-/// For each of `info().inputs`, its share of how much the predictions for these rows change when one
-/// column at a time is shuffled. Inputs that go together can share or swap their credit.
-std::vector<double> importances(const Model& model, const Table& inputs, const Options& options = {},
-                                const Monitor& monitor = {});
+/// For each of `info().inputs`, its share of how much the predictions for these rows change when
+/// one column at a time is shuffled. Inputs that go together can share or swap their credit.
+std::vector<double> importances(const Model& model, const Table& inputs,
+                                const Options& options = {}, const Monitor& monitor = {});
 
 }  // namespace randlearn

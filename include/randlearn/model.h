@@ -82,9 +82,9 @@ struct FitReport {
   std::vector<MemberInfo> members;          ///< In the order of their neurons in the model.
   std::vector<MemberInfo> dropped_members;  ///< Fitted, but left without weight.
   std::vector<PathStep> path;               ///< Not kept in the model file.
-  std::vector<SearchPoint> search;  ///< Nor this.
-  std::vector<LeftOutRow> left_out;  ///< Nor this, which has up to 20,000 rows.
-  std::string recipe;  ///< The steps that Auto ran, for the option of that name.
+  std::vector<SearchPoint> search;          ///< Nor this.
+  std::vector<LeftOutRow> left_out;         ///< Nor this, which has up to 20,000 rows.
+  std::string recipe;          ///< The steps that Auto ran, for the option of that name.
   std::string stopped_by;      ///< What ended growth: "loo", "bic", "target_error" or "size".
   std::optional<double> cost;  ///< An SVM's `C`.
   std::optional<double> epsilon;

@@ -11,8 +11,8 @@ namespace randlearn {
 /// throw: the exception reaches the caller unchanged.
 using Monitor = std::function<void(std::string_view stage, double done)>;
 
-/// A monitor throws this to end the search of the method "auto", whose fit then returns the best model
-/// so far. Any other work it cancels.
+/// A monitor throws this to end the search of the method "auto", whose fit then returns the best
+/// model so far. Any other work it cancels.
 struct FinishEarly {};
 
 /// Draws a bar on standard error once the work has lasted half a second, and erases it when the

@@ -62,7 +62,8 @@ nb::dict to_python(const FitReport& report) {
   }
   fields["path"] = path;
   nb::list search;
-  for (const SearchPoint& point : report.search) search.append(nb::make_tuple(point.seconds, point.error));
+  for (const SearchPoint& point : report.search)
+    search.append(nb::make_tuple(point.seconds, point.error));
   fields["search"] = search;
   fields["recipe"] = report.recipe.empty() ? nb::none() : nb::cast(report.recipe);
   fields["stopped_by"] = report.stopped_by.empty() ? nb::none() : nb::cast(report.stopped_by);

@@ -50,14 +50,18 @@ void bind_model(nb::module_& module) {
 }
 
 void bind_insight(nb::module_& module) {
-  module.def("predict_interval", [](const Model& model, const Columns& inputs, double level, const nb::dict& values) {
+  module.def("predict_interval", [](const Model& model, const Columns& inputs, double level,
+                                    const nb::dict& values) {
     const Options options = to_options(values);
-    Intervals found = without_gil([&] { return predict_interval(model, inputs.table(), level, options, interruptible(false)); });
+    Intervals found = without_gil([&] {
+      return predict_interval(model, inputs.table(), level, options, interruptible(false));
+    });
     return nb::make_tuple(to_array(std::move(found.lower)), to_array(std::move(found.upper)));
   });
   module.def("importances", [](const Model& model, const Columns& inputs, const nb::dict& values) {
     const Options options = to_options(values);
-    return without_gil([&] { return importances(model, inputs.table(), options, interruptible(false)); });
+    return without_gil(
+        [&] { return importances(model, inputs.table(), options, interruptible(false)); });
   });
 }
 
@@ -116,8 +120,8 @@ void bind(nb::module_& module) {
   });
   module.def(
       "fit",
-      [](const Columns& inputs, const Columns& targets, const Columns& weights, const Columns& groups,
-         const nb::dict& values, bool verbose, const Model* start) {
+      [](const Columns& inputs, const Columns& targets, const Columns& weights,
+         const Columns& groups, const nb::dict& values, bool verbose, const Model* start) {
         const Options options = to_options(values);
         return without_gil([&] {
           const Dataset data{inputs.table(), targets.table(), weights.table(), groups.table()};

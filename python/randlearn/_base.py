@@ -127,7 +127,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         options = as_options(given) | {"method": self._method(), **overrides}
         weights = _read_weights(sample_weight)
         groups = getattr(self, "_groups", _core.Columns())
-        self._adopt(_core.fit(inputs, targets, weights, groups, options, verbose, self._earlier_model()))
+        self._adopt(
+            _core.fit(inputs, targets, weights, groups, options, verbose, self._earlier_model())
+        )
         warn_of(self.report_["warnings"], stacklevel=3)
 
     def _adopt(self, model: _core.Model) -> None:

@@ -158,7 +158,8 @@ T dot(const T* a, const T* b, Index count) {
   for (; j + kSums <= count; j += kSums) {
     for (Index k = 0; k < kSums; ++k) sums[k] += a[j + k] * b[j + k];
   }
-  return std::inner_product(a + j, a + count, b + j, std::accumulate(sums.begin(), sums.end(), T{0}));
+  return std::inner_product(a + j, a + count, b + j,
+                            std::accumulate(sums.begin(), sums.end(), T{0}));
 }
 
 template <class... Values>

@@ -48,7 +48,9 @@ class Drawer {
     examine(regions_[0]);
     const Index most = std::min(rules_.leaves - 1, rules_.count - std::ssize(boxes));
     for (Index added = 0; added < most; ++added) {
-      const auto promise = [](const Region& region) { return region.lower > 0 ? 0 : region.best.gain; };
+      const auto promise = [](const Region& region) {
+        return region.lower > 0 ? 0 : region.best.gain;
+      };
       const auto next = std::max_element(
           regions_.begin(), regions_.end(),
           [&](const Region& a, const Region& b) { return promise(a) < promise(b); });
@@ -69,7 +71,8 @@ class Drawer {
     const Index offset = stream_.below(8);
     for (std::int32_t row = 0; row < x_.rows; ++row) {
       const float* active = active_.row(row);
-      if (row % 8 == offset || *std::max_element(active, active + outputs_) > 0) order_.push_back(row);
+      if (row % 8 == offset || *std::max_element(active, active + outputs_) > 0)
+        order_.push_back(row);
     }
     const Index count = std::min(kTreeRows, (7 * std::ssize(order_) + 9) / 10);
     stream_.shuffle_front(order_, count);
@@ -146,9 +149,10 @@ class Drawer {
     Split& best = region.best;
     const auto value = [&](std::int32_t row) { return x_(row, best.variable); };
     const std::span<std::int32_t> rows = region.rows;
-    const auto middle = std::partition(rows.begin(), rows.end(),
-                                       [&](std::int32_t row) { return value(row) <= best.threshold; });
-    const std::array<std::span<std::int32_t>, 2> sides = {{{rows.begin(), middle}, {middle, rows.end()}}};
+    const auto middle = std::partition(
+        rows.begin(), rows.end(), [&](std::int32_t row) { return value(row) <= best.threshold; });
+    const std::array<std::span<std::int32_t>, 2> sides = {
+        {{rows.begin(), middle}, {middle, rows.end()}}};
     std::array<float, 2> nearest = {-HUGE_VALF, -HUGE_VALF};
     std::array<double, 2> means{};
     for (int side = 0; side < 2; ++side) {
@@ -213,8 +217,9 @@ class Drawer {
 
 }  // namespace
 
-std::vector<BoxNeuron> draw_boxes(const Context& context, const BoxRows& rows, const BoxRules& rules,
-                                  Stream& stream, std::vector<double>& gains) {
+std::vector<BoxNeuron> draw_boxes(const Context& context, const BoxRows& rows,
+                                  const BoxRules& rules, Stream& stream,
+                                  std::vector<double>& gains) {
   std::vector<BoxNeuron> boxes;
   gains.assign(rows.variables.cols, 0);
   if (rows.variables.cols == 0) return boxes;

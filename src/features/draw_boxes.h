@@ -36,15 +36,16 @@ struct BoxRows {
 
 struct BoxRules {
   Index count = 0;
-  Index leaves = 32;  ///< Of a tree, at most.
-  double rate = 0.4;  ///< The share of a tree's fit that is taken off the residuals.
+  Index leaves = 32;      ///< Of a tree, at most.
+  double rate = 0.4;      ///< The share of a tree's fit that is taken off the residuals.
   double softness = 0.3;  ///< A ramp's usual width, over the rows' distance from its threshold.
 };
 
 /// Draws box neurons where the residuals of those before are large: each is the best of a few
 /// random steps for each variable. There may be fewer than asked, if nothing is left to explain.
 /// `gains` gets the squared error that each variable removed.
-std::vector<BoxNeuron> draw_boxes(const Context& context, const BoxRows& rows, const BoxRules& rules,
-                                  Stream& stream, std::vector<double>& gains);
+std::vector<BoxNeuron> draw_boxes(const Context& context, const BoxRows& rows,
+                                  const BoxRules& rules, Stream& stream,
+                                  std::vector<double>& gains);
 
 }  // namespace randlearn

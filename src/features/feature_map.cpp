@@ -92,7 +92,8 @@ void FeatureMap::apply(In<float> x, View<float> out, std::span<float> scratch) c
                   &scratch[kTile * (count + 1)]);
     }
     if (!parts_.boxes.empty()) continue;
-    for (Index i = 0; i < rows; ++i) variables(i, count) = dot(variables.row(i), variables.row(i), count);
+    for (Index i = 0; i < rows; ++i)
+      variables(i, count) = dot(variables.row(i), variables.row(i), count);
     cpu::layer_features<float>(distances_, variables, zeros_.data(), {&kOne, rows, 1, 0}, features);
     cpu::laplace_of_squares(features);
   }

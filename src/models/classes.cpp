@@ -138,7 +138,8 @@ std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOu
     const Index row = training.rows[loo.position(i)];
     if (targets.task() == Task::classification) {
       left_out_outputs(targets, row, loo.residuals.row(i), loo.slack[i], outputs);
-      rows.push_back({static_cast<double>(targets.class_of(row)), static_cast<double>(best_class(outputs))});
+      rows.push_back(
+          {static_cast<double>(targets.class_of(row)), static_cast<double>(best_class(outputs))});
     } else {
       const double actual = targets.value(row, 0);
       rows.push_back({actual, actual - targets.scales()[0] * loo.residuals(i, 0) / loo.slack[i]});

@@ -78,7 +78,9 @@ void guard_against_copies(const Dataset& data, const Options& options, RowSet& r
   const auto* weights = std::get_if<Matrix>(&options["weights"]);
   const Index neurons =
       weights != nullptr ? weights->cols() : integer_option(options, "n_neurons").value();
-  if (!is_tuned(options) || rows.count > 30 * neurons || data.groups.cols() > 0 || word_option(options, "validation") == "time") return;
+  if (!is_tuned(options) || rows.count > 30 * neurons || data.groups.cols() > 0 ||
+      word_option(options, "validation") == "time")
+    return;
   std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
   if (!merged) return;
   report.warnings.push_back(
@@ -100,14 +102,14 @@ Network fit_network(Context& context, const Training& training, const Options& o
 }
 
 // The blend takes the place of a layer and its coefficients.
-Network fit_blend(Context& context, const Training& training, const Dataset& data, const Options& options,
-                  Clock::time_point since, ModelParts& parts) {
+Network fit_blend(Context& context, const Training& training, const Dataset& data,
+                  const Options& options, Clock::time_point since, ModelParts& parts) {
   FitReport& report = parts.info.report;
   AutoModel found = fit_auto(context, training, data.groups, options, since, report);
   parts.blend = std::make_shared<const Blend>(std::move(found.blend));
   const Index outputs = training.targets.outputs();
   return {.readout = {.coefficients = Matrix(outputs, 0),
-                      .intercepts = std::vector<double>(outputs),
+                      .intercepts = std::vector<double>(outputs, found.offset),
                       .penalty = report.alpha / training.mean_weight(),
                       .single_precision = true,
                       .solver = "nnls",
@@ -200,10 +202,12 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
 ModelParts parts_for(Context& context, const Dataset& data, const Options& options,
                      const ModelState* start, Clock::time_point since) {
   const std::string_view method = word_option(options, "method");
-  if (data.groups.cols() > 0 && method != "auto") fail<UsageError>("groups need a `method` of auto, not {}", method);
-  if (data.groups.cols() > 1 || (data.groups.cols() == 1 && data.groups.rows() != data.inputs.rows())) {
-    fail<UsageError>("expected one group for each of {} rows, but got a {} x {} table", data.inputs.rows(),
-                     data.groups.rows(), data.groups.cols());
+  if (data.groups.cols() > 0 && method != "auto")
+    fail<UsageError>("groups need a `method` of auto, not {}", method);
+  if (data.groups.cols() > 1 ||
+      (data.groups.cols() == 1 && data.groups.rows() != data.inputs.rows())) {
+    fail<UsageError>("expected one group for each of {} rows, but got a {} x {} table",
+                     data.inputs.rows(), data.groups.rows(), data.groups.cols());
   }
   if (is_among(method, reservoir_methods())) return fit_reservoir(context, data, options);
   if (data.inputs.groups() != nullptr) {
@@ -231,7 +235,8 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
   // Held to the end, so that BLAS stays on one thread and a GPU keeps its memory between steps.
   const auto session = make_backend<float>(context);
   try {
-    return Model(std::make_shared<const ModelState>(parts_for(context, data, options, start, since)));
+    return Model(
+        std::make_shared<const ModelState>(parts_for(context, data, options, start, since)));
   } catch (const std::bad_alloc&) {
     fail<Error>(
         "there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set "
@@ -245,7 +250,8 @@ Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
   return fit_from(nullptr, data, options, monitor);
 }
 
-Model fit_since(Clock::time_point start, const Dataset& data, const Options& options, const Monitor& monitor) {
+Model fit_since(Clock::time_point start, const Dataset& data, const Options& options,
+                const Monitor& monitor) {
   return fit_from(nullptr, data, options, monitor, start);
 }
 

@@ -33,25 +33,31 @@ Intervals predict_interval(const Model& model, const Table& inputs, double level
   require_table_model(state, "intervals");
   if (state.info.task != Task::regression)
     fail<UsageError>("intervals are for regression; a classifier has probabilities");
-  if (!state.spread) fail<UsageError>("this model has too few left-out rows for intervals; fit it with more rows, or a larger `loo_rows`");
+  if (!state.spread)
+    fail<UsageError>(
+        "this model has too few left-out rows for intervals; fit it with more rows, or a larger "
+        "`loo_rows`");
   const std::vector<double> factors = state.spread->factors(level);
   Matrix values = model.predict(inputs, options, monitor);
   Intervals result{values, values, std::move(values)};
   const EncodedTable table(state.encoder, inputs);
-  Context(options).pool().run_ranges(inputs.rows(), 512, [&](Index first, Index count, int /*worker*/) {
-    const Array<float> x(count, table.width());
-    const Array<double> sizes(count, result.values.cols());
-    table.read<float>({inputs.rows()}, first, x);
-    state.spread->sizes(x, view_of(result.values).row_range(first, count), sizes);
-    for (Index i = 0; i < count; ++i) {
-      for (Index k = 0; k < sizes.cols; ++k) {
-        const double half = factors[k] * sizes(i, k);
-        if (!std::isfinite(half)) fail<DataError>("{}: the inputs are too large for an interval", inputs.place(first + i));
-        result.lower(first + i, k) -= half;
-        result.upper(first + i, k) += half;
-      }
-    }
-  });
+  Context(options).pool().run_ranges(
+      inputs.rows(), 512, [&](Index first, Index count, int /*worker*/) {
+        const Array<float> x(count, table.width());
+        const Array<double> sizes(count, result.values.cols());
+        table.read<float>({inputs.rows()}, first, x);
+        state.spread->sizes(x, view_of(result.values).row_range(first, count), sizes);
+        for (Index i = 0; i < count; ++i) {
+          for (Index k = 0; k < sizes.cols; ++k) {
+            const double half = factors[k] * sizes(i, k);
+            if (!std::isfinite(half))
+              fail<DataError>("{}: the inputs are too large for an interval",
+                              inputs.place(first + i));
+            result.lower(first + i, k) -= half;
+            result.upper(first + i, k) += half;
+          }
+        }
+      });
   return result;
 }
 
@@ -61,7 +67,8 @@ std::vector<double> importances(const Model& model, const Table& inputs, const O
   require_table_model(state, "importances");
   const std::vector<Index> positions = EncodedTable(state.encoder, inputs).positions();
   if (inputs.rows() < 2) fail<DataError>("{}: importances need two rows or more", inputs.place());
-  const Index count = std::min(inputs.rows(), std::clamp<Index>(100'000 / (std::ssize(positions) + 1), 32, 1000));
+  const Index count =
+      std::min(inputs.rows(), std::clamp<Index>(100'000 / (std::ssize(positions) + 1), 32, 1000));
   std::vector<Index> rows = spread_sample(inputs.rows(), count, 0);
   Stream(0, Purpose::row_order, 0).shuffle_front(rows, count);
   const Table base = take_rows(inputs, rows);
@@ -74,7 +81,9 @@ std::vector<double> importances(const Model& model, const Table& inputs, const O
   std::size_t used = 0;
   for (std::size_t input = 0; input < shares.size(); ++input) {
     if (!state.info.inputs[input].used) continue;
-    if (monitor) monitor("shuffling inputs", static_cast<double>(used) / static_cast<double>(positions.size()));
+    if (monitor)
+      monitor("shuffling inputs",
+              static_cast<double>(used) / static_cast<double>(positions.size()));
     const Index col = positions[used++];
     columns[col] = shuffled[col];
     const Matrix after = responses(model, Table(columns), options);

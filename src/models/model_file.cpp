@@ -136,7 +136,8 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
     }
     parts.recurrence->reservoir = read_reservoir(file, prefix + "reservoir.", parts);
   } else if (word_option(parts.info.options, "method") == "auto") {
-    parts.blend = std::make_shared<const Blend>(Blend::read(file, parts.encoder.width(), std::ssize(parts.intercepts)));
+    parts.blend = std::make_shared<const Blend>(
+        Blend::read(file, parts.encoder.width(), std::ssize(parts.intercepts)));
   } else {
     parts.layer = {field("neurons"), file.tensors.at(prefix + "layer.weights"),
                    file.values(prefix + "layer.biases")};

@@ -80,9 +80,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileHabits, columns, missing)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, rows_without_target, alpha,
                                                 alpha_at_edge, loo_error, loo_accuracy, loo_rows,
                                                 precision, solver, sketch_size, plasticity_mean,
-                                                members, dropped_members, recipe, stopped_by, cost, epsilon,
-                                                support_vectors, settings, mapping, ordered,
-                                                washout, sequences, validation_error,
+                                                members, dropped_members, recipe, stopped_by, cost,
+                                                epsilon, support_vectors, settings, mapping,
+                                                ordered, washout, sequences, validation_error,
                                                 validation_accuracy, validation_rows, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
                                                 per_sequence, sequence_column, file, report)

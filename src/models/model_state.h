@@ -21,7 +21,7 @@ struct ModelParts {
   std::vector<double> intercepts;
   double sharpness = 1;                       ///< See `class_probabilities`.
   std::optional<Recurrence> recurrence = {};  ///< In place of the layer, which is then empty.
-  std::shared_ptr<const Blend> blend = {};  ///< Likewise, and of the coefficients.
+  std::shared_ptr<const Blend> blend = {};    ///< Likewise, and of the coefficients.
   std::shared_ptr<const Spread> spread = {};
 };
 

@@ -39,8 +39,7 @@ Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, 
   const RowSet rows{inputs.rows()};
   Matrix result(rows.count, cols);
   // A task is long enough to be worth handing to a thread, and a round short enough to cancel.
-  const Index work =
-      1 + state.info.neurons * (table.width() + 16 + state.coefficients.rows());
+  const Index work = 1 + state.info.neurons * (table.width() + 16 + state.coefficients.rows());
   const Index grain = round_up((Index{1} << 22) / work + 1, cpu::kLayerGrain);
   const Index round =
       grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
@@ -76,11 +75,13 @@ Matrix Model::predict(const Table& inputs, const Options& options, const Monitor
   if (state_->recurrence) return reservoir_outputs(*this, inputs, options, monitor);
   Context context(options, monitor);
   if (const Blend* blend = state_->blend.get()) {
-    if (context.on_gpu()) fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
-    return map_rows<float>(context, *state_, inputs, state_->coefficients.rows(), [&](In<float> x, View<double> out) {
-      const Array<float> scratch(1, blend->scratch_size());
-      blend->predict(x, state_->intercepts, out, {scratch.data, scratch.row(1)});
-    });
+    if (context.on_gpu())
+      fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
+    return map_rows<float>(
+        context, *state_, inputs, state_->coefficients.rows(), [&](In<float> x, View<double> out) {
+          const Array<float> scratch(1, blend->scratch_size());
+          blend->predict(x, state_->intercepts, out, {scratch.data, scratch.row(1)});
+        });
   }
   if (context.on_gpu()) return on_device(context, *state_, inputs, false);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
@@ -114,7 +115,8 @@ RowPredictor::RowPredictor(const Model& model)
     : state_(model.state_),
       encoded32_(state_->encoder.width()),
       encoded64_(state_->layer.inputs()),
-      outputs_(state_->coefficients.rows()), scratch_(state_->blend ? state_->blend->scratch_size() : 0) {
+      outputs_(state_->coefficients.rows()),
+      scratch_(state_->blend ? state_->blend->scratch_size() : 0) {
   require_readout(*state_);
   if (state_->recurrence) fail<UsageError>("a reservoir has a state, so it needs a Stepper");
 }

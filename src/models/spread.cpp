@@ -17,14 +17,19 @@ constexpr Index kMostScores = 500;
 
 enum Field { kMean, kScale, kLeast, kLength, kFields };
 
-// A third of the neurons see a prediction alone, a third an input, and a third both.
+// The first neurons are gentle slopes, across a prediction and each input. The others are steeper,
+// and most of them see a prediction too.
 Layer draw(Index count, Index inputs, Index outputs, std::uint64_t seed) {
-  Layer layer{{{Activation::tanh, count}}, Matrix(count, inputs + outputs), {}};
-  for (Index j = 0; j < count; ++j) {
+  Layer layer{
+      {{Activation::tanh, count}}, Matrix(count, inputs + outputs), std::vector<double>(count)};
+  const Index gentle = std::min(inputs + 1, (2 * count + 2) / 3);
+  for (Index j = 0; j < gentle; ++j) layer.weights(j, j == 0 ? inputs : j - 1) = 0.5;
+  for (Index j = gentle; j < count; ++j) {
     Stream stream(seed, Purpose::spread, j);
-    if (j % 3 != 1) layer.weights(j, inputs + stream.below(outputs)) = stream.log_uniform(0.5, 3);
-    if (j % 3 != 0 && inputs > 0) layer.weights(j, (j / 3 * 2 + j % 3 - 1) % inputs) = stream.sign() * stream.log_uniform(0.5, 2);
-    layer.biases.push_back(1.5 * stream.normal());
+    if (j % 3 != 1) layer.weights(j, inputs + stream.below(outputs)) = stream.log_uniform(0.7, 3);
+    if (j % 3 != 0 && inputs > 0)
+      layer.weights(j, stream.below(inputs)) = stream.sign() * stream.log_uniform(0.7, 2);
+    layer.biases[j] = stream.normal();
   }
   return layer;
 }
@@ -52,10 +57,12 @@ double Spread::size(Index output, double root, double length) const {
 }
 
 // The root of an error's size has light tails, so a few wild rows cannot lead the fit.
-std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveOneOut& loo, std::uint64_t seed) {
+std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveOneOut& loo,
+                                          std::uint64_t seed) {
   const Targets& targets = training.targets;
   const Index outputs = targets.outputs();
-  const std::vector<Index> scored = spread_sample(std::ssize(loo.slack), std::min(kMostRows, std::ssize(loo.slack)), seed);
+  const std::vector<Index> scored =
+      spread_sample(std::ssize(loo.slack), std::min(kMostRows, std::ssize(loo.slack)), seed);
   const Index count = std::ssize(scored);
   if (count < 4) return nullptr;
   Positions positions;
@@ -75,19 +82,22 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
   for (Index k = 0; k < outputs; ++k) {
     double mean = 1e-30;
     for (Index i = 0; i < count; ++i) {
-      const double error = std::clamp(loo.residuals(scored[i], k) / loo.slack[scored[i]], -1e6, 1e6);
+      const double error =
+          std::clamp(loo.residuals(scored[i], k) / loo.slack[scored[i]], -1e6, 1e6);
       predictions(i, k) = targets.value(rows[i], k) - error * targets.scales()[k];
       mean += (roots(i, k) = std::sqrt(std::abs(error))) / static_cast<double>(count);
     }
     if (!std::isfinite(mean)) return nullptr;
-    set_row(fields, k, targets.means()[k], targets.scales()[k], mean / 3, sorted[count * 99 / 100] + 1e-6);
+    set_row(fields, k, targets.means()[k], targets.scales()[k], mean / 3,
+            sorted[count * 99 / 100] + 1e-6);
   }
   const Index neurons = std::clamp<Index>(count / 40, 1, 36);
   auto spread = std::make_shared<Spread>(draw(neurons, x.cols, outputs, seed), std::move(fields));
   const Array<double> features = converted<double>(spread->features(x, view_of(predictions)));
   Context serial({{"n_jobs", 1}});
-  const Readout readout = fit_ridge(serial, MatrixProblem(features, roots, std::vector<double>(outputs, 1), {}),
-                                    {.penalty = 10, .loo_rows = count});
+  const Readout readout =
+      fit_ridge(serial, MatrixProblem(features, roots, std::vector<double>(outputs, 1), {}),
+                {.penalty = 10, .loo_rows = count});
 
   spread->count_ = static_cast<double>(count);
   spread->coefficients_ = Matrix(outputs, neurons + 1);
@@ -101,7 +111,8 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
       sorted[i] = roots(i, k) * roots(i, k) / spread->size(k, left_out, lengths[i]);
     }
     std::sort(sorted.begin(), sorted.end());
-    for (Index j = 0; j < kept; ++j) spread->scores_(k, j) = sorted[ceil_div((j + 1) * count, kept) - 1];
+    for (Index j = 0; j < kept; ++j)
+      spread->scores_(k, j) = sorted[ceil_div((j + 1) * count, kept) - 1];
   }
   return spread;
 }
@@ -129,14 +140,16 @@ void Spread::write(Safetensors& file) const {
 }
 
 std::vector<double> Spread::factors(double level) const {
-  if (!(level > 0 && level < 1)) fail<UsageError>("the level of an interval must lie between 0 and 1, not {}", level);
+  if (!(level > 0 && level < 1))
+    fail<UsageError>("the level of an interval must lie between 0 and 1, not {}", level);
   const double rank = std::ceil(level * (count_ + 1) - 1e-9);
   if (rank > count_) {
     fail<UsageError>("{} left-out rows can vouch for a level of {:.4g} at most, not {}", count_,
                      std::floor(1e4 * count_ / (count_ + 1)) / 1e4, level);
   }
   const auto kept = static_cast<double>(scores_.cols());
-  const auto place = static_cast<Index>(std::clamp(std::ceil(rank * kept / count_ - 1e-9), 1.0, kept)) - 1;
+  const auto place =
+      static_cast<Index>(std::clamp(std::ceil(rank * kept / count_ - 1e-9), 1.0, kept)) - 1;
   std::vector<double> factors(scores_.rows());
   for (Index k = 0; k < scores_.rows(); ++k) factors[k] = scores_(k, place);
   return factors;

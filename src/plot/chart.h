@@ -28,7 +28,7 @@ struct ChartSeries {
   std::string name;
   std::vector<ChartPoint> points;
   bool curve = false;  ///< A line without marks, whose error bars merge into a band.
-  bool dots = false;  ///< Small, faint marks without a line.
+  bool dots = false;   ///< Small, faint marks without a line.
 };
 
 struct Chart {

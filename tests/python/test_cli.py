@@ -141,7 +141,7 @@ def test_info_honours_omp_num_threads(cli):
         (f"{FIT} --target 9", "positions run from 1 to 4"),
         (f"{FIT} --target y --nerons 5", 'unknown option "--nerons"; did you mean "--neurons"?'),
         (f"{FIT} --target y --sketch fast", "--sketch must be"),
-        ("fit data.csv --target y -o model", "--method is required"),
+        ("fit data.csv --target y --neurons 5 -o model", "--neurons"),
         ("fit data.csv --target y --method elm -o data.csv", "would replace this input"),
         ("fitt", 'did you mean "fit"?'),
         ("generate friedman --rows -1", "--rows must be"),

@@ -45,6 +45,8 @@ ESTIMATORS = [
     GrowingELMClassifier(),
     GrowingELMClassifier(n_candidates=5),
     GrowingELMRegressor(50, alpha=1.0, stop="size"),
+    randlearn.AutoRegressor(),
+    randlearn.AutoClassifier(),
     ELMSVR(),
     ELMSVC(),
     randlearn.ESNRegressor(30),
@@ -69,6 +71,8 @@ def expected_failures(estimator):
         return {
             f"check_{name}": "rows are steps, and each depends on those before" for name in checks
         }
+    if "recipe" in options:
+        return {"check_sample_weight_equivalence_on_dense_data": "rows are held out whole"}
     sized = isinstance(estimator, PrunedELMRegressor)
     if options.get("alpha") != "loo" and options.get("C") != "auto" and not sized:
         return {}

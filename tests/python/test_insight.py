@@ -58,14 +58,20 @@ def test_a_level_that_cannot_be_met_is_refused():
 @pytest.mark.parametrize("cls", [AutoRegressor, ELMRegressor, AutoClassifier, ELMClassifier])
 def test_importances_are_shares_of_variance_for_a_sum(cls):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(1500, 3)), columns=list("abc")).assign(k=rng.choice(list("pq"), 1500))
+    frame = pd.DataFrame(rng.normal(size=(1500, 3)), columns=list("abc")).assign(
+        k=rng.choice(list("pq"), 1500)
+    )
     y = 2 * frame.a + frame.b + 2 * (frame.k == "p")
     regression = "Regressor" in cls.__name__
     shares = cls().fit(frame, y if regression else y > 1).importances(frame)
-    np.testing.assert_allclose(shares, np.array([4, 1, 0, 1]) / 6, atol=0.04 if regression else 0.15)
+    np.testing.assert_allclose(
+        shares, np.array([4, 1, 0, 1]) / 6, atol=0.04 if regression else 0.15
+    )
 
 
-@pytest.mark.parametrize(("flags", "chart"), [("--target y", "<circle"), ("--target k --method elm", "&lt;i&gt;")])
+@pytest.mark.parametrize(
+    ("flags", "chart"), [("--target y", "<circle"), ("--target k --method elm", "&lt;i&gt;")]
+)
 def test_the_report_has_its_parts_and_keeps_names_as_text(cli, flags, chart):
     X, y = uneven(300)
     table = pd.DataFrame({"<script>": X[:, 0], "k": np.where(X[:, 0] > 0, "<i>", "b"), "y": y})

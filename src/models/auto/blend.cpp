@@ -32,9 +32,12 @@ void write_layer(Safetensors& file, const std::string& prefix, const Layer& laye
 
 Layer read_layer(const Safetensors& file, const std::string& prefix, Index inputs) {
   if (!file.metadata.contains(prefix + "activation")) return {};
-  const std::optional<Activation> activation = find_activation(file.metadata.at(prefix + "activation"));
-  Layer layer{{}, tensor_of(file.tensors, prefix + "weights", inputs), file.values(prefix + "biases")};
-  require_agreement(activation && std::ssize(layer.biases) == layer.neurons(), "the counts of neurons");
+  const std::optional<Activation> activation =
+      find_activation(file.metadata.at(prefix + "activation"));
+  Layer layer{
+      {}, tensor_of(file.tensors, prefix + "weights", inputs), file.values(prefix + "biases")};
+  require_agreement(activation && std::ssize(layer.biases) == layer.neurons(),
+                    "the counts of neurons");
   layer.groups = {{*activation, layer.neurons()}};
   return layer;
 }
@@ -48,7 +51,8 @@ Index BlendMember::bytes() const {
 
 Blend::Blend(std::vector<BlendMember> members) : members_(std::move(members)) {
   for (const BlendMember& member : members_)
-    coefficients_.push_back(converted<float>(view_of(member.readout).col_range(0, member.map.width())));
+    coefficients_.push_back(
+        converted<float>(view_of(member.readout).col_range(0, member.map.width())));
 }
 
 Blend Blend::read(const Safetensors& file, Index inputs, Index outputs) {
@@ -63,7 +67,8 @@ Blend Blend::read(const Safetensors& file, Index inputs, Index outputs) {
     } else if (file.tensors.contains(prefix + "centres")) {
       parts.centres = tensor_of(file.tensors, prefix + "centres", parts.variables());
     }
-    const Matrix& readout = tensor_of(file.tensors, prefix + "readout", parts.width() + BlendMember::kExtras);
+    const Matrix& readout =
+        tensor_of(file.tensors, prefix + "readout", parts.width() + BlendMember::kExtras);
     require_agreement(readout.rows() == outputs && outputs > 0, "a member and the targets");
     members.push_back({FeatureMap(std::move(parts)), readout});
   }
@@ -104,18 +109,22 @@ Index Blend::scratch_size() const {
 void Blend::predict(In<float> x, std::span<const double> intercepts, View<double> out,
                     std::span<float> scratch) const {
   for (Index i = 0; i < out.rows; ++i) std::copy(intercepts.begin(), intercepts.end(), out.row(i));
-  for (std::size_t index = 0; index < members_.size(); ++index) {
-    const BlendMember& member = members_[index];
-    const Index width = member.map.width();
-    for (Index first = 0; first < x.rows; first += FeatureMap::kTile) {
-      const View<float> features{scratch.data(), std::min(FeatureMap::kTile, x.rows - first), width, width};
-      member.map.apply(x.row_range(first, features.rows), features, scratch.subspan(FeatureMap::kTile * width));
-      for (Index i = 0; i < features.rows; ++i) {
-        for (Index k = 0; k < out.cols; ++k) {
-          const std::span<const double> extras = member.readout.row(k).subspan(width);
-          const double sum = extras[0] + dot(features.row(i), coefficients_[index].row(k), width);
-          out(first + i, k) += extras[3] * std::min(std::max(sum, extras[1]), extras[2]);
-        }
+  for (Index index = 0; index < size(); ++index) add_member(index, x, out, scratch);
+}
+
+void Blend::add_member(Index index, In<float> x, View<double> out, std::span<float> scratch) const {
+  const BlendMember& member = members_[index];
+  const Index width = member.map.width();
+  for (Index first = 0; first < x.rows; first += FeatureMap::kTile) {
+    const View<float> features{scratch.data(), std::min(FeatureMap::kTile, x.rows - first), width,
+                               width};
+    member.map.apply(x.row_range(first, features.rows), features,
+                     scratch.subspan(FeatureMap::kTile * width));
+    for (Index i = 0; i < features.rows; ++i) {
+      for (Index k = 0; k < out.cols; ++k) {
+        const std::span<const double> extras = member.readout.row(k).subspan(width);
+        const double sum = extras[0] + dot(features.row(i), coefficients_[index].row(k), width);
+        out(first + i, k) += extras[3] * std::min(std::max(sum, extras[1]), extras[2]);
       }
     }
   }

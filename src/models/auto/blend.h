@@ -35,6 +35,9 @@ class Blend {
   void predict(In<float> x, std::span<const double> intercepts, View<double> out,
                std::span<float> scratch) const;
 
+  [[nodiscard]] Index size() const { return std::ssize(members_); }
+  void add_member(Index index, In<float> x, View<double> out, std::span<float> scratch) const;
+
  private:
   std::vector<BlendMember> members_;
   std::vector<Array<float>> coefficients_;

@@ -52,7 +52,8 @@ std::vector<double> variances(const Matrix& weights, In<float> x) {
       squares[j] += value * value / static_cast<double>(sums.rows);
     }
   }
-  for (Index j = 0; j < sums.cols; ++j) squares[j] = std::max(squares[j] - means[j] * means[j], 0.0);
+  for (Index j = 0; j < sums.cols; ++j)
+    squares[j] = std::max(squares[j] - means[j] * means[j], 0.0);
   return squares;
 }
 
@@ -75,14 +76,17 @@ std::vector<std::int32_t> screened(const Batch& batch, Index count) {
   const Array<float> products(batch.inputs.cols, batch.targets.cols);
   linalg::multiply_tn<float>(batch.inputs, batch.targets, products);
   std::vector<float> scores(products.rows);
-  for (Index k = 0; k < products.rows; ++k) scores[k] = dot(products.row(k), products.row(k), products.cols);
-  std::stable_sort(columns.begin(), columns.end(), [&](auto a, auto b) { return scores[a] > scores[b]; });
+  for (Index k = 0; k < products.rows; ++k)
+    scores[k] = dot(products.row(k), products.row(k), products.cols);
+  std::stable_sort(columns.begin(), columns.end(),
+                   [&](auto a, auto b) { return scores[a] > scores[b]; });
   columns.resize(count);
   std::sort(columns.begin(), columns.end());
   return columns;
 }
 
-// Half the neurons follow the gradients, and half take up to three inputs. Each passes through a row.
+// Half the neurons follow the gradients, and half take up to three inputs. Each passes through a
+// row.
 Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest, Stream& stream) {
   const In<double> gradients = guide.gradients;
   std::vector<double> lengths(gradients.rows);
@@ -94,7 +98,8 @@ Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest, 
   for (Index j = 0; j < count; ++j) {
     const std::span<double> row = weights.row(j);
     if (j % 2 == 1) {
-      for (Index left = stream.below(3); left >= 0; --left) row[strong_input(stream)] += stream.normal();
+      for (Index left = stream.below(3); left >= 0; --left)
+        row[strong_input(stream)] += stream.normal();
     } else if (gradients.rows == 0) {
       for (Index k = 0; k < x.cols; ++k) row[k] = guide.sizes[k] * stream.uniform(-1, 1);
     } else {
@@ -109,14 +114,16 @@ Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest, 
   for (Index j = 0; j < count; ++j) {
     const double slope = stream.log_uniform(steepest / 8, steepest);
     const float* through = x.row(stream.below(x.rows));
-    for (Index k = 0; k < x.cols; ++k) layer.biases[j] -= (layer.weights(j, k) *= slope) * through[k];
+    for (Index k = 0; k < x.cols; ++k)
+      layer.biases[j] -= (layer.weights(j, k) *= slope) * through[k];
   }
   return layer;
 }
 
 // With several outputs, each row takes the gradient of a random sum of them.
 Guide guide_from(const FeatureMap& pilot, const Matrix& coefficients, In<float> x, Stream& stream) {
-  const Array<double> slopes = converted<double>(pilot(x.row_range(0, std::min(x.rows, kGradientRows))));
+  const Array<double> slopes =
+      converted<double>(pilot(x.row_range(0, std::min(x.rows, kGradientRows))));
   std::vector<double> mixed(slopes.cols);
   for (Index i = 0; i < slopes.rows; ++i) {
     std::fill(mixed.begin(), mixed.end(), 0);
@@ -124,7 +131,8 @@ Guide guide_from(const FeatureMap& pilot, const Matrix& coefficients, In<float> 
       const double sign = stream.sign();
       for (Index j = 0; j < slopes.cols; ++j) mixed[j] += sign * coefficients(k, j);
     }
-    for (Index j = 0; j < slopes.cols; ++j) slopes(i, j) = (1 - slopes(i, j) * slopes(i, j)) * mixed[j];
+    for (Index j = 0; j < slopes.cols; ++j)
+      slopes(i, j) = (1 - slopes(i, j) * slopes(i, j)) * mixed[j];
   }
   Guide guide{Array<double>(slopes.rows, x.cols), std::vector<double>(x.cols)};
   linalg::multiply<double>(slopes, view_of(pilot.parts().front.weights), guide.gradients);
@@ -137,8 +145,8 @@ Guide guide_from(const FeatureMap& pilot, const Matrix& coefficients, In<float> 
 
 // The leading principal axes of the gradients, with `diagonal` of their sum moved onto the inputs'
 // own axes, each as long as its variance to the `power`. Many inputs get random axes instead.
-Matrix gradient_axes(Context& context, const Guide& guide, Index count, double diagonal, double power,
-                     Stream& stream) {
+Matrix gradient_axes(Context& context, const Guide& guide, Index count, double diagonal,
+                     double power, Stream& stream) {
   const In<double> gradients = guide.gradients;
   const Index inputs = gradients.cols;
   Matrix axes(std::min(count, inputs), inputs);
@@ -164,17 +172,19 @@ Matrix gradient_axes(Context& context, const Guide& guide, Index count, double d
   return axes;
 }
 
-MapParts with_boxes(const Context& context, const Sample& sample, const Batch& batch, MapParts parts,
-                    BoxRules rules, Stream& stream, std::vector<double>& gains) {
+MapParts with_boxes(const Context& context, const Sample& sample, const Batch& batch,
+                    MapParts parts, BoxRules rules, Stream& stream, std::vector<double>& gains) {
   const Array<float> variables = FeatureMap(parts)(batch.inputs);
   rules.leaves = std::clamp<Index>(std::min(rules.count / 12, variables.rows / 20), 4, 64);
-  rules.rate = std::clamp(8.0 * static_cast<double>(rules.leaves) / static_cast<double>(rules.count), 0.15, 0.5);
+  rules.rate = std::clamp(
+      8.0 * static_cast<double>(rules.leaves) / static_cast<double>(rules.count), 0.15, 0.5);
   parts.boxes = draw_boxes(context, {variables, batch.targets, batch.weights, sample.censoring()},
                            rules, stream, gains);
   return parts.boxes.empty() ? MapParts() : std::move(parts);
 }
 
-MapParts laplace_map(Context& context, const Guide& guide, In<float> x, Index count, Stream& stream) {
+MapParts laplace_map(Context& context, const Guide& guide, In<float> x, Index count,
+                     Stream& stream) {
   Matrix axes = gradient_axes(context, guide, kMostAxes, 0.5, 0.4, stream);
   const std::vector<double> squares = variances(axes, x);
   const double reach = 2 * std::sqrt(std::accumulate(squares.begin(), squares.end(), 1e-12));
@@ -198,9 +208,11 @@ Guide find_guide(Context& context, const Sample& sample, Index fold, const Recip
   const std::vector<std::int32_t> columns = screened(batch, kMostVariables);
   std::vector<double> gains;
   with_boxes(context, sample, batch, {columns}, {.count = step.width}, stream, gains);
-  const double mean = std::accumulate(gains.begin(), gains.end(), 1e-30) / static_cast<double>(sample.inputs());
+  const double mean =
+      std::accumulate(gains.begin(), gains.end(), 1e-30) / static_cast<double>(sample.inputs());
   Guide guide{{}, std::vector<double>(sample.inputs(), 0.1)};
-  for (std::size_t k = 0; k < columns.size(); ++k) guide.sizes[columns[k]] += std::sqrt(gains[k] / mean);
+  for (std::size_t k = 0; k < columns.size(); ++k)
+    guide.sizes[columns[k]] += std::sqrt(gains[k] / mean);
   for (int round = 0; round < 3; ++round) {
     const FeatureMap pilot({.front = tanh_layer(guide, batch.inputs, step.width, 2, stream)});
     const FoldReadouts fitted = fit_readouts(context, sample, {&pilot, 1}, fold, {step.rows, true});
@@ -213,22 +225,27 @@ MapParts draw_map(Context& context, const Sample& sample, Index fold, const Reci
                   const Guide* guide, Stream& stream) {
   if (step.family == Family::linear && step.width >= sample.inputs())
     return {screened(sample.batch(fold, step.rows, 1), step.width)};
-  const Batch batch = sample.batch(fold, step.rows, step.family == Family::span ? step.width : kDrawingRows);
+  const Batch batch =
+      sample.batch(fold, step.rows, step.family == Family::span ? step.width : kDrawingRows);
   std::vector<double> gains;
   switch (step.family) {
     case Family::span: {
-      const Array<double> rows = converted<double>(batch.inputs.row_range(0, std::min(batch.inputs.rows, sample.inputs())));
-      return {.front = layer_of(Activation::linear, matrix_of(linalg::leading_row_space(context, rows, rows.rows)))};
+      const Array<double> rows = converted<double>(
+          batch.inputs.row_range(0, std::min(batch.inputs.rows, sample.inputs())));
+      return {.front = layer_of(Activation::linear,
+                                matrix_of(linalg::leading_row_space(context, rows, rows.rows)))};
     }
     case Family::box:
       return with_boxes(context, sample, batch, {screened(batch, kMostVariables)},
                         {.count = step.width, .softness = 0.3}, stream, gains);
     case Family::oblique: {
-      Matrix axes = gradient_axes(context, *guide, std::clamp<Index>(sample.inputs() / 2, 1, 10), 0, 0, stream);
+      Matrix axes = gradient_axes(context, *guide, std::clamp<Index>(sample.inputs() / 2, 1, 10), 0,
+                                  0, stream);
       standardise(axes, batch.inputs);
-      return with_boxes(context, sample, batch,
-                        {screened(batch, kMostVariables), layer_of(Activation::linear, std::move(axes))},
-                        {.count = step.width, .softness = 1}, stream, gains);
+      return with_boxes(
+          context, sample, batch,
+          {screened(batch, kMostVariables), layer_of(Activation::linear, std::move(axes))},
+          {.count = step.width, .softness = 1}, stream, gains);
     }
     case Family::laplace:
       return laplace_map(context, *guide, batch.inputs, step.width, stream);

@@ -20,6 +20,9 @@ struct Workload {
 
 using Wave = std::vector<RecipeStep>;
 
+/// Enough for an estimate of the error, and more if `core_seconds` leave room for a better one.
+Index plan_folds(Index rows, Index inputs, Index outputs, std::optional<double> core_seconds);
+
 /// The steps of a fit without a budget.
 Wave standard_steps(const Workload& work);
 
@@ -39,7 +42,8 @@ class Planner {
   void record(const RecipeStep& step, double seconds);
 
  private:
-  [[nodiscard]] std::vector<Family> choose(const std::array<double, kFamilyNames.size()>& shares) const;
+  [[nodiscard]] std::vector<Family> choose(
+      const std::array<double, kFamilyNames.size()>& shares) const;
   [[nodiscard]] double seconds_for(const RecipeStep& step) const;
   [[nodiscard]] std::optional<RecipeStep> largest(Family family, double seconds) const;
 

@@ -22,7 +22,8 @@ Array<float> whitening(Context& context, const MapParts& parts) {
   if (count == 0) return {};
   MapParts plain{.columns = std::vector<std::int32_t>(parts.variables()), .centres = parts.centres};
   std::iota(plain.columns.begin(), plain.columns.end(), 0);
-  const Array<float> kernel = FeatureMap(std::move(plain))(converted<float>(view_of(parts.centres)));
+  const Array<float> kernel =
+      FeatureMap(std::move(plain))(converted<float>(view_of(parts.centres)));
   for (double jitter = 1e-3; jitter < 1e3; jitter *= 10) {
     const Array<double> factor = converted<double>(kernel);
     for (Index j = 0; j < count; ++j) factor(j, j) += jitter;
@@ -94,8 +95,8 @@ class FoldProblem {
     for (int step = 0; step < steps; ++step) {
       const Array<float> ahead(solution.rows, solution.cols);
       for (Index k = 0; k < ahead.rows * ahead.cols; ++k) {
-        ahead.data[k] =
-            static_cast<float>(solution.data[k] + (solution.data[k] - last.data[k]) * step / (step + 2));
+        ahead.data[k] = static_cast<float>(solution.data[k] +
+                                           (solution.data[k] - last.data[k]) * step / (step + 2));
       }
       last = std::exchange(solution, products());
       for (const auto& part : parts_) {
@@ -124,6 +125,22 @@ class FoldProblem {
       }
     });
     return loss;
+  }
+
+  // Once those rows are in the fit, their predictions if each alone is left out.
+  void leave_out(In<double> factor, In<double> solution, View<float> all) const {
+    predict(solution, all);
+    held_design_->for_each("validating", [&](Index first, In<float> block) {
+      const Array<double> rows = converted<double>(block.col_range(0, width_ + 1));
+      linalg::solve_lower(backend_.context(), factor, rows);
+      for (Index i = 0; i < rows.rows; ++i) {
+        const double leverage = std::min(dot(rows.row(i), rows.row(i), rows.cols), 1 - 1e-6);
+        const Index row = held_.first + first + i;
+        for (Index k = 0; k < all.cols; ++k)
+          all(row, k) -=
+              static_cast<float>(leverage / (1 - leverage)) * (sample_.y()(row, k) - all(row, k));
+      }
+    });
   }
 
   void take_in_held_out() {
@@ -159,19 +176,22 @@ class FoldProblem {
       float* row = block.row(i);
       for (Index j = 0; j < width_; ++j) row[j] = (row[j] - shift_[j]) * root;
       row[width_] = root;
-      for (Index k = 0; k < sample_.outputs(); ++k) row[width_ + 1 + k] = root * sample_.y()(first + i, k);
+      for (Index k = 0; k < sample_.outputs(); ++k)
+        row[width_ + 1 + k] = root * sample_.y()(first + i, k);
     }
   }
 
   [[nodiscard]] DesignPtr<float> design_of(Stretch stretch) const {
     const Design<float>::Shape shape{stretch.count, width_, sample_.outputs(),
                                      even_blocks(stretch.count, 2048)};
-    return std::make_shared<Design<float>>(backend_, shape, [this, stretch](Index first, View<float> block) {
-      backend_.context().pool().run_ranges(
-          block.rows, whitening_.empty() ? 192 : 528, [&](Index row, Index count, int /*worker*/) {
-            fill(stretch.first + first + row, block.row_range(row, count));
-          });
-    });
+    return std::make_shared<Design<float>>(
+        backend_, shape, [this, stretch](Index first, View<float> block) {
+          backend_.context().pool().run_ranges(block.rows, whitening_.empty() ? 192 : 528,
+                                               [&](Index row, Index count, int /*worker*/) {
+                                                 fill(stretch.first + first + row,
+                                                      block.row_range(row, count));
+                                               });
+        });
   }
 
   void add_sums(Design<float>& design) {
@@ -184,7 +204,8 @@ class FoldProblem {
   }
 
   [[nodiscard]] Array<double> products() const {
-    return converted<double>(sums_.row_range(width_ + 1, sample_.outputs()).col_range(0, width_ + 1));
+    return converted<double>(
+        sums_.row_range(width_ + 1, sample_.outputs()).col_range(0, width_ + 1));
   }
 
   // A few rows at a time, which stay in the cache for both products.
@@ -200,7 +221,9 @@ class FoldProblem {
       for (Index i = 0; i < rows.rows; ++i) {
         for (Index k = 0; k < some.cols; ++k) {
           const float error = rows(i, width_ + 1 + k) - some(i, k);
-          some(i, k) = sample_.censoring().forgives(k, sample_.y()(first + start + i, k), error) ? -error : 0;
+          some(i, k) = sample_.censoring().forgives(k, sample_.y()(first + start + i, k), error)
+                           ? -error
+                           : 0;
         }
       }
       linalg::multiply_tn<float>(some, features, sum);
@@ -255,6 +278,15 @@ Trial best_trial(const std::deque<FoldProblem>& problems, View<float> prediction
   return best;
 }
 
+// Leave-one-out is nearer the final model than a fit without the whole fold, but it is exact only
+// for independent rows and a plain squared error.
+void refit(const FoldProblem& problem, In<double> factor, Array<double>& solution,
+           const Sample& sample, View<float> held_out) {
+  if (sample.censoring().any()) return problem.censor(factor, solution, kCensoredStepsAgain);
+  solution = problem.solve(factor);
+  if (sample.independent()) problem.leave_out(factor, solution, held_out);
+}
+
 }  // namespace
 
 FoldReadouts fit_readouts(Context& context, const Sample& sample, std::span<const FeatureMap> maps,
@@ -277,8 +309,7 @@ FoldReadouts fit_readouts(Context& context, const Sample& sample, std::span<cons
     if (!rules.rough) {
       problem.take_in_held_out();
       factor = problem.factor(std::max(best.penalty, problem.least_penalty()));
-      if (!factor.empty() && !censored) solution = problem.solve(factor);
-      if (!factor.empty() && censored) problem.censor(factor, solution, kCensoredStepsAgain);
+      if (!factor.empty()) refit(problem, factor, solution, sample, result.held_out);
     }
     result.coefficients.push_back(problem.coefficients(solution));
   }

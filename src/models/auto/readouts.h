@@ -15,7 +15,7 @@ struct ReadoutRules {
 struct FoldReadouts {
   /// For each fold's map: outputs × (features, and then the intercept), for standardised targets.
   std::vector<Matrix> coefficients;
-  /// For the sample's held-out rows, each from the readout of its fold that did not see it.
+  /// For the sample's held-out rows, each from a readout of its fold that did not see it.
   Array<float> held_out;
   double penalty = 0;
 };

@@ -16,7 +16,8 @@ Recipe Recipe::parse(std::string_view text, Index rows) {
     const auto count = [&](std::size_t part, double most) {
       const double value = part < parts.size() ? parse_number(parts[part]).value_or(0) : 0;
       if (!(value >= 1 && value <= most && value == std::floor(value)) || parts.size() > 3)
-        fail<UsageError>("`recipe`: {} is not a step such as box:600, of a usual size", quote(piece));
+        fail<UsageError>("`recipe`: {} is not a step such as box:600, of a usual size",
+                         quote(piece));
       return static_cast<Index>(value);
     };
     if (parts[0] == "folds") {

@@ -7,7 +7,6 @@
 namespace randlearn {
 namespace {
 
-constexpr Index kParts = 6;  // a fold holds out one
 constexpr Index kMostHeldOut = 20'000;
 
 // The group of each of the training's rows, numbered in random order.
@@ -18,7 +17,8 @@ std::vector<Index> shuffled_groups(const Table& groups, const RowSet& rows, Stre
   stream.shuffle_front(ranks, std::ssize(ranks));
   std::vector<Index> numbers(rows.count);
   for (Index i = 0; i < rows.count; ++i) {
-    if (names.is_missing(rows[i])) fail<DataError>("{}: the group is missing", groups.place(rows[i], 0));
+    if (names.is_missing(rows[i]))
+      fail<DataError>("{}: the group is missing", groups.place(rows[i], 0));
     numbers[i] = ranks[names.code(rows[i])];
   }
   if (std::equal(numbers.begin() + 1, numbers.end(), numbers.begin()))
@@ -28,11 +28,10 @@ std::vector<Index> shuffled_groups(const Table& groups, const RowSet& rows, Stre
 
 }  // namespace
 
-Index Sample::usual_folds(Index rows) { return std::min(kParts, ceil_div(600 * kParts, rows)); }
-
 Sample::Sample(const Training& training, const Table& groups, bool in_time, Index folds,
                std::uint64_t seed)
     : training_(training),
+      independent_(groups.cols() == 0 && !in_time),
       positions_(training.rows.count),
       inputs_(training.rows.count, training.table.width()),
       targets_(training.rows.count, training.targets.outputs()) {
@@ -78,7 +77,9 @@ void Sample::measure_targets() {
       ties[1] += value == ends[1] ? 1 : 0;
     }
     const bool classes = training_.targets.task() == Task::classification;
-    const auto tied = [&](int end) { return classes || (ties[end] > 3 && 30 * ties[end] > rows.count); };
+    const auto tied = [&](int end) {
+      return classes || (ties[end] > 3 && 30 * ties[end] > rows.count);
+    };
     range_.low.push_back(ends[0]);
     range_.high.push_back(ends[1]);
     censoring_.low.push_back(tied(0) ? ends[0] : -HUGE_VALF);

@@ -28,14 +28,16 @@ class Sample {
   Sample(const Training& training, const Table& groups, bool in_time, Index folds,
          std::uint64_t seed);
 
-  /// The folds that give enough held-out rows for an estimate.
-  static Index usual_folds(Index rows);
+  static constexpr Index kParts = 6;  ///< A fold holds out one of so many.
 
   [[nodiscard]] Index rows() const { return order_.count; }
   [[nodiscard]] Index inputs() const { return inputs_.cols; }
   [[nodiscard]] Index outputs() const { return targets_.cols; }
   [[nodiscard]] const std::vector<Stretch>& folds() const { return folds_; }
   [[nodiscard]] Index held_out() const { return folds_.back().first + folds_.back().count; }
+
+  /// Whether the rows have neither groups nor an order in time.
+  [[nodiscard]] bool independent() const { return independent_; }
 
   /// The positions of the held-out rows among the training's.
   [[nodiscard]] std::vector<Index> held_out_positions() const;
@@ -48,7 +50,7 @@ class Sample {
   [[nodiscard]] Batch batch(Index fold, Index rows, Index most) const;
 
   [[nodiscard]] In<float> x() const { return inputs_; }
-  [[nodiscard]] In<float> y() const { return targets_; }  ///< Standardised.
+  [[nodiscard]] In<float> y() const { return targets_; }                 ///< Standardised.
   [[nodiscard]] float weight(Index row) const { return weights_[row]; }  ///< Of mean 1.
 
   /// The range of each standardised target.
@@ -60,6 +62,7 @@ class Sample {
   void measure_targets();
 
   const Training& training_;
+  bool independent_;
   std::vector<Index> positions_;
   RowSet order_;
   std::vector<Stretch> folds_;

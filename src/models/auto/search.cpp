@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/option_access.h"
+#include "models/auto/estimate.h"
 #include "models/auto/families.h"
 #include "models/auto/planner.h"
 #include "models/auto/readouts.h"
@@ -35,6 +36,16 @@ struct Candidate {
   }
 };
 
+// Without steps, unless the user gave them.
+Recipe recipe_of(const Context& context, const Training& training, const Options& options) {
+  const Index rows = training.rows.count;
+  if (has_option(options, "recipe")) return Recipe::parse(word_option(options, "recipe"), rows);
+  std::optional<double> seconds = real_option(options, "time_budget");
+  if (seconds) *seconds *= std::min(context.threads(), 4);
+  if (has_option(options, "max_size_mb")) seconds = 0;  // each fold has neurons of its own
+  return {plan_folds(rows, training.table.width(), training.targets.outputs(), seconds)};
+}
+
 class Search {
  public:
   Search(Context& context, const Training& training, const Table& groups, const Options& options,
@@ -44,11 +55,11 @@ class Search {
         report_(report),
         start_(start),
         seed_(seed_option(options)),
-        given_(has_option(options, "recipe")
-                   ? Recipe::parse(word_option(options, "recipe"), training.rows.count)
-                   : Recipe{Sample::usual_folds(training.rows.count)}),
-        budget_(given_.steps.empty() ? real_option(options, "time_budget").value_or(HUGE_VAL) : HUGE_VAL),
-        sample_(training, groups, word_option(options, "validation") == "time", given_.folds, seed_),
+        given_(recipe_of(context, training, options)),
+        budget_(given_.steps.empty() ? real_option(options, "time_budget").value_or(HUGE_VAL)
+                                     : HUGE_VAL),
+        sample_(training, groups, word_option(options, "validation") == "time", given_.folds,
+                seed_),
         held_rows_(training.rows.subset(sample_.held_out_positions())),
         work_{sample_.rows(),
               sample_.inputs(),
@@ -59,7 +70,8 @@ class Search {
               1e6 * real_option(options, "max_size_mb").value_or(HUGE_VAL) - fixed_bytes()} {}
 
   AutoModel run() {
-    budget_ < HUGE_VAL ? run_for_budget() : run_steps(given_.steps.empty() ? standard_steps(work_) : given_.steps);
+    budget_ < HUGE_VAL ? run_for_budget()
+                       : run_steps(given_.steps.empty() ? standard_steps(work_) : given_.steps);
     return finish();
   }
 
@@ -117,7 +129,8 @@ class Search {
     if (tells && !stopping_) {
       try {
         context_.report("searching", budget_ < HUGE_VAL ? std::min(1.0, elapsed() / budget_)
-                                                        : static_cast<double>(finished_) / static_cast<double>(total_steps_));
+                                                        : static_cast<double>(finished_) /
+                                                              static_cast<double>(total_steps_));
       } catch (const FinishEarly&) {
         interrupted_ = true;
         stopping_ = true;
@@ -137,7 +150,9 @@ class Search {
     const Index lanes = std::min<Index>(std::ssize(wave), context_.threads());
     std::atomic<Index> next = 0;
     context_.pool().run(lanes, [&](Index /*lane*/, int worker) {
-      Context share(context_, lanes, [&, worker](std::string_view /*stage*/, double /*done*/) { watch(worker == 0); });
+      Context share(context_, lanes, [&, worker](std::string_view /*stage*/, double /*done*/) {
+        watch(worker == 0);
+      });
       try {
         for (Index i = next++; i < std::ssize(fresh); i = next++, ++finished_) fit(share, fresh[i]);
       } catch (const Stopped&) {
@@ -166,13 +181,15 @@ class Search {
     std::vector<Guide> guides;
     std::vector<FeatureMap> maps;
     for (Index fold = 0; fold < work_.folds; ++fold) {
-      Stream stream(seed_, Purpose::families, 8 * candidate.number + fold, static_cast<Index>(step.family));
+      Stream stream(seed_, Purpose::families, 8 * candidate.number + fold,
+                    static_cast<Index>(step.family));
       if (sample_.inputs() == 0) {
         maps.emplace_back(MapParts());
       } else if (step.family == Family::guide) {
         guides.push_back(find_guide(share, sample_, fold, step, stream));
       } else {
-        maps.emplace_back(draw_map(share, sample_, fold, step, is_guided(step.family) ? &guides_[fold] : nullptr, stream));
+        maps.emplace_back(draw_map(share, sample_, fold, step,
+                                   is_guided(step.family) ? &guides_[fold] : nullptr, stream));
       }
     }
     if (maps.empty()) {
@@ -203,7 +220,8 @@ class Search {
         float& value = candidate.held_out(i, k);
         value = static_cast<float>(std::clamp<double>(value, low, high));
         candidate.in_range(i, k) = std::clamp(value, ends.low[k], ends.high[k]);
-        candidate.error += held_rows_.weight(i) * std::pow(unit * (candidate.in_range(i, k) - sample_.y()(i, k)), 2);
+        candidate.error += held_rows_.weight(i) *
+                           std::pow(unit * (candidate.in_range(i, k) - sample_.y()(i, k)), 2);
       }
     }
     candidate.error /= held_rows_.total_weight() * static_cast<double>(work_.outputs);
@@ -237,14 +255,17 @@ class Search {
         predictions.push_back(candidate->in_range);
         errors.push_back(candidate->error);
       }
-      stacking_ = stack(quiet, {training_.table, training_.targets, held_rows_, training_.sampler}, predictions, errors);
-      double bytes = 0;
+      stacking_ = stack(quiet, {training_.table, training_.targets, held_rows_, training_.sampler},
+                        predictions, errors);
+      double bytes =
+          stacking_.weights[0] > 0 ? 0 : all[0]->bytes();  // which a tilt may yet take in
       Candidate* dearest = nullptr;
       double price = 0;
       for (std::size_t m = 0; m < all.size(); ++m) {
         if (stacking_.weights[m] == 0) continue;
         bytes += all[m]->bytes();
-        const double own = all[m]->bytes() / (all[m]->bytes() > work_.most_bytes ? 1e-30 : stacking_.weights[m]);
+        const double own =
+            all[m]->bytes() / (all[m]->bytes() > work_.most_bytes ? 1e-30 : stacking_.weights[m]);
         if (m > 0 && own > price) std::tie(dearest, price) = std::pair(all[m], own);
       }
       if (bytes <= work_.most_bytes) return;
@@ -259,7 +280,8 @@ class Search {
   [[nodiscard]] std::array<double, kFamilyNames.size()> shares() {
     std::array<double, kFamilyNames.size()> shares{};
     const std::vector<Candidate*> all = entrants();
-    for (std::size_t m = 0; m < all.size(); ++m) shares[static_cast<int>(all[m]->step.family)] += stacking_.weights[m];
+    for (std::size_t m = 0; m < all.size(); ++m)
+      shares[static_cast<int>(all[m]->step.family)] += stacking_.weights[m];
     return shares;
   }
 
@@ -268,7 +290,8 @@ class Search {
     for (Index i = 0; i < held_out.residuals.rows(); ++i) {
       for (Index k = 0; k < work_.outputs; ++k) {
         for (std::size_t m = 0; m < all.size(); ++m)
-          held_out.residuals(i, k) -= stacking_.weights[m] * (all[m]->held_out(i, k) - all[m]->in_range(i, k));
+          held_out.residuals(i, k) -=
+              stacking_.weights[m] * (all[m]->held_out(i, k) - all[m]->in_range(i, k));
       }
     }
   }
@@ -277,12 +300,21 @@ class Search {
     Recipe recipe{given_.folds};
     for (const Candidate& candidate : candidates_) recipe.steps.push_back(candidate.step);
     report_.recipe = recipe.text(work_.rows);
-    if (interrupted_) report_.warnings.emplace_back("the search was interrupted, so this is the best model up to then");
+    if (interrupted_)
+      report_.warnings.emplace_back(
+          "the search was interrupted, so this is the best model up to then");
 
     const std::vector<Candidate*> all = entrants();
     LeaveOneOut held_out = std::move(stacking_.loo);
     held_out.positions = sample_.held_out_positions();
-    if (training_.targets.task() == Task::classification) use_whole_scores(held_out, all);
+    const bool classes = training_.targets.task() == Task::classification;
+    if (classes) use_whole_scores(held_out, all);
+    Context quiet(context_, 1, {});
+    const bool tilts = classes && work_.outputs == 1 &&
+                       stacking_.weights[0] <
+                           *std::max_element(stacking_.weights.begin(), stacking_.weights.end());
+    const Tilt tilt = tilts ? fit_tilt(quiet, training_, all[0]->held_out, held_out) : Tilt();
+    stacking_.weights[0] += tilt.share;
     std::vector<BlendMember> members;
     double heaviest = 0;
     for (std::size_t m = 0; m < all.size(); ++m) {
@@ -298,11 +330,14 @@ class Search {
       if (weight == 0) continue;
       for (BlendMember& member : all[m]->members) {
         for (Index k = 0; k < work_.outputs; ++k)
-          member.readout.row(k).back() = weight * training_.targets.scales()[k] / static_cast<double>(work_.folds);
+          member.readout.row(k).back() =
+              weight * training_.targets.scales()[k] / static_cast<double>(work_.folds);
         members.push_back(std::move(member));
       }
     }
-    return {Blend(std::move(members)), std::move(held_out)};
+    AutoModel model{Blend(std::move(members)), std::move(held_out), tilt.offset};
+    if (!classes) allow_for_averaging(model, sample_);
+    return model;
   }
 
   Context& context_;
@@ -332,7 +367,8 @@ class Search {
 AutoModel fit_auto(Context& context, const Training& training, const Table& groups,
                    const Options& options, Clock::time_point start, FitReport& report) {
   if (groups.cols() > 0 && word_option(options, "validation") == "time")
-    fail<UsageError>("rows are held out by group or by time, so `validation` cannot be time with groups");
+    fail<UsageError>(
+        "rows are held out by group or by time, so `validation` cannot be time with groups");
   return Search(context, training, groups, options, start, report).run();
 }
 

@@ -11,6 +11,7 @@ struct AutoModel {
   Blend blend;
   /// Of the blend, on rows that had no part in drawing its neurons or fitting its readouts.
   LeaveOneOut held_out;
+  double offset = 0;  ///< On every output.
 };
 
 /// Fits members of several families, and blends those that earn a weight. The `time_budget` runs
