@@ -30,7 +30,9 @@ std::string summary(const ModelInfo& info, double seconds) {
         "<p>Expect {} on new rows like these. That is from {} rows, {}.</p>\n",
         fit.loo_accuracy
             ? fmt::format("<b>{}</b> wrong classes", percent_text(1 - *fit.loo_accuracy))
-            : fmt::format("a root mean squared error of <b>{:.4g}</b>", std::sqrt(*fit.loo_error)),
+            : fmt::format(
+                  "a root mean squared error of <b>{:g}</b>",
+                  parse_number(fmt::format("{:.3g}", std::sqrt(*fit.loo_error))).value_or(0)),
         fit.loo_rows,
         is_auto ? "held out while neurons were drawn and fitted" : "each left out in turn");
   }
@@ -81,7 +83,7 @@ std::string confusion(const ModelInfo& info) {
       shown.size() < totals.size() ? fmt::format(", for the {} commonest classes", shown.size())
                                    : "");
   for (const std::size_t label : shown)
-    text += fmt::format("<th>{}</th>", markup(info.labels[label]));
+    text += fmt::format("<th style=\"white-space:normal\">{}</th>", markup(info.labels[label]));
   for (const std::size_t actual : shown) {
     text += fmt::format("</tr>\n<tr><th>{}</th>", markup(info.labels[actual]));
     for (const std::size_t predicted : shown) {

@@ -27,11 +27,9 @@ double fit_bytes(const Options& options, const FitShape& shape, Index width) {
       neurons, static_cast<double>(integer_option(options, "sketch_size").value_or(width)));
   const double side = std::min(rows, features);
   const double value = word_option(options, "precision") == "float32" ? 4 : 8;
-  const double squares =
-      real_option(options, "alpha") && method == "elm" && rows > features ? 3 : 5;
   const double wide = features >= rows ? 2 * rows * features : 0;
   const double sketch = features < neurons ? neurons * features : 0;
-  return weights + value * (squares * side * side + wide + sketch) + 8 * rows * (4 + 2 * outputs);
+  return weights + value * (5.5 * side * side + wide + sketch) + 8 * rows * (4 + 2 * outputs);
 }
 
 }  // namespace

@@ -45,6 +45,9 @@ TEST(ThreadCount, TakesTheTightestQuotaOfAGroupAndItsParents) {
   static_cast<void>(folder.write("a/b/cpu.max", "800000 100000\n"));
   EXPECT_EQ(cgroup_cores(folder.path(), "/a/b"), 3);
   EXPECT_EQ(cgroup_cores(folder.path(), "/"), std::nullopt);
+  static_cast<void>(folder.write("a/memory.max", "3000\n"));
+  static_cast<void>(folder.write("a/b/memory.max", "max\n"));
+  EXPECT_EQ(cgroup_memory(folder.path(), "/a/b"), 3000);
 }
 
 TEST(OutputFile, AFailedWriteLeavesTheOldFileAndNoOther) {

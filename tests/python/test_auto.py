@@ -194,3 +194,11 @@ def test_ctrl_c_saves_the_best_model(cli):
         assert "interrupted" in process.stderr.read()
     assert process.returncode == 0
     assert cli.json("evaluate model data.csv")["r2"] > 0.6
+
+
+def test_xor_and_a_square_are_learnt():
+    corners, labels = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    with pytest.warns(FitWarning, match="too few rows"):
+        assert AutoClassifier().fit(corners, labels).score(corners, labels) == 1
+    x = np.linspace(-1, 1, 100)[:, None]
+    assert AutoRegressor().fit(x[::2], x[::2, 0] ** 2).score(x, x[:, 0] ** 2) > 0.999

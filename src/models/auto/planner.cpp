@@ -55,7 +55,8 @@ double nominal_seconds(const Workload& work, const RecipeStep& step) {
 // A narrow layer has no use for many rows.
 RecipeStep step_of(const Workload& work, Family family, Index width) {
   return {family, width,
-          std::min(work.rows, std::max<Index>(family == Family::guide ? 4000 : 8000, 20 * width))};
+          std::min(work.rows, family == Family::guide ? std::max<Index>(4000, 20 * width)
+                                                      : std::max<Index>(8000, 50 * width))};
 }
 
 }  // namespace

@@ -250,7 +250,8 @@ struct Trial {
 };
 
 // Walks downhill from a usual penalty.
-Trial best_trial(const std::deque<FoldProblem>& problems, View<float> predictions, double start) {
+Trial best_trial(const std::deque<FoldProblem>& problems, View<float> predictions, double start,
+                 int most_steps) {
   const auto attempt = [&](double penalty) {
     Trial trial{penalty, 0};
     for (const FoldProblem& problem : problems) {
@@ -264,7 +265,7 @@ Trial best_trial(const std::deque<FoldProblem>& problems, View<float> prediction
   Trial best = attempt(std::max(start, least));
   for (const double factor : {1 / kPenaltyStep, kPenaltyStep}) {
     int steps = 0;
-    for (; steps < 12 && best.penalty * factor >= least; ++steps) {
+    for (; steps < most_steps && best.penalty * factor >= least; ++steps) {
       Trial next = attempt(best.penalty * factor);
       const bool failing = factor > 1 && best.factors.empty();
       if (!(next.loss < best.loss) && !failing) break;
@@ -297,7 +298,8 @@ FoldReadouts fit_readouts(Context& context, const Sample& sample, std::span<cons
     problems.emplace_back(*backend, sample, map, first_fold + std::ssize(problems), rules);
   FoldReadouts result{.held_out = Array<float>::zeros(sample.held_out(), sample.outputs())};
   const double usual = maps[0].parts().boxes.empty() ? 1e-3 : 3e-2;
-  Trial best = best_trial(problems, result.held_out, usual * problems[0].mean_square());
+  Trial best = best_trial(problems, result.held_out, usual * problems[0].mean_square(),
+                          sample.too_few() ? 0 : 12);
   result.penalty = best.penalty;
   const bool censored = !rules.rough && sample.censoring().any();
   for (std::size_t fold = 0; fold < problems.size(); ++fold) {

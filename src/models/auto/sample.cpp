@@ -7,7 +7,7 @@
 namespace randlearn {
 namespace {
 
-constexpr Index kMostHeldOut = 20'000;
+constexpr Index kMostHeldOut = 10'000;
 
 // The group of each of the training's rows, numbered in random order.
 std::vector<Index> shuffled_groups(const Table& groups, const RowSet& rows, Stream& stream) {

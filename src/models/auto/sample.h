@@ -36,6 +36,9 @@ class Sample {
   [[nodiscard]] const std::vector<Stretch>& folds() const { return folds_; }
   [[nodiscard]] Index held_out() const { return folds_.back().first + folds_.back().count; }
 
+  /// With so few rows, each may be the only evidence of its kind, as in the four corners of XOR.
+  [[nodiscard]] bool too_few() const { return rows() < 8; }
+
   /// Whether the rows have neither groups nor an order in time.
   [[nodiscard]] bool independent() const { return independent_; }
 

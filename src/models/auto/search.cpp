@@ -296,6 +296,22 @@ class Search {
     }
   }
 
+  void take_smooth_member(const std::vector<Candidate*>& all) {
+    const auto smooth = std::find_if(all.begin(), all.end(), [](const Candidate* candidate) {
+      return candidate->step.family == Family::tanh;
+    });
+    if (smooth == all.end()) return;
+    std::fill(stacking_.weights.begin(), stacking_.weights.end(), 0);
+    stacking_.weights[smooth - all.begin()] = 1;
+    stacking_.loo.error = (*smooth)->error;
+    for (Index i = 0; i < held_rows_.count; ++i) {
+      for (Index k = 0; k < work_.outputs; ++k)
+        stacking_.loo.residuals(i, k) = sample_.y()(i, k) - (*smooth)->in_range(i, k);
+    }
+    report_.warnings.emplace_back(
+        "there are too few rows to compare models, so a smooth one was taken");
+  }
+
   AutoModel finish() {
     Recipe recipe{given_.folds};
     for (const Candidate& candidate : candidates_) recipe.steps.push_back(candidate.step);
@@ -305,12 +321,13 @@ class Search {
           "the search was interrupted, so this is the best model up to then");
 
     const std::vector<Candidate*> all = entrants();
+    if (sample_.too_few()) take_smooth_member(all);
     LeaveOneOut held_out = std::move(stacking_.loo);
     held_out.positions = sample_.held_out_positions();
     const bool classes = training_.targets.task() == Task::classification;
     if (classes) use_whole_scores(held_out, all);
     Context quiet(context_, 1, {});
-    const bool tilts = classes && work_.outputs == 1 &&
+    const bool tilts = classes && !sample_.too_few() && work_.outputs == 1 &&
                        stacking_.weights[0] <
                            *std::max_element(stacking_.weights.begin(), stacking_.weights.end());
     const Tilt tilt = tilts ? fit_tilt(quiet, training_, all[0]->held_out, held_out) : Tilt();
