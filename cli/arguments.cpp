@@ -59,7 +59,9 @@ class Parser final : public Arguments {
     };
     const std::string help = fmt::format("{} Takes {}{}.", info->help, info->accepts,
                                          takes_matrix ? " as a .csv file" : "");
-    app_.add_option_function<std::string>(info->flag, set, wrapped(help, 66))
+    app_.add_option(info->flag)
+        ->description(wrapped(help, 66))
+        ->each(set)
         ->type_name("")
         ->default_str(to_string(info->default_value));
   }

@@ -41,6 +41,7 @@ std::optional<char> character_of(std::string_view flag, const std::string& text)
 std::vector<std::string> names_by_position(const ModelInfo& model, const std::string& source,
                                            Index count) {
   std::vector<std::string> inputs;
+  inputs.reserve(model.inputs.size());
   for (const InputInfo& input : model.inputs) inputs.push_back(input.name);
   std::vector<std::string> all = model.file.columns;
   if (all.empty()) {
@@ -136,6 +137,7 @@ Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadP
     plan.expected.clear();
   }
   plan.missing.insert(plan.missing.end(), model.file.missing.begin(), model.file.missing.end());
+  plan.usual_comma = model.file.decimal_comma;
   plan.name_columns = [&](Index count) {
     return names_by_position(model, input_name(path), count);
   };

@@ -56,7 +56,7 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   const Table table = flags_.read(path_, plan, &file);
   if (targets_.empty() && file.target.empty())
     fail<UsageError>("--target is required; {}", suggest("", table.names()));
-  if (habits != nullptr) *habits = {table.names(), plan.missing};
+  if (habits != nullptr) *habits = {table.names(), plan.missing, file.decimal == ','};
   const std::vector<std::string> targets =
       targets_.empty() ? std::vector{file.target} : column_names(table, targets_);
   const std::vector<std::string> weights = column_names(table, weights_);

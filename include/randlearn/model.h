@@ -31,6 +31,7 @@ struct InputInfo {
 struct FileHabits {
   std::vector<std::string> columns;  ///< All its names, for a file that has none.
   std::vector<std::string> missing;  ///< The user's spellings of "missing".
+  bool decimal_comma = false;
 };
 
 /// One ELM of an ensemble. The four options, with the ensemble's others, fit it again on its own.

@@ -38,7 +38,7 @@ report_ : dict
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> Self:
-        """Train on an array or a data frame. Rows that share one of `groups` are held out together."""
+        """Train on an array or a data frame. Rows of one of `groups` are held out together."""
         self._groups = _core.Columns()
         try:
             if groups is not None:

@@ -107,7 +107,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             missing = missing & (np.asarray(sample_weight) != 0)
         if missing.any() and not hasattr(self, "feature_names_in_"):
             raise ValueError(
-                f"row {missing.argmax()}: the target is missing (NaN); correct it, or remove the row"
+                f"row {missing.argmax()}: the target is missing (NaN); "
+                "correct it, or remove the row"
             )
 
     def _columns(self, X: Any, levels: list[Levels] | None) -> _core.Columns:

@@ -27,9 +27,20 @@ def _find_gaps(labels: NDArray[Any]) -> NDArray[np.bool_]:
         return np.zeros(len(labels), dtype=bool)
     if np.isinf(labels).any():
         raise ValueError(
-            f"row {np.isinf(labels).argmax()}: the target is infinite; correct it, or remove the row"
+            f"row {np.isinf(labels).argmax()}: the target is infinite; "
+            "correct it, or remove the row"
         )
     return np.asarray(np.isnan(labels))
+
+
+def _distinct(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | slice]:
+    """Labels, and where each row's is among them. NumPy is slow at sorting many objects."""
+    if labels.dtype.kind != "O":
+        return labels, slice(None)
+    items = labels.tolist()
+    places = {item: place for place, item in enumerate(dict.fromkeys(items))}
+    where = np.fromiter(map(places.__getitem__, items), np.intp, len(items))
+    return np.fromiter(places, object, len(places)), where
 
 
 def _classes_from(labels: list[str], label_type: _core.LabelType) -> NDArray[Any]:
@@ -48,19 +59,20 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def fit(self: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on an array or a data frame. `y` has a label for each row."""
         inputs = self._start_fit(X, y)
-        labels = column_or_1d(y, warn=True)
+        labels, where = _distinct(column_or_1d(y, warn=True))
         gaps = _find_gaps(labels)
-        self._refuse_gaps(gaps, sample_weight)
+        self._refuse_gaps(gaps[where], sample_weight)
         present = labels[~gaps]
         if gaps.any() and labels.dtype.kind == "O" and not all(isinstance(x, str) for x in present):
             present = np.array(present.tolist())
-        check_classification_targets(present)
+        # Distinct labels alone would look like a regression target.
+        check_classification_targets(present if isinstance(where, slice) else present.repeat(2))
         codes = np.full(len(labels), -1, dtype=np.int32)
         classes, codes[~gaps] = np.unique(present, return_inverse=True)
         levels = [label_text(label) for label in classes]
         label_type = _LABEL_TYPES.get(classes.dtype.kind, _core.LabelType.text)
         targets = _core.Columns()
-        targets.add_categories("".join(target_names(y)), codes, levels, label_type)
+        targets.add_categories("".join(target_names(y)), codes[where], levels, label_type)
         overrides = {"task": self._task, **self._class_weight_option(levels)}
         self._fit(inputs, targets, sample_weight, overrides)
         # The labels keep their own type. A class without any weight is not in the model.

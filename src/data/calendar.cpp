@@ -137,7 +137,7 @@ std::vector<double> calendar_periods(const Column& seconds, const RowSet& rows) 
                        [&](double time) { return std::fmod(time - times[0], period) != 0; });
   };
   std::vector<double> periods;
-  if (span > kDay / 2 && moves_in(kDay)) periods.push_back(kDay);
+  if (2 * span > kDay && moves_in(kDay)) periods.push_back(kDay);
   if (span > kWeek && least_gap < 4 * kWeek && moves_in(kWeek)) periods.push_back(kWeek);
   if (span > 0.9 * kYear && least_gap < 0.9 * kYear) periods.push_back(kYear);
   return periods;

@@ -25,6 +25,14 @@ double soften(double z) {
   return std::abs(z) <= kKnee ? z : std::copysign(kKnee + std::asinh(std::abs(z) - kKnee), z);
 }
 
+template <class T>
+T* write_phase(double seconds, double period, T* out) {
+  const double angle = 2 * std::numbers::pi * std::fmod(seconds, period) / period;
+  *out++ = std::isnan(angle) ? 0 : static_cast<T>(std::numbers::sqrt2 * std::sin(angle));
+  *out++ = std::isnan(angle) ? 0 : static_cast<T>(std::numbers::sqrt2 * std::cos(angle));
+  return out;
+}
+
 // `value` is a number, the position of a level (-1 if it has none), or NaN.
 template <class T>
 inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T* out) {
@@ -40,11 +48,7 @@ inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T
     const double held = std::clamp(missing ? code.fill : value, code.low, code.high);
     const double scaled = (held - code.centre) * code.scale;
     *out++ = static_cast<T>(scaling == Scaling::soft ? soften(scaled) : scaled);
-    for (const double period : code.periods) {
-      const double angle = 2 * std::numbers::pi * std::fmod(value, period) / period;
-      *out++ = missing ? 0 : static_cast<T>(std::numbers::sqrt2 * std::sin(angle));
-      *out++ = missing ? 0 : static_cast<T>(std::numbers::sqrt2 * std::cos(angle));
-    }
+    for (const double period : code.periods) out = write_phase(value, period, out);
   }
   if (code.missing_share > 0) {
     *out = static_cast<T>(kIndicatorScale * ((missing ? 1 : 0) - code.missing_share));

@@ -75,7 +75,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, u
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileHabits, columns, missing)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHabits, columns, missing, decimal_comma)
 // A file may lack the fields of methods other than its own.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, rows_without_target, alpha,
                                                 alpha_at_edge, loo_error, loo_accuracy, loo_rows,

@@ -11,8 +11,9 @@ using Predictions = std::span<const View<const float>>;
 
 constexpr Index kFolds = 10;
 
-// The rows `fold`, `fold + kFolds`, ..., with each output in the user's units.
-TallProblem fold_problem(const Training& training, Predictions predictions, Index fold) {
+// The rows `fold`, `fold + kFolds`, ..., with a row for each output.
+TallProblem fold_problem(const Training& training, Predictions predictions, Index fold,
+                         bool evenly) {
   Context serial({{"n_jobs", 1}});
   const Targets& targets = training.targets;
   const Index models = std::ssize(predictions);
@@ -24,7 +25,7 @@ TallProblem fold_problem(const Training& training, Predictions predictions, Inde
   for (Index i = fold; i < training.rows.count; i += kFolds) {
     const double root = std::sqrt(training.rows.weight(i) / mean_weight);
     for (Index k = 0; k < targets.outputs(); ++k) {
-      const double factor = root * targets.scales()[k] / largest;
+      const double factor = evenly ? root : root * targets.scales()[k] / largest;
       for (Index m = 0; m < models; ++m) columns(m, filled) = factor * predictions[m](i, k);
       columns(models, filled) = factor * targets.standardised(training.rows[i], k);
       if (++filled == columns.cols) {
@@ -79,14 +80,14 @@ Array<float> left_out_predictions(const Training& training, const LeaveOneOut& l
 }
 
 Stacking stack(Context& context, const Training& training, Predictions predictions,
-               std::span<const double> errors) {
+               std::span<const double> errors, bool evenly) {
   const Targets& targets = training.targets;
   const Index rows = training.rows.count;
   const Index models = std::ssize(predictions);
   context.report("combining", 0);
   std::vector<std::optional<TallProblem>> folds(kFolds);
   context.pool().run(kFolds, [&](Index fold, int /*worker*/) {
-    folds[fold] = fold_problem(training, predictions, fold);
+    folds[fold] = fold_problem(training, predictions, fold, evenly);
   });
 
   Stacking stacking{weights_without(context, folds, -1, errors, {}),

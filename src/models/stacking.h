@@ -18,8 +18,10 @@ struct Stacking {
 };
 
 /// Weighs models by non-negative least squares on their left-out predictions. If none is better
-/// than a constant, the one with the lowest of `errors` stands alone.
+/// than a constant, the one with the lowest of `errors` stands alone. Several targets count in
+/// their own units, or `evenly` by their deviations.
 Stacking stack(Context& context, const Training& training,
-               std::span<const View<const float>> predictions, std::span<const double> errors);
+               std::span<const View<const float>> predictions, std::span<const double> errors,
+               bool evenly = false);
 
 }  // namespace randlearn

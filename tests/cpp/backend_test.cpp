@@ -37,7 +37,7 @@ struct KindNames {
 template <class K>
 class Conformance : public testing::Test {
  protected:
-  using T = typename K::T;
+  using T = typename K::T;  // NOLINT(readability-redundant-typename): Clang 14 needs it
   static constexpr double kTolerance = sizeof(T) == 4 ? 2e-4 : 1e-12;
 
   void SetUp() override {

@@ -69,7 +69,7 @@ void check_refused(const std::vector<Case>& cases) {
         << each.text.substr(0, 99);
 }
 
-const std::string kPlain = "a=1.5,-2 b=<x>,<y z>";
+constexpr const char* kPlain = "a=1.5,-2 b=<x>,<y z>";
 
 TEST(Read, FindsTheDelimiterAndTheLineEnding) {
   check({{"a,b\n1.5,x\n-2,y z\n", kPlain},
@@ -106,6 +106,10 @@ TEST(Read, TellsNamesFromData) {
          {"x,u\ny,u\nx,v\n", "column 1=<x>,<y>,<x> column 2=<u>,<u>,<v>"},
          {"2024-01-31,x\n2024-02-01,y\n", "column 1=<2024-01-31>,<2024-02-01> column 2=<x>,<y>"},
          {"0,1\n0.5,0.7\n", "0=0.5 1=0.7", "`header`"},
+         {"400,410,420\n1,2,3\n", "400=1 410=2 420=3", "`header`"},
+         {"id,Jan 2020\np,2\nq,3\n", "id=<p>,<q> Jan 2020=2,3"},
+         {"#f00,1\nred,2\n", "column 1=<#f00>,<red> column 2=1,2"},
+         {"NA,NA\n1,2\n", "column 1=?,1 column 2=?,2"},
          {"400,410,y\n1,2,3\n", "400=1 410=2 y=3"},
          {"7,3\n1,2\n", "7=1 3=2", "", {.header = true}},
          {"a,b\nc,d\n", "column 1=<a>,<c> column 2=<b>,<d>", "", {.header = false}}});
@@ -129,7 +133,7 @@ TEST(Read, KnowsGapsAndSpellings) {
        {"a,b\n1,+\n2,-\n", "a=1,2 b=<+>,<->"},
        {"a;b\n-9,0;x\n1,5;Gone\n", "a=?,1.5 b=<x>,?", "", {.missing = {"-9", "gone"}}},
        {"a,b\n-999,1\n3,2\n-999,3\n", "a=-999,3,-999 b=1,2,3", "-999 lies far below"},
-       {"a,b\n1,Yes\n2,YES \n3,Yes\n", "a=1,2,3 b=<Yes>,<Yes>,<Yes>", "\"YES\" is read as \"Yes\""},
+       {"a,b\n1,Yes\n2,YES \n3,Yes\n", "a=1,2,3 b=<Yes>,<Yes>,<Yes>", R"("YES" is read as "Yes")"},
        {"a,B\n01,c\n2,C\n", "a=<01>,<2> B=<c>,<C>", "", {.categorical = {"1", "b"}}},
        {"a\n1\n2\n3+\n3+\n3+\n1\n", "a=<1>,<2>,<3+>,<3+>,<3+>,<1>", "read as categories"}});
 }
@@ -152,7 +156,7 @@ TEST(Read, ReadsArffAndLibsvm) {
           "label=1,-1,-1 x1=0.5,0,0 x2=0,0,1000 x3=2,0,0"},
          {"2 0:1 1:2\n", "label=2 x0=1 x1=2"},
          {"1 10:30\n2 11:45\n", "column 1=1,2 column 2=<10:30>,<11:45>"}});
-  check_refused({{head + "1,2\n", "line 6, column \"c\": \"2\" is not among"},
+  check_refused({{head + "1,2\n", R"(line 6, column "c": "2" is not among)"},
                  {head + "1\n", "line 6: the row has 1 values"},
                  {head + "{1 1, 0 2}\n", "line 6: expected an index"},
                  {"1 1:2 2:3\n1 1:x\n", "line 2: \"1:x\" is not a pair"},
@@ -162,28 +166,27 @@ TEST(Read, ReadsArffAndLibsvm) {
 
 TEST(Read, ErrorsNameThePlaceAndTheWayOut) {
   using namespace std::string_literals;
-  check_refused(
-      {{"", "data: the file is empty"},
-       {"a,b\n", "no rows"},
-       {"a,b\n1,2\n3\n", "line 3: the row has 1 cell, but the header has 2"},
-       {"a,b\n1,2\n3,4,5\n", "line 3: the row has 3 cells"},
-       {"a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
-       {"1,2\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
-       {"a,b\n1,2\n3,12O0\n5,6\n", "line 3, column \"b\": \"12O0\" is not a number"},
-       {"a;b\n1,5;1\n2.5;2\n3,5;3\n", "line 3, column \"a\": \"2.5\" has another decimal"},
-       {"a\tb\n1,234\t1\n", "may be 1234 or 1.234; name the `decimal`"},
-       {"a,b\n$1,1\n£2,2\n", "\"£2\" is not in the unit of \"$1\""},
-       {"a,b\nkg,m\n1,2\n3,4\n", "lines 1 and 2 both look like names"},
-       {"5,x,3\n1,2,3\n4,5,6\n", "set `header`"},
-       {"a,b\n1,\"x\n", "line 2: a quote opens"},
-       {"a,b\n1,\"x\"y\n", "line 2: \"y\" follows"},
-       {"a,a\n1,2\n", "two columns"},
-       {"é,b\n1,caf\xE9\n", "line 2: this is not UTF-8"},
-       {"a,b\n1,2\n3,\0\n"s, "line 3: there is a zero byte"},
-       {"PK\x03\x04", "zip archive"},
-       {"\x1F\x8B\x08", "gzip data is truncated"},
-       {"a\n" + std::string(kLongestCell + 1, 'x'), "the limit is 16000000"},
-       {std::string(kMostColumns, ',') + "x", "more than 200000 columns"}});
+  check_refused({{"", "data: the file is empty"},
+                 {"a,b\n", "no rows"},
+                 {"a,b\n1,2\n3\n", "line 3: the row has 1 cell, but the header has 2"},
+                 {"a,b\n1,2\n3,4,5\n", "line 3: the row has 3 cells"},
+                 {"a,b\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
+                 {"1,2\n1,2,3\n4,5,6\n", "line 2: the row has 3 cells"},
+                 {"a,b\n1,2\n3,12O0\n5,6\n", R"(line 3, column "b": "12O0" is not a number)"},
+                 {"a;b\n1,5;1\n2.5;2\n3,5;3\n", R"(line 3, column "a": "2.5" has another decimal)"},
+                 {"a\tb\n1,234\t1\n", "may be 1234 or 1.234; name the `decimal`"},
+                 {"a,b\n$1,1\n£2,2\n", "\"£2\" is not in the unit of \"$1\""},
+                 {"a,b\nkg,m\n1,2\n3,4\n", "lines 1 and 2 both look like names"},
+                 {"5,x,3\n1,2,3\n4,5,6\n", "set `header`"},
+                 {"a,b\n1,\"x\n", "line 2: a quote opens"},
+                 {"a,b\n1,\"x\"y\n", "line 2: \"y\" follows"},
+                 {"a,a\n1,2\n", "two columns"},
+                 {"é,b\n1,caf\xE9\n", "line 2: this is not UTF-8"},
+                 {"a,b\n1,2\n3,\0\n"s, "line 3: there is a zero byte"},
+                 {"PK\x03\x04", "zip archive"},
+                 {"\x1F\x8B\x08", "gzip data is truncated"},
+                 {"a\n" + std::string(kLongestCell + 1, 'x'), "the limit is 16000000"},
+                 {std::string(kMostColumns, ',') + "x", "more than 200000 columns"}});
   EXPECT_TRUE(refuses<FileError>([] { read_table("absent.csv"); }, {"absent.csv", "No such file"}));
 }
 
@@ -207,7 +210,7 @@ TEST(Read, NumbersAndQuotedTextSurviveAnyDialect) {
 }
 
 TEST(Read, QuickNumbersAgreeWithTheStandardLibrary) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto digits = [&](int most) {
     std::string text(random() % (most + 1), '0');
     for (char& c : text) c = "01234567890099"[random() % 14];

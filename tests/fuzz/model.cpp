@@ -15,7 +15,7 @@ Table rows_for(const ModelInfo& info) {
     const Column numbers = Column::numbers(input.name, {0, 1, -2, 3});
     columns.push_back(input.date ? numbers.read_as(Reading::seconds) : numbers);
   }
-  const Table table(std::move(columns));
+  Table table(std::move(columns));
   if (info.options["method"] != OptionValue("tree-esn")) return table;
   return table.with_groups({.starts = {0, kRows}, .parents = {-1, 0, 0, 1}});
 }

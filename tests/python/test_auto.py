@@ -202,3 +202,9 @@ def test_xor_and_a_square_are_learnt():
         assert AutoClassifier().fit(corners, labels).score(corners, labels) == 1
     x = np.linspace(-1, 1, 100)[:, None]
     assert AutoRegressor().fit(x[::2], x[::2, 0] ** 2).score(x, x[:, 0] ** 2) > 0.999
+
+
+def test_a_target_in_large_units_does_not_crowd_out_another():
+    X, y = friedman(1500)
+    model = AutoRegressor(recipe=SMALL).fit(X, np.column_stack([y, 1e4 * X[:, 7]]))
+    assert mean_squared_error(y, model.predict(X)[:, 0]) < 2.5

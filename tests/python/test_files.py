@@ -161,3 +161,9 @@ def test_bad_archives_and_arrays_are_refused(cli):
         assert message in cli("inspect file", status=1).stderr
     (cli.folder / "file").write_bytes(packed + gzip.compress(b"3,4\n"))
     assert cli.json("inspect file")["rows"] == 1000
+
+
+def test_a_model_remembers_its_decimal_mark_and_names_that_are_numbers(cli):
+    text = "7\t5\ty\n" + "".join(f"{i}.500\t{i % 3}\t{i},5\n" for i in range(1, 30))
+    cli("fit - --target y --header yes", FIT, input=text)
+    assert predictions(cli, "-", input="5\t7\n0\t9.500\n").tolist() == [pytest.approx(9.5, abs=0.5)]

@@ -76,7 +76,7 @@ def test_bad_columns_are_named(mixed):
         ELMRegressor().fit(pl.DataFrame(columns | {"when": [[1]] * 400}), y)
     frame["b"] = frame["b"].astype(object)
     frame.loc[7, "b"] = "12O0"
-    with pytest.raises(ValueError, match='row 7, column "b": "12O0" is not a number.* NaN'):
+    with pytest.raises(ValueError, match=r'row 7, column "b": "12O0" is not a number.* NaN'):
         ELMRegressor().fit(frame, y)
 
 

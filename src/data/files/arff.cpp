@@ -207,6 +207,7 @@ class ArffReader {
     for (const Attribute& attribute : attributes_) names.push_back(attribute.name);
     const std::vector<Wanted> wanted = file_.wanted(names);
     std::vector<Column> columns;
+    columns.reserve(names.size());
     for (std::size_t col = 0; col < names.size(); ++col)
       columns.push_back(finish(attributes_[col], wanted[col]));
     file_.report.header = true;

@@ -215,10 +215,8 @@ class DelimitedReader {
   }
 
   void drop_trailing_rows() {
-    for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend(); ++chunk) {
-      chunk->rows = chunk->filled;
-      if (chunk->rows > 0) return;
-    }
+    while (!chunks_.empty() && chunks_.back().filled == 0) chunks_.pop_back();
+    if (!chunks_.empty()) chunks_.back().rows = chunks_.back().filled;
   }
 
   template <class T>

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 
 #include "core/fail.h"
@@ -25,6 +26,15 @@ Kind kind_of(const SampleRow& row, Index col, const MissingValues& missing) {
   return is_date(cell) ? Kind::value : Kind::word;
 }
 
+// Rows such as #N/A,3 or #ff0000,3 are data.
+bool is_comment(std::string_view line) {
+  if (!line.starts_with('#')) return false;
+  const std::vector<std::string_view> cells = split(line, ",;\t");
+  const auto is_number = [](std::string_view cell) { return parse_number(cell).has_value(); };
+  return line.starts_with("# ") || line.starts_with("##") ||
+         (!is_standard_missing(cells[0]) && std::none_of(cells.begin(), cells.end(), is_number));
+}
+
 // How a row compares with those below it.
 struct Contrast {
   Index words = 0;   // over columns of values
@@ -43,13 +53,17 @@ struct Contrast {
   void add(const SampleRow& top, Rows below, Index col, const MissingValues& missing) {
     std::array<Index, 3> kinds{};
     bool recurs = false;
+    bool numbers_below = false;
     for (const SampleRow& row : below) {
       if (col >= std::ssize(row.cells)) continue;
       ++kinds[static_cast<int>(kind_of(row, col, missing))];
+      numbers_below = numbers_below || WrittenNumber(row.cells[col]);
       recurs = recurs || row.cells[col] == top.cells[col];
       fractions_below = fractions_below || row.cells[col].find_first_of(".,") != std::string::npos;
     }
-    const Kind kind = kind_of(top, col, missing);
+    Kind kind = kind_of(top, col, missing);
+    if (kind == Kind::value && numbers_below && !WrittenNumber(top.cells[col]))
+      kind = Kind::word;  // a date
     if (kinds[1] <= kinds[2] && (kinds[2] > 0 || kind != Kind::value)) {
       ++text_columns;
       recurring += recurs && kind != Kind::gap ? 1 : 0;
@@ -66,13 +80,16 @@ struct Contrast {
            numbers.end();
   }
 
-  // As years do, and the default names of a data frame.
+  // In even steps, as years do, and the default names of a data frame.
   [[nodiscard]] bool counts() const {
-    if (numbers.size() < (fractions_below ? 2 : 4) || std::ssize(numbers) != values) return false;
+    if (numbers.size() < 2 || std::ssize(numbers) != values) return false;
+    const double step = numbers[1] - numbers[0];
     for (std::size_t i = 0; i < numbers.size(); ++i) {
-      if (numbers[i] != std::floor(numbers[0]) + static_cast<double>(i)) return false;
+      if (step < 1 || numbers[i] != std::floor(numbers[0]) + step * static_cast<double>(i))
+        return false;
     }
-    return numbers[0] == 0 || numbers[0] == 1 || numbers.size() >= 4;
+    if (numbers.size() == 2) return fractions_below && step == 1 && numbers[0] == 0;
+    return numbers.size() > 3 || fractions_below || numbers[0] >= 100;
   }
 };
 
@@ -116,14 +133,14 @@ class LayoutFinder {
       const std::string_view line = take_line(rest);
       if (lower_case(line.substr(0, 4)) == "sep=" && line.size() == 5) {
         delimiter_ = delimiter_.value_or(line[4]);
-      } else if (line.starts_with('#') && !is_standard_missing(split(line, ",;\t")[0])) {
+      } else if (is_comment(line)) {
         comments_.emplace_back(line_, text_);
       } else if (!trim(line).empty()) {
         break;
       }
       text_ = rest;
     }
-    // Rows such as #ff0000,3 or #1,Ann are data.
+    // If every line starts so, they are rows after all.
     if (!text_.empty() || comments_.empty()) return;
     std::tie(line_, text_) = comments_.front();
     comments_.clear();
@@ -144,9 +161,14 @@ class LayoutFinder {
 
   [[nodiscard]] bool is_expected(const SampleRow& row) const {
     const NameIndex names(plan_.expected);
-    return std::any_of(row.cells.begin(), row.cells.end(), [&](const std::string& cell) {
-      return !WrittenNumber(cell) && names.find(cell);
-    });
+    const auto known = [&](const std::string& cell) { return names.find(cell).has_value(); };
+    const auto named = [&](const std::string& cell) { return known(cell) && !WrittenNumber(cell); };
+    const auto found =
+        static_cast<std::size_t>(std::count_if(row.cells.begin(), row.cells.end(), known));
+    // Names that are numbers count only if they are all there, each once.
+    const bool all = found > 1 && found == plan_.expected.size() &&
+                     std::set(row.cells.begin(), row.cells.end()).size() == row.cells.size();
+    return all || std::any_of(row.cells.begin(), row.cells.end(), named);
   }
 
   [[nodiscard]] bool heads_values(Rows rows) const {
@@ -191,6 +213,7 @@ class LayoutFinder {
       fail<DataError>("{}, line {}: this row may be names or data; set `header` to yes or no",
                       file_.source, rows[0].line);
     }
+    if (std::all_of(rows[0].cells.begin(), rows[0].cells.end(), is_standard_missing)) return false;
     if (top.values == 0) return 2 * top.recurring <= top.text_columns && !comment_header();
     if (!top.counts() || top.recurring > 0 || comment_header()) return false;
     file_.report.warnings.push_back(
@@ -306,6 +329,8 @@ class LayoutFinder {
     }
     layout_.decimal = plan_.decimal;
     if (!layout_.decimal && points != commas) layout_.decimal = commas ? ',' : '.';
+    if (!layout_.decimal && !points && plan_.usual_comma && layout_.delimiter != ',')
+      layout_.decimal = ',';
     if (layout_.decimal || doubtful.empty() || (layout_.delimiter != ';' && !commas)) return;
     file_.report.warnings.push_back(
         fmt::format("{}: {} is read with a decimal point; if the point marks thousands, name the "

@@ -147,6 +147,7 @@ Table read_npy(std::string_view bytes, const FileReading& file) {
   const std::vector<std::string> names = file.names_for(cols);
   const std::vector<Wanted> wanted = file.wanted(names);
   std::vector<Column> columns;
+  columns.reserve(cols);
   for (Index col = 0; col < cols; ++col)
     columns.push_back(file.numbers(names[col], std::move(values[col]), wanted[col]));
   return Table(std::move(columns), file.source);

@@ -24,6 +24,7 @@ struct ReadPlan : ReadOptions {
   std::function<std::vector<std::string>(Index count)> name_columns = {};
   Wanted others = Wanted::anything;  ///< Columns that no list names.
   bool keep_empty_rows = false;      ///< Rows of empty cells, unless only such rows follow.
+  bool usual_comma = false;          ///< Whether that is the decimal mark, if the file cannot tell.
   bool tolerant = false;             ///< See `TypingRules`.
   int threads = default_threads();
 };

@@ -60,8 +60,8 @@ Blend Blend::read(const Safetensors& file, Index inputs, Index outputs) {
   while (file.tensors.contains(member_prefix(members.size()) + "readout")) {
     const std::string prefix = member_prefix(members.size());
     MapParts parts{.front = read_layer(file, prefix, inputs)};
-    for (const double column : file.values(prefix + "columns"))
-      parts.columns.push_back(position_below(column, inputs));
+    for (const double value : file.values(prefix + "columns"))
+      parts.columns.push_back(position_below(value, inputs));
     if (file.tensors.contains(prefix + "boxes")) {
       parts.boxes = read_boxes(tensor_of(file.tensors, prefix + "boxes", 4), parts.variables());
     } else if (file.tensors.contains(prefix + "centres")) {

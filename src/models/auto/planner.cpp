@@ -69,7 +69,8 @@ Index plan_folds(Index rows, Index inputs, Index outputs, std::optional<double> 
   const Workload work{rows, inputs, outputs, 1, rows / Sample::kParts};
   const double one = 6 * nominal_seconds(work, {Family::box, std::min<Index>(rows, 800), rows});
   const double affordable = std::min(*core_seconds / one, real(Sample::kParts));
-  return std::clamp(static_cast<Index>(affordable), folds_for(600), folds_for(5000));
+  return std::clamp(static_cast<Index>(affordable), folds_for(affordable < 0.15 ? 600 : 2600),
+                    folds_for(5000));
 }
 
 Wave standard_steps(const Workload& work) {

@@ -24,7 +24,7 @@ Array<float> whitening(Context& context, const MapParts& parts) {
   std::iota(plain.columns.begin(), plain.columns.end(), 0);
   const Array<float> kernel =
       FeatureMap(std::move(plain))(converted<float>(view_of(parts.centres)));
-  for (double jitter = 1e-3; jitter < 1e3; jitter *= 10) {
+  for (const double jitter : {1e-3, 1e-2, 1e-1, 1.0, 1e2}) {
     const Array<double> factor = converted<double>(kernel);
     for (Index j = 0; j < count; ++j) factor(j, j) += jitter;
     if (linalg::cholesky(context, factor))
@@ -108,23 +108,27 @@ class FoldProblem {
     }
   }
 
-  // Writes the held-out rows' predictions, and returns their squared error.
-  double predict(In<double> solution, View<float> all) const {
+  // Writes the held-out rows' predictions.
+  void predict(In<double> solution, View<float> all) const {
     const Array<float> weights = converted<float>(solution);
-    double loss = 0;
     held_design_->for_each("validating", [&](Index first, In<float> block) {
       const View<float> out = all.row_range(held_.first + first, block.rows);
       backend_.multiply(block.col_range(0, width_ + 1), weights, out, Rounding::full);
       for (Index i = 0; i < block.rows; ++i) {
-        const Index row = held_.first + first + i;
-        for (Index k = 0; k < out.cols; ++k) {
-          out(i, k) /= std::max(block(i, width_), 1e-30F);
-          const float held = std::clamp(out(i, k), sample_.range().low[k], sample_.range().high[k]);
-          loss += sample_.weight(row) * std::pow(held - sample_.y()(row, k), 2);
-        }
+        for (Index k = 0; k < out.cols; ++k) out(i, k) /= std::max(block(i, width_), 1e-30F);
       }
     });
-    return loss;
+  }
+
+  [[nodiscard]] double loss(In<float> all) const {
+    double sum = 0;
+    for (Index row = held_.first; row < held_.first + held_.count; ++row) {
+      for (Index k = 0; k < all.cols; ++k) {
+        const float held = std::clamp(all(row, k), sample_.range().low[k], sample_.range().high[k]);
+        sum += sample_.weight(row) * std::pow(held - sample_.y()(row, k), 2);
+      }
+    }
+    return sum;
   }
 
   // Once those rows are in the fit, their predictions if each alone is left out.
@@ -257,7 +261,8 @@ Trial best_trial(const std::deque<FoldProblem>& problems, View<float> prediction
     for (const FoldProblem& problem : problems) {
       trial.factors.push_back(problem.factor(penalty));
       if (trial.factors.back().empty()) return Trial{penalty};
-      trial.loss += problem.predict(problem.solve(trial.factors.back()), predictions);
+      problem.predict(problem.solve(trial.factors.back()), predictions);
+      trial.loss += problem.loss(predictions);
     }
     return trial;
   };

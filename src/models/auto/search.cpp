@@ -87,6 +87,11 @@ class Search {
     return static_cast<double>(8000 + 650 * sample_.inputs() + 5000 * sample_.outputs());
   }
 
+  // For the last stacking, the estimate and the intervals.
+  [[nodiscard]] double closing_seconds() const {
+    return 2 * stacking_seconds_ + 0.002 + 5e-4 * static_cast<double>(work_.folds);
+  }
+
   void run_steps(const Wave& steps) {
     total_steps_ = std::ssize(steps);
     const auto guided = std::find_if(steps.begin(), steps.end(),
@@ -99,10 +104,9 @@ class Search {
   void run_for_budget() {
     Planner planner(work_, budget_, context_.threads());
     run_wave({planner.first_step()});
-    // The last stacking, and the intervals, must fit too.
     while (!stopping_) {
       const std::size_t before = candidates_.size();
-      const Wave wave = planner.next(budget_ - elapsed() - stacking_seconds_ - 0.002, shares());
+      const Wave wave = planner.next(budget_ - elapsed() - closing_seconds(), shares());
       if (wave.empty()) break;
       run_wave(wave);
       for (std::size_t i = before; i < candidates_.size(); ++i)
@@ -136,7 +140,7 @@ class Search {
         stopping_ = true;
       }
     }
-    if (elapsed() > 1.08 * budget_ - 2 * stacking_seconds_) stopping_ = true;
+    if (elapsed() > 1.06 * budget_ - closing_seconds()) stopping_ = true;
     if (stopping_) throw Stopped();
   }
 
@@ -256,7 +260,7 @@ class Search {
         errors.push_back(candidate->error);
       }
       stacking_ = stack(quiet, {training_.table, training_.targets, held_rows_, training_.sampler},
-                        predictions, errors);
+                        predictions, errors, true);
       double bytes =
           stacking_.weights[0] > 0 ? 0 : all[0]->bytes();  // which a tilt may yet take in
       Candidate* dearest = nullptr;
