@@ -11,7 +11,8 @@ namespace randlearn {
 
 inline const Matrix& tensor_of(const Tensors& tensors, const std::string& name, Index cols) {
   const Matrix& matrix = tensors.at(name);
-  if (matrix.cols() != cols) fail<DataError>("the file is damaged: {} has the wrong shape", name);
+  if (matrix.cols() != cols)
+    fail<DataError>("the file is damaged: {} and the rest of the model do not agree", name);
   return matrix;
 }
 
