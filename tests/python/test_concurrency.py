@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -43,14 +44,22 @@ def test_a_fit_a_fork_a_fit():
     np.testing.assert_array_equal(fitted(), before)
 
 
+def thread_count():
+    return len(list(Path("/proc/self/task").iterdir()))
+
+
 def test_sixty_fits_leave_no_memory_or_threads():
     for _ in range(5):
         fitted()
-    memory, threads = resident_megabytes(), len(list(Path("/proc/self/task").iterdir()))
+    memory, threads = resident_megabytes(), thread_count()
     for _ in range(60):
         fitted()
     assert resident_megabytes() < memory + 20
-    assert len(list(Path("/proc/self/task").iterdir())) <= threads
+    # The kernel lists a thread for a moment after it has been joined.
+    deadline = time.monotonic() + 5
+    while thread_count() > threads and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert thread_count() <= threads
 
 
 @pytest.mark.parametrize(
