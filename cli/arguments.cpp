@@ -24,6 +24,11 @@ class Parser final : public Arguments {
     app_.add_option(name, values, help)->type_name("")->allow_extra_args(false)->required();
   }
 
+  void several(const std::string& name, std::vector<std::string>& values,
+               const std::string& help) override {
+    app_.add_option(name, values, help)->type_name("")->required();
+  }
+
   void optional(const std::string& name, std::string& value, const std::string& help) override {
     app_.add_option(name, value, help)->type_name("")->capture_default_str();
   }

@@ -21,6 +21,9 @@ class Arguments {
   virtual void required(const std::string& name, std::string& value, const std::string& help) = 0;
   virtual void required(const std::string& name, std::vector<std::string>& values,
                         const std::string& help) = 0;
+  /// A positional argument that takes one value or more.
+  virtual void several(const std::string& name, std::vector<std::string>& values,
+                       const std::string& help) = 0;
   virtual void optional(const std::string& name, std::string& value, const std::string& help) = 0;
   virtual void repeated(const std::string& name, std::vector<std::string>& values,
                         const std::string& help) = 0;
@@ -53,6 +56,8 @@ Command command_of(std::string name, std::string help) {
 void dispatch(const std::vector<Command>& commands, int argc, const char* const* argv);
 
 Command fit_command();
+Command plan_command();
+Command merge_command();
 Command predict_command();
 Command evaluate_command();
 Command inspect_command();

@@ -120,13 +120,40 @@ Table ReadFlags::read(const std::string& path, const ReadPlan& plan, ReadReport*
     throw;
   }
   warn(found.warnings);
-  column_names(table, categorical_);
-  column_names(table, numeric_);
+  check_columns(table);
   if (report != nullptr) *report = std::move(found);
   return table;
 }
 
+void ReadFlags::check_columns(const Table& table) const {
+  column_names(table, categorical_);
+  column_names(table, numeric_);
+}
+
 Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadPlan plan) const {
+  return read(path, with_types_of(model, input_name(path), std::move(plan)));
+}
+
+std::map<std::string, std::vector<std::string>> ReadFlags::values() const {
+  std::map<std::string, std::vector<std::string>> values = {
+      {"--missing", missing_}, {"--categorical", categorical_}, {"--numeric", numeric_}};
+  for (const auto& [flag, value] : words_) values[flag] = {value};
+  return values;
+}
+
+void ReadFlags::set_values(const std::map<std::string, std::vector<std::string>>& values) {
+  missing_ = values.at("--missing");
+  categorical_ = values.at("--categorical");
+  numeric_ = values.at("--numeric");
+  for (auto& [flag, value] : words_) value = values.at(flag).at(0);
+}
+
+std::string files_name(const std::vector<std::string>& paths) {
+  return input_name(paths[0]) +
+         (paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "");
+}
+
+ReadPlan with_types_of(const ModelInfo& model, const std::string& source, ReadPlan plan) {
   for (const InputInfo& input : model.inputs) {
     const bool numeric = input.used && !input.categorical && !input.date;
     (numeric ? plan.numeric : plan.categorical).push_back(input.name);
@@ -138,10 +165,10 @@ Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadP
   }
   plan.missing.insert(plan.missing.end(), model.file.missing.begin(), model.file.missing.end());
   plan.usual_comma = model.file.decimal_comma;
-  plan.name_columns = [&](Index count) {
-    return names_by_position(model, input_name(path), count);
+  plan.name_columns = [model, source](Index count) {
+    return names_by_position(model, source, count);
   };
-  return read(path, plan);
+  return plan;
 }
 
 std::string ReadFlags::as_typed() const {

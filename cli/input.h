@@ -26,6 +26,13 @@ class ReadFlags {
   [[nodiscard]] Table read_for(const ModelInfo& model, const std::string& path,
                                ReadPlan plan) const;
 
+  /// Refuses a flag that names a column that the table lacks.
+  void check_columns(const Table& table) const;
+
+  /// By flag.
+  [[nodiscard]] std::map<std::string, std::vector<std::string>> values() const;
+  void set_values(const std::map<std::string, std::vector<std::string>>& values);
+
   /// The same flags, for a shell, each after a space.
   [[nodiscard]] std::string as_typed() const;
 
@@ -35,6 +42,12 @@ class ReadFlags {
   std::vector<std::string> numeric_;
   std::map<std::string, std::string> words_;  // the other flags
 };
+
+/// The plan, with the column types that the model was fitted on. `source` names the data.
+ReadPlan with_types_of(const ModelInfo& model, const std::string& source, ReadPlan plan);
+
+/// For messages: "a.csv and 2 more".
+std::string files_name(const std::vector<std::string>& paths);
 
 /// The names of the columns that arguments give by name, by position from 1, or as lists of either.
 std::vector<std::string> column_names(const Table& table,

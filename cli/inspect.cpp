@@ -97,6 +97,7 @@ class Inspect {
   [[nodiscard]] Report file_report() const {
     const FileKind kind = kind_of_file(read_file(path_), path_);
     if (kind != FileKind::model) refuse_reservoir_flags();
+    if (kind >= FileKind::learner) return {{"kind", name_of(kind)}};
     if (kind == FileKind::projection) return projection_report(Projection::load(path_).info());
     if (kind == FileKind::forecaster) return forecaster_report(Forecaster::load(path_).info());
     const Model model = Model::load(path_);

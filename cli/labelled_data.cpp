@@ -1,17 +1,24 @@
 #include "labelled_data.h"
 
+#include <nlohmann/json.hpp>
+
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
+#include "models/envelope.h"
 #include "output.h"
 #include "randlearn/trees.h"
 #include "sequences.h"
 
 namespace randlearn::cli {
 
-LabelledData::LabelledData(Arguments& arguments) : flags_(arguments, true) {
-  arguments.required("DATA", path_, "A data file, or - for standard input.");
+LabelledData::LabelledData(Arguments& arguments, bool several) : flags_(arguments, true) {
+  if (several) {
+    arguments.several("DATA", paths_, "Data files with the same columns, or - for standard input.");
+  } else {
+    arguments.required("DATA", paths_.emplace_back(), "A data file, or - for standard input.");
+  }
   arguments.repeated("--target", targets_,
                      "The column to predict, by name or by position from 1.\nRepeat it, or give "
                      "a list, for several. Required, but for ARFF, LIBSVM and trees.");
@@ -19,28 +26,22 @@ LabelledData::LabelledData(Arguments& arguments) : flags_(arguments, true) {
   arguments.repeated("--sample-weight", weights_, "The column that holds each row's importance.");
 }
 
-void LabelledData::declare_roles(Arguments& arguments) {
+void LabelledData::declare_groups(Arguments& arguments) {
   arguments.repeated("--group", groups_,
                      "For auto, a column whose rows of one value are held out together.");
-  declare_sequence(arguments, sequence_);
 }
 
-Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
+void LabelledData::declare_sequence(Arguments& arguments) {
+  cli::declare_sequence(arguments, sequence_);
+}
+
+ReadPlan LabelledData::plan(const Options& options) const {
   const std::string_view method = word_option(options, "method");
   const bool trees = method == "tree-esn";
-  const bool sequences = !trees && is_among(method, reservoir_methods());
-  if (!sequences && !sequence_.empty())
+  if (!sequence_.empty() && (trees || !is_among(method, reservoir_methods())))
     fail<UsageError>("--sequence needs a `method` of esn, r2sp or lsm");
-  if (trees && !is_table_file(path_)) {
-    if (!targets_.empty() || !ignored_.empty() || !weights_.empty())
-      fail<UsageError>(
-          "{}: a file of trees has no columns to name; a table's name must end in .csv", path_);
-    Dataset data = read_trees(path_);
-    if (data.targets.cols() == 0)
-      fail<DataError>("{}: the trees have no targets; write each as target:tree",
-                      data.inputs.place());
-    return data;
-  }
+  if (!groups_.empty() && method != "auto")
+    fail<UsageError>("groups need a `method` of auto, not {}", method);
   ReadPlan plan = flags_.plan(options);
   if (trees) plan.others = Wanted::texts;
   add_columns(plan.categorical, ignored_);
@@ -52,13 +53,23 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
     add_columns(plan.open, targets_);
   }
   add_columns(plan.numeric, weights_);
-  ReadReport file;
-  const Table table = flags_.read(path_, plan, &file);
-  if (targets_.empty() && file.target.empty())
+  return plan;
+}
+
+ReadPlan LabelledData::plan_for(const ModelInfo& model, const Options& options) const {
+  ReadPlan typed = with_types_of(model, name(), plan(options));
+  add_columns(model.task == Task::regression ? typed.numeric : typed.labels, model.targets);
+  return typed;
+}
+
+Dataset LabelledData::in_roles(const Table& table, const std::string& named,
+                               const Options& options) const {
+  const std::string_view method = word_option(options, "method");
+  flags_.check_columns(table);
+  if (targets_.empty() && named.empty())
     fail<UsageError>("--target is required; {}", suggest("", table.names()));
-  if (habits != nullptr) *habits = {table.names(), plan.missing, file.decimal == ','};
   const std::vector<std::string> targets =
-      targets_.empty() ? std::vector{file.target} : column_names(table, targets_);
+      targets_.empty() ? std::vector{named} : column_names(table, targets_);
   const std::vector<std::string> weights = column_names(table, weights_);
   std::vector<std::string> others = column_names(table, ignored_);
   others.insert(others.end(), targets.begin(), targets.end());
@@ -68,10 +79,12 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   static_cast<void>(table.select(others));  // refuses a column with two roles
   Dataset data{table.drop(others), table.select(targets), table.select(weights),
                table.select(groups)};
-  if (sequences)
+  if (!is_among(method, reservoir_methods())) return data;
+  if (method != "tree-esn") {
     data.inputs =
         in_sequences(data.inputs, sequence_.empty() ? "" : column_names(table, {sequence_}).at(0));
-  if (!trees) return data;
+    return data;
+  }
   if (data.inputs.cols() != 1)
     fail<UsageError>(
         "{}: the trees must be the only input column, but there are {}; leave the others out with "
@@ -81,10 +94,55 @@ Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
   return data;
 }
 
+Dataset LabelledData::read(const Options& options, FileHabits* habits) const {
+  const ReadPlan reading = plan(options);
+  const std::string& path = paths_[0];
+  if (word_option(options, "method") == "tree-esn" && !is_table_file(path)) {
+    if (!targets_.empty() || !ignored_.empty() || !weights_.empty())
+      fail<UsageError>(
+          "{}: a file of trees has no columns to name; a table's name must end in .csv", path);
+    Dataset data = read_trees(path);
+    if (data.targets.cols() == 0)
+      fail<DataError>("{}: the trees have no targets; write each as target:tree",
+                      data.inputs.place());
+    return data;
+  }
+  ReadReport file;
+  const Table table = flags_.read(path, reading, &file);
+  if (habits != nullptr) *habits = {table.names(), reading.missing, file.decimal == ','};
+  return in_roles(table, file.target, options);
+}
+
 std::string LabelledData::as_typed() const {
-  std::string text = shell_word(path_.size() > 1 && path_.starts_with('-') ? "./" + path_ : path_);
-  return text + shell_flags("--target", targets_) + shell_flags("--ignore", ignored_) +
-         shell_flags("--sample-weight", weights_) + flags_.as_typed();
+  const std::string& path = paths_[0];
+  return shell_word(path.size() > 1 && path.starts_with('-') ? "./" + path : path) +
+         flags_as_typed();
+}
+
+std::string LabelledData::flags_as_typed() const {
+  return shell_flags("--target", targets_) + shell_flags("--ignore", ignored_) +
+         shell_flags("--sample-weight", weights_) + shell_flags("--group", groups_) +
+         (sequence_.empty() ? "" : shell_flags("--sequence", {sequence_})) + flags_.as_typed();
+}
+
+std::string LabelledData::saved() const {
+  std::map<std::string, std::vector<std::string>> values = flags_.values();
+  values.insert({{"--target", targets_},
+                 {"--ignore", ignored_},
+                 {"--sample-weight", weights_},
+                 {"--sequence", {sequence_}}});
+  return json_text(values);
+}
+
+void LabelledData::restore(const std::string& saved, const std::string& source) try {
+  const std::map<std::string, std::vector<std::string>> values = nlohmann::json::parse(saved);
+  targets_ = values.at("--target");
+  ignored_ = values.at("--ignore");
+  weights_ = values.at("--sample-weight");
+  sequence_ = values.at("--sequence").at(0);
+  flags_.set_values(values);
+} catch (const std::exception&) {
+  fail<DataError>("{}: the file is damaged: its flags cannot be read", source);
 }
 
 }  // namespace randlearn::cli

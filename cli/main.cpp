@@ -13,8 +13,8 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_DFL);  // a closed pipe ends the command quietly, whoever started it
   try {
     dispatch({fit_command(), predict_command(), evaluate_command(), inspect_command(),
-              tradeoff_command(), forecast_command(), project_command(), generate_command(),
-              info_command()},
+              tradeoff_command(), forecast_command(), project_command(), plan_command(),
+              merge_command(), generate_command(), info_command()},
              argc, argv);
     return 0;
   } catch (const randlearn::UsageError& error) {

@@ -1,6 +1,10 @@
 #include <array>
+#include <utility>
 
 #include "core/fail.h"
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "data/files/file_blocks.h"
 #include "input.h"
 #include "output.h"
 #include "randlearn/insight.h"
@@ -31,8 +35,8 @@ class Predict {
  public:
   explicit Predict(Arguments& arguments) : flags_(arguments, false) {
     arguments.required("MODEL", model_, "A model file.");
-    arguments.required("DATA", data_,
-                       "A data file with the model's inputs, or - for standard input.");
+    arguments.several("DATA", data_,
+                      "Data files with the model's inputs, or - for standard input.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.flag("--probabilities", probabilities_, "Add a column for each class.");
     arguments.optional("--interval", level_,
@@ -51,8 +55,9 @@ class Predict {
     arguments.option("n_jobs", options_);
   }
 
-  void run() const {
-    refuse_overwriting(output_, {model_, data_});
+  void run() {
+    refuse_overwriting(output_, {model_});
+    refuse_overwriting(output_, data_);
     const Model model = Model::load(model_);
     const ModelInfo& info = model.info();
     const bool classifies = info.task == Task::classification;
@@ -63,9 +68,43 @@ class Predict {
     plan.others = Wanted::texts;
     plan.keep_empty_rows = true;
     if ((teacher_ || online_) && !classifies) add_columns(plan.numeric, info.targets);
-    const ModelData data(info, data_, flags_, plan, sequence_);
-    warn(model.check_inputs(data.inputs));
-    Matrix numbers = outputs(model, data);
+    CsvWriter out(output_);
+    if (word_option(info.options, "method") == "tree-esn") {
+      for (const std::string& path : data_)
+        write(out, model, {info, path, flags_, plan, sequence_}, terminal_progress());
+    } else {
+      stream(out, model, with_types_of(info, files_name(data_), plan));
+    }
+    if (!started_) fail<DataError>("{}: there are no rows", files_name(data_));
+    out.finish();
+  }
+
+ private:
+  void stream(CsvWriter& out, const Model& model, const ReadPlan& plan) {
+    const ModelInfo& info = model.info();
+    const Monitor bar = terminal_progress();
+    FileBlocks blocks(data_, plan, {.warn = warn, .monitor = bar});
+    std::optional<WholeSequences> sequences;
+    if (is_among(word_option(info.options, "method"), reservoir_methods()))
+      sequences.emplace(sequence_, sequence_column_of(info), info.per_sequence || online_);
+    while (const std::optional<FileBlock> block = blocks.next()) {
+      if (block->opens_file) state_ = {};
+      const Table rows = sequences ? sequences->take(block->table, block->ends_file) : block->table;
+      const bool alone = block->last && !started_;
+      if (rows.rows() > 0) write(out, model, {info, rows, sequence_}, alone ? bar : Monitor());
+      if (bar && !alone) bar("predicting", block->done);
+    }
+  }
+
+  void write(CsvWriter& out, const Model& model, const ModelData& data, const Monitor& monitor) {
+    const ModelInfo& info = model.info();
+    const bool classifies = info.task == Task::classification;
+    if (!warned_) {
+      const std::vector<std::string> warnings = model.check_inputs(data.inputs);
+      warned_ = !warnings.empty();
+      warn(warnings);
+    }
+    Matrix numbers = outputs(model, data, monitor);
     const Groups* groups = data.inputs.groups();
     const bool named = info.per_sequence && groups != nullptr && !groups->ids.empty();
     std::vector<std::int32_t> classes;
@@ -74,22 +113,22 @@ class Predict {
       numbers = probabilities_ ? model.probabilities(numbers) : Matrix(numbers.rows(), 0);
     }
 
-    CsvWriter out(output_);
-    if (named) out.cell(groups->column);
-    write_header(out, info, probabilities_, !level_.empty());
+    if (!std::exchange(started_, true)) {
+      if (named) out.cell(groups->column);
+      write_header(out, info, probabilities_, !level_.empty());
+    }
     for (Index row = 0; row < numbers.rows(); ++row) {
       if (named) out.cell(groups->ids[row]);
       if (classifies) out.cell(info.labels[classes[row]]);
       for (const double number : numbers.row(row)) out.cell(number);
       out.end_row();
     }
-    out.finish();
   }
 
- private:
-  [[nodiscard]] Matrix with_bounds(const Model& model, const Table& inputs) const {
+  [[nodiscard]] Matrix with_bounds(const Model& model, const Table& inputs,
+                                   const Monitor& monitor) const {
     const Intervals found = predict_interval(
-        model, inputs, number_of("--interval", level_, 0.01, 0.999), options_, terminal_progress());
+        model, inputs, number_of("--interval", level_, 0.01, 0.999), options_, monitor);
     Matrix all(found.values.rows(), 3 * found.values.cols());
     for (Index row = 0; row < all.rows(); ++row) {
       for (Index col = 0; col < all.cols(); ++col)
@@ -99,19 +138,25 @@ class Predict {
     return all;
   }
 
-  [[nodiscard]] Matrix outputs(const Model& model, const ModelData& data) const {
+  Matrix outputs(const Model& model, const ModelData& data, const Monitor& monitor) {
     const OnlineOptions online{number_of("--forgetting", forgetting_, 1e-3, 1),
                                number_of("--online-alpha", alpha_, 1e-30, 1e30)};
     if (!online_ && (online.forgetting != 1 || online.alpha != 1))
       fail<UsageError>("--forgetting and --online-alpha need --online");
-    if (!level_.empty()) return with_bounds(model, data.inputs);
-    if (!online_ && !teacher_) return model.predict(data.inputs, options_, terminal_progress());
-    const Table truth = data.columns.select(model.info().targets);
+    if (!level_.empty()) return with_bounds(model, data.inputs, monitor);
+    const ModelInfo& info = model.info();
+    const bool has_steps = info.report.sequences > 0 && !info.per_sequence;
+    if (!online_ && !teacher_ && !has_steps) return model.predict(data.inputs, options_, monitor);
+    const Table truth = online_ || teacher_ ? data.columns.select(info.targets) : Table();
     if (online_) return Stepper(model, {}, online).learn(data.inputs, truth);
-    return randlearn::run(model, data.inputs, {.teacher = truth}, options_, terminal_progress())
-        .outputs;
+    Run result = randlearn::run(model, data.inputs, {state_, truth}, options_, monitor);
+    if (data.inputs.groups() == nullptr) state_ = std::move(result.state);
+    return std::move(result.outputs);
   }
 
+  bool started_ = false;
+  bool warned_ = false;
+  Matrix state_;  // of a reservoir, after the file's rows so far
   std::string sequence_;
   std::string level_;
   bool teacher_ = false;
@@ -119,7 +164,7 @@ class Predict {
   std::string forgetting_ = "1";
   std::string alpha_ = "1";
   std::string model_;
-  std::string data_;
+  std::vector<std::string> data_;
   std::string output_ = "-";
   bool probabilities_ = false;
   ReadFlags flags_;

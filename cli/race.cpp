@@ -1,8 +1,8 @@
 #include "race.h"
 
-#include <chrono>
 #include <cmath>
 
+#include "core/clock.h"
 #include "core/context.h"
 #include "core/fail.h"
 #include "core/option_access.h"
@@ -12,12 +12,6 @@
 
 namespace randlearn::cli {
 namespace {
-
-using Clock = std::chrono::steady_clock;
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 struct OutOfTime {};
 

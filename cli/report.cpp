@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "core/file.h"
+#include "core/option_access.h"
 #include "core/text.h"
+#include "output.h"
 
 namespace randlearn::cli {
 namespace {
@@ -184,6 +186,7 @@ Report fit_report(const ModelInfo& info) {
       {"support_vectors", or_null(fit.support_vectors)},
       {"solver", fit.solver},
       {"precision", fit.precision},
+      {"sample_rows", fit.sample_rows > 0 ? Report(fit.sample_rows) : Report()},
       {"loo_rows", fit.loo_rows},
       {"loo_error", or_null(fit.loo_error)},
       {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
@@ -192,6 +195,23 @@ Report fit_report(const ModelInfo& info) {
       {"members", members_report(fit.members, !fit.recipe.empty())}};
   if (fit.sequences > 0) add_reservoir(report, info);
   return report;
+}
+
+void print_fit(const ModelInfo& info, double seconds, bool json) {
+  const FitReport& fit = info.report;
+  warn(fit.warnings);
+  Report report = fit_report(info);
+  report["fit_seconds"] = seconds;
+  print(report, json);
+  if (fit.sample_rows == 0 || fit.loo_rows == fit.rows || !(fit.loo_error || fit.validation_error))
+    return;
+  const bool could_score = word_option(info.options, "method") == "elm";
+  complain("note",
+           fmt::format("the model is fitted to all rows, but {} from a sample of {}{}",
+                       real_option(info.options, "alpha") ? "its error comes"
+                                                          : "the penalty and the error come",
+                       fit.sequences > 0 ? fit.sample_rows : fit.loo_rows,
+                       could_score ? "; `loo_rows` all scores every row of a file" : ""));
 }
 
 }  // namespace randlearn::cli

@@ -28,6 +28,9 @@ void print(const Report& report, bool json);
 /// What a fit chose, and how well it did.
 Report fit_report(const ModelInfo& info);
 
+/// What a fit ends with: its warnings, its report, and a note on what a sample decided.
+void print_fit(const ModelInfo& info, double seconds, bool json);
+
 Report forecaster_report(const ForecasterInfo& info);
 
 Report projection_report(const ProjectionInfo& info);

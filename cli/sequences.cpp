@@ -1,10 +1,14 @@
 #include "sequences.h"
 
+#include <utility>
+
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
 #include "data/forest.h"
+#include "data/join.h"
+#include "data/split.h"
 #include "input.h"
 #include "output.h"
 #include "randlearn/trees.h"
@@ -20,6 +24,25 @@ void declare_sequence(Arguments& arguments, std::string& column) {
 Table in_sequences(const Table& table, const std::string& column, const std::string& usual) {
   if (!column.empty()) return table.in_sequences_by(column_names(table, {column}).at(0));
   return table.find(usual) ? table.in_sequences_by(usual) : table;
+}
+
+Table WholeSequences::take(const Table& block, bool ends_file) {
+  Table rows = held_.rows() > 0 ? join_tables(std::array{std::exchange(held_, {}), block}) : block;
+  const std::optional<Index> col =
+      rows.find(column_.empty() ? usual_ : column_names(rows, {column_}).at(0));
+  if (ends_file || rows.rows() == 0 || (!col && !one_sequence_)) return rows;
+  Index first = 0;
+  if (col) {
+    const Column names = rows[*col].to_categories();
+    first = rows.rows() - 1;
+    while (first > 0 && names.code(first - 1) == names.code(first)) --first;
+  }
+  held_ = row_range(rows, first, rows.rows() - first);
+  return row_range(rows, 0, first);
+}
+
+std::string sequence_column_of(const ModelInfo& model) {
+  return model.sequence_column.empty() ? "sequence" : model.sequence_column;
 }
 
 bool is_table_file(const std::string& path) {
@@ -54,18 +77,22 @@ ModelData::ModelData(const ModelInfo& model, const std::string& path, const Read
     inputs = trees_in(columns,
                       model.sequence_column.empty() ? columns[0].name() : model.sequence_column);
   } else {
-    inputs = flags.read_for(model, path, plan);
-    if (is_among(method, reservoir_methods())) {
-      inputs = in_sequences(inputs, column,
-                            model.sequence_column.empty() ? "sequence" : model.sequence_column);
-    } else if (!column.empty()) {
-      fail<UsageError>("--sequence is for reservoirs, but this model's `method` is {}", method);
-    }
-    columns = inputs;
-    if (model.per_sequence && inputs.groups() == nullptr && !model.sequence_column.empty()) {
-      warn({fmt::format("{}: there is no column {}, so all rows are one sequence", inputs.place(),
-                        quote(model.sequence_column))});
-    }
+    *this = {model, flags.read_for(model, path, plan), column};
+  }
+}
+
+ModelData::ModelData(const ModelInfo& model, Table rows, const std::string& column)
+    : inputs(std::move(rows)) {
+  const std::string_view method = word_option(model.options, "method");
+  if (is_among(method, reservoir_methods())) {
+    inputs = in_sequences(inputs, column, sequence_column_of(model));
+  } else if (!column.empty()) {
+    fail<UsageError>("--sequence is for reservoirs, but this model's `method` is {}", method);
+  }
+  columns = inputs;
+  if (model.per_sequence && inputs.groups() == nullptr && !model.sequence_column.empty()) {
+    warn({fmt::format("{}: there is no column {}, so all rows are one sequence", inputs.place(),
+                      quote(model.sequence_column))});
   }
 }
 

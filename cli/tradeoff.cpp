@@ -88,16 +88,16 @@ class Tradeoff {
       fail<UsageError>(
           "standard output takes the summary, so -o and --csv each need a file of their own");
     }
-    refuse_overwriting(output_, {data_.path()});
-    refuse_overwriting(csv_, {data_.path()});
+    refuse_overwriting(output_, data_.paths());
+    refuse_overwriting(csv_, data_.paths());
     OutputFile page(output_);  // so that a bad path shows before the work
     std::optional<CsvWriter> csv;
     if (!csv_.empty()) csv.emplace(csv_);
 
     const RaceResult result =
         run_race(data_.read(sweep_.shared), contestants, sweep_.shared, rules, terminal_progress());
-    page.write(tradeoff_page(result, std::filesystem::path(input_name(data_.path())).filename(),
-                             data_.as_typed()));
+    page.write(
+        tradeoff_page(result, std::filesystem::path(data_.name()).filename(), data_.as_typed()));
     page.commit();
     Report rows;
     for (const Standing& standing : result.standings)

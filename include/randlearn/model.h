@@ -75,9 +75,12 @@ struct FitReport {
   /// it is that of held-out rows.
   std::optional<double> loo_error;
   std::optional<double> loo_accuracy;
-  Index loo_rows = 0;     ///< Rows behind those two figures.
+  Index loo_rows = 0;  ///< Rows behind those two figures.
+  /// If a sample set the model up and tuned it, the number of its rows; or else 0.
+  Index sample_rows = 0;
   std::string precision;  ///< "float32" or "float64".
-  std::string solver;  ///< "cholesky", "eigen", "qr", "dual-eigen", "dual-svd", "nnls" or "newton".
+  /// "cholesky", "eigen", "qr", "dual-eigen", "dual-svd", "cg", "nnls" or "newton".
+  std::string solver;
   std::optional<Index> sketch_size;
   std::optional<double> plasticity_mean;
   std::vector<MemberInfo> members;          ///< In the order of their neurons in the model.

@@ -10,6 +10,7 @@
 #include "randlearn/info.h"
 #include "randlearn/insight.h"
 #include "randlearn/kernel.h"
+#include "randlearn/learner.h"
 #include "randlearn/matrix.h"
 #include "randlearn/model.h"
 #include "randlearn/options.h"

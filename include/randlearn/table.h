@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "randlearn/matrix.h"
+#include "randlearn/rows.h"
 
 namespace randlearn {
 
@@ -26,6 +27,8 @@ enum class Reading {
   year_first,
   seconds,  ///< Dates, as numbers of seconds since the start of 1970.
 };
+
+struct SparseStore;
 
 /// An immutable column of numbers or categories. Copies share their values.
 class Column {
@@ -48,7 +51,8 @@ class Column {
 
   /// For a column of numbers.
   [[nodiscard]] double number(Index row) const {
-    return doubles_ != nullptr ? doubles_[row * stride_] : floats_[row * stride_];
+    if (doubles_ != nullptr) return doubles_[row * stride_];
+    return floats_ != nullptr ? floats_[row * stride_] : sparse_number(row);
   }
 
   /// For a column of categories.
@@ -68,6 +72,9 @@ class Column {
   [[nodiscard]] Column read_as(Reading reading) const;
 
  private:
+  friend struct SparseStore;
+  friend class SparseLayout;
+
   struct Categories {
     std::vector<std::int32_t> codes;
     std::vector<std::string> levels;
@@ -75,6 +82,8 @@ class Column {
   };
 
   Column(std::string name, Index rows) : name_(std::move(name)), rows_(rows) {}
+
+  [[nodiscard]] double sparse_number(Index row) const;
 
   std::string name_;
   Index rows_;
@@ -84,6 +93,8 @@ class Column {
   const float* floats_ = nullptr;
   std::shared_ptr<const std::vector<double>> owned_;
   std::shared_ptr<const Categories> categories_;
+  std::shared_ptr<const SparseStore> sparse_;
+  std::int32_t sparse_place_ = 0;
 };
 
 /// How the rows of a table form sequences, with a row for each step, or trees, with one for each
@@ -111,6 +122,10 @@ class Table {
   static Table view(const double* values, Index rows, Index cols);
   static Table view(const float* values, Index rows, Index cols);
 
+  /// Copies the entries of a sparse matrix, as unnamed columns that stay sparse.
+  static Table sparse(const SparseRows<double>& rows);
+  static Table sparse(const SparseRows<float>& rows);
+
   [[nodiscard]] Index rows() const {
     if (!columns_.empty()) return columns_.front().rows();
     return groups_ ? groups_->starts.back() : 0;
@@ -137,6 +152,12 @@ class Table {
   /// dropped. A table without columns takes any lengths.
   [[nodiscard]] Table in_sequences(const std::vector<Index>& lengths) const;
   [[nodiscard]] Table in_sequences_by(const std::string& name) const;
+
+  /// As they were given to the constructor.
+  [[nodiscard]] const std::string& source() const { return source_; }
+  [[nodiscard]] std::span<const Index> lines() const {
+    return lines_ ? *lines_ : std::span<const Index>();
+  }
 
   /// Where a cell, a column or the table is, for messages. Pass -1 to leave a part out.
   [[nodiscard]] std::string place(Index row = -1, Index col = -1) const;

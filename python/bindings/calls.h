@@ -2,15 +2,13 @@
 
 // What the bindings of all parts of the library share.
 
-#include <chrono>
-
 #include "convert.h"
+#include "core/clock.h"
 
 namespace randlearn::python {
 
 /// For work without the GIL. It takes the GIL now and then, so that signal handlers can raise.
 inline Monitor interruptible(bool verbose) {
-  using Clock = std::chrono::steady_clock;
   constexpr std::chrono::milliseconds kInterval(50);
   return [bar = verbose ? progress_bar() : Monitor(), next = Clock::now() + kInterval, kInterval](
              std::string_view stage, double done) mutable {
@@ -44,6 +42,7 @@ nb::class_<Saved> bind_saved(nb::module_& module, const char* name) {
       });
 }
 
+void bind_fits(nb::module_& module);
 void bind_projections(nb::module_& module);
 void bind_reservoirs(nb::module_& module);
 

@@ -1,16 +1,20 @@
 #pragma once
 
 #include "convert.h"
+#include "core/clock.h"
 #include "core/text.h"
 #include "data/typing.h"
-#include "models/timed_fit.h"
+#include "randlearn/error.h"
+#include "randlearn/fit.h"
 
 namespace randlearn::python {
 
 /// Columns for a table, with the arrays that they borrow.
 class Columns {
  public:
-  using Codes = nb::ndarray<const std::int32_t, nb::ndim<1>, nb::c_contig>;
+  template <class T>
+  using Flat = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+  using Codes = Flat<std::int32_t>;
 
   Columns() = default;
   explicit Columns(const Table& table) : columns_(table.columns()) {
@@ -26,6 +30,18 @@ class Columns {
                                       static_cast<Index>(array.shape(0)), array.stride(0)));
     }
     borrowed_.emplace_back(array);
+  }
+
+  template <class T>
+  void add_sparse(const Flat<T>& values, const Codes& columns, const Flat<std::int64_t>& starts,
+                  Index cols) {
+    const auto entries = static_cast<Index>(std::min(values.size(), columns.size()));
+    const auto rows = static_cast<Index>(starts.size()) - 1;
+    if (rows < 0 || starts(rows) > entries)
+      throw DataError("the parts of the sparse matrix do not agree");
+    columns_ =
+        Table::sparse(SparseRows<T>{values.data(), columns.data(), starts.data(), rows, cols})
+            .columns();
   }
 
   void add_categories(std::string name, const Codes& codes, std::vector<std::string> levels,
@@ -68,6 +84,17 @@ class Columns {
   std::optional<Groups> groups_;
   std::vector<std::string> warnings_;
   std::vector<nb::ndarray<nb::ro>> borrowed_;
+};
+
+struct Data {
+  Columns inputs;
+  Columns targets;
+  Columns weights;
+  Columns groups;
+
+  [[nodiscard]] Dataset dataset() const {
+    return {inputs.table(), targets.table(), weights.table(), groups.table()};
+  }
 };
 
 }  // namespace randlearn::python

@@ -45,6 +45,7 @@ nb::dict to_python(const FitReport& report) {
   fields["loo_error"] = report.loo_error;
   fields["loo_accuracy"] = report.loo_accuracy;
   fields["loo_rows"] = report.loo_rows;
+  fields["sample_rows"] = report.sample_rows;
   fields["precision"] = report.precision;
   fields["solver"] = report.solver;
   fields["sketch_size"] = report.sketch_size;

@@ -100,6 +100,10 @@ void bind(nb::module_& module) {
       .def(nb::init<>())
       .def("add_numbers", &Columns::add_numbers<double>, "array"_a.noconvert(), "names"_a)
       .def("add_numbers", &Columns::add_numbers<float>, "array"_a.noconvert(), "names"_a)
+      .def("add_sparse", &Columns::add_sparse<double>, "values"_a.noconvert(), "columns"_a,
+           "starts"_a, "cols"_a)
+      .def("add_sparse", &Columns::add_sparse<float>, "values"_a.noconvert(), "columns"_a,
+           "starts"_a, "cols"_a)
       .def("add_categories", &Columns::add_categories)
       .def("add_texts", &Columns::add_texts)
       .def("read_as", &Columns::read_as)
@@ -107,29 +111,18 @@ void bind(nb::module_& module) {
       .def("set_lengths", &Columns::set_lengths)
       .def("rows", [](const Columns& columns) { return columns.table().rows(); });
   bind_model(module);
+  bind_fits(module);
   bind_insight(module);
   bind_projections(module);
   bind_for_tests(module);
   bind_reservoirs(module);
   module.def("kind_of_file", [](const nb::bytes& path) {
     const FileKind kind = kind_of_file(read_file(path.c_str()), path.c_str());
-    return std::array{"model", "projection", "forecaster"}[static_cast<int>(kind)];
+    return std::string(name_of(kind).substr(2));  // without the article
   });
   module.def("write_file", [](const nb::bytes& path, const std::string& text) {
     write_file(path.c_str(), text);
   });
-  module.def(
-      "fit",
-      [](const Columns& inputs, const Columns& targets, const Columns& weights,
-         const Columns& groups, const nb::dict& values, bool verbose, const Model* start) {
-        const Options options = to_options(values);
-        return without_gil([&] {
-          const Dataset data{inputs.table(), targets.table(), weights.table(), groups.table()};
-          return start != nullptr ? grow(*start, data, options, interruptible(verbose))
-                                  : fit_since(inputs.made(), data, options, interruptible(verbose));
-        });
-      },
-      "inputs"_a, "targets"_a, "weights"_a, "groups"_a, "options"_a, "verbose"_a, "start"_a.none());
   module.def("options", [] {
     nb::list options;
     for (const OptionInfo& option : describe_options()) {

@@ -3,12 +3,9 @@
 from typing import Any, TypeVar
 
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import column_or_1d
 
-from . import _core
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
-from ._inputs import add_categories
 from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
@@ -18,6 +15,7 @@ Self = TypeVar("Self", bound="_Auto")
 
 class _Auto(Importances):
     _methods = ("auto",)
+    _takes_sparse = False
     _attributes = """\
 Attributes
 ----------
@@ -39,13 +37,7 @@ report_ : dict
         groups: ArrayLike | None = None,
     ) -> Self:
         """Train on an array or a data frame. Rows of one of `groups` are held out together."""
-        self._groups = _core.Columns()
-        try:
-            if groups is not None:
-                add_categories(self._groups, "groups", column_or_1d(groups))
-            super().fit(X, y, sample_weight)
-        finally:
-            del self._groups
+        self._fit(X, y, sample_weight, groups)
         return self
 
     @property

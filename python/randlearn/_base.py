@@ -3,19 +3,39 @@
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from . import _core
-from ._inputs import Levels, add_numbers, read_inputs
+from ._inputs import Levels, add_categories, add_numbers, read_inputs
 from ._options import as_options, warn_of
 
 Self = TypeVar("Self", bound="Estimator")
+
+_FITTED = ("_model", "_learning", "_learnt_with", "_in_chunks", "_classes", "_declared")
+
+
+@dataclass
+class Lesson:
+    """Rows to learn from, and what only Python knows of them."""
+
+    data: Any = None
+    """A `_core.Data`."""
+    in_column: bool = False
+    """Whether a lone target came as a column."""
+    classes: Any = None
+    """The labels in their own type, sorted."""
+    declared: bool = False
+    """Whether the user listed those."""
+    per: str | None = None
+    continues: bool = False
+    """Whether the rows go on with an earlier sequence."""
 
 
 def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
@@ -31,7 +51,7 @@ def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
 
 
 def forget_fit(estimator: Any) -> None:
-    for name in [name for name in vars(estimator) if name.endswith("_") or name == "_model"]:
+    for name in [name for name in vars(estimator) if name.endswith("_") or name in _FITTED]:
         delattr(estimator, name)
 
 
@@ -47,6 +67,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     _methods: ClassVar[tuple[str, ...]]
     _task: ClassVar[str]
+    _takes_sparse: ClassVar[bool] = True
+    _goes_on: ClassVar[bool] = False
+    """Whether more rows can follow a fit."""
     device: str
     n_jobs: int | None
     verbose: bool
@@ -67,6 +90,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = self._takes_sparse
         return tags
 
     def _keep_parameters(self, arguments: Mapping[str, Any]) -> None:
@@ -90,16 +114,47 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The model that a fit continues, if any."""
         return None
 
-    def _start_fit(self, X: ArrayLike, y: ArrayLike | None) -> _core.Columns:
-        """Forgets any earlier fit that is not continued, and reads the inputs."""
-        continues = self._earlier_model() is not None
-        if not continues:
-            forget_fit(self)
+    def _gather(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        *,
+        groups: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+    ) -> Lesson:
+        """Checks and converts the arguments of a fit."""
         if y is None and self._task != "none":
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        return self._columns(X, self._levels if continues else None)
+        inputs = self._columns(X, None if self._earlier_model() is None else self._levels)
+        targets, lesson = self._read_targets(y, sample_weight, classes)
+        named = _core.Columns()
+        if groups is not None:
+            add_categories(named, "groups", column_or_1d(groups))
+        data = _core.Data(inputs, targets, _read_weights(sample_weight), named)
+        return replace(lesson, data=data)
+
+    def _read_targets(
+        self, y: Any, sample_weight: Any, classes: ArrayLike | None
+    ) -> tuple[_core.Columns, Lesson]:
+        return _core.Columns(), Lesson()
+
+    def _note(self, lesson: Lesson) -> None:
+        """Remembers what it takes to give outputs in the form of the lesson's targets."""
+
+    def _overrides(self, lesson: Lesson) -> dict[str, Any]:
+        """The options that depend on the data."""
+        return {} if lesson.per is None else {"per": lesson.per}
+
+    def _options(self, lesson: Lesson | None) -> dict[str, Any]:
+        given = self.get_params(deep=False)
+        for name in ("warm_start", "verbose"):
+            given.pop(name, None)
+        task = {} if self._task == "none" else {"task": self._task}
+        overrides = {} if lesson is None else self._overrides(lesson)
+        return as_options(given) | {"method": self._method(), **task, **overrides}
 
     def _refuse_gaps(self, missing: NDArray[np.bool_], sample_weight: ArrayLike | None) -> None:
         """A row of a data frame may lack its target, as in a file; a row of an array may not."""
@@ -115,23 +170,24 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """`levels` describes a fitted model, and is None in a fit."""
         return read_inputs(self, X, levels)
 
-    def _fit(
-        self,
-        inputs: _core.Columns,
-        targets: _core.Columns,
-        sample_weight: ArrayLike | None,
-        overrides: Mapping[str, Any],
-    ) -> None:
-        given = self.get_params(deep=False)
-        given.pop("warm_start", None)
-        verbose = bool(given.pop("verbose"))
-        options = as_options(given) | {"method": self._method(), **overrides}
-        weights = _read_weights(sample_weight)
-        groups = getattr(self, "_groups", _core.Columns())
-        self._adopt(
-            _core.fit(inputs, targets, weights, groups, options, verbose, self._earlier_model())
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: ArrayLike | None = None) -> None:
+        earlier = self._earlier_model()
+        if earlier is None:
+            forget_fit(self)
+        lesson = self._gather(X, y, sample_weight, groups=groups)
+        options = self._options(lesson)
+        model, learning = _core.fit(
+            lesson.data, options, bool(self.verbose), earlier, self._goes_on
         )
+        self._note(lesson)
+        self._adopt(model)
+        if learning is not None:
+            self._keep(learning, in_chunks=False)
         warn_of(self.report_["warnings"], stacklevel=3)
+
+    def _keep(self, learning: _core.Learning, in_chunks: bool) -> None:
+        self._learning, self._in_chunks = learning, in_chunks
+        self._learnt_with = self.get_params(deep=False)
 
     def _adopt(self, model: _core.Model) -> None:
         info = model.info()

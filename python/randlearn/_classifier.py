@@ -10,8 +10,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from . import _core
-from ._base import Estimator, target_names
-from ._inputs import is_missing, label_text
+from ._base import Estimator, Lesson, target_names
+from ._inputs import is_missing
+from ._options import label_text
 
 Self = TypeVar("Self", bound="Classifier")
 
@@ -58,25 +59,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def fit(self: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on an array or a data frame. `y` has a label for each row."""
-        inputs = self._start_fit(X, y)
-        labels, where = _distinct(column_or_1d(y, warn=True))
-        gaps = _find_gaps(labels)
-        self._refuse_gaps(gaps[where], sample_weight)
-        present = labels[~gaps]
-        if gaps.any() and labels.dtype.kind == "O" and not all(isinstance(x, str) for x in present):
-            present = np.array(present.tolist())
-        # Distinct labels alone would look like a regression target.
-        check_classification_targets(present if isinstance(where, slice) else present.repeat(2))
-        codes = np.full(len(labels), -1, dtype=np.int32)
-        classes, codes[~gaps] = np.unique(present, return_inverse=True)
-        levels = [label_text(label) for label in classes]
-        label_type = _LABEL_TYPES.get(classes.dtype.kind, _core.LabelType.text)
-        targets = _core.Columns()
-        targets.add_categories("".join(target_names(y)), codes[where], levels, label_type)
-        overrides = {"task": self._task, **self._class_weight_option(levels)}
-        self._fit(inputs, targets, sample_weight, overrides)
-        # The labels keep their own type. A class without any weight is not in the model.
-        self.classes_: NDArray[Any] = classes[np.isin(levels, self._model.info()["labels"])]
+        self._fit(X, y, sample_weight)
         return self
 
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
@@ -93,20 +76,71 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         scores = self._outputs(X)
         return self._model.probabilities(scores)
 
+    def _read_targets(
+        self, y: Any, sample_weight: Any, classes: ArrayLike | None
+    ) -> tuple[_core.Columns, Lesson]:
+        labels, where = _distinct(column_or_1d(y, warn=True))
+        gaps = _find_gaps(labels)
+        self._refuse_gaps(gaps[where], sample_weight)
+        present = labels[~gaps]
+        if gaps.any() and labels.dtype.kind == "O" and not all(isinstance(x, str) for x in present):
+            present = np.array(present.tolist())
+        # Distinct labels alone would look like a regression target.
+        check_classification_targets(present if isinstance(where, slice) else present.repeat(2))
+        codes = np.full(len(labels), -1, dtype=np.int32)
+        found, codes[~gaps] = np.unique(present, return_inverse=True)
+        listed = self._listed(found, classes)
+        if listed is not None:
+            codes[~gaps] = np.searchsorted(listed, found)[codes[~gaps]]
+            found = listed
+        levels = [label_text(label) for label in found]
+        label_type = _LABEL_TYPES.get(found.dtype.kind, _core.LabelType.text)
+        targets = _core.Columns()
+        targets.add_categories("".join(target_names(y)), codes[where], levels, label_type)
+        return targets, Lesson(classes=found, declared=listed is not None)
+
+    def _listed(self, found: NDArray[Any], classes: ArrayLike | None) -> NDArray[Any] | None:
+        """The classes that the user has listed, now or with an earlier chunk."""
+        earlier = self._classes if getattr(self, "_declared", False) else None
+        listed = earlier if classes is None else np.unique(classes)
+        if listed is None:
+            return None
+        if earlier is not None and not np.array_equal(listed, earlier):
+            raise ValueError(f"`classes` is {listed}, but it was {earlier} with an earlier chunk")
+        if strays := set(found.tolist()) - set(listed.tolist()):
+            raise ValueError(f"y has the label {strays.pop()!r}, which is not in `classes`")
+        return listed
+
+    def _note(self, lesson: Lesson) -> None:
+        earlier = getattr(self, "_classes", None)
+        self._classes: Any = (
+            lesson.classes if earlier is None else np.union1d(earlier, lesson.classes)
+        )
+        self._declared = lesson.declared
+        self.classes_: NDArray[Any] = self._classes
+
     def _decide(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         return self.classes_[self._model.classify(outputs)]
 
-    def _class_weight_option(self, levels: list[str]) -> dict[str, Any]:
+    def _overrides(self, lesson: Lesson) -> dict[str, Any]:
+        overrides = super()._overrides(lesson)
         if not isinstance(self.class_weight, Mapping):
-            return {}
+            return overrides
         weights = {label_text(label): float(weight) for label, weight in self.class_weight.items()}
+        levels = [label_text(label) for label in lesson.classes]
         # A fold may lack a class, so a spare name is a mistake only if a class goes without.
         if weights.keys() >= set(levels):
-            weights = {level: weights[level] for level in levels}
-        return {"class_weight": weights}
+            overrides["class_weight"] = {level: weights[level] for level in levels}
+        return overrides
 
     def _adopt(self, model: _core.Model) -> None:
         super()._adopt(model)
         info = model.info()
-        self.classes_ = _classes_from(info["labels"], info["label_type"])
+        if not hasattr(self, "_classes"):
+            self._classes = _classes_from(info["labels"], info["label_type"])
+            self.classes_ = self._classes
+        else:
+            # The labels keep their own type. A class without any weight is not in the model.
+            texts = [label_text(label) for label in self._classes]
+            self.classes_ = self._classes[_core.match_labels(info["labels"], texts)]
         self.loo_accuracy_: float | None = self.report_["loo_accuracy"]

@@ -5,7 +5,8 @@ from dataclasses import KW_ONLY, dataclass
 from numpy.typing import ArrayLike
 
 from ._docstrings import with_parameters
-from ._parameters import Auto, Classes, Common, Feedback, OwnWeights, Steps, TanhUnits
+from ._incremental import Incremental, IncrementalClasses
+from ._parameters import Auto, Classes, Common, Feedback, OwnWeights, Steps, Summed, TanhUnits
 from ._sequences import SequenceClassifier, SequenceRegressor
 
 
@@ -25,7 +26,7 @@ class _Static(_Echo):
 
 @with_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
-class ESNRegressor(OwnWeights, Feedback, _Echo, SequenceRegressor):
+class ESNRegressor(Incremental, Summed, OwnWeights, Feedback, _Echo, SequenceRegressor):
     """An echo state network, which tunes itself on held-out steps or sequences."""
 
     _methods = ("esn",)
@@ -34,7 +35,7 @@ class ESNRegressor(OwnWeights, Feedback, _Echo, SequenceRegressor):
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class ESNClassifier(Classes, OwnWeights, _Echo, SequenceClassifier):
+class ESNClassifier(IncrementalClasses, Summed, Classes, OwnWeights, _Echo, SequenceClassifier):
     """An echo state network that labels each sequence, or each step."""
 
     _methods = ("esn",)

@@ -4,13 +4,14 @@ from numpy.typing import ArrayLike
 
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._incremental import Incremental, IncrementalClasses
 from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 
 @with_parameters
-class ELMRegressor(Importances, Intervals, Regressor):
+class ELMRegressor(Incremental, Importances, Intervals, Regressor):
     """A random hidden layer with a ridge readout, for one target or many."""
 
     _methods = ("elm",)
@@ -36,6 +37,9 @@ class ELMRegressor(Importances, Intervals, Regressor):
         sketch_basis: str = "auto",
         oversampling: int = 10,
         power_iterations: int = 0,
+        sample_rows: str | int = "auto",
+        solver: str = "auto",
+        forgetting: float = 1.0,
         cache_mb: str | int = "auto",
         verbose: bool = False,
     ) -> None:
@@ -43,7 +47,7 @@ class ELMRegressor(Importances, Intervals, Regressor):
 
 
 @with_parameters
-class ELMClassifier(Importances, Classifier):
+class ELMClassifier(IncrementalClasses, Importances, Classifier):
     """A random hidden layer with a ridge readout for each class."""
 
     _methods = ("elm",)
@@ -70,6 +74,9 @@ class ELMClassifier(Importances, Classifier):
         sketch_basis: str = "auto",
         oversampling: int = 10,
         power_iterations: int = 0,
+        sample_rows: str | int = "auto",
+        solver: str = "auto",
+        forgetting: float = 1.0,
         cache_mb: str | int = "auto",
         verbose: bool = False,
     ) -> None:

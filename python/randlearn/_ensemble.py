@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
+from ._incremental import Incremental, IncrementalClasses
 from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
@@ -29,7 +30,7 @@ class _Ensemble(Importances):
 
 
 @with_parameters
-class EnsembleELMRegressor(_Ensemble, Intervals, Regressor):
+class EnsembleELMRegressor(Incremental, _Ensemble, Intervals, Regressor):
     """ELMs of several seeds, sizes and kinds, weighed by their leave-one-out predictions."""
 
     def __init__(
@@ -52,6 +53,8 @@ class EnsembleELMRegressor(_Ensemble, Intervals, Regressor):
         sketch_basis: str = "auto",
         oversampling: int = 10,
         power_iterations: int = 0,
+        sample_rows: str | int = "auto",
+        forgetting: float = 1.0,
         cache_mb: str | int = "auto",
         verbose: bool = False,
     ) -> None:
@@ -59,7 +62,7 @@ class EnsembleELMRegressor(_Ensemble, Intervals, Regressor):
 
 
 @with_parameters
-class EnsembleELMClassifier(_Ensemble, Classifier):
+class EnsembleELMClassifier(IncrementalClasses, _Ensemble, Classifier):
     """ELMs of several seeds, sizes and kinds, weighed by their leave-one-out class scores."""
 
     def __init__(
@@ -83,6 +86,8 @@ class EnsembleELMClassifier(_Ensemble, Classifier):
         sketch_basis: str = "auto",
         oversampling: int = 10,
         power_iterations: int = 0,
+        sample_rows: str | int = "auto",
+        forgetting: float = 1.0,
         cache_mb: str | int = "auto",
         verbose: bool = False,
     ) -> None:

@@ -45,7 +45,7 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> "RandomFeatures":
         """Fit the encoder to an array or a data frame, and draw the neurons. `y` is ignored."""
-        self._fit(self._start_fit(X, y), _core.Columns(), None, {})
+        self._fit(X, None, None)
         return self
 
     def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:

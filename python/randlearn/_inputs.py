@@ -6,11 +6,12 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._options import warn_of
+from ._options import label_text, warn_of
 
 Levels = list[str] | None
 """The categories of a model's input, or None if it is a number. A date has an empty list."""
@@ -22,18 +23,21 @@ def is_missing(value: object) -> bool:
     return isinstance(value, float | np.floating) and bool(np.isnan(value))
 
 
-def label_text(value: object) -> str:
-    """A category as a CSV file would spell it."""
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return value.decode() if isinstance(value, bytes) else str(value)
-
-
 def add_numbers(columns: _core.Columns, array: NDArray[Any], names: Sequence[str] = ()) -> None:
     """Adds a 1-D or 2-D array of float32 or float64."""
     if not array.flags.aligned or any(stride % array.itemsize for stride in array.strides):
         array = array.copy()
     columns.add_numbers(array[:, None] if array.ndim == 1 else array, names)
+
+
+def sparse_parts(X: Any) -> tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int64], int]:
+    """The values, their columns, the rows' starts and the width of a matrix in CSR form."""
+    return (
+        np.require(X.data, requirements=["C", "A"]),
+        np.require(X.indices, np.int32, ["C", "A"]),
+        np.require(X.indptr, np.int64, ["C", "A"]),
+        X.shape[1],
+    )
 
 
 def _coded(values: NDArray[Any]) -> tuple[NDArray[np.int32], list[str]]:
@@ -143,6 +147,7 @@ def _is_plainly_valid(estimator: Any, X: Any) -> bool:
 def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Columns:
     """Checks X as scikit-learn does. `levels` describes a fitted model, and is None in a fit."""
     fitting = levels is None
+    reset = fitting and not hasattr(estimator, "n_features_in_")  # or else it is a later chunk
     columns = _core.Columns()
     wants_categories = levels is not None and levels.count(None) < len(levels)
     if not (fitting or wants_categories) and _is_plainly_valid(estimator, X):
@@ -151,17 +156,26 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
 
     parts = _split_mixed(X, wants_categories)
     if parts is None:
-        floats = [np.float64, np.float32]
-        array = validate_data(estimator, X, reset=fitting, dtype=floats, ensure_all_finite=False)
+        array = validate_data(
+            estimator,
+            X,
+            reset=reset,
+            accept_sparse="csr" if getattr(estimator, "_takes_sparse", False) else False,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+        )
+        if scipy.sparse.issparse(array):
+            columns.add_sparse(*sparse_parts(array))
+            return columns
         add_numbers(columns, array, list(getattr(estimator, "feature_names_in_", ())))
     else:
-        validate_data(estimator, X, reset=fitting, skip_check_array=True)
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
         names = getattr(estimator, "feature_names_in_", [""] * len(parts))
         for position, (name, (values, declared)) in enumerate(zip(names, parts, strict=True)):
             known = [] if fitting and declared else None if levels is None else levels[position]
             _add_column(columns, position, name, values, known, fitting)
         warn_of(columns.warnings(), stacklevel=5)
-    if fitting and hasattr(estimator, "feature_names_in_"):
+    if fitting and hasattr(estimator, "feature_names_in_") and hasattr(X, "columns"):
         # Whole numbers may be row numbers or dates; floats are taken as they are.
         for position, dtype in enumerate(nw.from_native(X, eager_only=True).schema.dtypes()):
             if dtype.is_integer():

@@ -21,9 +21,13 @@ def load(path: str | os.PathLike[str]) -> Any:
         return RandomProjection._from_projection(_core.Projection.load(name))
     model = _core.Model.load(name)
     info = model.info()
-    return next(
+    estimator = next(
         cls._from_model(model)
         for cls in (getattr(randlearn, public) for public in randlearn.__all__)
         if isinstance(cls, type) and issubclass(cls, Estimator)
         if info["options"]["method"] in cls._methods and info["task"] == cls._task
     )
+    learning = _core.Learning.load(name) if estimator._goes_on else None
+    if learning is not None:
+        estimator._keep(learning, in_chunks=True)
+    return estimator

@@ -15,6 +15,13 @@ class FitWarning(UserWarning):
     """A fit finished, but with something that its user should know."""
 
 
+def label_text(value: object) -> str:
+    """A category as a CSV file would spell it."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return value.decode() if isinstance(value, bytes) else str(value)
+
+
 def _option_value(name: str, value: Any) -> Any:
     """The value in one of the forms that the library takes, which then checks it."""
     if name == "random_state" and (value is None or isinstance(value, np.random.RandomState)):
@@ -29,6 +36,8 @@ def _option_value(name: str, value: Any) -> Any:
         return str(value)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if name == "class_weight" and isinstance(value, Mapping):
+        return {label_text(label): float(weight) for label, weight in value.items()}
     if hasattr(value, "toarray"):
         value = value.toarray()
     if name.endswith(("weights", "biases")):

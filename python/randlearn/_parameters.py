@@ -58,3 +58,9 @@ class Feedback:
 @dataclass(eq=False, repr=False, kw_only=True)
 class Classes:
     class_weight: ClassWeight = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Summed:
+    sample_rows: str | int = "auto"
+    forgetting: float = 1.0

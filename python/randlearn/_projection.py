@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from . import _core
 from ._base import forget_fit, restore_inputs
 from ._docstrings import with_parameters
+from ._inputs import sparse_parts
 from ._options import Seed, as_options, warn_of
 
 Floats = NDArray[np.floating[Any]]
@@ -23,12 +24,7 @@ _ACCEPTED = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_
 def _rows_of(X: Any) -> _core.Rows:
     if not scipy.sparse.issparse(X):
         return _core.Rows.dense(np.require(X, requirements=["C", "A"]))
-    return _core.Rows.sparse(
-        np.require(X.data, requirements=["C", "A"]),
-        np.require(X.indices, np.int32, ["C", "A"]),
-        np.require(X.indptr, np.int64, ["C", "A"]),
-        X.shape[1],
-    )
+    return _core.Rows.sparse(*sparse_parts(X))
 
 
 @with_parameters

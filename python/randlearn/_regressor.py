@@ -8,7 +8,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import check_array
 
 from . import _core
-from ._base import Estimator, target_names
+from ._base import Estimator, Lesson, target_names
 from ._inputs import add_numbers
 
 Self = TypeVar("Self", bound="Regressor")
@@ -19,19 +19,24 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def fit(self: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on an array or a data frame. `y` has a column for each target."""
-        inputs = self._start_fit(X, y)
-        values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
-        self._refuse_gaps(np.isnan(values).reshape(len(values), -1).any(axis=1), sample_weight)
-        targets = _core.Columns()
-        add_numbers(targets, values, target_names(y))
-        self._fit(inputs, targets, sample_weight, {"task": self._task})
-        if values.shape[1:] == (1,):
-            self.coef_, self.intercept_ = self.coef_[None], np.array([self.intercept_])
+        self._fit(X, y, sample_weight)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         """The targets of each row, in the shape that `fit` was given."""
         return self._decide(self._outputs(X))
+
+    def _read_targets(
+        self, y: Any, sample_weight: Any, classes: ArrayLike | None
+    ) -> tuple[_core.Columns, Lesson]:
+        values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
+        self._refuse_gaps(np.isnan(values).reshape(len(values), -1).any(axis=1), sample_weight)
+        targets = _core.Columns()
+        add_numbers(targets, values, target_names(y))
+        return targets, Lesson(in_column=values.shape[1:] == (1,))
+
+    def _note(self, lesson: Lesson) -> None:
+        self._in_column = lesson.in_column
 
     def _decide(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
         return outputs[:, 0] if self.coef_.ndim == 1 else outputs
@@ -43,5 +48,5 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
     def _adopt(self, model: _core.Model) -> None:
         super()._adopt(model)
-        if len(self.coef_) == 1:
+        if len(self.coef_) == 1 and not getattr(self, "_in_column", False):
             self.coef_, self.intercept_ = self.coef_[0], float(self.intercept_[0])

@@ -13,6 +13,7 @@ from ._options import as_options
 
 
 class Reservoir(Estimator):
+    _takes_sparse = False
     _attributes = """\
 Attributes
 ----------

@@ -1,6 +1,6 @@
 """The estimators' methods for sequences."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
+from ._base import Lesson
 from ._batch import Batch
 from ._classifier import Classifier
 from ._inputs import Levels, add_numbers, read_inputs
@@ -42,14 +43,7 @@ class Sequences(Reservoir):
         `y` has a target for each step, in the same form as `X`, or one for each sequence of a list.
         With `feedback`, `X` may be None.
         """
-        batch = Batch.of(X, like=y)
-        self._per = self.per
-        if self.per != "sequence" and batch.has_steps(y):
-            self._per, y = "step", batch.join(y)
-        elif self.per == "auto" and batch.many and y is not None and len(y) == len(batch.lengths):
-            self._per = "sequence"
-        weights = batch.step_weights(sample_weight) if self._per == "step" else sample_weight
-        super().fit(batch, y, weights)
+        self._fit(X, y, sample_weight)
         return self
 
     def features(
@@ -143,14 +137,24 @@ class Sequences(Reservoir):
             columns.set_lengths(batch.lengths)
         return columns
 
-    def _fit(
+    def _gather(
         self,
-        inputs: _core.Columns,
-        targets: _core.Columns,
-        sample_weight: ArrayLike | None,
-        overrides: Mapping[str, Any],
-    ) -> None:
-        super()._fit(inputs, targets, sample_weight, {**overrides, "per": self._per})
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        *,
+        groups: ArrayLike | None = None,
+        classes: ArrayLike | None = None,
+    ) -> Lesson:
+        batch = Batch.of(X, like=y)
+        per = self.per
+        if self.per != "sequence" and batch.has_steps(y):
+            per, y = "step", batch.join(y)
+        elif self.per == "auto" and batch.many and y is not None and len(y) == len(batch.lengths):
+            per = "sequence"
+        weights = batch.step_weights(sample_weight) if per == "step" else sample_weight
+        lesson = super()._gather(batch, y, weights, classes=classes)
+        return replace(lesson, per=per, continues=not batch.many)
 
     def _adopt(self, model: _core.Model) -> None:
         super()._adopt(model)

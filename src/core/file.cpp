@@ -27,15 +27,6 @@ constexpr mode_t kNewFileMode = 0666;
       fmt::format("{}: cannot {}: {}", name, action, std::generic_category().message(code)), code);
 }
 
-// Returns whether every byte came.
-bool read_in_parts(int descriptor, char* bytes, Index size, int threads) {
-  std::atomic<bool> whole = true;
-  ThreadPool(threads).run_ranges(size, 1 << 23, [&](Index first, Index count, int /*worker*/) {
-    if (pread(descriptor, bytes + first, count, first) != count) whole = false;
-  });
-  return whole;
-}
-
 std::string draft_name(const std::filesystem::path& folder) {
   return folder / fmt::format(".randlearn-{}-{:08x}.tmp", getpid(), std::random_device()());
 }
@@ -60,28 +51,59 @@ void Bytes::resize(std::size_t size) {
   size_ = size;
 }
 
-Bytes read_file(const std::string& path, int threads) {
-  const auto close_file = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close_file)> opened(
-      path == "-" ? nullptr : std::fopen(path.c_str(), "rbe"), close_file);
-  std::FILE* file = path == "-" ? stdin : opened.get();
-  if (file == nullptr) fail_on_file(path, "read");
+InputFile::InputFile(const std::string& path)
+    : name_(input_name(path)),
+      descriptor_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) fail_on_file(name_, "read");
+}
 
+InputFile::~InputFile() { close(descriptor_); }
+
+std::optional<std::size_t> InputFile::size() const {
   struct stat status {};
-  const bool sized = fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode);
+  if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+std::size_t InputFile::read(char* bytes, std::size_t count) {
+  std::size_t done = 0;
+  while (done < count) {
+    const ssize_t more = ::read(descriptor_, bytes + done, count - done);
+    if (more == 0) break;
+    if (more < 0 && errno != EINTR) fail_on_file(name_, "read");
+    done += std::max<ssize_t>(more, 0);
+  }
+  return done;
+}
+
+std::size_t InputFile::read_in_parts(char* bytes, std::size_t count, int threads) const {
+  const auto size = static_cast<Index>(count);
+  std::atomic<bool> whole = lseek(descriptor_, 0, SEEK_CUR) == 0;
+  ThreadPool(threads).run_ranges(whole ? size : 0, 1 << 23,
+                                 [&](Index first, Index length, int /*worker*/) {
+                                   if (pread(descriptor_, bytes + first, length, first) != length)
+                                     whole = false;
+                                 });
+  return whole && lseek(descriptor_, size, SEEK_SET) == size ? count : 0;
+}
+
+std::optional<std::size_t> size_of_file(const std::string& path) {
+  std::error_code error;
+  const std::size_t size = std::filesystem::file_size(path, error);
+  return path == "-" || error ? std::nullopt : std::optional(size);
+}
+
+Bytes read_file(const std::string& path, int threads) {
+  InputFile file(path);
+  const std::optional<std::size_t> known = file.size();
   Bytes bytes;
   std::size_t size = 0;
-  for (std::size_t more = sized ? status.st_size + 1 : 1 << 16; size == bytes.size(); more = size) {
+  for (std::size_t more = known ? *known + 1 : 1 << 16; size == bytes.size(); more = size) {
     require_memory(static_cast<double>(more), input_name(path) + ": reading it", "use part of it");
     bytes.resize(size + more);
-    if (size == 0 && sized && opened &&
-        read_in_parts(fileno(file), bytes.data(), status.st_size, threads)) {
-      size = status.st_size;
-      std::fseek(file, status.st_size, SEEK_SET);
-    }
-    size += std::fread(bytes.data() + size, 1, bytes.size() - size, file);
+    if (size == 0 && known) size = file.read_in_parts(bytes.data(), *known, threads);
+    size += file.read(bytes.data() + size, bytes.size() - size);
   }
-  if (std::ferror(file) != 0) fail_on_file(input_name(path), "read");
   bytes.resize(size);
   return bytes;
 }

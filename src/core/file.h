@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,31 @@ class Bytes {
   std::unique_ptr<char, void (*)(void*)> data_{nullptr, std::free};
   std::size_t size_ = 0;
 };
+
+/// A file that is read from its start; "-" is standard input.
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  /// Nothing for a pipe or a device.
+  [[nodiscard]] std::optional<std::size_t> size() const;
+
+  /// Returns how many bytes came, which is fewer only at the end.
+  std::size_t read(char* bytes, std::size_t count);
+
+  /// As a first `read`, on several threads. Returns 0, having taken nothing, unless all came.
+  std::size_t read_in_parts(char* bytes, std::size_t count, int threads) const;
+
+ private:
+  std::string name_;
+  int descriptor_;
+};
+
+/// Nothing unless it is a regular file, which can be read again.
+std::optional<std::size_t> size_of_file(const std::string& path);
 
 /// The whole file; "-" is standard input.
 Bytes read_file(const std::string& path, int threads = 1);

@@ -30,6 +30,11 @@ const Methods& model_methods() {
   return methods;
 }
 
+const Methods& summed_methods() {
+  static const Methods methods = {"elm", "ensemble", "esn"};
+  return methods;
+}
+
 const Methods& projection_methods() {
   static const Methods methods = sketches() + Methods{"svd"};
   return methods;
@@ -42,6 +47,7 @@ using Also = OptionSpec::Also;
 std::vector<OptionSpec> table_options() {
   const Methods layered = learning_methods() + Methods{"features"};
   const Methods compressive = {"elm", "ensemble"};
+  const Methods& summed = summed_methods();
   const Methods pruned = {"op-elm", "trop-elm"};
   const Methods growing = {"em-elm", "eem-elm"};
   const Methods drawn_once = Methods{"elm"} + pruned + Methods{"elm-svm", "features"};
@@ -177,8 +183,30 @@ std::vector<OptionSpec> table_options() {
        .words = {"auto", "all"},
        .range = whole(0),
        .only_for = {"elm"},
-       .help = "How many rows leave-one-out scores exactly; 0 skips it. auto is all, but takes "
-               "short cuts in a large fit with a fixed penalty."},
+       .help = "How many rows leave-one-out scores exactly; 0 skips it. auto is all, up to those "
+               "of the sample, and takes short cuts in a large fit with a fixed penalty."},
+      {.name = "sample_rows",
+       .flag = "--sample-rows",
+       .default_value = "auto",
+       .words = {"auto"},
+       .range = whole(20, 1e15),
+       .only_for = summed,
+       .help = "With more rows than this, a sample of so many sets up the model and tunes it, and "
+               "all rows are then summed. auto is about 30,000, and more for a wide layer or a "
+               "reservoir."},
+      {.name = "solver",
+       .flag = "--solver",
+       .default_value = "auto",
+       .words = {"auto", "exact", "cg"},
+       .only_for = {"elm"},
+       .help = "For more rows than the sample's: exact sums the Gram matrix, and cg runs conjugate "
+               "gradients over the rows instead. auto takes cg where it is far faster."},
+      {.name = "forgetting",
+       .flag = "--forgetting",
+       .default_value = 1.0,
+       .range = real(1e-3, 1),
+       .only_for = summed,
+       .help = "The factor by which a row's weight fades with each later row."},
       {.name = "class_weight",
        .flag = "--class-weight",
        .default_value = {},

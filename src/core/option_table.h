@@ -22,6 +22,9 @@ const Methods& reservoir_methods();
 /// The first two together, and "auto".
 const Methods& model_methods();
 
+/// Those that can learn from more rows than memory holds.
+const Methods& summed_methods();
+
 const Methods& projection_methods();
 
 inline bool is_among(std::string_view method, const Methods& methods) {
@@ -68,6 +71,9 @@ std::vector<OptionSpec> reservoir_options();
 
 /// Refuses an option that was changed although the `method` does not read it.
 void refuse_idle_options(const Options& options);
+
+/// `options`, with those of `machine` that a saved model does not keep.
+Options with_machine(Options options, const Options& machine);
 
 /// Those that a saved model keeps, with their defaults filled in.
 Options saved_options(const Options& options);

@@ -199,6 +199,13 @@ void refuse_idle_options(const Options& options) {
   }
 }
 
+Options with_machine(Options options, const Options& machine) {
+  for (const OptionSpec& spec : option_table()) {
+    if (!spec.saved && machine.is_set(spec.name)) options.set(spec.name, machine[spec.name]);
+  }
+  return options;
+}
+
 Options saved_options(const Options& options) {
   Options saved;
   for (const OptionSpec& spec : option_table()) {

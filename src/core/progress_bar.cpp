@@ -1,11 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <memory>
 #include <string>
 
+#include "core/clock.h"
 #include "randlearn/progress.h"
 
 namespace randlearn {
@@ -22,20 +23,39 @@ class Bar {
 
   void update(std::string_view stage, double done) {
     const Clock::time_point now = Clock::now();
+    if (stage != stage_ || done < last_done_) {
+      stage_ = stage;
+      stage_start_ = now;
+      first_done_ = done;
+    }
+    last_done_ = done;
     if (now < next_) return;
     next_ = now + std::chrono::milliseconds(100);
     drawn_ = true;
-    constexpr int kWidth = 24;
+    constexpr int kWidth = 20;
     const double share = std::clamp(done, 0.0, 1.0);
-    const std::string line =
-        fmt::format("\r{:<26} [{:<{}}] {:3.0f}% {:6.1f} s\033[K", stage,
-                    std::string(static_cast<std::size_t>(share * kWidth), '#'), kWidth, 100 * share,
-                    std::chrono::duration<double>(now - start_).count());
+    const std::string line = fmt::format("\r{:<26} [{:<{}}] {:3.0f}% {:6.1f} s{}\033[K", stage,
+                                         std::string(static_cast<std::size_t>(share * kWidth), '#'),
+                                         kWidth, 100 * share, seconds_since(start_), time_left());
     std::fputs(line.c_str(), stderr);
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
+  // Of the stage, at its pace so far.
+  [[nodiscard]] std::string time_left() const {
+    const double spent = seconds_since(stage_start_);
+    if (spent < 0.5 || last_done_ <= first_done_) return {};
+    const long left =
+        std::lround(std::min(1e8, spent * (1 - last_done_) / (last_done_ - first_done_)));
+    if (left < 100) return fmt::format(", {} s left", left);
+    return left < 6000 ? fmt::format(", {} min left", (left + 30) / 60)
+                       : fmt::format(", {:.1f} h left", static_cast<double>(left) / 3600);
+  }
+
+  std::string stage_;
+  Clock::time_point stage_start_;
+  double first_done_ = 0;
+  double last_done_ = 0;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_ = start_ + std::chrono::milliseconds(500);
   bool drawn_ = false;

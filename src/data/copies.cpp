@@ -4,6 +4,8 @@
 #include <bit>
 #include <set>
 
+#include "data/sparse.h"
+
 namespace randlearn {
 namespace {
 
@@ -24,6 +26,9 @@ std::uint64_t cell_bits(const Column& column, Index row) {
 }  // namespace
 
 std::optional<RowSet> merge_copies(const Table& inputs, const Table& targets, const RowSet& rows) {
+  // Cell by cell, the search would cost what a dense table does.
+  if (inputs.rows() * inputs.cols() > 10'000'000 && SparseLayout::of(inputs.columns()))
+    return std::nullopt;
   std::vector<Column> columns = inputs.columns();
   if (std::none_of(columns.begin(), columns.end(),
                    [&](const Column& column) { return has_many_values(column, rows); })) {

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <numeric>
 #include <unordered_map>
+#include <utility>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -190,6 +191,52 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
       sources_.push_back({&code, position, column, {}});
     }
   }
+  Index offset = 0;
+  for (Source& source : sources_)
+    source.offset = std::exchange(offset, offset + source.code->width());
+  if (!sources_.empty() && SparseLayout::of({&sources_[0].column, 1})) find_sparse_layout();
+}
+
+void EncodedTable::find_sparse_layout() {
+  std::vector<Column> columns;
+  columns.reserve(sources_.size());
+  for (const Source& source : sources_) columns.push_back(source.column);
+  sparse_ = SparseLayout::of(columns);
+  if (!sparse_) return;
+  base_.resize(width_);
+  for (const Source& source : sources_)
+    encode_cell(*source.code, scaling_, 0, &base_[source.offset]);
+  base_square_ = dot(base_.data(), base_.data(), width_);
+}
+
+template <class Visit>
+void EncodedTable::for_changes(Index row, const Visit& visit) const {
+  std::vector<double> cell;
+  sparse_->for_entries(row, [&](std::int32_t place, double value) {
+    const Source& source = sources_[place];
+    if (std::isinf(value)) refuse_infinite(table_, row, source.position);
+    cell.resize(source.code->width());
+    encode_cell(*source.code, scaling_, value, cell.data());
+    for (Index k = 0; k < std::ssize(cell); ++k) visit(source.offset + k, cell[k]);
+  });
+}
+
+template <class T>
+void EncodedTable::read(const RowSet& rows, Index first, Index count, SparseBlock<T>& out) const {
+  out.starts = {0};
+  out.inputs.clear();
+  out.changes.clear();
+  out.squared_lengths.clear();
+  for (Index i = 0; i < count; ++i) {
+    double square = base_square_;
+    for_changes(rows[first + i], [&](Index input, double value) {
+      out.inputs.push_back(static_cast<std::int32_t>(input));
+      out.changes.push_back(static_cast<T>(value - base_[input]));
+      square += (value - base_[input]) * (value + base_[input]);
+    });
+    out.starts.push_back(std::ssize(out.inputs));
+    out.squared_lengths.push_back(static_cast<T>(square));
+  }
 }
 
 std::vector<Index> EncodedTable::positions() const {
@@ -226,7 +273,14 @@ std::vector<std::string> EncodedTable::warnings() const {
 
 template <class T>
 void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
-  Index offset = 0;
+  if (sparse_) {
+    convert(View<const double>{base_.data(), out.rows, width_, 0}, out);
+    for (Index i = 0; i < out.rows; ++i) {
+      for_changes(rows[first + i],
+                  [&](Index input, double value) { out(i, input) = static_cast<T>(value); });
+    }
+    return;
+  }
   for (const Source& source : sources_) {
     const ColumnCode& code = *source.code;
     for (Index i = 0; i < out.rows; ++i) {
@@ -238,9 +292,8 @@ void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
       } else if (source.column.code(row) >= 0) {
         value = source.levels[source.column.code(row)];
       }
-      encode_cell(code, scaling_, value, out.row(i) + offset);
+      encode_cell(code, scaling_, value, out.row(i) + source.offset);
     }
-    offset += code.width();
   }
 }
 
@@ -248,5 +301,7 @@ template void Encoder::encode(std::span<const double>, float*) const;
 template void Encoder::encode(std::span<const double>, double*) const;
 template void EncodedTable::read(const RowSet&, Index, View<float>) const;
 template void EncodedTable::read(const RowSet&, Index, View<double>) const;
+template void EncodedTable::read(const RowSet&, Index, Index, SparseBlock<float>&) const;
+template void EncodedTable::read(const RowSet&, Index, Index, SparseBlock<double>&) const;
 
 }  // namespace randlearn

@@ -6,8 +6,10 @@
 #include <vector>
 
 #include "core/array.h"
+#include "core/sparse_block.h"
 #include "core/thread_pool.h"
 #include "data/row_set.h"
+#include "data/sparse.h"
 
 namespace randlearn {
 
@@ -91,18 +93,43 @@ class EncodedTable {
   template <class T>
   void read(const RowSet& rows, Index first, View<T> out) const;
 
+  /// Whether the columns are sparse. Only then do the next two apply.
+  [[nodiscard]] bool is_sparse() const { return sparse_.has_value(); }
+
+  /// A row of zeros, encoded.
+  [[nodiscard]] const std::vector<double>& base() const { return base_; }
+
+  /// As `read`, for `count` rows, in time that follows their entries.
+  template <class T>
+  void read(const RowSet& rows, Index first, Index count, SparseBlock<T>& out) const;
+
+  /// How many rows to encode at a time, if `usual` many could be too large.
+  [[nodiscard]] Index rows_at_once(Index usual) const {
+    return std::clamp<Index>((Index{1} << 20) / (width_ + 1), 1, usual);
+  }
+
  private:
   struct Source {
     const ColumnCode* code;
     Index position;
     Column column;
     std::vector<std::int32_t> levels;  // from the column's codes to the encoder's
+    Index offset = 0;                  // among the encoded inputs
   };
+
+  void find_sparse_layout();
+
+  /// Calls `visit(input, value)` wherever a sparse row may differ from the base.
+  template <class Visit>
+  void for_changes(Index row, const Visit& visit) const;
 
   const Table& table_;
   Scaling scaling_;
   Index width_;
   std::vector<Source> sources_;
+  std::optional<SparseLayout> sparse_;
+  std::vector<double> base_;
+  double base_square_ = 0;
 };
 
 }  // namespace randlearn

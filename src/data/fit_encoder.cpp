@@ -141,16 +141,47 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
   return {};
 }
 
+// A column's entries and one zero, with the weight of all the others, have the column's statistics.
+void code_sparse(Encoder& encoder, std::vector<Moments>& moments, const Table& table,
+                 const SparseLayout& layout, const RowSet& rows, const EncoderRules& rules) {
+  std::vector<std::vector<double>> values(table.cols());
+  std::vector<std::vector<double>> weights(table.cols());
+  for (Index i = 0; i < rows.count; ++i) {
+    layout.for_entries(rows[i], [&](std::int32_t col, double value) {
+      if (std::isinf(value)) refuse_infinite(table, rows[i], col);
+      values[col].push_back(value);
+      weights[col].push_back(rows.weight(i));
+    });
+  }
+  const double total = rows.total_weight();
+  ThreadPool serial(1);
+  for (Index col = 0; col < table.cols(); ++col) {
+    if (std::ssize(values[col]) < rows.count) {
+      const double rest = total - std::accumulate(weights[col].begin(), weights[col].end(), 0.0);
+      values[col].push_back(0);
+      weights[col].push_back(std::max(rest, 1e-16 * total));
+    }
+    const RowSet entries{std::ssize(values[col]), {}, std::move(weights[col])};
+    const Table alone({Column::numbers(table[col].name(), std::move(values[col]))}, table.source());
+    moments[col] = column_moments(serial, alone, entries)[0];
+    code_column(encoder.columns[col], moments[col], alone, 0, entries, rules);
+  }
+}
+
 }  // namespace
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
                     const EncoderRules& rules, std::vector<std::string>& warnings) {
-  std::vector<Moments> moments = column_moments(pool, table, rows);
+  const std::optional<SparseLayout> sparse = SparseLayout::of(table.columns());
+  std::vector<Moments> moments =
+      sparse ? std::vector<Moments>(table.cols()) : column_moments(pool, table, rows);
   Encoder encoder{rules.scaling, std::vector<ColumnCode>(table.cols())};
+  if (sparse) code_sparse(encoder, moments, table, *sparse, rows, rules);
   std::vector<std::string> constant;
   for (Index col = 0; col < table.cols(); ++col) {
     ColumnCode& code = encoder.columns[col];
-    const std::string warning = code_column(code, moments[col], table, col, rows, rules);
+    const std::string warning =
+        sparse ? "" : code_column(code, moments[col], table, col, rows, rules);
     if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
     const bool varies = moments[col].deviation > 0 || code.missing_share > 0 ||
                         (!code.shares.empty() && code.shares[0] < 1 - 1e-9);

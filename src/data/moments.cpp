@@ -4,6 +4,7 @@
 
 #include "core/array.h"
 #include "core/fail.h"
+#include "data/sparse.h"
 
 namespace randlearn {
 namespace {
@@ -55,6 +56,19 @@ std::vector<Moments> first_pass(ThreadPool& pool, const Table& table, const RowS
 void refuse_infinite(const Table& table, Index row, Index col) {
   fail<DataError>("{}: the value is infinite; correct it, or mark it as missing",
                   table.place(row, col));
+}
+
+void refuse_infinite(const Table& table, const RowSet& rows) {
+  const std::optional<SparseLayout> sparse = SparseLayout::of(table.columns());
+  for (Index i = 0; i < rows.count; ++i) {
+    const auto check = [&](Index col, double value) {
+      if (std::isinf(value)) refuse_infinite(table, rows[i], col);
+    };
+    if (sparse) sparse->for_entries(rows[i], check);
+    for (Index col = 0; !sparse && col < table.cols(); ++col) {
+      if (!table[col].is_categorical()) check(col, table[col].number(rows[i]));
+    }
+  }
 }
 
 // Weights are scaled to sum to 1 and deviations by the range, so that no finite value overflows.

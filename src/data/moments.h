@@ -22,4 +22,7 @@ std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const 
 
 [[noreturn]] void refuse_infinite(const Table& table, Index row, Index col);
 
+/// Refuses the first such value in these rows, if there is one.
+void refuse_infinite(const Table& table, const RowSet& rows);
+
 }  // namespace randlearn

@@ -8,20 +8,33 @@
 namespace randlearn {
 
 void RowSampler::line_up(ThreadPool& pool) {
-  constexpr Index kGrain = 512;
   std::vector<double> direction(table_.width());
   Stream stream(0, Purpose::row_order, 0);
   for (double& value : direction) value = stream.normal();
 
   line_.resize(rows_.count);
-  pool.run_ranges(rows_.count, kGrain, [&](Index first, Index count, int /*worker*/) {
+  const auto dense = [&](Index first, Index count, int /*worker*/) {
     const Array<double> inputs(count, table_.width());
     table_.read<double>(rows_, first, inputs);
     for (Index i = 0; i < count; ++i) {
       line_[first + i] = {
           std::inner_product(direction.begin(), direction.end(), inputs.row(i), 0.0), first + i};
     }
-  });
+  };
+  const auto sparse = [&](Index first, Index count, int /*worker*/) {
+    SparseBlock<double> block;
+    table_.read(rows_, first, count, block);
+    for (Index i = 0; i < count; ++i) {
+      line_[first + i] = {0, first + i};
+      for (Index at = block.starts[i]; at < block.starts[i + 1]; ++at)
+        line_[first + i].first += direction[block.inputs[at]] * block.changes[at];
+    }
+  };
+  if (table_.is_sparse()) {
+    pool.run_ranges(rows_.count, 512, sparse);
+  } else {
+    pool.run_ranges(rows_.count, table_.rows_at_once(512), dense);
+  }
   std::sort(line_.begin(), line_.end());
   double total = 0;
   for (auto& [key, position] : line_) key = total += rows_.weight(position);

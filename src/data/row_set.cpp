@@ -20,7 +20,7 @@ RowSet RowSet::subset(const std::vector<Index>& positions) const {
   return picked;
 }
 
-RowSet weighted_rows(const Table& weights, Index rows) {
+RowSet weighted_rows(const Table& weights, Index rows, bool part) {
   RowSet set{rows};
   if (weights.cols() == 0) return set;
   if (weights.cols() > 1 || weights.rows() != rows) {
@@ -38,7 +38,7 @@ RowSet weighted_rows(const Table& weights, Index rows) {
     }
     return weight;
   });
-  if (set.count == 0) fail<DataError>("{}: all weights are zero", weights.place(-1, 0));
+  if (set.count == 0 && !part) fail<DataError>("{}: all weights are zero", weights.place(-1, 0));
   if (!std::isfinite(set.total_weight())) {
     fail<DataError>("{}: the weights are too large to add up; scale them down",
                     weights.place(-1, 0));

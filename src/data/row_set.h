@@ -37,6 +37,7 @@ struct RowSet {
 };
 
 /// The rows to which `weights`, a table of one column or none, gives a positive weight.
-RowSet weighted_rows(const Table& weights, Index rows);
+/// Unless they are `part` of the data, there must be some.
+RowSet weighted_rows(const Table& weights, Index rows, bool part = false);
 
 }  // namespace randlearn

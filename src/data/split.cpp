@@ -3,29 +3,53 @@
 #include <algorithm>
 #include <numeric>
 
+#include "data/sparse.h"
 #include "data/targets.h"
 #include "random/stream.h"
 
 namespace randlearn {
 namespace {
 
-Column take_values(const Column& column, std::span<const Index> rows) {
-  if (column.is_categorical()) {
-    std::vector<std::int32_t> codes(rows.size());
-    std::transform(rows.begin(), rows.end(), codes.begin(),
-                   [&](Index row) { return column.code(row); });
-    return Column::categories(column.name(), std::move(codes), column.levels(),
-                              column.label_type());
+Column take_categories(const Column& column, std::span<const Index> rows) {
+  std::vector<std::int32_t> places(column.levels().size(), -1);
+  for (const Index row : rows) {
+    if (!column.is_missing(row)) places[column.code(row)] = 0;
   }
-  std::vector<double> values(rows.size());
-  std::transform(rows.begin(), rows.end(), values.begin(),
-                 [&](Index row) { return column.number(row); });
-  return Column::numbers(column.name(), std::move(values));
+  std::vector<std::string> levels;
+  for (std::size_t level = 0; level < places.size(); ++level) {
+    if (places[level] < 0) continue;
+    places[level] = static_cast<std::int32_t>(levels.size());
+    levels.push_back(column.levels()[level]);
+  }
+  std::vector<std::int32_t> codes(rows.size());
+  std::transform(rows.begin(), rows.end(), codes.begin(),
+                 [&](Index row) { return column.is_missing(row) ? -1 : places[column.code(row)]; });
+  return Column::categories(column.name(), std::move(codes), std::move(levels),
+                            column.label_type());
 }
 
-Dataset take_all(const Dataset& data, std::span<const Index> rows) {
-  return {take_rows(data.inputs, rows), take_rows(data.targets, rows),
-          take_rows(data.weights, rows)};
+// A few rows at a time, so that a row-major array is read from memory only once.
+std::vector<Column> take_dense(const Table& table, std::span<const Index> rows) {
+  constexpr std::size_t kRows = 128;
+  std::vector<std::vector<double>> numbers(table.cols());
+  for (std::size_t first = 0; first < rows.size(); first += kRows) {
+    for (Index col = 0; col < table.cols(); ++col) {
+      if (table[col].is_categorical()) continue;
+      numbers[col].resize(rows.size());
+      for (std::size_t i = first; i < std::min(first + kRows, rows.size()); ++i)
+        numbers[col][i] = table[col].number(rows[i]);
+    }
+  }
+  std::vector<Column> columns;
+  columns.reserve(table.cols());
+  for (Index col = 0; col < table.cols(); ++col) {
+    const Column& column = table[col];
+    columns.push_back((column.is_categorical()
+                           ? take_categories(column, rows)
+                           : Column::numbers(column.name(), std::move(numbers[col])))
+                          .read_as(column.reading()));
+  }
+  return columns;
 }
 
 // Spreads each class evenly over the order, starting at its front.
@@ -42,10 +66,19 @@ void stratify(std::vector<Index>& order, const Column& classes) {
 }  // namespace
 
 Table take_rows(const Table& table, std::span<const Index> rows) {
-  std::vector<Column> columns;
-  for (const Column& column : table.columns())
-    columns.push_back(take_values(column, rows).read_as(column.reading()));
-  return Table(std::move(columns));
+  if (table.cols() == 0) return {};
+  std::vector<Index> lines(table.lines().empty() ? 0 : rows.size());
+  for (std::size_t i = 0; i < lines.size(); ++i) lines[i] = table.lines()[rows[i]];
+  const std::optional<SparseLayout> sparse = SparseLayout::of(table.columns());
+  if (!sparse) return Table(take_dense(table, rows), table.source(), std::move(lines));
+  SparseStore store{table.cols()};
+  for (const Index row : rows) sparse->copy_row(row, store);
+  return Table(std::move(store).into_columns(table.names()), table.source(), std::move(lines));
+}
+
+Dataset take_rows(const Dataset& data, std::span<const Index> rows) {
+  return {take_rows(data.inputs, rows), take_rows(data.targets, rows),
+          take_rows(data.weights, rows), take_rows(data.groups, rows)};
 }
 
 Table row_range(const Table& table, Index first, Index count) {
@@ -62,8 +95,8 @@ Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64
   for (Index i = 0; i < rows.count; ++i) order[i] = rows[i];
   Stream(seed, Purpose::split, repeat).shuffle_front(order, rows.count);
   if (task == Task::classification) stratify(order, data.targets[0].to_categories());
-  return {task, take_all(data, std::span(order).first(train_rows)),
-          take_all(data, std::span(order).subspan(train_rows))};
+  return {task, take_rows(data, std::span(order).first(train_rows)),
+          take_rows(data, std::span(order).subspan(train_rows))};
 }
 
 }  // namespace randlearn

@@ -6,8 +6,9 @@
 
 namespace randlearn {
 
-/// Copies of some rows.
+/// Copies of some rows, with their lines and the levels that occur in them.
 Table take_rows(const Table& table, std::span<const Index> rows);
+Dataset take_rows(const Dataset& data, std::span<const Index> rows);
 Table row_range(const Table& table, Index first, Index count);
 
 struct Split {

@@ -29,7 +29,7 @@ bool is_classification(const Table& table, const Options& options, const RowSet&
 
 }  // namespace
 
-std::string drop_untargeted(const Table& targets, RowSet& rows) {
+std::string drop_untargeted_quietly(const Table& targets, RowSet& rows) {
   std::vector<Index> kept;
   std::string first;
   if (rows.count > 0 && rows[rows.count - 1] >= targets.rows()) return {};  // for `check_targets`
@@ -44,14 +44,21 @@ std::string drop_untargeted(const Table& targets, RowSet& rows) {
       kept.push_back(i);
     }
   }
-  if (first.empty()) return {};
-  if (kept.empty())
+  if (!first.empty()) rows = rows.subset(kept);
+  return first;
+}
+
+std::string untargeted_note(const std::string& first, Index dropped, Index total) {
+  if (dropped == total)
     fail<DataError>("{}: the target is missing (NaN), here and in every row", first);
-  const Index total = rows.count;
-  rows = rows.subset(kept);
-  const Index dropped = total - rows.count;
   return fmt::format("{}: the target is missing; {} such row{} of {} {} left out", first, dropped,
                      dropped == 1 ? "" : "s", total, dropped == 1 ? "is" : "are");
+}
+
+std::string drop_untargeted(const Table& targets, RowSet& rows) {
+  const Index total = rows.count;
+  const std::string first = drop_untargeted_quietly(targets, rows);
+  return first.empty() ? "" : untargeted_note(first, total - rows.count, total);
 }
 
 void check_targets(const Table& inputs, const Table& targets, const RowSet& rows) {
@@ -88,6 +95,53 @@ void require_numeric_targets(const Table& targets) {
   }
 }
 
+void refuse_one_class(const std::string& place, const std::vector<std::string>& labels) {
+  fail<DataError>(
+      "{}: classification needs two classes or more, but there is {}", place,
+      labels.empty() ? "no class with any weight" : "only one class, " + quote(labels[0]));
+}
+
+void check_class_count(const Table& targets, std::size_t classes) {
+  if (classes <= kMostClasses) return;
+  fail<DataError>("{}: {} classes are too many (at most {}); is this the right target and `task`?",
+                  targets.place(-1, 0), classes, kMostClasses);
+}
+
+void TargetCode::set_labels(std::vector<std::string> all, LabelType type) {
+  labels = std::move(all);
+  label_type = type;
+  means.assign(labels.size() == 2 ? 1 : labels.size(), 0);
+  scales.assign(means.size(), 1);
+}
+
+Targets::Targets(const Table& table, TargetCode code, RowSet& rows)
+    : table_(table), code_(std::move(code)) {
+  const Index columns = code_.labels.empty() ? outputs() : 1;
+  if (table.cols() != columns) {
+    fail<DataError>("{}: there are {} targets, but earlier rows had {}", table.place(),
+                    table.cols(), columns);
+  }
+  if (code_.labels.empty()) {
+    require_numeric_targets(table);
+    return;
+  }
+  classes_ = table[0].to_categories();
+  if (!code_.factors.empty()) {
+    std::vector<std::string> named;
+    for (const auto& entry : code_.factors) named.push_back(entry.first);
+    std::vector<double> factors;
+    for (const std::int32_t match : match_levels(*classes_, named))
+      factors.push_back(match < 0 ? 1 : code_.factors[named[match]]);
+    rows.reweight([&](Index row) { return factors[classes_->code(row)]; });
+  }
+  positions_ = match_levels(*classes_, code_.labels);
+  for (Index i = 0; i < rows.count; ++i) {
+    if (class_of(rows[i]) >= 0) continue;
+    fail<DataError>("{}: {} is not one of the classes, which are {}", table.place(rows[i], 0),
+                    quote(classes_->levels()[classes_->code(rows[i])]), quote_all(code_.labels));
+  }
+}
+
 Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, RowSet& rows)
     : table_(table) {
   if (is_classification(table, options, rows)) {
@@ -103,8 +157,8 @@ Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, R
       fail<DataError>("{}: the target is too large to square; scale it down",
                       table.place(-1, outputs()));
     }
-    means_.push_back(moments.mean);
-    scales_.push_back(moments.deviation > 0 ? moments.deviation : 1);
+    code_.means.push_back(moments.mean);
+    code_.scales.push_back(moments.deviation > 0 ? moments.deviation : 1);
   }
 }
 
@@ -116,27 +170,22 @@ void Targets::code_classes(const Options& options, RowSet& rows) {
   if (has_option(options, "class_weight")) {
     const std::vector<double> factors = class_factors(options, rows);
     rows.reweight([&](Index row) { return factors[classes_->code(row)]; });
+    for (std::size_t level = 0; level < factors.size(); ++level)
+      code_.factors[classes_->levels()[level]] = factors[level];
   }
   const std::vector<double> totals = class_totals(rows);
   const double total = rows.total_weight();
   for (std::size_t level = 0; level < totals.size(); ++level) {
-    positions_.push_back(totals[level] > 0 ? static_cast<std::int32_t>(labels_.size()) : -1);
+    positions_.push_back(totals[level] > 0 ? static_cast<std::int32_t>(code_.labels.size()) : -1);
     if (totals[level] == 0) continue;
-    labels_.push_back(classes_->levels()[level]);
-    means_.push_back(2 * totals[level] / total - 1);
+    code_.labels.push_back(classes_->levels()[level]);
+    code_.means.push_back(2 * totals[level] / total - 1);
   }
-  if (labels_.size() < 2) {
-    fail<DataError>(
-        "{}: classification needs two classes or more, but there is {}", table_.place(-1, 0),
-        labels_.empty() ? "no class with any weight" : "only one class, " + quote(labels_[0]));
-  }
-  if (labels_.size() > kMostClasses) {
-    fail<DataError>(
-        "{}: {} classes are too many (at most {}); is this the right target and `task`?",
-        table_.place(-1, 0), labels_.size(), kMostClasses);
-  }
-  if (labels_.size() == 2) means_.erase(means_.begin());
-  scales_.assign(means_.size(), 1);
+  if (code_.labels.size() < 2) refuse_one_class(table_.place(-1, 0), code_.labels);
+  check_class_count(table_, code_.labels.size());
+  code_.label_type = classes_->label_type();
+  if (code_.labels.size() == 2) code_.means.erase(code_.means.begin());
+  code_.scales.assign(code_.means.size(), 1);
 }
 
 std::vector<double> Targets::class_totals(const RowSet& rows) const {

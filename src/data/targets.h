@@ -14,6 +14,10 @@ namespace randlearn {
 /// Takes the rows with a missing target out of `rows`, and says how many there were, if any.
 std::string drop_untargeted(const Table& targets, RowSet& rows);
 
+/// The same for a part of the data, which may be left with no row. Returns the place of the first.
+std::string drop_untargeted_quietly(const Table& targets, RowSet& rows);
+std::string untargeted_note(const std::string& first, Index dropped, Index total);
+
 /// Refuses tables that do not pair up row by row, and targets that are missing or infinite.
 void check_targets(const Table& inputs, const Table& targets, const RowSet& rows);
 
@@ -27,18 +31,40 @@ inline double class_code(Index label, Index output, Index outputs) {
   return label == (outputs == 1 ? 1 : output) ? 1 : -1;
 }
 
+[[noreturn]] void refuse_one_class(const std::string& place,
+                                   const std::vector<std::string>& labels);
+
+/// Refuses a count of classes beyond the limit.
+void check_class_count(const Table& targets, std::size_t classes);
+
+/// What `Targets` found out, so that other rows can be coded alike.
+struct TargetCode {
+  std::vector<std::string> labels;  ///< None for regression.
+  LabelType label_type = LabelType::text;
+  ClassWeights factors;  ///< On the weights of each class's rows, where it is not 1.
+  std::vector<double> means;
+  std::vector<double> scales;
+
+  [[nodiscard]] Index outputs() const { return std::ssize(means); }
+
+  /// Leaves the outputs as they are coded, so that more classes can join later.
+  void set_labels(std::vector<std::string> all, LabelType type);
+};
+
 /// What a readout is fitted to: numbers, or classes coded -1 and 1, with one output for two.
 class Targets {
  public:
   /// Applies the `class_weight` option to `rows`.
   Targets(ThreadPool& pool, const Table& table, const Options& options, RowSet& rows);
 
+  /// The same with a code that is given. Refuses a class that it lacks.
+  Targets(const Table& table, TargetCode code, RowSet& rows);
+
+  [[nodiscard]] const TargetCode& code() const { return code_; }
   [[nodiscard]] Task task() const { return classes_ ? Task::classification : Task::regression; }
-  [[nodiscard]] Index outputs() const { return std::ssize(means_); }
-  [[nodiscard]] const std::vector<std::string>& labels() const { return labels_; }
-  [[nodiscard]] LabelType label_type() const {
-    return classes_ ? classes_->label_type() : LabelType::text;
-  }
+  [[nodiscard]] Index outputs() const { return code_.outputs(); }
+  [[nodiscard]] const std::vector<std::string>& labels() const { return code_.labels; }
+  [[nodiscard]] LabelType label_type() const { return code_.label_type; }
 
   /// The position in `labels()` of a row's class.
   [[nodiscard]] std::int32_t class_of(Index row) const { return positions_[classes_->code(row)]; }
@@ -50,10 +76,10 @@ class Targets {
 
   /// What the readout sees.
   [[nodiscard]] double standardised(Index row, Index output) const {
-    return (value(row, output) - means_[output]) / scales_[output];
+    return (value(row, output) - code_.means[output]) / code_.scales[output];
   }
-  [[nodiscard]] const std::vector<double>& means() const { return means_; }
-  [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
+  [[nodiscard]] const std::vector<double>& means() const { return code_.means; }
+  [[nodiscard]] const std::vector<double>& scales() const { return code_.scales; }
 
  private:
   void code_classes(const Options& options, RowSet& rows);
@@ -63,9 +89,7 @@ class Targets {
   Table table_;
   std::optional<Column> classes_;
   std::vector<std::int32_t> positions_;
-  std::vector<std::string> labels_;
-  std::vector<double> means_;
-  std::vector<double> scales_;
+  TargetCode code_;
 };
 
 }  // namespace randlearn

@@ -54,9 +54,9 @@ class Typing {
         warnings_(warnings) {}
 
   Column result() {
-    if (rules_.wanted == Wanted::labels || rules_.wanted == Wanted::texts) return categories();
+    if (wants_categories(rules_.wanted)) return categories();
     for (std::int32_t level = 0; level < std::ssize(levels_); ++level) survey(level);
-    if (rules_.wanted == Wanted::numbers || holds_numbers()) return numbers();
+    if (rules_.wanted != Wanted::anything || holds_numbers()) return numbers();
     if (numbers_.cells >= words_.cells && words_) {
       warnings_.push_back(
           fmt::format("{}: it is read as categories, because {} of its {} cells are not numbers, "
@@ -101,7 +101,7 @@ class Typing {
   }
 
   void object(std::string message) const {
-    if (rules_.wanted == Wanted::anything) message += ", or list the column in `categorical`";
+    if (rules_.wanted != Wanted::numbers) message += ", or list the column in `categorical`";
     if (!rules_.tolerant) throw DataError(message);
     warnings_.push_back(std::move(message));
   }
@@ -211,7 +211,9 @@ class Typing {
       codes[row] = level < 0 ? -1 : rank[level];
     }
     return Column::categories(texts_.name(), std::move(codes), std::move(names), type)
-        .read_as(rules_.wanted == Wanted::anything ? Reading::automatic : Reading::as_is);
+        .read_as(rules_.wanted == Wanted::anything || rules_.wanted == Wanted::more_labels
+                     ? Reading::automatic
+                     : Reading::as_is);
   }
 
   const Column& texts_;

@@ -19,7 +19,14 @@ enum class Wanted {
   numbers,
   labels,  ///< Categories, in which spellings that differ in case or spaces are one.
   texts,   ///< Categories as they are spelt.
+  /// What `anything` turned out to be in earlier rows.
+  more_numbers,
+  more_labels,
 };
+
+inline bool wants_categories(Wanted wanted) {
+  return wanted == Wanted::labels || wanted == Wanted::texts || wanted == Wanted::more_labels;
+}
 
 struct TypingRules {
   const MissingValues& missing;

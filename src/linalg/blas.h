@@ -14,13 +14,13 @@ void multiply(In<T> a, In<T> b, View<T> c);
 template <class T>
 void multiply_nt(In<T> a, In<T> b, View<T> c);
 
-/// c = aᵀ · b
+/// c = aᵀ · b, or with `add` c += aᵀ · b.
 template <class T>
-void multiply_tn(In<T> a, In<T> b, View<T> c);
+void multiply_tn(In<T> a, In<T> b, View<T> c, bool add = false);
 
-/// The lower triangle of c = aᵀ · a.
+/// The lower triangle of c = aᵀ · a, likewise.
 template <class T>
-void gram_lower(In<T> a, View<T> c);
+void gram_lower(In<T> a, View<T> c, bool add = false);
 
 /// a = a · lowerᵀ, at half the cost of a full product.
 template <class T>

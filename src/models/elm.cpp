@@ -13,6 +13,33 @@ namespace {
 constexpr double kFixedMean = 0.2;
 constexpr int kCandidateMeans = 20;
 
+bool has_own_weights(const Options& options) {
+  return std::holds_alternative<Matrix>(options["weights"]);
+}
+
+// Softening would bend a model that is meant to be linear, or to be exactly the user's.
+Scaling scaling_of(const Options& options) {
+  const std::string_view scaling = word_option(options, "scaling");
+  if (!has_option(options, "scaling")) return Scaling::none;
+  if (scaling != "auto") return scaling == "soft" ? Scaling::soft : Scaling::standard;
+  const std::vector<MixturePart> parts = parse_mixture(word_option(options, "activation"));
+  const bool linear = std::all_of(parts.begin(), parts.end(), [](const MixturePart& part) {
+    return part.activation == Activation::linear;
+  });
+  return linear || has_own_weights(options) ? Scaling::standard : Scaling::soft;
+}
+
+}  // namespace
+
+Index neurons_of(const Options& options) {
+  const auto* own = std::get_if<Matrix>(&options["weights"]);
+  return own != nullptr ? own->cols() : integer_option(options, "n_neurons").value();
+}
+
+EncoderRules encoder_rules(const Options& options) {
+  return {scaling_of(options), has_own_weights(options)};
+}
+
 void check_scoring(const Options& options) {
   if (integer_option(options, "loo_rows") != 0) return;
   const auto refuse = [](std::string_view option) {
@@ -35,8 +62,6 @@ CompressiveSettings sampled_settings(Context& context, const Training& training,
   }
   return settings;
 }
-
-}  // namespace
 
 bool is_compressive(const Options& options) {
   return has_option(options, "sketch") || has_option(options, "sketch_size");

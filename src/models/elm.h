@@ -9,10 +9,22 @@
 
 namespace randlearn {
 
+/// Those of the user's own weights, or else `n_neurons`.
+Index neurons_of(const Options& options);
+
+EncoderRules encoder_rules(const Options& options);
+
+/// Refuses to tune anything without leave-one-out.
+void check_scoring(const Options& options);
+
 bool is_compressive(const Options& options);
 
 /// With the basis taken from all rows.
 CompressiveSettings compressive_settings(const Options& options, Index features);
+
+/// With the basis taken as the options say. The arguments must outlive the result.
+CompressiveSettings sampled_settings(Context& context, const Training& training, const Layer& layer,
+                                     const Options& options);
 
 RidgeSettings ridge_settings(const Training& training, const Options& options);
 

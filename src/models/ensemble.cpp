@@ -15,28 +15,20 @@ namespace {
 
 constexpr std::string_view kStage = "fitting members";
 
-struct Member {
-  Options options;
-  Network network;
-  Array<float> left_out;
-  std::string failure;
+using Member = EnsembleMember;
 
-  [[nodiscard]] Index neurons() const { return integer_option(options, "n_neurons").value(); }
-};
+void keep_left_out(const Training& training, Member& member) {
+  LeaveOneOut& loo = member.network.readout.loo.value();
+  if (!std::isfinite(loo.error)) fail<DataError>("its leave-one-out error is not finite");
+  member.left_out = left_out_predictions(training, loo);
+  loo = {.error = loo.error};
+}
 
-// A fault of the options or of the device would hit every member, so it ends the whole fit.
 void fit_member(Context& context, const Training& training, Member& member) {
-  try {
+  member.survives([&] {
     member.network = fit_elm(context, training, member.options);
-    LeaveOneOut& loo = member.network.readout.loo.value();
-    if (!std::isfinite(loo.error)) fail<DataError>("its leave-one-out error is not finite");
-    member.left_out = left_out_predictions(training, loo);
-    loo = {.error = loo.error};
-  } catch (const DataError& error) {
-    member.failure = error.what();
-  } catch (const SolverError& error) {
-    member.failure = error.what();
-  }
+    keep_left_out(training, member);
+  });
 }
 
 // A small fit has serial steps, so such members run side by side, each on its share of the threads.
@@ -44,7 +36,7 @@ void fit_member(Context& context, const Training& training, Member& member) {
 // GPU, a few at once hide each other's work on the host.
 Index members_at_once(const Context& context, const Training& training,
                       const std::vector<Member>& members) {
-  const auto neurons = static_cast<double>(members.front().neurons());
+  const auto neurons = static_cast<double>(neurons_of(members.front().options));
   const auto rows = static_cast<double>(training.rows.count);
   Index most = rows * neurons * std::min(rows, neurons) < 3e10 ? context.threads() : 1;
   if (context.on_gpu()) most = std::min(neurons <= 4096 ? 4 : 1, context.threads());
@@ -58,8 +50,9 @@ void fit_members(Context& context, const Training& training, std::vector<Member>
   // The widest go first, so that the lanes end together.
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return members[a].neurons() > members[b].neurons(); });
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
+    return neurons_of(members[a].options) > neurons_of(members[b].options);
+  });
 
   std::atomic<Index> next = 0;
   std::atomic<Index> done = 0;
@@ -91,9 +84,9 @@ void skip_failures(std::vector<Member>& members, FitReport& report) {
   }
   for (std::size_t i = 0; i < members.size(); ++i) {
     if (!failed(members[i])) continue;
-    report.warnings.push_back(
-        fmt::format("member {} ({} {} neurons) was skipped: {}", i + 1, members[i].neurons(),
-                    word_option(members[i].options, "activation"), members[i].failure));
+    report.warnings.push_back(fmt::format(
+        "member {} ({} {} neurons) was skipped: {}", i + 1, neurons_of(members[i].options),
+        word_option(members[i].options, "activation"), members[i].failure));
   }
   std::erase_if(members, failed);
 }
@@ -132,11 +125,31 @@ Network join(const std::vector<Member>& members, const std::vector<double>& weig
 
 }  // namespace
 
+bool EnsembleMember::survives(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const DataError& error) {
+    failure = error.what();
+  } catch (const SolverError& error) {
+    failure = error.what();
+  }
+  return failure.empty();
+}
+
 Network fit_ensemble(Context& context, const Training& training, const Options& options,
                      FitReport& report) {
   std::vector<Member> members;
   for (Options& planned : plan_members(options)) members.push_back({std::move(planned)});
   fit_members(context, training, members);
+  return join_members(context, training, members, report);
+}
+
+Network join_members(Context& context, const Training& training, std::vector<Member>& members,
+                     FitReport& report) {
+  for (Member& member : members) {
+    if (member.failure.empty() && member.left_out.empty())
+      member.survives([&] { keep_left_out(training, member); });
+  }
   skip_failures(members, report);
 
   std::vector<View<const float>> predictions;
@@ -151,7 +164,7 @@ Network fit_ensemble(Context& context, const Training& training, const Options& 
     const Member& member = members[m];
     (stacking.weights[m] > 0 ? report.members : report.dropped_members)
         .push_back({.weight = stacking.weights[m],
-                    .n_neurons = member.neurons(),
+                    .n_neurons = neurons_of(member.options),
                     .activation = std::string(word_option(member.options, "activation")),
                     .weight_scale = real_option(member.options, "weight_scale").value(),
                     .random_state = static_cast<Index>(seed_option(member.options)),

@@ -15,6 +15,9 @@ using Json = nlohmann::json;
 constexpr const char* kFormat = "randlearn";
 constexpr int kFormatVersion = 1;
 constexpr const char* kOptionPrefix = "options.";
+constexpr std::array<std::string_view, 8> kKinds = {
+    "a model", "a projection",    "a forecaster", "a learner",
+    "a plan",  "a part of a fit", "a checkpoint", "a message"};
 
 std::string write_options(const Options& options, std::map<std::string, Matrix>& tensors) {
   Json saved = Json::object();
@@ -63,7 +66,13 @@ void check_envelope(Safetensors& file) {
   }
 }
 
-FileKind kind_of(const Options& options) {
+FileKind kind_of(const Safetensors& file, const Options& options) {
+  if (const auto named = file.metadata.find("kind"); named != file.metadata.end()) {
+    const auto* found = std::find(kKinds.begin() + 3, kKinds.end(), named->second);
+    if (found == kKinds.end())
+      fail<DataError>("this is {}, which is unknown", quote(named->second));
+    return static_cast<FileKind>(found - kKinds.begin());
+  }
   if (word_option(options, "method") == "forecast") return FileKind::forecaster;
   return is_among(word_option(options, "method"), projection_methods()) ? FileKind::projection
                                                                         : FileKind::model;
@@ -90,7 +99,10 @@ std::string json_text(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-std::string seal(Safetensors file, const Options& options) {
+std::string_view name_of(FileKind kind) { return kKinds[static_cast<int>(kind)]; }
+
+std::string seal(Safetensors file, const Options& options, FileKind kind) {
+  if (kind >= FileKind::learner) file.metadata["kind"] = name_of(kind);
   file.metadata["format"] = kFormat;
   file.metadata["format_version"] = std::to_string(kFormatVersion);
   file.metadata["options"] = write_options(options, file.tensors);
@@ -98,14 +110,12 @@ std::string seal(Safetensors file, const Options& options) {
   return file.to_bytes();
 }
 
-void unseal(std::string_view bytes, const std::string& source, FileKind kind,
+void unseal(std::string_view bytes, const std::string& source, std::optional<FileKind> kind,
             const FileReader& read) {
-  constexpr std::array<std::string_view, 3> kNames = {"a model", "a projection", "a forecaster"};
   open(bytes, source, [&](const Safetensors& file, Options options) {
-    if (kind_of(options) != kind) {
-      fail<DataError>("this is {} (`method` {}), not {}",
-                      kNames[static_cast<int>(kind_of(options))], word_option(options, "method"),
-                      kNames[static_cast<int>(kind)]);
+    if (const FileKind found = kind_of(file, options); kind && found != kind) {
+      fail<DataError>("this is {} (`method` {}), not {}", name_of(found),
+                      word_option(options, "method"), name_of(*kind));
     }
     read(file, std::move(options));
   });
@@ -114,7 +124,7 @@ void unseal(std::string_view bytes, const std::string& source, FileKind kind,
 FileKind kind_of_file(std::string_view bytes, const std::string& source) {
   FileKind kind{};
   open(bytes, source,
-       [&](const Safetensors& /*file*/, const Options& options) { kind = kind_of(options); });
+       [&](const Safetensors& file, const Options& options) { kind = kind_of(file, options); });
   return kind;
 }
 

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <nlohmann/json_fwd.hpp>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,18 +14,21 @@
 
 namespace randlearn {
 
-/// It follows from the `method`.
-enum class FileKind { model, projection, forecaster };
+/// The first three follow from the `method`. The others are stages of a fit, and name their kind.
+enum class FileKind { model, projection, forecaster, learner, plan, part, checkpoint, message };
+
+/// "a model"
+std::string_view name_of(FileKind kind);
 
 std::string json_text(const nlohmann::json& json);
 
-std::string seal(Safetensors file, const Options& options);
+std::string seal(Safetensors file, const Options& options, FileKind kind = FileKind::model);
 
 using FileReader = std::function<void(const Safetensors& file, Options options)>;
 
 /// Checks the bytes and hands their content to `read`. Any fault, a missing part included, becomes
 /// a DataError that names `source`.
-void unseal(std::string_view bytes, const std::string& source, FileKind kind,
+void unseal(std::string_view bytes, const std::string& source, std::optional<FileKind> kind,
             const FileReader& read);
 
 FileKind kind_of_file(std::string_view bytes, const std::string& source);

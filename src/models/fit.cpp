@@ -7,61 +7,22 @@
 #include "core/option_table.h"
 #include "core/text.h"
 #include "data/copies.h"
-#include "features/draw_layer.h"
 #include "models/auto/search.h"
-#include "models/classes.h"
 #include "models/elm.h"
 #include "models/ensemble.h"
 #include "models/growing.h"
+#include "models/internal_fit.h"
 #include "models/memory.h"
 #include "models/model_state.h"
 #include "models/parts.h"
 #include "models/pruned.h"
 #include "models/recurrent/fit_reservoir.h"
-#include "models/spread.h"
 #include "models/svm.h"
-#include "readout/ridge.h"
 
 namespace randlearn {
 namespace {
 
 bool is_growing(std::string_view method) { return method.ends_with("em-elm"); }
-
-bool has_own_weights(const Options& options) {
-  return std::holds_alternative<Matrix>(options["weights"]);
-}
-
-// Softening would bend a model that is meant to be linear, or to be exactly the user's.
-Scaling scaling_of(const Options& options) {
-  const std::string_view scaling = word_option(options, "scaling");
-  if (!has_option(options, "scaling")) return Scaling::none;
-  if (scaling != "auto") return scaling == "soft" ? Scaling::soft : Scaling::standard;
-  const std::vector<MixturePart> parts = parse_mixture(word_option(options, "activation"));
-  const bool linear = std::all_of(parts.begin(), parts.end(), [](const MixturePart& part) {
-    return part.activation == Activation::linear;
-  });
-  return linear || has_own_weights(options) ? Scaling::standard : Scaling::soft;
-}
-
-void report_readout(FitReport& report, const Training& training, const Network& network) {
-  const Readout& readout = network.readout;
-
-  report.alpha = readout.penalty * training.mean_weight();
-  report.alpha_at_edge = readout.at_edge;
-  report.precision = readout.single_precision ? "float32" : "float64";
-  report.solver = readout.solver;
-  report.sketch_size = network.sketch_size;
-  report.plasticity_mean = network.plasticity_mean;
-  report.path = network.path;
-  report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());
-  if (!readout.loo) return;
-  report.loo_error = readout.loo->error;
-  report.loo_rows = std::ssize(readout.loo->slack);
-  report.left_out = left_out_rows(training, *readout.loo);
-  if (training.targets.task() == Task::classification) {
-    report.loo_accuracy = loo_accuracy(training, *readout.loo);
-  }
-}
 
 // Whether the fit chooses anything by leave-one-out.
 bool is_tuned(const Options& options) {
@@ -75,10 +36,7 @@ bool is_tuned(const Options& options) {
 // With many rows for each neuron, a model cannot memorise, so the search is not worth its time.
 void guard_against_copies(const Dataset& data, const Options& options, RowSet& rows,
                           FitReport& report) {
-  const auto* weights = std::get_if<Matrix>(&options["weights"]);
-  const Index neurons =
-      weights != nullptr ? weights->cols() : integer_option(options, "n_neurons").value();
-  if (!is_tuned(options) || rows.count > 30 * neurons || data.groups.cols() > 0 ||
+  if (!is_tuned(options) || rows.count > 30 * neurons_of(options) || data.groups.cols() > 0 ||
       word_option(options, "validation") == "time")
     return;
   std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
@@ -135,7 +93,6 @@ void keep_encoder(ModelParts& parts, const ModelState& start, const Table& input
 
 ModelParts fit_parts(Context& context, const Dataset& data, const Options& options,
                      const ModelState* start, Clock::time_point since) {
-  const Scaling scaling = scaling_of(options);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   ModelParts parts;
   FitReport& report = parts.info.report;
@@ -147,8 +104,8 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   const Targets targets(context.pool(), data.targets, options, rows);
 
-  parts.encoder = fit_encoder(context.pool(), data.inputs, rows,
-                              {scaling, has_own_weights(options)}, report.warnings);
+  parts.encoder =
+      fit_encoder(context.pool(), data.inputs, rows, encoder_rules(options), report.warnings);
   report.rows = rows.count;
   if (start != nullptr) keep_encoder(parts, *start, data.inputs);
   guard_against_copies(data, options, rows, report);
@@ -161,17 +118,9 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
                         : fit_network(context, training, options, start, report);
 
   describe(parts.info, data.targets, targets, options);
-  report_readout(report, training, network);
-  if (targets.task() == Task::classification) {
-    const auto& loo = network.readout.loo;
-    const bool counts_repeats = word_option(options, "method") != "ensemble" && !is_tuned(options);
-    parts.sharpness = loo ? fit_sharpness(training, *loo, counts_repeats ? data.weights : Table())
-                          : kDefaultSharpness;
-  } else if (network.readout.loo) {
-    parts.spread = Spread::fit(training, *network.readout.loo, seed_option(options));
-  }
-  parts.layer = std::move(network.layer);
-  adopt_readout(parts, targets, std::move(network.readout));
+  const bool counts_repeats = word_option(options, "method") != "ensemble" && !is_tuned(options);
+  adopt_network(parts, training, options, std::move(network),
+                counts_repeats ? data.weights : Table());
   return parts;
 }
 
@@ -184,8 +133,8 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   ModelParts parts{.info = {.task = Task::none, .options = saved_options(options)}};
   FitReport& report = parts.info.report;
-  parts.encoder = fit_encoder(context.pool(), data.inputs, rows,
-                              {scaling_of(options), has_own_weights(options)}, report.warnings);
+  parts.encoder =
+      fit_encoder(context.pool(), data.inputs, rows, encoder_rules(options), report.warnings);
   require_fit_memory(context, options, {rows.count, parts.encoder.width(), 0});
   const EncodedTable table(parts.encoder, data.inputs);
   RowSampler sampler(table, rows);
@@ -199,9 +148,7 @@ ModelParts draw_parts(Context& context, const Dataset& data, const Options& opti
   return parts;
 }
 
-ModelParts parts_for(Context& context, const Dataset& data, const Options& options,
-                     const ModelState* start, Clock::time_point since) {
-  const std::string_view method = word_option(options, "method");
+void check_groups(const Dataset& data, std::string_view method) {
   if (data.groups.cols() > 0 && method != "auto")
     fail<UsageError>("groups need a `method` of auto, not {}", method);
   if (data.groups.cols() > 1 ||
@@ -209,6 +156,14 @@ ModelParts parts_for(Context& context, const Dataset& data, const Options& optio
     fail<UsageError>("expected one group for each of {} rows, but got a {} x {} table",
                      data.inputs.rows(), data.groups.rows(), data.groups.cols());
   }
+}
+
+// With all rows at hand, and none of them summed up.
+ModelParts parts_for(Context& context, const Dataset& given, const Options& options,
+                     const ModelState* start, Clock::time_point since) {
+  const std::string_view method = word_option(options, "method");
+  const Dataset data =
+      faded(given, options, [&](Index row) { return given.targets.rows() - 1 - row; });
   if (is_among(method, reservoir_methods())) return fit_reservoir(context, data, options);
   if (data.inputs.groups() != nullptr) {
     fail<UsageError>("{}: sequences and trees need a `method` of {}", data.inputs.place(),
@@ -218,8 +173,41 @@ ModelParts parts_for(Context& context, const Dataset& data, const Options& optio
                               : fit_parts(context, data, options, start, since);
 }
 
+// A lone sequence cannot be split, and its start would be a poor sample of it.
+bool is_worth_summing(const Block& all, const Options& options) {
+  const Groups* groups = all.data.inputs.groups();
+  return why_not_summed(options).empty() &&
+         all.rows() > sample_capacity(options, all.data.inputs) &&
+         (word_option(options, "method") != "esn" || (groups != nullptr && groups->count() > 1));
+}
+
+ModelParts sum_parts(Context& context, const Block& all, const Options& options,
+                     std::optional<Learning>* rest) {
+  Survey survey;
+  survey.add(all, options, sample_capacity(options, all.data.inputs));
+  const auto plan = std::make_shared<const Plan>(make_plan(context, survey, options, false));
+  const auto run = [&](const Pass& pass) {
+    return std::make_shared<const Tally>(tally_block(context, *plan, pass, all));
+  };
+  std::optional<Sums> sums;
+  ModelParts parts =
+      solve_by_passes(context, *plan, survey, options, run, rest != nullptr ? &sums : nullptr);
+  if (sums) *rest = {options, std::move(survey), plan, std::move(*sums)};
+  return parts;
+}
+
+// A copy of so few values costs next to nothing beside their fit.
+void keep_rows(const Block& all, const Options& options, std::optional<Learning>& rest) {
+  constexpr Index kMostCells = 2'000'000;
+  const Table& inputs = all.data.inputs;
+  if (!why_not_summed(options).empty() || all.rows() * (inputs.cols() + 1) > kMostCells) return;
+  rest = {options};
+  rest->survey.add(all, options, std::max(all.rows(), sample_capacity(options, inputs, true)));
+}
+
 Model fit_from(const ModelState* start, const Dataset& data, const Options& options,
-               const Monitor& monitor, Clock::time_point since = Clock::now()) {
+               const Monitor& monitor, Clock::time_point since = Clock::now(),
+               std::optional<Learning>* rest = nullptr) {
   const std::string_view method = word_option(options, "method");
   if (is_among(method, projection_methods())) {
     fail<UsageError>("`method` {} makes a projection, not a model; a model's is {}", method,
@@ -227,16 +215,15 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
   }
   if (method == "forecast") fail<UsageError>("`method` forecast belongs to a Forecaster");
   refuse_idle_options(options);
-  Context context(options, monitor);
-  context.capacity() = capacity_of(context);
-  if (const auto megabytes = integer_option(options, "cache_mb")) {
-    context.capacity().cache_bytes = *megabytes * 1'000'000;
-  }
-  // Held to the end, so that BLAS stays on one thread and a GPU keeps its memory between steps.
-  const auto session = make_backend<float>(context);
+  check_groups(data, method);
+  FitSession session(options, monitor);
   try {
-    return Model(
-        std::make_shared<const ModelState>(parts_for(context, data, options, start, since)));
+    const Block all{data};
+    if (is_worth_summing(all, options))
+      return model_of(sum_parts(session.context, all, options, rest));
+    Model model = model_of(parts_for(session.context, data, options, start, since));
+    if (rest != nullptr) keep_rows(all, options, *rest);
+    return model;
   } catch (const std::bad_alloc&) {
     fail<Error>(
         "there is not enough memory for this fit; lower `n_neurons` or `cache_mb`, or set "
@@ -246,13 +233,30 @@ Model fit_from(const ModelState* start, const Dataset& data, const Options& opti
 
 }  // namespace
 
+FitSession::FitSession(const Options& options, const Monitor& monitor) : context(options, monitor) {
+  context.capacity() = capacity_of(context);
+  if (const auto megabytes = integer_option(options, "cache_mb"))
+    context.capacity().cache_bytes = *megabytes * 1'000'000;
+  backend = make_backend<float>(context);
+}
+
+ModelParts fit_surveyed(Context& context, Survey& survey, const Options& options,
+                        Clock::time_point since) {
+  const Dataset data = survey.sampled_rows();
+  check_groups(data, word_option(options, "method"));
+  ModelParts parts = parts_for(context, data, options, nullptr, since);
+  for (std::string& warning : survey.warnings())
+    parts.info.report.warnings.push_back(std::move(warning));
+  return parts;
+}
+
 Model fit(const Dataset& data, const Options& options, const Monitor& monitor) {
   return fit_from(nullptr, data, options, monitor);
 }
 
 Model fit_since(Clock::time_point start, const Dataset& data, const Options& options,
-                const Monitor& monitor) {
-  return fit_from(nullptr, data, options, monitor, start);
+                const Monitor& monitor, std::optional<Learning>* rest) {
+  return fit_from(nullptr, data, options, monitor, start, rest);
 }
 
 Model grow(const Model& model, const Dataset& data, const Options& changes,
@@ -269,7 +273,7 @@ Model grow(const Model& model, const Dataset& data, const Options& changes,
   }
   if (word_option(options, "method") == "em-elm" && !changes.is_set("n_candidates"))
     options.set("n_candidates", 1);
-  if (scaling_of(options) != state_of(model).encoder.scaling) {
+  if (encoder_rules(options).scaling != state_of(model).encoder.scaling) {
     fail<UsageError>("`scaling` cannot change while a model grows; it was {}",
                      to_string(old["scaling"]));
   }

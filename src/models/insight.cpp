@@ -42,7 +42,7 @@ Intervals predict_interval(const Model& model, const Table& inputs, double level
   Intervals result{values, values, std::move(values)};
   const EncodedTable table(state.encoder, inputs);
   Context(options).pool().run_ranges(
-      inputs.rows(), 512, [&](Index first, Index count, int /*worker*/) {
+      inputs.rows(), table.rows_at_once(512), [&](Index first, Index count, int /*worker*/) {
         const Array<float> x(count, table.width());
         const Array<double> sizes(count, result.values.cols());
         table.read<float>({inputs.rows()}, first, x);

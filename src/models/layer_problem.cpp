@@ -51,10 +51,11 @@ class LayerProblem::Filler {
   static DesignPtr<T> design(const LayerProblem& problem, Backend<T>& backend,
                              const Positions& positions) {
     const Facts& facts = problem.facts();
-    const Index rows = positions.empty() ? facts.rows : std::ssize(positions);
+    const Index rows = positions.empty() ? problem.rows_.count : std::ssize(positions);
     // Inputs count for more, so that a block of them fits a GPU's buffers for copies.
     const Index widest =
-        std::max(facts.features() + 1 + facts.outputs(), 10 * problem.layer_.inputs());
+        std::max(facts.features() + 1 + facts.outputs(),
+                 stays_sparse(problem, backend) ? 0 : 10 * problem.layer_.inputs());
     const Index block_rows = even_blocks(rows, backend.block_rows(widest));
     auto filler = std::make_shared<Filler>(problem, backend, positions, block_rows);
     return std::make_shared<Design<T>>(
@@ -68,40 +69,69 @@ class LayerProblem::Filler {
         backend_(backend),
         positions_(positions),
         subset_(problem.rows_.subset(positions)),
-        kernel_(backend.prepare(problem.layer_)),
-        shift_(backend.upload(converted<T>(view_of(problem.facts().shift)))),
-        staged_(block_rows, problem.layer_.inputs() + 1 + problem.facts().outputs()),
-        arrived_(backend.allocate(staged_.rows, staged_.cols)) {}
+        shift_(backend.upload(converted<T>(view_of(problem.facts().shift)))) {
+    if (stays_sparse(problem, backend)) {
+      base_sums_ = packed_.emplace(problem.layer_).sums_at(problem.training_.table.base());
+      return;
+    }
+    kernel_ = backend.prepare(problem.layer_);
+    staged_ = Array<T>(block_rows, problem.layer_.inputs() + 1 + problem.facts().outputs());
+    arrived_ = backend.allocate(staged_.rows, staged_.cols);
+  }
 
  private:
+  static bool stays_sparse(const LayerProblem& problem, Backend<T>& backend) {
+    return problem.training_.table.is_sparse() && !backend.context().on_gpu();
+  }
+
+  [[nodiscard]] const RowSet& rows() const { return positions_.empty() ? problem_.rows_ : subset_; }
+
+  void fill_sparse(Index first, View<T> block) {
+    const Index features = problem_.layer_.neurons();
+    backend_.context().pool().run_ranges(
+        block.rows, cpu::kLayerGrain, [&](Index row, Index count, int /*worker*/) {
+          const View<T> out = block.row_range(row, count);
+          SparseBlock<T> inputs;
+          problem_.training_.table.read(rows(), first + row, count, inputs);
+          write_tail(first + row, out.col_range(features, out.cols - features));
+          cpu::layer_features<T>(*packed_, cpu::SparseInputs<T>{inputs, base_sums_.data},
+                                 shift_.data, out.col_range(features, 1),
+                                 out.col_range(0, features));
+        });
+  }
+
   void fill(Index first, View<T> block) {
+    if (packed_) return fill_sparse(first, block);
     const Index inputs = problem_.layer_.inputs();
     const Index features = problem_.layer_.neurons();
     backend_.context().pool().run_ranges(block.rows, 64 + 8192 / staged_.cols,
                                          [&](Index row, Index count, int /*worker*/) {
                                            stage(first + row, staged_.row_range(row, count));
                                          });
-    const View<T> rows = arrived_.row_range(0, block.rows);
-    backend_.template copy<T>(staged_.row_range(0, block.rows), rows);
-    kernel_->apply(rows.col_range(0, inputs), shift_, rows.col_range(inputs, 1),
+    const View<T> arrived = arrived_.row_range(0, block.rows);
+    backend_.template copy<T>(staged_.row_range(0, block.rows), arrived);
+    kernel_->apply(arrived.col_range(0, inputs), shift_, arrived.col_range(inputs, 1),
                    block.col_range(0, features));
-    backend_.template copy<T>(rows.col_range(inputs, rows.cols - inputs),
+    backend_.template copy<T>(arrived.col_range(inputs, arrived.cols - inputs),
                               block.col_range(features, block.cols - features));
   }
 
-  // Writes rows of [encoded inputs | √weight | √weight · standardised targets].
+  // Writes rows of [encoded inputs | tail].
   void stage(Index first, View<T> out) const {
-    const Targets& targets = problem_.training_.targets;
-    const RowSet& rows = positions_.empty() ? problem_.rows_ : subset_;
     const Index inputs = problem_.layer_.inputs();
-    problem_.training_.table.template read<T>(rows, first, out.col_range(0, inputs));
+    problem_.training_.table.template read<T>(rows(), first, out.col_range(0, inputs));
+    write_tail(first, out.col_range(inputs, out.cols - inputs));
+  }
+
+  // Writes rows of [√weight | √weight · standardised targets].
+  void write_tail(Index first, View<T> out) const {
+    const Targets& targets = problem_.training_.targets;
     for (Index i = 0; i < out.rows; ++i) {
       const Index position = positions_.empty() ? first + i : positions_[first + i];
       const double root = std::sqrt(problem_.facts().weight(position));
-      out(i, inputs) = static_cast<T>(root);
-      for (Index k = 0; k < targets.outputs(); ++k) {
-        out(i, inputs + 1 + k) = static_cast<T>(root * targets.standardised(rows[first + i], k));
-      }
+      out(i, 0) = static_cast<T>(root);
+      for (Index k = 0; k < targets.outputs(); ++k)
+        out(i, 1 + k) = static_cast<T>(root * targets.standardised(rows()[first + i], k));
     }
   }
 
@@ -109,9 +139,11 @@ class LayerProblem::Filler {
   Backend<T>& backend_;
   Positions positions_;
   RowSet subset_;
-  std::unique_ptr<LayerKernel<T>> kernel_;
   Array<T> shift_;
-  Array<T> staged_;  // on the host
+  std::optional<cpu::PackedLayer<T>> packed_;  // with the next, for sparse rows
+  Array<T> base_sums_;
+  std::unique_ptr<LayerKernel<T>> kernel_;  // with the rest, for dense ones
+  Array<T> staged_;                         // on the host
   Array<T> arrived_;
 };
 

@@ -12,6 +12,10 @@ class LayerProblem : public Problem {
   /// On `rows`, which are the training rows or a sample of them.
   LayerProblem(const Training& training, const Layer& layer, RowSet rows);
 
+  /// With facts that were settled on other rows. Their weights are those of `rows`, in any unit.
+  LayerProblem(const Training& training, const Layer& layer, RowSet rows, Facts facts)
+      : Problem(std::move(facts)), training_(training), layer_(layer), rows_(std::move(rows)) {}
+
   DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const final;
   DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const final;
 

@@ -6,6 +6,7 @@
 #include "core/machine.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
+#include "models/elm.h"
 
 namespace randlearn {
 namespace {
@@ -35,8 +36,7 @@ double fit_bytes(const Options& options, const FitShape& shape, Index width) {
 }  // namespace
 
 void require_fit_memory(Context& context, const Options& options, const FitShape& shape) {
-  const auto* own = std::get_if<Matrix>(&options["weights"]);
-  const Index neurons = own != nullptr ? own->cols() : integer_option(options, "n_neurons").value();
+  const Index neurons = neurons_of(options);
   const double needed = fit_bytes(options, shape, neurons);
   const double features = 8 * static_cast<double>(shape.rows) * static_cast<double>(neurons);
   Index& cache = context.capacity().cache_bytes;

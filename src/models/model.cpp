@@ -32,11 +32,15 @@ void check_scores(const ModelState& state, const Matrix& scores) {
 ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(pack(*this)) {
   info.neurons = recurrence ? recurrence->reservoir->units() : layer.neurons();
   if (blend) info.neurons = blend->neurons();
-  info.inputs.clear();
-  for (const ColumnCode& code : encoder.columns) {
-    info.inputs.push_back(
-        {code.name, code.categorical, code.used, code.levels, code.dates.has_value()});
-  }
+  info.inputs = describe_inputs(encoder);
+}
+
+std::vector<InputInfo> describe_inputs(const Encoder& encoder) {
+  std::vector<InputInfo> inputs;
+  inputs.reserve(encoder.columns.size());
+  for (const ColumnCode& code : encoder.columns)
+    inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value()});
+  return inputs;
 }
 
 void require_readout(const ModelState& state) {

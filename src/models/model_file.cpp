@@ -30,22 +30,7 @@ std::shared_ptr<const Reservoir> read_reservoir(const Safetensors& file, const s
                                                parts.info.report.precision == "float32");
 }
 
-// Each check returns the number of features.
-Index check_layer(const ModelParts& parts) {
-  const Layer& layer = parts.layer;
-  Index grouped = 0;
-  for (const NeuronGroup& group : layer.groups) {
-    require_agreement(group.count > 0 && group.count <= layer.neurons(),
-                      "the neurons and their kinds");
-    grouped += group.count;
-  }
-  require_agreement(
-      grouped > 0 && grouped == layer.neurons() && grouped == std::ssize(layer.biases),
-      "the counts of neurons");
-  require_agreement(parts.encoder.width() == layer.inputs(), "the encoder and the layer");
-  return layer.neurons();
-}
-
+// Returns the number of features.
 Index check_recurrence(const ModelParts& parts) {
   const Recurrence& recurrence = *parts.recurrence;
   const ModelInfo& info = parts.info;
@@ -69,14 +54,11 @@ Index check_recurrence(const ModelParts& parts) {
 
 // A checksum guards against accidents only, so prediction relies on these instead.
 void check_parts(const ModelParts& parts) {
-  for (const ColumnCode& code : parts.encoder.columns) {
-    require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high &&
-                          std::all_of(code.periods.begin(), code.periods.end(),
-                                      [](double period) { return period >= 1; }),
-                      "the parts of a column");
-  }
+  check_encoder(parts.encoder);
   Index features = 0;
-  if (!parts.blend) features = parts.recurrence ? check_recurrence(parts) : check_layer(parts);
+  if (!parts.blend)
+    features = parts.recurrence ? check_recurrence(parts)
+                                : check_layer(parts.layer, parts.encoder.width());
   const ModelInfo& info = parts.info;
   Index outputs = std::ssize(info.targets);
   if (info.task == Task::classification) {
@@ -94,6 +76,40 @@ void check_parts(const ModelParts& parts) {
 }
 
 }  // namespace
+
+Index check_layer(const Layer& layer, Index inputs) {
+  Index grouped = 0;
+  for (const NeuronGroup& group : layer.groups) {
+    require_agreement(group.count > 0 && group.count <= layer.neurons(),
+                      "the neurons and their kinds");
+    grouped += group.count;
+  }
+  require_agreement(
+      grouped > 0 && grouped == layer.neurons() && grouped == std::ssize(layer.biases),
+      "the counts of neurons");
+  require_agreement(inputs == layer.inputs(), "the encoder and the layer");
+  return layer.neurons();
+}
+
+void check_encoder(const Encoder& encoder) {
+  for (const ColumnCode& code : encoder.columns) {
+    require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high &&
+                          std::all_of(code.periods.begin(), code.periods.end(),
+                                      [](double period) { return period >= 1; }),
+                      "the parts of a column");
+  }
+}
+
+void write_hidden_layer(Safetensors& file, const std::string& prefix, const Layer& layer) {
+  file.metadata[prefix + "neurons"] = json_text(layer.groups);
+  file.tensors[prefix + "layer.weights"] = layer.weights;
+  file.tensors[prefix + "layer.biases"] = matrix_of(view_of(layer.biases));
+}
+
+Layer read_hidden_layer(const Safetensors& file, const std::string& prefix) {
+  return {Json::parse(file.metadata.at(prefix + "neurons")),
+          file.tensors.at(prefix + "layer.weights"), file.values(prefix + "layer.biases")};
+}
 
 void write_parts(Safetensors& file, const std::string& prefix, const ModelParts& parts) {
   file.tensors[prefix + "readout.coefficients"] = parts.coefficients;
@@ -114,9 +130,7 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   } else if (parts.blend) {
     parts.blend->write(file);
   } else {
-    file.metadata[prefix + "neurons"] = json_text(parts.layer.groups);
-    file.tensors[prefix + "layer.weights"] = parts.layer.weights;
-    file.tensors[prefix + "layer.biases"] = matrix_of(view_of(parts.layer.biases));
+    write_hidden_layer(file, prefix, parts.layer);
   }
 }
 
@@ -139,8 +153,7 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
     parts.blend = std::make_shared<const Blend>(
         Blend::read(file, parts.encoder.width(), std::ssize(parts.intercepts)));
   } else {
-    parts.layer = {field("neurons"), file.tensors.at(prefix + "layer.weights"),
-                   file.values(prefix + "layer.biases")};
+    parts.layer = read_hidden_layer(file, prefix);
   }
   check_parts(parts);
   parts.spread = Spread::read(file, parts.encoder.width(), parts.coefficients.rows());

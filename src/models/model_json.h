@@ -77,13 +77,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, we
                                    random_state, alpha, loo_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHabits, columns, missing, decimal_comma)
 // A file may lack the fields of methods other than its own.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FitReport, rows, rows_without_target, alpha,
-                                                alpha_at_edge, loo_error, loo_accuracy, loo_rows,
-                                                precision, solver, sketch_size, plasticity_mean,
-                                                members, dropped_members, recipe, stopped_by, cost,
-                                                epsilon, support_vectors, settings, mapping,
-                                                ordered, washout, sequences, validation_error,
-                                                validation_accuracy, validation_rows, warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
+    FitReport, rows, rows_without_target, alpha, alpha_at_edge, loo_error, loo_accuracy, loo_rows,
+    sample_rows, precision, solver, sketch_size, plasticity_mean, members, dropped_members, recipe,
+    stopped_by, cost, epsilon, support_vectors, settings, mapping, ordered, washout, sequences,
+    validation_error, validation_accuracy, validation_rows, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
                                                 per_sequence, sequence_column, file, report)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)

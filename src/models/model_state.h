@@ -43,6 +43,8 @@ struct ModelState : ModelParts {
   std::variant<PackedModel<float>, PackedModel<double>> packed;
 };
 
+std::vector<InputInfo> describe_inputs(const Encoder& encoder);
+
 /// Refuses a model that is a hidden layer alone.
 void require_readout(const ModelState& state);
 

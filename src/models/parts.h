@@ -3,6 +3,7 @@
 // The last steps of every fit.
 
 #include "data/targets.h"
+#include "models/elm.h"
 #include "models/model_state.h"
 #include "readout/readout.h"
 
@@ -12,6 +13,11 @@ namespace randlearn {
 void describe(ModelInfo& info, const Table& table, const Targets& targets, const Options& options);
 
 /// Takes the readout into the model, and back to the targets' units.
-void adopt_readout(ModelParts& parts, const Targets& targets, Readout readout);
+void adopt_readout(ModelParts& parts, const TargetCode& targets, Readout readout);
+
+/// The same for a whole network, with its report and its probabilities or intervals. `counts` is as
+/// for `fit_sharpness`.
+void adopt_network(ModelParts& parts, const Training& training, const Options& options,
+                   Network network, const Table& counts);
 
 }  // namespace randlearn

@@ -31,13 +31,32 @@ Matrix on_device(Context& context, const ModelState& state, const Table& inputs,
   return result;
 }
 
-// Calls `compute(encoded inputs, rows of the result)` on all threads, a few rows at a time.
+// Calls `compute(encoded inputs, rows of the result)` on all threads, a few rows at a time. Sparse
+// rows stay so if there is a `layer` to take them.
 template <class T, class Compute>
 Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, Index cols,
-                const Compute& compute) {
+                const cpu::PackedLayer<T>* layer, const Compute& compute) {
   const EncodedTable table(state.encoder, inputs);
   const RowSet rows{inputs.rows()};
   Matrix result(rows.count, cols);
+  const bool sparse = layer != nullptr && table.is_sparse();
+  const Array<T> base_sums = sparse ? layer->sums_at(table.base()) : Array<T>();
+  const auto map_range = [&](Index begin, Index end) {
+    const Array<T> buffer(sparse ? 0 : std::min(end - begin, cpu::kLayerGrain), table.width());
+    SparseBlock<T> block;
+    for (Index first = begin; first < end; first += cpu::kLayerGrain) {
+      const View<double> out =
+          view_of(result).row_range(first, std::min(cpu::kLayerGrain, end - first));
+      if (!sparse) {
+        table.read<T>(rows, first, buffer.row_range(0, out.rows));
+        compute(In<T>(buffer.row_range(0, out.rows)), out);
+      } else if constexpr (std::is_invocable_v<Compute, cpu::SparseInputs<T>, View<double>>) {
+        table.read(rows, first, out.rows, block);
+        compute(cpu::SparseInputs<T>{block, base_sums.data}, out);
+      }
+      check_rows(inputs, result, first, out.rows);
+    }
+  };
   // A task is long enough to be worth handing to a thread, and a round short enough to cancel.
   const Index work = 1 + state.info.neurons * (table.width() + 16 + state.coefficients.rows());
   const Index grain = round_up((Index{1} << 22) / work + 1, cpu::kLayerGrain);
@@ -45,17 +64,10 @@ Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, 
       grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
   for (Index start = 0; start < rows.count; start += round) {
     context.report("predicting", static_cast<double>(start) / static_cast<double>(rows.count));
-    context.pool().run_ranges(
-        std::min(round, rows.count - start), grain, [&](Index offset, Index count, int /*worker*/) {
-          const Array<T> buffer(std::min(count, cpu::kLayerGrain), table.width());
-          const Index end = start + offset + count;
-          for (Index first = start + offset; first < end; first += cpu::kLayerGrain) {
-            const View<T> x = buffer.row_range(0, std::min(cpu::kLayerGrain, end - first));
-            table.read<T>(rows, first, x);
-            compute(x, view_of(result).row_range(first, x.rows));
-            check_rows(inputs, result, first, x.rows);
-          }
-        });
+    context.pool().run_ranges(std::min(round, rows.count - start), grain,
+                              [&](Index offset, Index count, int /*worker*/) {
+                                map_range(start + offset, start + offset + count);
+                              });
   }
   return result;
 }
@@ -78,15 +90,16 @@ Matrix Model::predict(const Table& inputs, const Options& options, const Monitor
     if (context.on_gpu())
       fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
     return map_rows<float>(
-        context, *state_, inputs, state_->coefficients.rows(), [&](In<float> x, View<double> out) {
+        context, *state_, inputs, state_->coefficients.rows(), nullptr,
+        [&](In<float> x, View<double> out) {
           const Array<float> scratch(1, blend->scratch_size());
           blend->predict(x, state_->intercepts, out, {scratch.data, scratch.row(1)});
         });
   }
   if (context.on_gpu()) return on_device(context, *state_, inputs, false);
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
-    return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(),
-                       [&](In<T> x, View<double> out) {
+    return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(), &packed.layer,
+                       [&](const auto& x, View<double> out) {
                          cpu::layer_predict<T>(packed.layer, packed.readout, x, out);
                        });
   };
@@ -101,12 +114,13 @@ Matrix Model::features(const Table& inputs, const Options& options, const Monito
   const auto run = [&]<class T>(const PackedModel<T>& packed) {
     const std::vector<T> no_shift(state_->layer.neurons());
     const T one = 1;
-    return map_rows<T>(
-        context, *state_, inputs, state_->layer.neurons(), [&](In<T> x, View<double> out) {
-          const Array<T> features(out.rows, out.cols);
-          cpu::layer_features<T>(packed.layer, x, no_shift.data(), {&one, x.rows, 1, 0}, features);
-          convert(features, out);
-        });
+    return map_rows<T>(context, *state_, inputs, state_->layer.neurons(), &packed.layer,
+                       [&](const auto& x, View<double> out) {
+                         const Array<T> features(out.rows, out.cols);
+                         cpu::layer_features<T>(packed.layer, x, no_shift.data(),
+                                                {&one, out.rows, 1, 0}, features);
+                         convert(features, out);
+                       });
   };
   return std::visit(run, state_->packed);
 }

@@ -36,6 +36,16 @@ Layer draw(Index count, Index inputs, Index outputs, std::uint64_t seed) {
 
 double length_of(In<float> x, Index row) { return std::sqrt(dot(x.row(row), x.row(row), x.cols)); }
 
+template <class Visit>
+void for_blocks(const EncodedTable& table, const RowSet& rows, const Visit& visit) {
+  const Array<float> buffer(table.rows_at_once(rows.count), table.width());
+  for (Index first = 0; first < rows.count; first += buffer.rows) {
+    const View<float> x = buffer.row_range(0, std::min(buffer.rows, rows.count - first));
+    table.read<float>(rows, first, x);
+    visit(first, x);
+  }
+}
+
 }  // namespace
 
 Array<float> Spread::features(In<float> x, In<double> predictions) const {
@@ -68,10 +78,10 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
   Positions positions;
   for (const Index i : scored) positions.push_back(loo.position(i));
   const RowSet rows = training.rows.subset(positions);
-  const Array<float> x(count, training.table.width());
-  training.table.read<float>(rows, 0, x);
   std::vector<double> lengths(count);
-  for (Index i = 0; i < count; ++i) lengths[i] = length_of(x, i);
+  for_blocks(training.table, rows, [&](Index first, In<float> x) {
+    for (Index i = 0; i < x.rows; ++i) lengths[first + i] = length_of(x, i);
+  });
   std::vector<double> sorted = lengths;
   std::nth_element(sorted.begin(), sorted.begin() + count * 99 / 100, sorted.end());
   if (!std::isfinite(*std::max_element(lengths.begin(), lengths.end()))) return nullptr;
@@ -92,8 +102,13 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
             sorted[count * 99 / 100] + 1e-6);
   }
   const Index neurons = std::clamp<Index>(count / 40, 1, 36);
-  auto spread = std::make_shared<Spread>(draw(neurons, x.cols, outputs, seed), std::move(fields));
-  const Array<double> features = converted<double>(spread->features(x, view_of(predictions)));
+  auto spread = std::make_shared<Spread>(draw(neurons, training.table.width(), outputs, seed),
+                                         std::move(fields));
+  const Array<double> features(count, neurons);
+  for_blocks(training.table, rows, [&](Index first, In<float> x) {
+    convert(spread->features(x, view_of(predictions).row_range(first, x.rows)),
+            features.row_range(first, x.rows));
+  });
   Context serial({{"n_jobs", 1}});
   const Readout readout =
       fit_ridge(serial, MatrixProblem(features, roots, std::vector<double>(outputs, 1), {}),

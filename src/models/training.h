@@ -13,10 +13,11 @@ struct Training {
   const Targets& targets;
   const RowSet& rows;
   RowSampler& sampler;
+  double unit = 0;  ///< If the rows are a sample, the mean weight of all.
 
   /// Readouts see weights divided by this, and so penalties too.
   [[nodiscard]] double mean_weight() const {
-    return rows.total_weight() / static_cast<double>(rows.count);
+    return unit > 0 ? unit : rows.total_weight() / static_cast<double>(rows.count);
   }
 };
 

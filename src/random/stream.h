@@ -27,6 +27,7 @@ enum class Purpose : std::uint16_t {
   noise = 15,
   families = 16,
   spread = 17,
+  probes = 18,
 };
 
 /// One Philox-4x32-10 block.

@@ -31,7 +31,7 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   const bool scores_all = attempt.scored && attempt.scored->empty();
   DesignPtr<T> design = attempt.problem.design(backend, {});
   if (facts.costly && scores_all) design->keep_blocks();
-  const Summary summary(*design);
+  const Summary summary = attempt.summary(*design);
   const Centre centre = summary.centre();
   // The errors of the blocks partly cancel, and the factorisation adds none in float32.
   const double kept =

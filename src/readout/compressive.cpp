@@ -36,6 +36,25 @@ class Projected final : public Problem {
 
 Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& ridge,
                  const CompressiveSettings& settings, Index size) {
+  return fit_in_basis(context, problem, compressive_basis(context, problem, ridge, settings, size),
+                      ridge);
+}
+
+}  // namespace
+
+std::unique_ptr<Problem> projected(const Problem& source, In<double> basis) {
+  return std::make_unique<Projected>(source, basis);
+}
+
+void leave_basis(Readout& readout, In<double> basis) {
+  Matrix coefficients(readout.coefficients.rows(), basis.cols);
+  linalg::multiply<double>(view_of(readout.coefficients), basis, view_of(coefficients));
+  readout.coefficients = std::move(coefficients);
+}
+
+Array<double> compressive_basis(Context& context, const Problem& problem,
+                                const RidgeSettings& ridge, const CompressiveSettings& settings,
+                                Index size) {
   const Index wanted = kSampleFactor * (size + settings.sketch.oversampling);
   const std::unique_ptr<Problem> sample =
       settings.sample && wanted < problem.facts().rows ? settings.sample(wanted) : nullptr;
@@ -48,18 +67,13 @@ Readout fit_size(Context& context, const Problem& problem, const RidgeSettings& 
     basis = sketch_basis(*make_backend<double>(context), seen, size, settings.sketch);
   }
   if (basis.empty()) refuse_overflow();
-
-  return fit_in_basis(context, problem, basis, ridge);
+  return basis;
 }
-
-}  // namespace
 
 Readout fit_in_basis(Context& context, const Problem& problem, In<double> basis,
                      const RidgeSettings& ridge) {
   Readout readout = fit_ridge(context, Projected(problem, basis), ridge);
-  Matrix coefficients(problem.facts().outputs(), basis.cols);
-  linalg::multiply<double>(view_of(readout.coefficients), basis, view_of(coefficients));
-  readout.coefficients = std::move(coefficients);
+  leave_basis(readout, basis);
   return readout;
 }
 

@@ -23,6 +23,17 @@ struct CompressiveReadout {
   Index size;
 };
 
+/// The problem whose features are those of `source` times `basisᵀ`. Both must outlive it.
+std::unique_ptr<Problem> projected(const Problem& source, In<double> basis);
+
+/// Turns a readout of such a problem into one of the source's features.
+void leave_basis(Readout& readout, In<double> basis);
+
+/// The basis of `size` directions that `fit_compressive` would take.
+Array<double> compressive_basis(Context& context, const Problem& problem,
+                                const RidgeSettings& ridge, const CompressiveSettings& settings,
+                                Index size);
+
 /// Ridge regression on the features times `basisᵀ`, as a readout of the features themselves.
 Readout fit_in_basis(Context& context, const Problem& problem, In<double> basis,
                      const RidgeSettings& ridge);

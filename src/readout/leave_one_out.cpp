@@ -19,6 +19,10 @@ double vanishing_penalty(const std::vector<double>& values) {
 // (in the dual form, its slacks).
 template <class T>
 struct Maps {
+  explicit Maps(const Scoring& scoring)
+      : residuals(converted<T>(view_of(scoring.residuals))),
+        leverages(converted<T>(view_of(scoring.leverages))) {}
+
   Maps(const SpectralValues& spectrum, std::span<const double> penalties) {
     const Index rank = spectrum.loads.cols();
     const Index outputs = spectrum.loads.rows();
@@ -64,10 +68,8 @@ struct Maps {
 
 // Calls `visit(first, residuals, leverages)`, with a column for each row of the maps.
 template <class T, class Visit>
-void sweep(const Spectrum<T>& spectrum, std::span<const double> penalties, const Visit& visit) {
-  Design<T>& design = *spectrum.coordinates;
+void sweep(Design<T>& design, Maps<T> maps, const Visit& visit) {
   Backend<T>& backend = design.backend();
-  Maps<T> maps(spectrum, penalties);
   const Array<T> residual_map = backend.from_host(std::move(maps.residuals));
   const Array<T> leverage_map = backend.from_host(std::move(maps.leverages));
   const Index step = std::min(design.shape().block_rows, backend.block_rows(residual_map.rows));
@@ -84,33 +86,90 @@ void sweep(const Spectrum<T>& spectrum, std::span<const double> penalties, const
   });
 }
 
+// The left-out sums, and with `fitted` then those of the residuals as they are.
+template <class T>
+Matrix sum_squares(Design<T>& coordinates, Maps<T> maps, std::span<const double> scales, bool dual,
+                   bool fitted) {
+  Backend<T>& backend = coordinates.backend();
+  const Array<double> factors = backend.template allocate<double>(1, std::ssize(scales));
+  backend.template copy<double>({scales.data(), 1, factors.cols, factors.cols}, factors);
+  const Array<double> sums = backend.template allocate<double>(fitted ? 2 : 1, maps.leverages.rows);
+  const Array<T> zeros = fitted ? backend.from_host(Array<T>::zeros(1, sums.cols)) : Array<T>();
+  sweep(coordinates, std::move(maps), [&](Index first, In<T> residuals, In<T> leverages) {
+    backend.sum_left_out({residuals, leverages, factors, dual}, sums.row_range(0, 1), first > 0);
+    if (!fitted) return;
+    const In<T> none{zeros.data, leverages.rows, leverages.cols, 0};
+    backend.sum_left_out({residuals, none, factors, dual}, sums.row_range(1, 1), first > 0);
+  });
+  Matrix result(sums.rows, sums.cols);
+  backend.template copy<double>(sums, view_of(result));
+  return result;
+}
+
+std::vector<double> first_row(const Matrix& matrix) {
+  return {matrix.row(0).begin(), matrix.row(0).end()};
+}
+
 }  // namespace
 
 template <class T>
 std::vector<double> leave_one_out_sums(const Spectrum<T>& spectrum, std::span<const double> scales,
                                        std::span<const double> penalties) {
-  Backend<T>& backend = spectrum.coordinates->backend();
-  const Array<double> factors = backend.template allocate<double>(1, std::ssize(scales));
-  backend.template copy<double>({scales.data(), 1, factors.cols, factors.cols}, factors);
-  const Array<double> sums = backend.template allocate<double>(1, std::ssize(penalties));
-  sweep(spectrum, penalties, [&](Index first, In<T> residuals, In<T> leverages) {
-    backend.sum_left_out({residuals, leverages, factors, spectrum.dual}, sums, first > 0);
-  });
-  std::vector<double> result(penalties.size());
-  backend.template copy<double>(sums, view_of(result));
-  return result;
+  return first_row(
+      sum_squares<T>(*spectrum.coordinates, {spectrum, penalties}, scales, spectrum.dual, false));
+}
+
+template <class T>
+std::vector<double> estimated_sums(const Spectrum<T>& spectrum, const Problem::Facts& facts,
+                                   std::span<const double> penalties) {
+  const Matrix sums =
+      sum_squares<T>(*spectrum.coordinates, {spectrum, penalties}, facts.scales, false, true);
+  std::vector<double> estimates;
+  for (Index p = 0; p < sums.cols(); ++p) {
+    const double known = known_error(facts, spectrum.centre,
+                                     spectrum.residual_squares(penalties[p]), sizeof(T) == 4);
+    if (known == 0 || sums(1, p) == 0) return first_row(sums);
+    estimates.push_back(known * sums(0, p) / sums(1, p));
+  }
+  return estimates;
+}
+
+template <class T>
+Scoring scoring_of(const Spectrum<T>& spectrum, std::span<const double> penalties) {
+  const Maps<double> maps(spectrum, penalties);
+  return {matrix_of(*spectrum.basis), matrix_of(maps.residuals), matrix_of(maps.leverages)};
+}
+
+template <class T>
+std::vector<double> leave_one_out_sums(DesignPtr<T> design, const Scoring& scoring,
+                                       std::span<const double> scales) {
+  const DesignPtr<T> coordinates =
+      project<T>(std::move(design), converted<T>(view_of(scoring.basis)));
+  return first_row(sum_squares(*coordinates, Maps<T>(scoring), scales, false, false));
 }
 
 template <class T>
 void leave_one_out_rows(const Spectrum<T>& spectrum, double penalty, LeaveOneOut& loo) {
-  sweep(spectrum, std::span(&penalty, 1), [&](Index first, In<T> residuals, In<T> leverages) {
-    record_rows(spectrum.coordinates->backend(), residuals, leverages, spectrum.dual, first, loo);
-  });
+  sweep<T>(*spectrum.coordinates, {spectrum, std::span(&penalty, 1)},
+           [&](Index first, In<T> residuals, In<T> leverages) {
+             record_rows(spectrum.coordinates->backend(), residuals, leverages, spectrum.dual,
+                         first, loo);
+           });
 }
 
 template std::vector<double> leave_one_out_sums(const Spectrum<float>&, std::span<const double>,
                                                 std::span<const double>);
 template std::vector<double> leave_one_out_sums(const Spectrum<double>&, std::span<const double>,
+                                                std::span<const double>);
+template std::vector<double> estimated_sums(const Spectrum<float>&, const Problem::Facts&,
+                                            std::span<const double>);
+template Scoring scoring_of(const Spectrum<float>&, std::span<const double>);
+template std::vector<double> leave_one_out_sums(DesignPtr<float>, const Scoring&,
+                                                std::span<const double>);
+template std::vector<double> estimated_sums(const Spectrum<double>&, const Problem::Facts&,
+                                            std::span<const double>);
+template Scoring scoring_of(const Spectrum<double>&, std::span<const double>);
+template std::vector<double> leave_one_out_sums(DesignPtr<double>, const Scoring&,
                                                 std::span<const double>);
 template void leave_one_out_rows(const Spectrum<float>&, double, LeaveOneOut&);
 template void leave_one_out_rows(const Spectrum<double>&, double, LeaveOneOut&);

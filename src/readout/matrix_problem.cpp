@@ -6,7 +6,7 @@ namespace randlearn {
 namespace {
 
 Problem::Facts facts_of(In<double> features, std::vector<double> scales,
-                        std::vector<double> weights) {
+                        std::vector<double> weights, std::vector<double> shift) {
   Problem::Facts facts{.rows = features.rows,
                        .shift = std::vector<double>(features.cols),
                        .scales = std::move(scales),
@@ -19,14 +19,15 @@ Problem::Facts facts_of(In<double> features, std::vector<double> scales,
     facts.magnitude +=
         share * facts.weight(i) * dot(features.row(i), features.row(i), features.cols);
   }
+  if (!shift.empty()) facts.shift = std::move(shift);
   return facts;
 }
 
 }  // namespace
 
 MatrixProblem::MatrixProblem(In<double> features, Matrix targets, std::vector<double> scales,
-                             std::vector<double> weights)
-    : Problem(facts_of(features, std::move(scales), std::move(weights))),
+                             std::vector<double> weights, std::vector<double> shift)
+    : Problem(facts_of(features, std::move(scales), std::move(weights), std::move(shift))),
       features_(features),
       targets_(std::move(targets)) {}
 

@@ -8,9 +8,9 @@ namespace randlearn {
 class MatrixProblem final : public Problem {
  public:
   /// `features` must outlive it. `targets` are divided by `scales` already, and `weights` may be
-  /// empty.
+  /// empty. An empty `shift` stands for the features' mean.
   MatrixProblem(In<double> features, Matrix targets, std::vector<double> scales,
-                std::vector<double> weights);
+                std::vector<double> weights, std::vector<double> shift = {});
 
   DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const override;
   DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const override;

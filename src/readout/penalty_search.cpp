@@ -114,7 +114,7 @@ BestPenalty best_penalty(std::span<const double> grid, std::span<const double> e
     if (valley.y < best.y - 1e-12) best = valley;
   }
   return {grid[0] * std::pow(grid[1] / grid[0], best.x),
-          best.x == 0 || best.x == static_cast<double>(last)};
+          best.x == 0 || best.x == static_cast<double>(last), std::exp(best.y)};
 }
 
 }  // namespace randlearn

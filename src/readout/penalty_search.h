@@ -11,6 +11,7 @@ std::vector<double> penalty_grid(double low, double high);
 struct BestPenalty {
   double penalty;
   bool at_edge;
+  double error;
 };
 
 /// The penalty with the lowest error, given the errors on such a grid.

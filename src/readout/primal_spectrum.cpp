@@ -42,6 +42,7 @@ void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> 
   for (Index j = 0; j < features; ++j) less_mean[j] = static_cast<T>(-spectrum.centre.features[j]);
   linalg::multiply_nt<T>(vectors, view_of(less_mean), basis->col_range(features, 1));
 
+  spectrum.basis = basis;
   spectrum.to_coefficients = [basis, features](const Matrix& amounts) {
     const Array<T> product(amounts.rows(), features);
     linalg::multiply<T>(converted<T>(view_of(amounts)), basis->col_range(0, features), product);
@@ -63,21 +64,10 @@ DesignPtr<T> design_of_all(Backend<T>& backend, const Attempt& attempt) {
   return design;
 }
 
-// The transpose of R, for the columns in the order [1 | features | targets]. With the ones first,
-// the rest of R is the factor of the centred columns.
-Array<double> triangular_factor(Design<double>& design) {
-  const auto& shape = design.shape();
-  Array<double> factor = Array<double>::zeros(shape.cols(), shape.cols());
-  const Array<double> buffer(shape.cols(), shape.block_rows);
-  design.for_each("factorising", [&](Index /*first*/, In<double> block) {
-    const Array<double> host = design.backend().download(block);
-    const View<double> columns = buffer.col_range(0, block.rows);
-    transpose(host.col_range(shape.features, 1), columns.row_range(0, 1));
-    transpose(host.col_range(0, shape.features), columns.row_range(1, shape.features));
-    transpose(host.col_range(shape.features + 1, shape.outputs),
-              columns.row_range(shape.features + 1, shape.outputs));
-    linalg::qr_update(design.backend().context(), factor, columns);
-  });
+Matrix factor_of_all(const Attempt& attempt, Design<double>& all) {
+  if (attempt.totals == nullptr) return reduce(all, Rung::factor);
+  Matrix factor = matrix_of(attempt.totals->matrix);
+  reweigh_reduced(Rung::factor, view_of(factor), attempt.totals->factor);
   return factor;
 }
 
@@ -93,7 +83,7 @@ std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& att
   const Array<T> products(facts.outputs(), features);
   double norm = 0;
   {
-    const Summary summary(*design);
+    const Summary summary = attempt.summary(*design);
     norm = summary.norm();
     spectrum.floor = gram_floor<T>(facts, norm);
     if (!std::isfinite(spectrum.floor)) return std::nullopt;
@@ -129,7 +119,8 @@ std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Atte
   const Problem::Facts& facts = attempt.problem.facts();
   const Index features = facts.features();
   DesignPtr<double> design = design_of_all(backend, attempt);
-  const Array<double> factor = triangular_factor(*design);
+  const Matrix reduced = factor_of_all(attempt, *design);
+  const In<double> factor = view_of(reduced);
   const double norm = std::inner_product(factor.data, factor.row(features + 1), factor.data, 0.0);
   if (!std::isfinite(norm)) return std::nullopt;
 

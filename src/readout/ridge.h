@@ -5,6 +5,7 @@
 
 #include "core/context.h"
 #include "readout/readout.h"
+#include "readout/totals.h"
 
 namespace randlearn {
 
@@ -30,6 +31,14 @@ bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision 
 /// Ridge regression with an unpenalised intercept, by the cheapest solver that rounding allows:
 /// a Gram matrix in float32, then in float64, then a factorisation of the features themselves.
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings);
+
+/// The rung to start on for so many rows, as a sample of them foretells it.
+Rung first_rung(Context& context, const Problem& sample, Index rows, const RidgeSettings& settings);
+
+/// One rung of that ladder, for a problem with `sampled` of its rows at hand. Nothing if rounding
+/// calls for the next, unless this one is the `last`.
+std::optional<Readout> fit_totals(Context& context, const Problem& problem, Index sampled,
+                                  const Totals& totals, const RidgeSettings& settings, bool last);
 
 /// Readouts without leave-one-out, by rising penalty.
 struct RidgePath {

@@ -6,6 +6,11 @@
 namespace randlearn {
 namespace {
 
+double epsilon_of(bool single_precision) {
+  return single_precision ? std::numeric_limits<float>::epsilon()
+                          : std::numeric_limits<double>::epsilon();
+}
+
 // The sum of `values`, which are squares, in the user's units.
 double in_user_units(const Problem::Facts& facts, const std::vector<double>& values) {
   double sum = 0;
@@ -42,6 +47,14 @@ LeaveOneOut start_leave_one_out(const Problem::Facts& facts, const Positions& po
   return {positions, Matrix(rows, facts.outputs()), std::vector<double>(rows)};
 }
 
+double known_error(const Problem::Facts& facts, const Centre& centre,
+                   const std::vector<double>& squares, bool single_precision) {
+  const double error = in_user_units(facts, squares);
+  const double least =
+      1e3 * epsilon_of(single_precision) * in_user_units(facts, centre.target_squares);
+  return error < least ? 0 : error;
+}
+
 void finish_readout(Readout& readout, const Problem::Facts& facts, const Centre& centre,
                     const std::vector<double>& squares, const Conditioning& conditioning) {
   std::vector<double> norms;
@@ -55,17 +68,14 @@ void finish_readout(Readout& readout, const Problem::Facts& facts, const Centre&
     norms.push_back(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
   }
 
-  const double epsilon = readout.single_precision ? std::numeric_limits<float>::epsilon()
-                                                  : std::numeric_limits<double>::epsilon();
-  double error = in_user_units(facts, squares);
-  if (error < 1e3 * epsilon * in_user_units(facts, centre.target_squares)) error = 0;
+  double error = known_error(facts, centre, squares, readout.single_precision);
   bool leverages_hold = true;
   if (readout.loo) {
     LeaveOneOut& loo = *readout.loo;
     score(loo, facts, error);
     error = loo.error * static_cast<double>(facts.rows * facts.outputs());
     const double least_slack = *std::min_element(loo.slack.begin(), loo.slack.end());
-    leverages_hold = conditioning.dual || least_slack > 1e4 * epsilon;
+    leverages_hold = conditioning.dual || least_slack > 1e4 * epsilon_of(readout.single_precision);
   }
   if (!leverages_hold) {
     readout.warnings.emplace_back(

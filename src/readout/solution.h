@@ -18,6 +18,14 @@ struct Attempt {
   double least_headroom;            ///< A solver gives up as soon as it sees that it has less.
   /// If set, a float32 Cholesky solver may estimate the leverages that matter little.
   std::optional<std::uint64_t> probe_seed = {};
+  const Totals* totals = nullptr;  ///< If the problem has only a sample of its rows.
+
+  /// `all` is the problem's design without positions.
+  template <class T>
+  [[nodiscard]] Summary summary(Design<T>& all) const {
+    return totals != nullptr ? Summary(*totals, problem.facts().features()) : Summary(all);
+  }
+  [[nodiscard]] bool scores_elsewhere() const { return totals != nullptr && totals->score_all; }
 };
 
 /// Room for the leave-one-out results of those rows.
@@ -40,6 +48,10 @@ struct Conditioning {
   bool squared;     ///< Whether the solver went through a Gram matrix.
   bool dual;
 };
+
+/// The sum of the outputs' squared residuals in the user's units, or 0 if rounding hides it.
+double known_error(const Problem::Facts& facts, const Centre& centre,
+                   const std::vector<double>& squares, bool single_precision);
 
 /// Completes a readout that has its coefficients, penalty, precision and leave-one-out rows, whose
 /// residuals are still weighted. `squares` has each output's sum of squared residuals.

@@ -31,6 +31,15 @@ bool plainly_needs_more(const SpectralValues& spectrum, const Problem::Facts& fa
          0.96 * generalised_error(spectrum, facts, 4 * least_safe);
 }
 
+template <class T>
+std::vector<double> errors_at(const Spectrum<T>& spectrum, const Attempt& attempt,
+                              std::span<const double> penalties) {
+  if (attempt.scores_elsewhere()) return attempt.totals->score_all(scoring_of(spectrum, penalties));
+  const Problem::Facts& facts = attempt.problem.facts();
+  if (!spectrum.dual && !attempt.scored->empty()) return estimated_sums(spectrum, facts, penalties);
+  return leave_one_out_sums(spectrum, facts.scales, penalties);
+}
+
 }  // namespace
 
 template <class T>
@@ -42,6 +51,7 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
   const double lowest = spectrum.lowest_penalty();
 
   Readout readout{.single_precision = sizeof(T) == 4, .solver = spectrum.solver};
+  std::optional<double> total;
   if (attempt.penalty) {
     readout.penalty = *attempt.penalty;
     if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2) {
@@ -50,7 +60,8 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
   } else {
     if (plainly_needs_more(spectrum, facts, least_safe)) return std::nullopt;
     const std::vector<double> grid = penalty_grid(lowest, 100 * std::max(largest, lowest));
-    const BestPenalty best = best_penalty(grid, leave_one_out_sums(spectrum, facts.scales, grid));
+    const BestPenalty best = best_penalty(grid, errors_at(spectrum, attempt, grid));
+    total = best.error;
     readout.penalty = best.penalty;
     readout.at_edge = best.at_edge;
     const bool learnt_nothing = best.at_edge && best.penalty > grid[1];
@@ -73,6 +84,10 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
   }
   finish_readout(readout, facts, spectrum.centre, spectrum.residual_squares(readout.penalty),
                  {spectrum.floor, smallest + readout.penalty, spectrum.squared, spectrum.dual});
+  if (attempt.scores_elsewhere() && readout.headroom >= attempt.least_headroom) {
+    if (!total) total = errors_at(spectrum, attempt, {&readout.penalty, 1})[0];
+    readout.loo->error = *total / static_cast<double>(facts.rows * facts.outputs());
+  }
   return readout;
 }
 

@@ -41,7 +41,8 @@ template <class T>
 struct Spectrum : SpectralValues {
   /// From `amounts` to the coefficients.
   std::function<Matrix(const Matrix&)> to_coefficients;
-  DesignPtr<T> coordinates;  ///< Of the rows that are scored.
+  std::shared_ptr<Array<T>> basis;  ///< In the primal form, from the design to the coordinates.
+  DesignPtr<T> coordinates;         ///< Of the rows that are scored.
 };
 
 /// Sets the values from the eigenvalues of a Gram matrix that was divided by `norm`.

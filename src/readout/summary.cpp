@@ -32,6 +32,11 @@ Summary::Summary(Design<T>& design, Index known)
   sums_ = backend.to_host(std::move(sums));
 }
 
+Summary::Summary(const Totals& totals, Index features)
+    : features_(features), known_(0), sums_(converted<double>(totals.matrix)) {
+  reweigh_reduced(totals.rung, sums_, totals.factor);
+}
+
 double symmetric_norm(In<double> lower) {
   double largest = 0;
   for (Index i = 0; i < lower.rows; ++i) largest = std::max(largest, lower(i, i));

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "readout/problem.h"
+#include "readout/totals.h"
 
 namespace randlearn {
 
@@ -24,6 +25,9 @@ class Summary {
   /// O(rows · features²). Products among the first `known` features are left out.
   template <class T>
   explicit Summary(Design<T>& design, Index known = 0);
+
+  /// A copy of totals that are a Gram matrix.
+  Summary(const Totals& totals, Index features);
 
   [[nodiscard]] double weight() const { return sum(features_, features_); }
 

@@ -38,3 +38,20 @@ def mse(model, X, y):
 def positions_among(columns, candidates):
     """Where each column is among the candidates, in rising order."""
     return sorted(int(np.abs(candidates.T - column).max(1).argmin()) for column in columns.T)
+
+
+def left_out_errors(H, y, alpha, weights=None):
+    """By the leverages, for many rows."""
+    weights = np.ones(len(H)) if weights is None else weights
+    A = np.column_stack([H, np.ones(len(H))])
+    penalty = np.diag([alpha] * H.shape[1] + [0])
+    solved = np.linalg.solve(A.T * weights @ A + penalty, A.T)
+    return (y - A @ (solved @ (weights * y))) / (1 - weights * np.sum(A * solved.T, axis=1))
+
+
+def assert_ridge(model, X, y, weights=None, atol=1e-6):
+    """The model's outputs are those of ridge regression on its own features."""
+    H = model.features(X)
+    coefficients, intercept = ridge(H, y, model.alpha_, weights)
+    outputs = H @ model.coef_.T + model.intercept_
+    np.testing.assert_allclose(outputs, H @ coefficients + intercept, atol=atol)

@@ -223,9 +223,8 @@ def test_long_work_draws_a_bar_on_a_terminal(cli):
         process.kill()
     os.close(screen)
     assert b"%" in shown
-    assert [path.name for path in cli.folder.iterdir() if not path.name.startswith(".")] == [
-        "data.csv"
-    ]
+    left = {path.name for path in cli.folder.iterdir() if not path.name.startswith(".")}
+    assert left - {"m.checkpoint"} == {"data.csv"}
 
 
 @pytest.mark.parametrize("spelling", [("true", "false"), ("TRUE", "FALSE")])

@@ -77,7 +77,9 @@ def expected_failures(estimator):
     if options.get("alpha") != "loo" and options.get("C") != "auto" and not sized:
         return {}
     reason = "leave-one-out drops a whole row, so a weight is not the same as repeated rows"
-    return {"check_sample_weight_equivalence_on_dense_data": reason}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
 
 
 @estimator_checks.parametrize_with_checks(ESTIMATORS, expected_failed_checks=expected_failures)

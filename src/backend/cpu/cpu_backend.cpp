@@ -130,7 +130,8 @@ class CpuBackend final : public Backend<T> {
   }
 
   // Threads take slices of the rows, each with its own partial product, while those fit in a fixed
-  // amount of memory. Beyond that they also take bands of the product.
+  // amount of memory. Beyond that they also take bands of the product. In float64, the first slice
+  // goes straight into the sum.
   void accumulate(In<T> a, In<T> b, View<double> sum, bool add) override {
     const bool symmetric = a.data == b.data && a.cols == b.cols;
     const Index tasks = ceil_div(a.rows, share(pool_, a.rows, a.cols * b.cols / 2));
@@ -138,7 +139,8 @@ class CpuBackend final : public Backend<T> {
         std::max<Index>(1, 32 * kMegabyte / (a.cols * b.cols * Index{sizeof(T)}));
     const Index bands = ceil_div(tasks, affordable);
     const Index slices = tasks / bands;
-    const View<T> partials = partials_.get(slices * a.cols, b.cols);
+    constexpr Index kDirect = std::is_same_v<T, double> ? 1 : 0;
+    const View<T> partials = partials_.get((slices - kDirect) * a.cols, b.cols);
     const auto band_start = [&](Index band) {  // for equal areas
       const double share = static_cast<double>(band) / static_cast<double>(bands);
       return static_cast<Index>(static_cast<double>(a.cols) *
@@ -153,18 +155,23 @@ class CpuBackend final : public Backend<T> {
       const Index height = band_start(task % bands + 1) - top;
       const Index width = symmetric ? top : b.cols;
       const In<T> left = a.row_range(first, rows).col_range(top, height);
-      const View<T> out = partials.row_range(slice * a.cols + top, height);
-      linalg::multiply_tn<T>(left, b.row_range(first, rows).col_range(0, width),
-                             out.col_range(0, width));
-      if (symmetric) linalg::gram_lower<T>(left, out.col_range(top, height));
+      const auto multiply_into = [&](View<T> out, bool adds) {
+        linalg::multiply_tn<T>(left, b.row_range(first, rows).col_range(0, width),
+                               out.col_range(0, width), adds);
+        if (symmetric) linalg::gram_lower<T>(left, out.col_range(top, height), adds);
+      };
+      if constexpr (kDirect > 0) {
+        if (slice == 0) return multiply_into(sum.row_range(top, height), add);
+      }
+      multiply_into(partials.row_range((slice - kDirect) * a.cols + top, height), false);
     });
 
     pool_.run_ranges(a.cols, 1 + 65536 / b.cols, [&](Index first, Index count, int /*worker*/) {
       for (Index i = first; i < first + count; ++i) {
         const Index width = symmetric ? i + 1 : b.cols;
         double* total = sum.row(i);
-        if (!add) std::fill_n(total, width, 0.0);
-        for (Index slice = 0; slice < slices; ++slice) {
+        if (!add && kDirect == 0) std::fill_n(total, width, 0.0);
+        for (Index slice = 0; slice < slices - kDirect; ++slice) {
           const T* part = partials.row(slice * a.cols + i);
           for (Index j = 0; j < width; ++j) total[j] += part[j];
         }

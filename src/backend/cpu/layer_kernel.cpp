@@ -59,8 +59,9 @@ HWY_NOINLINE void affine_strip(const PackedLayer<T>& layer, const Strip<T>& stri
   }
 }
 
+// Only RBF neurons use `norm`, the row's squared length.
 template <class T>
-HWY_NOINLINE void activate_strip(const PackedLayer<T>& layer, const Strip<T>& strip, const T* x,
+HWY_NOINLINE void activate_strip(const PackedLayer<T>& layer, const Strip<T>& strip, T norm,
                                  T* HWY_RESTRICT values) {
   const Tag<T> d;
   const Index count = strip.count;
@@ -87,8 +88,6 @@ HWY_NOINLINE void activate_strip(const PackedLayer<T>& layer, const Strip<T>& st
       }
       break;
     case Activation::rbf: {
-      T norm = 0;
-      for (Index k = 0; k < layer.inputs; ++k) norm += x[k] * x[k];
       const T* gammas = layer.gammas.data + strip.slot;
       for (Index j = 0; j < count; j += kLanes<T>) {
         const auto exponent =
@@ -116,12 +115,47 @@ HWY_INLINE void sweep(const PackedLayer<T>& layer, In<T> x, const Sink& sink) {
         affine_strip<1, kRowVectors, T>(layer, strip, x.row_range(first, rows), tile);
       }
       for (Index r = 0; r < rows; ++r) {
-        activate_strip<T>(layer, strip, x.row(first + r), tile + r * kWidth);
+        const T* row = x.row(first + r);
+        const Index length = strip.activation == Activation::rbf ? x.cols : 0;
+        activate_strip<T>(layer, strip, std::inner_product(row, row + length, row, T{0}),
+                          tile + r * kWidth);
       }
       for (Index r = 0; r < rows; ++r) sink(strip, first + r, tile + r * kWidth);
       first += rows;
     }
   }
+}
+
+template <class T, class Sink>
+HWY_INLINE void sweep(const PackedLayer<T>& layer, const SparseInputs<T>& x, const Sink& sink) {
+  constexpr Index kPanel = PackedLayer<T>::kPanel;
+  const Tag<T> d;
+  const SparseBlock<T>& block = x.block;
+  alignas(64) T sums[kWidth];
+  for (const Strip<T>& strip : layer.strips) {
+    const Index width = round_up(strip.count, kPanel);
+    for (Index row = 0; row < block.rows(); ++row) {
+      std::copy_n(x.base_sums + strip.slot, width, sums);
+      for (Index at = block.starts[row]; at < block.starts[row + 1]; ++at) {
+        const auto change = hn::Set(d, block.changes[at]);
+        for (Index j = 0; j < width; j += kLanes<T>) {
+          const T* weights = layer.panel(strip.slot + j) + (1 + Index{block.inputs[at]}) * kPanel;
+          const auto weight = hn::Load(d, weights + j % kPanel);
+          hn::Store(hn::MulAdd(change, weight, hn::Load(d, sums + j)), d, sums + j);
+        }
+      }
+      activate_strip<T>(layer, strip, block.squared_lengths[row], sums);
+      sink(strip, row, sums);
+    }
+  }
+}
+
+// `sparse`, unless it is null, takes the place of `dense`.
+template <class T, class Sink>
+HWY_INLINE void sweep_either(const PackedLayer<T>& layer, In<T> dense,
+                             const SparseInputs<T>* sparse, const Sink& sink) {
+  if (sparse != nullptr) return sweep<T>(layer, *sparse, sink);
+  sweep<T>(layer, dense, sink);
 }
 
 template <class T>
@@ -167,19 +201,21 @@ struct ReadoutSink {
   }
 };
 
-void store32(const PackedLayer<float>& layer, In<float> x, const float* shift, In<float> scale,
-             View<float> out) {
-  sweep(layer, x, StoreSink<float>{shift, scale, out});
+void store32(const PackedLayer<float>& layer, In<float> x, const SparseInputs<float>* sparse,
+             const float* shift, In<float> scale, View<float> out) {
+  sweep_either(layer, x, sparse, StoreSink<float>{shift, scale, out});
 }
-void store64(const PackedLayer<double>& layer, In<double> x, const double* shift, In<double> scale,
-             View<double> out) {
-  sweep(layer, x, StoreSink<double>{shift, scale, out});
+void store64(const PackedLayer<double>& layer, In<double> x, const SparseInputs<double>* sparse,
+             const double* shift, In<double> scale, View<double> out) {
+  sweep_either(layer, x, sparse, StoreSink<double>{shift, scale, out});
 }
-void read32(const PackedLayer<float>& layer, In<float> weights, In<float> x, View<double> out) {
-  sweep(layer, x, ReadoutSink<float>{weights, out});
+void read32(const PackedLayer<float>& layer, In<float> weights, In<float> x,
+            const SparseInputs<float>* sparse, View<double> out) {
+  sweep_either(layer, x, sparse, ReadoutSink<float>{weights, out});
 }
-void read64(const PackedLayer<double>& layer, In<double> weights, In<double> x, View<double> out) {
-  sweep(layer, x, ReadoutSink<double>{weights, out});
+void read64(const PackedLayer<double>& layer, In<double> weights, In<double> x,
+            const SparseInputs<double>* sparse, View<double> out) {
+  sweep_either(layer, x, sparse, ReadoutSink<double>{weights, out});
 }
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
@@ -195,26 +231,54 @@ HWY_EXPORT(read32);
 HWY_EXPORT(read64);
 HWY_EXPORT(target_name);
 
+namespace {
+
+template <class T>
+void store(const PackedLayer<T>& layer, In<T> x, const SparseInputs<T>* sparse, const T* shift,
+           In<T> scale, View<T> out) {
+  if constexpr (std::is_same_v<T, float>) {
+    HWY_DYNAMIC_DISPATCH(store32)(layer, x, sparse, shift, scale, out);
+  } else {
+    HWY_DYNAMIC_DISPATCH(store64)(layer, x, sparse, shift, scale, out);
+  }
+}
+
+template <class T>
+void read_out(const PackedLayer<T>& layer, const PackedReadout<T>& readout, In<T> x,
+              const SparseInputs<T>* sparse, View<double> out) {
+  for (Index i = 0; i < out.rows; ++i) std::fill_n(out.row(i), out.cols, 0.0);
+  if constexpr (std::is_same_v<T, float>) {
+    HWY_DYNAMIC_DISPATCH(read32)(layer, readout.weights, x, sparse, out);
+  } else {
+    HWY_DYNAMIC_DISPATCH(read64)(layer, readout.weights, x, sparse, out);
+  }
+  readout.restore(out);
+}
+
+}  // namespace
+
 template <class T>
 void layer_features(const PackedLayer<T>& layer, In<T> x, const T* shift, In<T> scale,
                     View<T> out) {
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(store32)(layer, x, shift, scale, out);
-  } else {
-    HWY_DYNAMIC_DISPATCH(store64)(layer, x, shift, scale, out);
-  }
+  store<T>(layer, x, nullptr, shift, scale, out);
+}
+
+template <class T>
+void layer_features(const PackedLayer<T>& layer, const SparseInputs<T>& x, const T* shift,
+                    In<T> scale, View<T> out) {
+  store<T>(layer, {}, &x, shift, scale, out);
 }
 
 template <class T>
 void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout, In<T> x,
                    View<double> out) {
-  for (Index i = 0; i < out.rows; ++i) std::fill_n(out.row(i), out.cols, 0.0);
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(read32)(layer, readout.weights, x, out);
-  } else {
-    HWY_DYNAMIC_DISPATCH(read64)(layer, readout.weights, x, out);
-  }
-  readout.restore(out);
+  read_out<T>(layer, readout, x, nullptr, out);
+}
+
+template <class T>
+void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout,
+                   const SparseInputs<T>& x, View<double> out) {
+  read_out<T>(layer, readout, {}, &x, out);
 }
 
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
@@ -227,6 +291,14 @@ template void layer_predict(const PackedLayer<float>&, const PackedReadout<float
                             View<double>);
 template void layer_predict(const PackedLayer<double>&, const PackedReadout<double>&, In<double>,
                             View<double>);
+template void layer_features(const PackedLayer<float>&, const SparseInputs<float>&, const float*,
+                             In<float>, View<float>);
+template void layer_features(const PackedLayer<double>&, const SparseInputs<double>&, const double*,
+                             In<double>, View<double>);
+template void layer_predict(const PackedLayer<float>&, const PackedReadout<float>&,
+                            const SparseInputs<float>&, View<double>);
+template void layer_predict(const PackedLayer<double>&, const PackedReadout<double>&,
+                            const SparseInputs<double>&, View<double>);
 
 }  // namespace randlearn::cpu
 #endif

@@ -33,6 +33,22 @@ PackedLayer<T>::PackedLayer(const Layer& layer) : inputs(layer.inputs()) {
 }
 
 template <class T>
+Array<T> PackedLayer<T>::sums_at(const std::vector<double>& row) const {
+  Array<T> result(1, slots);
+  for (Index slot = 0; slot < slots; slot += kPanel) {
+    const T* weights = panel(slot);
+    std::array<double, kPanel> sums;
+    std::copy_n(weights, kPanel, sums.begin());
+    for (const double value : row) {
+      weights += kPanel;
+      for (Index j = 0; j < kPanel; ++j) sums[j] += value * weights[j];
+    }
+    convert(View<double>{sums.data(), 1, kPanel, kPanel}, result.col_range(slot, kPanel));
+  }
+  return result;
+}
+
+template <class T>
 PackedReadout<T>::PackedReadout(const PackedLayer<T>& layer, const Matrix& coefficients,
                                 std::vector<double> intercepts)
     : weights(Array<T>::zeros(coefficients.rows(), layer.slots)), offsets(std::move(intercepts)) {

@@ -28,6 +28,9 @@ struct PackedLayer {
 
   [[nodiscard]] const T* panel(Index slot) const { return panels.row(slot / kPanel); }
 
+  /// 1 × slots: each neuron's affine sum for one row of inputs.
+  [[nodiscard]] Array<T> sums_at(const std::vector<double>& row) const;
+
   Index inputs;
   Index slots = 0;
   std::vector<Strip> strips;

@@ -198,7 +198,8 @@ class ArffReader {
         file_.texts(std::move(attribute.texts).finish(attribute.name, file_.source),
                     {file_.missing, declared || is_date ? Wanted::texts : wanted}, lines_,
                     file_.report.warnings);
-    return is_date && wanted == Wanted::anything ? column.read_as(attribute.order) : column;
+    const bool undeclared = wanted == Wanted::anything || wanted == Wanted::more_labels;
+    return is_date && undeclared ? column.read_as(attribute.order) : column;
   }
 
   Table assemble() {

@@ -2,19 +2,15 @@
 
 #include <iconv.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
 #include <memory>
 
 #include "core/fail.h"
-#include "core/limits.h"
-#include "core/machine.h"
 #include "core/text.h"
 #include "core/thread_pool.h"
+#include "data/files/input_stream.h"
 
 namespace randlearn {
 namespace {
@@ -58,7 +54,8 @@ std::string_view unicode_form(std::string_view bytes) {
   return 4 * zeros[0] > bytes.size() && 10 * zeros[1] < zeros[0] ? "UTF-16BE" : "";
 }
 
-Bytes converted(std::string_view bytes, const std::string& encoding, const std::string& source) {
+Bytes converted(std::string_view bytes, const std::string& encoding, const std::string& source,
+                Index line) {
   auto* const opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1)
     fail<UsageError>("`charset` {} is unknown; try one such as windows-1250", quote(encoding));
@@ -75,7 +72,7 @@ Bytes converted(std::string_view bytes, const std::string& encoding, const std::
     text.resize(used);
     if (whole) return text;
     fail<DataError>("{}, line {}: this is not {} text; correct it, or name its `charset`", source,
-                    count_line_ends(text) + 1, encoding);
+                    count_line_ends(text) + line, encoding);
   }
 }
 
@@ -92,20 +89,20 @@ bool is_plain(std::string_view text, int threads) {
   return plain;
 }
 
-void refuse_binary(std::string_view text, const std::string& source) {
+void refuse_binary(std::string_view text, const std::string& source, Index line) {
   const std::size_t zero = text.find('\0');
   if (zero == std::string_view::npos) return;
   fail<DataError>(
       "{}, line {}: there is a zero byte, so the file is damaged or is not text; save it as CSV",
-      source, count_line_ends(text.substr(0, zero)) + 1);
+      source, count_line_ends(text.substr(0, zero)) + line);
 }
 
 // A file that has been right as UTF-8 so far is damaged, rather than in another encoding.
 std::string eight_bit_encoding(std::string_view text, bool must_be_utf8, const std::string& source,
-                               ReadReport& report) {
+                               ReadReport& report, Index line) {
   const std::string_view valid = text.substr(0, utf8_length(text));
   if (valid.size() == text.size()) return "UTF-8";
-  const Index line = count_line_ends(valid) + 1;
+  line += count_line_ends(valid);
   const auto is_high = [](unsigned char c) { return c > 0x7F; };
   if (must_be_utf8 || std::any_of(valid.begin(), valid.end(), is_high)) {
     fail<DataError>("{}, line {}: this is not UTF-8 text; correct it, or name its `charset`",
@@ -120,52 +117,21 @@ std::string eight_bit_encoding(std::string_view text, bool must_be_utf8, const s
 }  // namespace
 
 void decompress(Bytes& bytes, const std::string& source, ReadReport& report) {
-  std::string_view packed = bytes;
-  report.compressed = packed.starts_with(kGzip);
+  report.compressed = InputStream::is_gzip(bytes);
   if (!report.compressed) return;
-  z_stream stream{};
-  if (inflateInit2(&stream, 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> closer(&stream, inflateEnd);
-  const std::size_t most = std::max(kFreeInflation, kMostInflation * packed.size());
-  constexpr std::size_t kStep = 1 << 24;
   Bytes plain;
-  for (std::size_t used = 0;;) {
-    if (used == plain.size()) {
-      const std::size_t more = std::max<std::size_t>(used / 2, 1 << 16);
-      require_memory(static_cast<double>(more), source + ": unpacking more of it",
-                     "use part of it");
-      plain.resize(used + more);
-    }
-    stream.next_in = reinterpret_cast<const Bytef*>(packed.data());
-    stream.avail_in = std::min(packed.size(), kStep);
-    stream.next_out = reinterpret_cast<Bytef*>(plain.data() + used);
-    stream.avail_out = std::min(plain.size() - used, kStep);
-    const int status = inflate(&stream, Z_NO_FLUSH);
-    packed.remove_prefix(reinterpret_cast<const char*>(stream.next_in) - packed.data());
-    used = reinterpret_cast<char*>(stream.next_out) - plain.data();
-    if (used > most) {
-      fail<DataError>(
-          "{}: it unpacks to more than {} times its size, which is the limit; if you trust it, "
-          "unpack it first",
-          source, kMostInflation);
-    }
-    if (status == Z_OK) continue;
-    if (status != Z_STREAM_END) {
-      fail<DataError>("{}: the gzip data is {}", source,
-                      status == Z_BUF_ERROR ? "truncated" : "damaged");
-    }
-    // Files that were joined have several members, and tape archives have padding.
-    if (packed.find_first_not_of('\0') == std::string_view::npos) {
-      plain.resize(used);
-      bytes = std::move(plain);
-      return;
-    }
-    inflateReset(&stream);
-  }
+  InputStream(bytes, source).fill(plain, SIZE_MAX);
+  bytes = std::move(plain);
+}
+
+bool has_plain_line_ends(std::string_view start, const std::string& encoding) {
+  const std::string name = lower_case(encoding.empty() ? unicode_form(start) : encoding);
+  return (!name.starts_with("utf") || name.ends_with('8')) && !name.starts_with("ucs") &&
+         start.substr(0, 4096).find('\0') == std::string_view::npos;
 }
 
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
-                        ReadReport& report, int threads) {
+                        ReadReport& report, int threads, Index line) {
   std::string_view text = bytes;
   for (const Signature& format : kOtherFormats) {
     if (text.starts_with(format.start)) fail<DataError>("{}: this is {}", source, format.name);
@@ -177,13 +143,13 @@ std::string_view decode(Bytes& bytes, std::string encoding, const std::string& s
   if (encoding.empty() && is_plain(text, threads)) {
     encoding = "UTF-8";
   } else if (encoding.empty() || is_utf8_name()) {
-    refuse_binary(text, source);
-    encoding = eight_bit_encoding(text, !encoding.empty(), source, report);
+    refuse_binary(text, source, line);
+    encoding = eight_bit_encoding(text, !encoding.empty(), source, report, line);
   }
   if (!is_utf8_name()) {
-    bytes = converted(text, encoding, source);
+    bytes = converted(text, encoding, source, line);
     text = bytes;
-    refuse_binary(text, source);
+    refuse_binary(text, source, line);
   }
   report.charset = encoding;
   while (text.starts_with(kByteOrderMarks[0].start)) text.remove_prefix(3);

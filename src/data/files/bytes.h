@@ -13,9 +13,12 @@ namespace randlearn {
 void decompress(Bytes& bytes, const std::string& source, ReadReport& report);
 
 /// The text in UTF-8, without a byte-order mark; `bytes` holds it. An empty `encoding` is found
-/// out. Refuses what is not text.
+/// out. Refuses what is not text. The bytes start on `line` of the file.
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
-                        ReadReport& report, int threads = 1);
+                        ReadReport& report, int threads = 1, Index line = 1);
+
+/// Whether text that starts so can be cut into lines before it is decoded.
+bool has_plain_line_ends(std::string_view start, const std::string& encoding);
 
 /// Lines that end in LF, CR or both.
 Index count_line_ends(std::string_view text);

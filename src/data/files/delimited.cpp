@@ -44,9 +44,9 @@ std::vector<double> large_vector(Index size) {
 
 class DelimitedReader {
  public:
-  DelimitedReader(std::string_view text, const FileReading& file)
+  DelimitedReader(Layout layout, const FileReading& file)
       : file_(file),
-        layout_(find_layout(text, file)),
+        layout_(std::move(layout)),
         width_(std::ssize(layout_.names)),
         wanted_(file.wanted(layout_.names)),
         pool_(file.plan.threads),
@@ -55,12 +55,11 @@ class DelimitedReader {
         numbers_(width_),
         texts_(width_) {}
 
-  Table read() {
+  Table read(bool ends_file) {
     cut_chunks();
     for (Index col = 0; col < width_; ++col) {
-      const bool may_be_numbers =
-          wanted_[col] == Wanted::anything || wanted_[col] == Wanted::numbers;
-      passes_[col] = may_be_numbers && layout_.numeric[col] != 0 && decimal_ != layout_.delimiter
+      passes_[col] = !wants_categories(wanted_[col]) && layout_.numeric[col] != 0 &&
+                             decimal_ != layout_.delimiter
                          ? Pass::numbers
                          : Pass::texts;
     }
@@ -72,9 +71,8 @@ class DelimitedReader {
       if (has_words) numbers_[col] = {};
     }
     if (std::count(passes_.begin(), passes_.end(), Pass::texts) > 0) parse();
-    drop_trailing_rows();
+    if (ends_file) drop_trailing_rows();
     close_gaps(lines_);
-    if (lines_.empty()) fail<DataError>("{}: there is a header, but no rows", file_.source);
     return assemble();
   }
 
@@ -274,8 +272,14 @@ class DelimitedReader {
 
 }  // namespace
 
+Table read_delimited(const Layout& layout, const FileReading& file, bool ends_file) {
+  return DelimitedReader(layout, file).read(ends_file);
+}
+
 Table read_delimited(std::string_view text, const FileReading& file) {
-  return DelimitedReader(text, file).read();
+  Table table = read_delimited(find_layout(text, file), file, true);
+  if (table.rows() == 0) fail<DataError>("{}: there is a header, but no rows", file.source);
+  return table;
 }
 
 }  // namespace randlearn

@@ -21,6 +21,9 @@ struct Layout {
 
 Layout find_layout(std::string_view text, const FileReading& file);
 
+/// The rows of the layout's body, which may be none.
+Table read_delimited(const Layout& layout, const FileReading& file, bool ends_file);
+
 /// One of the first records of a text. Blank lines are left out.
 struct SampleRow {
   Index line = 0;

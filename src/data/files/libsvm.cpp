@@ -7,6 +7,7 @@
 #include "data/files/bytes.h"
 #include "data/files/reader.h"
 #include "data/files/records.h"
+#include "data/sparse.h"
 
 // A line is a label and then pairs such as 3:0.5. The inputs that it leaves out are zero.
 
@@ -83,6 +84,38 @@ std::pair<Index, Index> index_range(const std::vector<Entry>& entries, const Rea
   return {low, high};
 }
 
+// By the width rather than by the share of zeros, so that all blocks of a file agree. A model turns
+// numbers into its own categories.
+bool stays_sparse(std::span<const Wanted> wanted, const FileReading& file) {
+  return wanted.size() > 500 && !file.missing.has_numbers() &&
+         (!file.plan.expected.empty() ||
+          std::none_of(wanted.begin(), wanted.end(), wants_categories));
+}
+
+std::vector<Column> sparse_inputs(const std::vector<Entry>& entries, Index low, Index rows,
+                                  const std::vector<std::string>& names) {
+  SparseStore store{std::ssize(names)};
+  for (const Entry& entry : entries) {
+    while (store.rows() < entry.row) store.end_row();
+    store.add(static_cast<std::int32_t>(entry.index - low), entry.value);
+  }
+  while (store.rows() < rows) store.end_row();
+  return std::move(store).into_columns(names);
+}
+
+std::vector<Column> dense_inputs(const std::vector<Entry>& entries, Index low, Index rows,
+                                 const std::vector<std::string>& names,
+                                 std::span<const Wanted> wanted, const FileReading& file) {
+  file.require_room(rows, std::ssize(names) + 1);
+  std::vector<std::vector<double>> values(names.size(), std::vector<double>(rows));
+  for (const Entry& entry : entries) values[entry.index - low][entry.row] = entry.value;
+  std::vector<Column> columns;
+  columns.reserve(names.size());
+  for (std::size_t col = 0; col < names.size(); ++col)
+    columns.push_back(file.numbers(names[col], std::move(values[col]), wanted[col]));
+  return columns;
+}
+
 }  // namespace
 
 // A number and a time of day are more likely a table.
@@ -103,11 +136,11 @@ bool is_libsvm(std::string_view text) {
   return has_pairs;
 }
 
-Table read_libsvm(std::string_view text, const FileReading& file) {
+Table read_libsvm(std::string_view text, const FileReading& file, Index first_line) {
   TextCollector labels;
   std::vector<Entry> entries;
   std::vector<Index> lines;
-  for (Index number = 1; !text.empty(); ++number) {
+  for (Index number = first_line; !text.empty(); ++number) {
     std::string_view line = take_row(text);
     if (line.empty()) continue;
     lines.push_back(number);
@@ -122,21 +155,21 @@ Table read_libsvm(std::string_view text, const FileReading& file) {
     labels.add(labelled ? label : "");
     read_pairs(labelled ? rest : line, file.source, lines, entries);
   }
-  if (lines.empty()) fail<DataError>("{}: there are no rows", file.source);
+  if (lines.empty() && first_line == 1) fail<DataError>("{}: there are no rows", file.source);
 
   const auto [low, high] = index_range(entries, file.plan);
   std::vector<std::string> names = {kLabel};
   for (Index index = low; index <= high; ++index) names.push_back(fmt::format("x{}", index));
-  file.require_room(std::ssize(lines), std::ssize(names));
-  std::vector<std::vector<double>> values(names.size() - 1, std::vector<double>(lines.size()));
-  for (const Entry& entry : entries) values[entry.index - low][entry.row] = entry.value;
-
   const std::vector<Wanted> wanted = file.wanted(names);
   std::vector<Column> columns = {file.texts(std::move(labels).finish(kLabel, file.source),
                                             {file.missing, wanted[0]}, lines,
                                             file.report.warnings)};
-  for (std::size_t col = 1; col < names.size(); ++col)
-    columns.push_back(file.numbers(names[col], std::move(values[col - 1]), wanted[col]));
+  names.erase(names.begin());
+  const std::span<const Wanted> kinds = std::span(wanted).subspan(1);
+  const std::vector<Column> inputs =
+      stays_sparse(kinds, file) ? sparse_inputs(entries, low, std::ssize(lines), names)
+                                : dense_inputs(entries, low, std::ssize(lines), names, kinds, file);
+  columns.insert(columns.end(), inputs.begin(), inputs.end());
   file.report.target = kLabel;
   return Table(std::move(columns), file.source, std::move(lines));
 }

@@ -99,8 +99,10 @@ class Header {
 
 bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
-Table read_npy(std::string_view bytes, const FileReading& file) {
-  const Header header(bytes, file.source);
+NpyLayout::NpyLayout(std::string_view bytes, const std::string& source)
+    : header_bytes(bytes.size()) {
+  const Header header(bytes, source);
+  header_bytes -= bytes.size();
   std::string_view spelt = header.after("descr");
   spelt = spelt.substr(0, spelt.find(','));
   const auto* type = std::find_if(kTypes.begin(), kTypes.end(), [&](const Type& each) {
@@ -108,39 +110,53 @@ Table read_npy(std::string_view bytes, const FileReading& file) {
   });
   if (type == kTypes.end()) {
     fail<DataError>("{}: the array has the type {}; save one of plain numbers, or a CSV file",
-                    file.source, quote(spelt));
+                    source, quote(spelt));
   }
   std::vector<double> shape = header.shape();
   if (shape.size() == 1) shape.push_back(1);
   if (shape.size() != 2) {
-    fail<DataError>("{}: the array has {} dimensions; reshape it to rows and columns", file.source,
+    fail<DataError>("{}: the array has {} dimensions; reshape it to rows and columns", source,
                     shape.size());
   }
-  if (shape[0] == 0 || shape[1] == 0) fail<DataError>("{}: the array is empty", file.source);
+  if (shape[0] == 0 || shape[1] == 0) fail<DataError>("{}: the array is empty", source);
   if (shape[1] > kMostColumns) {
-    fail<DataError>("{}: there are {} columns, but the limit is {}", file.source, shape[1],
+    fail<DataError>("{}: there are {} columns, but the limit is {}", source, shape[1],
                     kMostColumns);
   }
-  const int size = type->code[1] - '0';
-  if (const double needed = shape[0] * shape[1] * size;
-      needed != static_cast<double>(bytes.size())) {
-    fail<DataError>("{}: the file is {}: {} rows of {} columns take {} bytes, but there are {}",
-                    file.source,
-                    needed > static_cast<double>(bytes.size()) ? "truncated" : "damaged", shape[0],
-                    shape[1], needed, bytes.size());
-  }
+  rows = shape[0];
+  cols = static_cast<std::size_t>(shape[1]);
+  value_bytes = type->code[1] - '0';
+  by_column = header.after("fortran_order").starts_with("True");
+  swapped = spelt[1] == '>';
+  load = type->load;
+}
 
-  const auto rows = static_cast<Index>(shape[0]);
-  const auto cols = static_cast<Index>(shape[1]);
+void NpyLayout::check_size(std::size_t bytes, const std::string& source) const {
+  const double needed = rows * static_cast<double>(row_bytes());
+  if (needed == static_cast<double>(bytes)) return;
+  fail<DataError>("{}: the file is {}: {} rows of {} columns take {} bytes, but there are {}",
+                  source, needed > static_cast<double>(bytes) ? "truncated" : "damaged", rows, cols,
+                  needed, bytes);
+}
+
+Table read_npy(std::string_view bytes, const FileReading& file) {
+  const NpyLayout layout(bytes, file.source);
+  bytes.remove_prefix(layout.header_bytes);
+  layout.check_size(bytes.size(), file.source);
+  return read_npy_rows(bytes, layout, file);
+}
+
+Table read_npy_rows(std::string_view bytes, const NpyLayout& layout, const FileReading& file) {
+  const auto rows = static_cast<Index>(bytes.size() / layout.row_bytes());
+  const auto cols = static_cast<Index>(layout.cols);
   file.require_room(rows, cols);
-  const bool by_column = header.after("fortran_order").starts_with("True");
   std::vector<std::vector<double>> values(cols, std::vector<double>(rows));
   constexpr Index kBlock = 256;  // rows, which stay in the cache while each column is taken
   for (Index first = 0; first < rows; first += kBlock) {
     for (Index col = 0; col < cols; ++col) {
       for (Index row = first; row < std::min(first + kBlock, rows); ++row) {
-        const Index place = by_column ? col * rows + row : row * cols + col;
-        values[col][row] = type->load(&bytes[place * size], spelt[1] == '>');
+        const Index place = layout.by_column ? col * rows + row : row * cols + col;
+        values[col][row] = layout.load(&bytes[place * layout.value_bytes], layout.swapped);
       }
     }
   }

@@ -17,17 +17,6 @@ void check_word(std::string_view option, const std::string& value,
     fail<UsageError>("`{}` must be {}, not {}", option, one_of(choices), quote(value));
 }
 
-void check(const ReadOptions& options) {
-  check_word("format", options.format, {"csv", "arff", "libsvm", "npy"});
-  check_word("date_order", options.date_order, {"dmy", "mdy", "ymd"});
-  if (options.decimal) check_word("decimal", {*options.decimal}, {".", ","});
-  if (options.skip.value_or(0) < 0) fail<UsageError>("`skip` cannot be negative");
-  const char delimiter = options.delimiter.value_or(',');
-  if (delimiter != '\t' && (!is_gap({&delimiter, 1}) ||
-                            std::string_view("\".-+").find(delimiter) != std::string_view::npos))
-    fail<UsageError>("`delimiter` cannot be {}", quote({&delimiter, 1}));
-}
-
 Table by_format(Bytes& bytes, const FileReading& file) {
   std::string& format = file.report.format = file.plan.format;
   if (format == "npy" || (format.empty() && is_npy(bytes))) {
@@ -38,18 +27,36 @@ Table by_format(Bytes& bytes, const FileReading& file) {
       decode(bytes, file.plan.charset, file.source, file.report, file.plan.threads);
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos)
     fail<DataError>("{}: the file is empty", file.source);
-  if (format.empty() && !file.plan.delimiter && is_arff(text)) format = "arff";
-  if (format.empty() && !file.plan.delimiter && is_libsvm(text)) format = "libsvm";
+  format = text_format(text, file.plan);
   if (format == "arff") return read_arff(text, file);
   if (format == "libsvm") return read_libsvm(text, file);
-  format = "csv";
   return read_delimited(text, file);
 }
 
 }  // namespace
 
+void check_read_options(const ReadOptions& options) {
+  check_word("format", options.format, {"csv", "arff", "libsvm", "npy"});
+  check_word("date_order", options.date_order, {"dmy", "mdy", "ymd"});
+  if (options.decimal) check_word("decimal", {*options.decimal}, {".", ","});
+  if (options.skip.value_or(0) < 0) fail<UsageError>("`skip` cannot be negative");
+  const char delimiter = options.delimiter.value_or(',');
+  if (delimiter != '\t' && (!is_gap({&delimiter, 1}) ||
+                            std::string_view("\".-+").find(delimiter) != std::string_view::npos))
+    fail<UsageError>("`delimiter` cannot be {}", quote({&delimiter, 1}));
+}
+
+std::string text_format(std::string_view text, const ReadPlan& plan) {
+  if (!plan.format.empty()) return plan.format;
+  if (!plan.delimiter && is_arff(text)) return "arff";
+  return !plan.delimiter && is_libsvm(text) ? "libsvm" : "csv";
+}
+
 std::vector<std::string> FileReading::names_for(Index count) const {
-  if (plan.name_columns) return plan.name_columns(count);
+  return plan.name_columns ? plan.name_columns(count) : numbered_columns(count);
+}
+
+std::vector<std::string> numbered_columns(Index count) {
   std::vector<std::string> names;
   for (Index col = 1; col <= count; ++col) names.push_back(fmt::format("column {}", col));
   return names;
@@ -70,7 +77,9 @@ std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) c
     }
   };
   mark(plan.open, Wanted::anything);
+  mark(plan.were_numbers, Wanted::more_numbers);
   mark(plan.labels, Wanted::labels);
+  mark(plan.were_categories, Wanted::more_labels);
   mark(plan.numeric, Wanted::numbers);
   mark(plan.categorical, Wanted::texts);
   return wanted;
@@ -81,7 +90,8 @@ Column FileReading::numbers(std::string name, std::vector<double> values, Wanted
     for (double& value : values) value = missing.has(value) ? NAN : value;
   }
   const Column column = Column::numbers(std::move(name), std::move(values));
-  if (wanted == Wanted::anything) return column.read_as(Reading::automatic);
+  if (wanted == Wanted::anything || wanted == Wanted::more_numbers)
+    return column.read_as(Reading::automatic);
   return wanted == Wanted::numbers ? column : column.to_categories();
 }
 
@@ -125,7 +135,7 @@ Column TextCollector::finish(std::string name, const std::string& source) && {
 
 Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, ReadReport& report,
                   const Monitor& monitor) {
-  check(plan);
+  check_read_options(plan);
   decompress(bytes, source, report);
   Table table = by_format(bytes, {source, plan, report, monitor});
   warn_of_sentinels(table, report.warnings);
@@ -134,7 +144,7 @@ Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, 
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
                    const Monitor& monitor) {
-  check(plan);
+  check_read_options(plan);
   return parse_table(read_file(path, plan.threads), input_name(path), plan, report, monitor);
 }
 

@@ -19,6 +19,9 @@ namespace randlearn {
 struct ReadPlan : ReadOptions {
   std::vector<std::string> labels = {};  ///< Columns of classes, given like `categorical`.
   std::vector<std::string> open = {};    ///< Columns that may hold anything, whatever `others` is.
+  /// What earlier rows showed of the columns that no list names.
+  std::vector<std::string> were_numbers = {};
+  std::vector<std::string> were_categories = {};
   std::vector<std::string> expected = {};  ///< Names that mark a row as the header.
   /// The names of so many columns, for a file that has none. By default "column 1" and so on.
   std::function<std::vector<std::string>(Index count)> name_columns = {};
@@ -28,6 +31,14 @@ struct ReadPlan : ReadOptions {
   bool tolerant = false;             ///< See `TypingRules`.
   int threads = default_threads();
 };
+
+void check_read_options(const ReadOptions& options);
+
+/// "column 1" and so on.
+std::vector<std::string> numbered_columns(Index count);
+
+/// "csv", "arff" or "libsvm".
+std::string text_format(std::string_view text, const ReadPlan& plan);
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
                    const Monitor& monitor = {});
@@ -79,9 +90,30 @@ bool is_npy(std::string_view bytes);
 bool is_arff(std::string_view text);
 bool is_libsvm(std::string_view text);
 
+/// What the header of a .npy file says.
+struct NpyLayout {
+  /// `bytes` are the start of the file.
+  NpyLayout(std::string_view bytes, const std::string& source);
+
+  [[nodiscard]] std::size_t row_bytes() const { return cols * value_bytes; }
+
+  /// Refuses any other count of bytes after the header than the shape calls for.
+  void check_size(std::size_t bytes, const std::string& source) const;
+
+  std::size_t header_bytes = 0;
+  double rows = 0;
+  std::size_t cols = 0;
+  std::size_t value_bytes = 0;
+  bool by_column = false;
+  bool swapped = false;
+  double (*load)(const char* bytes, bool swapped) = nullptr;
+};
+
 Table read_npy(std::string_view bytes, const FileReading& file);
+Table read_npy_rows(std::string_view bytes, const NpyLayout& layout, const FileReading& file);
 Table read_arff(std::string_view text, const FileReading& file);
-Table read_libsvm(std::string_view text, const FileReading& file);
+/// The text starts on `first_line` of the file.
+Table read_libsvm(std::string_view text, const FileReading& file, Index first_line = 1);
 Table read_delimited(std::string_view text, const FileReading& file);
 
 }  // namespace randlearn

@@ -78,9 +78,7 @@ class Search {
  private:
   struct Stopped {};
 
-  [[nodiscard]] double elapsed() const {
-    return std::chrono::duration<double>(Clock::now() - start_).count();
-  }
+  [[nodiscard]] double elapsed() const { return seconds_since(start_); }
 
   // The encoder, the intervals and the report, roughly.
   [[nodiscard]] double fixed_bytes() const {

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "core/clock.h"
 #include "models/auto/blend.h"
-#include "models/timed_fit.h"
 #include "models/training.h"
+#include "randlearn/table.h"
 #include "readout/readout.h"
 
 namespace randlearn {

@@ -1,12 +1,11 @@
 #include "core/option_access.h"
 #include "models/recurrent/fit_reservoir.h"
+#include "models/recurrent/pooled.h"
 #include "models/recurrent/readouts.h"
 #include "models/recurrent/search.h"
 #include "models/recurrent/state_layer.h"
 #include "models/recurrent/step_problem.h"
 #include "random/stream.h"
-#include "readout/matrix_problem.h"
-#include "reservoir/pooling.h"
 
 namespace randlearn {
 namespace {
@@ -18,50 +17,20 @@ constexpr Index kFewGroups = 100;
 constexpr Index kTuningGroups = 1000;
 constexpr Index kTuningSteps = 100'000;
 
-// Some of the sequences or trees as a least-squares problem, with a row for each.
-struct Pooled {
-  Pooled(Context& context, const SequenceData& data, const RowSet& rows, const Reservoir& reservoir,
-         const Mapping& mapping)
-      : features(pool_states(
-            context, reservoir, data.groups(), indices_of(rows),
-            [&](Index row, double* out) { data.inputs->read(row, out); }, mapping,
-            washout_limit(data))),
-        problem(features, targets_of(*data.targets, rows), data.targets->scales(), rows.weights),
-        mean_weight(rows.total_weight() / static_cast<double>(rows.count)) {}
-
-  static std::vector<Index> indices_of(const RowSet& rows) {
-    std::vector<Index> indices(rows.count);
-    for (Index i = 0; i < rows.count; ++i) indices[i] = rows[i];
-    return indices;
-  }
-
-  static Matrix targets_of(const Targets& targets, const RowSet& rows) {
-    Matrix values(rows.count, targets.outputs());
-    for (Index i = 0; i < rows.count; ++i) {
-      for (Index k = 0; k < values.cols(); ++k) values(i, k) = targets.standardised(rows[i], k);
-    }
-    return values;
-  }
-
-  // A tuned penalty stays above a share of the features' scatter. Lower ones gain little on
-  // examples like the known ones, and give wild outputs for any that is unlike them.
-  template <class Fit>
-  [[nodiscard]] Readout fit(std::optional<double> alpha, const Fit& with_alpha) const {
-    const Problem::Facts& facts = problem.facts();
-    const double least =
-        kLeastPenalty * static_cast<double>(facts.rows) *
-        (facts.magnitude - dot(facts.shift.data(), facts.shift.data(), facts.features()));
-    Readout readout = with_alpha(alpha);
-    if (alpha || readout.penalty >= least) return readout;
-    readout = with_alpha(least * mean_weight);
-    readout.at_edge = true;
-    return readout;
-  }
-
-  Array<double> features;
-  MatrixProblem problem;
-  double mean_weight;
-};
+// A tuned penalty stays above a share of the features' scatter. Lower ones gain little on examples
+// like the known ones, and give wild outputs for any that is unlike them.
+template <class Fit>
+Readout fit_firmly(const Pooled& pooled, std::optional<double> alpha, const Fit& with_alpha) {
+  const Problem::Facts& facts = pooled.problem.facts();
+  const double least =
+      kLeastPenalty * static_cast<double>(facts.rows) *
+      (facts.magnitude - dot(facts.shift.data(), facts.shift.data(), facts.features()));
+  Readout readout = with_alpha(alpha);
+  if (alpha || readout.penalty >= least) return readout;
+  readout = with_alpha(least * pooled.mean_weight);
+  readout.at_edge = true;
+  return readout;
+}
 
 // Few and short enough for many trials.
 RowSet tuning_sample(const SequenceData& data, const RowSet& rows) {
@@ -103,7 +72,7 @@ void tune(Context& context, const SequenceData& data, const RowSet& sample, FitR
       if (penalty) *penalty /= pooled.mean_weight;
       return fit_ridge(context, pooled.problem, {.penalty = penalty, .skip_float32 = true});
     };
-    return pooled.fit(alpha, ridge).loo_error();
+    return fit_firmly(pooled, alpha, ridge).loo_error();
   };
   const auto choose_mapping = [&] {
     double least = HUGE_VAL;
@@ -152,7 +121,7 @@ Fitted fit_rows(Context& context, const SequenceData& data, const Blueprint& blu
   std::shared_ptr<const Reservoir> reservoir = blueprint.build(report.settings);
   const Pooled pooled(context, data, rows, *reservoir, Mapping(report.mapping, report.ordered));
   Readout readout =
-      pooled.fit(real_option(data.options, "alpha"), [&](std::optional<double> alpha) {
+      fit_firmly(pooled, real_option(data.options, "alpha"), [&](std::optional<double> alpha) {
         return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight);
       });
   return {std::move(reservoir), std::move(readout), pooled.mean_weight, open && sample.count >= 8};

@@ -29,7 +29,7 @@ ModelParts fit_reservoir(Context& context, const Dataset& data, const Options& o
   report.precision = options["precision"] == OptionValue("float32") ? "float32" : "float64";
   report.solver = readout.solver;
   report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());
-  adopt_readout(parts, *prepared.targets, std::move(readout));
+  adopt_readout(parts, prepared.targets->code(), std::move(readout));
   return parts;
 }
 

@@ -4,6 +4,7 @@
 #include "core/option_access.h"
 #include "data/moments.h"
 #include "models/memory.h"
+#include "models/model_state.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -21,7 +22,7 @@ Scaling scaling_of(const Options& options) {
 
 void refuse_step_options(const Options& options) {
   const Options defaults{{"method", options["method"]}};
-  for (const char* name : {"feedback", "output_activation", "noise"}) {
+  for (const char* name : {"feedback", "output_activation", "noise", "forgetting"}) {
     if (options[name] != defaults[name])
       fail<UsageError>("`{}` needs a target at every step, but there is one for each sequence",
                        name);
@@ -55,10 +56,7 @@ SequenceData::SequenceData(Context& context, const Dataset& data, Options given,
   if (numbers_only) require_numeric_targets(target_table);
   targets.emplace(context.pool(), inverted_targets(),
                   numbers_only ? Options(options).set("task", "regression") : options, rows);
-  if (per_step && !rows.weights.empty()) {
-    step_weights_.resize(target_table.rows());
-    for (Index i = 0; i < rows.count; ++i) step_weights_[rows[i]] = rows.weight(i);
-  }
+  spread_weights();
   if (feedback) code_feedback(context.pool());
 
   for (Index col = 0; col < steps.cols(); ++col) {
@@ -74,6 +72,26 @@ SequenceData::SequenceData(Context& context, const Dataset& data, Options given,
   encoder = fit_encoder(context.pool(), steps, {steps.rows()}, rules, warnings);
   require_fit_memory(context, options, {rows.count, encoder.width(), targets->outputs()});
   inputs.emplace(encoder, steps, method == "tree-esn");
+}
+
+SequenceData::SequenceData(const Dataset& data, const ModelParts& model, const TargetCode& code)
+    : options(model.info.options), encoder(model.encoder), recurrence(model.recurrence.value()) {
+  options.set("per", model.info.per_sequence ? "sequence" : "step");
+  const Table steps = with_steps(data.inputs, false, data.targets.rows());
+  const Table weights = pair_up(steps, data);
+  rows = weighted_rows(weights, target_table.rows(), true);
+  const RowSet checked = recurrence.fed() > 0 ? RowSet{target_table.rows()} : rows;
+  if (checked.count > 0) check_targets(target_table, target_table, checked);
+  if (code.labels.empty()) require_numeric_targets(target_table);
+  targets.emplace(inverted_targets(), code, rows);
+  spread_weights();
+  inputs.emplace(encoder, steps, false);
+}
+
+void SequenceData::spread_weights() {
+  if (!per_step || (rows.weights.empty() && rows.count > 0)) return;
+  step_weights_.resize(target_table.rows());
+  for (Index i = 0; i < rows.count; ++i) step_weights_[rows[i]] = rows.weight(i);
 }
 
 // Decides what has a target. Returns the weights, with as many rows as the targets.
@@ -145,6 +163,7 @@ void SequenceData::read(Index row, bool starts_sequence, double* drives) const {
     drives[k] =
         starts_sequence ? 0 : recurrence.feedback[k].encode(target_table[k].number(row - 1));
   }
+  if (row == 0) std::copy(fed_before.begin(), fed_before.end(), drives);
 }
 
 Sweep::Feed SequenceData::feed(const Reservoir& reservoir, bool training) const {
@@ -159,10 +178,10 @@ Sweep::Feed SequenceData::feed(const Reservoir& reservoir, bool training) const 
   auto table = std::make_shared<std::vector<double>>(kPlaces + reservoir.units());
   Stream stream(seed, Purpose::noise, 0, 1);
   for (double& value : *table) value = stream.uniform(-noise, noise);
-  return [plain, table, seed](const Step& step) {
+  return [plain, table, seed, first = first_row](const Step& step) {
     plain(step);
-    step.engine->disturb(step.lane,
-                         table->data() + Stream(seed, Purpose::noise, step.row).below(kPlaces));
+    step.engine->disturb(
+        step.lane, table->data() + Stream(seed, Purpose::noise, first + step.row).below(kPlaces));
   };
 }
 

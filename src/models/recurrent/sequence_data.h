@@ -10,11 +10,16 @@
 
 namespace randlearn {
 
+struct ModelParts;
+
 /// Checked and encoded sequences or trees, with their targets: what every reservoir learns from.
 class SequenceData {
  public:
   SequenceData(Context& context, const Dataset& data, Options given,
                std::vector<std::string>& warnings);
+
+  /// More rows for a model whose encoder is settled. They may all lack a weight.
+  SequenceData(const Dataset& data, const ModelParts& model, const TargetCode& code);
 
   [[nodiscard]] const Groups& groups() const { return inputs->groups(); }
   [[nodiscard]] bool has_trees() const { return !groups().parents.empty(); }
@@ -47,8 +52,13 @@ class SequenceData {
   std::optional<StepInputs> inputs;
   Recurrence recurrence;  ///< All but the reservoir and the overlap.
 
+  // For rows that come after others.
+  Index first_row = 0;             ///< Among all. A step's noise depends on it.
+  std::vector<double> fed_before;  ///< The first row's feedback, if its sequence goes on.
+
  private:
   Table pair_up(const Table& steps, const Dataset& data);
+  void spread_weights();
   void code_feedback(ThreadPool& pool);
   [[nodiscard]] Table inverted_targets() const;
 

@@ -77,6 +77,7 @@ StepProblem::StepProblem(Context& context, const SequenceData& data, const Candi
 
 template <class T>
 void StepProblem::write_row(const Step& step, T* out) const {
+  if (step.row == stored_row_) step.engine->store(step.lane, stored_state_);
   const double root = std::sqrt(data_.weight(step.row) / mean_weight_);
   const double* shift = facts().shift.data();
   const Index units = recurrence_.reservoir->units();

@@ -8,6 +8,9 @@ namespace randlearn {
 /// A reservoir as it behaves on the data.
 struct Candidate {
   Candidate(const SequenceData& data, std::shared_ptr<const Reservoir> reservoir);
+  /// As it behaved on other data.
+  Candidate(Recurrence recurrence, Index washout, std::vector<double> typical)
+      : recurrence(std::move(recurrence)), washout(washout), typical(std::move(typical)) {}
 
   Recurrence recurrence;
   Index washout;
@@ -32,6 +35,12 @@ class StepProblem final : public Problem {
   /// Whether in every pass so far, the parts of cut pieces met.
   [[nodiscard]] bool agreed() const { return agreed_; }
 
+  /// From now on, a pass that comes to this row leaves the reservoir's state after it there.
+  void store_state(Index row, double* state) {
+    stored_row_ = row;
+    stored_state_ = state;
+  }
+
   DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const override;
   DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const override;
 
@@ -45,6 +54,8 @@ class StepProblem final : public Problem {
   const Recurrence& recurrence_;
   std::vector<Piece> pieces_;
   double mean_weight_;
+  Index stored_row_ = -1;
+  double* stored_state_ = nullptr;
   mutable bool agreed_ = true;
 };
 

@@ -1,0 +1,77 @@
+#pragma once
+
+// What a fit of files has found so far, and the file that keeps it.
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command.h"
+#include "core/clock.h"
+#include "data_stream.h"
+#include "models/safetensors.h"
+#include "models/streaming/learning.h"
+
+namespace randlearn::cli {
+
+/// One of the files of a fit.
+struct Shard {
+  std::string name;
+  std::string signature;  ///< Of its first block.
+  Index first = 0;        ///< The position of its first row.
+};
+
+void write_shards(Safetensors& file, const std::string& key, const std::vector<Shard>& shards);
+std::vector<Shard> read_shards(const Safetensors& file, const std::string& key);
+
+/// A pass, and its tally for the rows so far.
+struct Answer {
+  std::string question;  ///< The checksum of the pass.
+  std::shared_ptr<Tally> tally;
+  bool finished = false;
+};
+
+struct Progress {
+  Cursor cursor;              ///< Of the reading that is under way.
+  std::optional<Cursor> end;  ///< Once a reading has got there.
+  std::vector<Shard> shards;
+  Survey survey;
+  std::shared_ptr<const Plan> plan;
+  std::vector<Answer> answers;
+  std::optional<Learning> learning;  ///< In place of the last three, if there is only one reading.
+};
+
+class Checkpoint {
+ public:
+  explicit Checkpoint(Arguments& arguments);
+
+  /// `output` gives the file its name, unless a flag does. `job` tells this work from any other
+  /// that has the same options and data. Returns what to go on from, if the user asks for that.
+  std::optional<Progress> open(const std::string& output, const Options& options,
+                               const LabelledData& data, const std::string& job);
+
+  /// Does nothing without a file. After a `fault`, the rows from the bad one on may be changed.
+  void save(const Progress& progress, bool fault = false);
+  void save_if_due(const Progress& progress);
+
+  /// Once the result is safe.
+  void remove() const;
+
+  [[noreturn]] void refuse_changed() const;
+
+ private:
+  [[nodiscard]] Progress load() const;
+
+  std::string path_;
+  std::string interval_ = "5";
+  bool resume_ = false;
+  Options options_;
+  std::string job_;
+  std::string stamps_;
+  double seconds_ = 0;
+  Clock::time_point saved_ = Clock::now();
+  double writing_ = 0;  // the seconds that the last one took
+};
+
+}  // namespace randlearn::cli

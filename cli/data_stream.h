@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "data/files/file_blocks.h"
+#include "labelled_data.h"
+#include "models/streaming/survey.h"
+#include "sequences.h"
+
+namespace randlearn::cli {
+
+/// How far a reading of the files has come.
+struct Cursor {
+  Index blocks = 0;
+  Index rows = 0;
+  std::uint32_t checksum = 0;  ///< Of the bytes so far.
+
+  bool operator==(const Cursor&) const = default;
+};
+
+/// One reading of the files of a fit, as blocks whose columns have their roles.
+class DataStream {
+ public:
+  /// `data` must outlive it. Only a `loud` reading warns of its guesses.
+  DataStream(const LabelledData& data, ReadPlan plan, const Options& options, bool loud);
+
+  /// The first block as it is in the file. Only before the other calls.
+  const FileBlock& front() { return blocks_.front(); }
+
+  /// Nothing after the last.
+  std::optional<Block> next();
+
+  /// Passes over the rows before `cursor`. Returns whether their bytes are those that it was taken
+  /// after.
+  bool skip_to(const Cursor& cursor);
+
+  [[nodiscard]] const Cursor& cursor() const { return cursor_; }
+
+  /// What the last block came from.
+  [[nodiscard]] const FileBlock& latest() const { return latest_; }
+
+ private:
+  const LabelledData& data_;
+  Options options_;
+  FileBlocks blocks_;
+  std::optional<WholeSequences> sequences_;
+  std::string target_;  // that the format names
+  Cursor cursor_;
+  FileBlock latest_;
+};
+
+}  // namespace randlearn::cli

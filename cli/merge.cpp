@@ -1,0 +1,85 @@
+#include <map>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "models/internal_fit.h"
+#include "models/model_file.h"
+#include "output.h"
+#include "report.h"
+#include "shard_files.h"
+
+namespace randlearn::cli {
+namespace {
+
+class Merge {
+ public:
+  explicit Merge(Arguments& arguments) {
+    arguments.several("PART", parts_, "The files that fit --plan wrote.");
+    arguments.required("-o,--output", output_, "The model file to write.");
+    declare_json(arguments, json_);
+    for (const char* name : {"alpha", "device", "n_jobs"}) arguments.option(name, options_);
+  }
+
+  void run() {
+    const Clock::time_point start = Clock::now();
+    if (output_ == "-") fail<UsageError>("standard output takes the summary, so -o needs a file");
+    refuse_overwriting(output_, parts_);
+    OutputFile file(output_);
+    const ModelParts model = merged();
+    file.write(encode_model(model));
+    file.commit();
+    print_fit(model_of(model).info(), seconds_since(start), json_);
+  }
+
+ private:
+  ModelParts merged() {
+    FitSession session(options_, terminal_progress());
+    PartFile all = PartFile::load(parts_[0]);
+    claim(all, parts_[0]);
+    for (std::size_t i = 1; i < parts_.size(); ++i) {
+      session.context.report("merging",
+                             static_cast<double>(i) / static_cast<double>(parts_.size()));
+      PartFile part = PartFile::load(parts_[i]);
+      if (part.plan_id != all.plan_id) {
+        fail<DataError>("{}: this part is from another plan than {}; fit all shards with one",
+                        parts_[i], parts_[0]);
+      }
+      claim(part, parts_[i]);
+      all.learning.merge(session.context, std::move(part.learning));
+    }
+    ModelParts model = all.learning.solve(session.context, options_);
+    std::vector<std::string> absent;
+    for (const Shard& shard : all.planned) {
+      if (!owners_.contains(shard.signature)) absent.push_back(shard.name);
+    }
+    if (!absent.empty()) {
+      model.info.report.warnings.push_back(fmt::format(
+          "no part has the rows of {}, which the plan was made from", quote_all(absent)));
+    }
+    return model;
+  }
+
+  // By the rows rather than by the name, so that a copy is known too.
+  void claim(const PartFile& part, const std::string& path) {
+    for (const Shard& shard : part.shards) {
+      const auto [owner, is_new] = owners_.emplace(shard.signature, path);
+      if (is_new) continue;
+      fail<DataError>("{}: the rows of {} are given twice, here and in {}; give each part once",
+                      path, shard.name, owner->second);
+    }
+  }
+
+  std::vector<std::string> parts_;
+  std::string output_;
+  Options options_;
+  bool json_ = false;
+  std::map<std::string, std::string> owners_;  // of the shards, by their signatures
+};
+
+}  // namespace
+
+Command merge_command() {
+  return command_of<Merge>("merge", "Make one model of the parts that were fitted from one plan.");
+}
+
+}  // namespace randlearn::cli

@@ -1,0 +1,168 @@
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <mutex>
+
+#include "calls.h"
+#include "columns.h"
+#include "core/file.h"
+#include "models/internal_fit.h"
+#include "models/streaming/messages.h"
+#include "models/streaming/state_file.h"
+
+namespace randlearn::python {
+namespace {
+
+using namespace nb::literals;
+
+std::string_view bytes_in(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+std::vector<std::string_view> bytes_in(const std::vector<nb::bytes>& all) {
+  std::vector<std::string_view> views;
+  views.reserve(all.size());
+  for (const nb::bytes& bytes : all) views.push_back(bytes_in(bytes));
+  return views;
+}
+
+// Python's threads may share an estimator, and they work without the GIL.
+class SharedLearning {
+ public:
+  explicit SharedLearning(Learning learning) : learning_(std::move(learning)) {}
+
+  template <class Work>
+  auto use(const Work& work) {
+    return without_gil([&] {
+      const std::scoped_lock lock(mutex_);
+      return work(learning_);
+    });
+  }
+
+ private:
+  std::mutex mutex_;
+  Learning learning_;
+};
+
+void add_rows(SharedLearning& shared, const Data& data, bool continues, const nb::dict& values,
+              bool verbose) {
+  const Options machine = to_options(values);
+  shared.use([&](Learning& learning) {
+    require_one_pass(learning.options, "partial_fit");
+    FitSession session(machine, interruptible(verbose));
+    learning.add(session.context, {data.dataset(), learning.survey.rows, continues});
+  });
+}
+
+void bind_learning(nb::module_& module) {
+  nb::class_<SharedLearning>(module, "Learning")
+      .def("__init__",
+           [](SharedLearning* self, const nb::dict& values) {
+             new (self) SharedLearning({to_options(values)});
+           })
+      .def("add", add_rows)
+      .def("solve",
+           [](SharedLearning& shared, const nb::dict& values, bool verbose) {
+             const Options changes = to_options(values);
+             return shared.use([&](Learning& learning) {
+               FitSession session(changes, interruptible(verbose));
+               return model_of(learning.solve(session.context, changes));
+             });
+           })
+      .def("save",
+           [](SharedLearning& shared, const nb::bytes& path, const Model& model) {
+             const std::string name = path.c_str();
+             shared.use([&](const Learning& learning) {
+               write_file(name, encode_learning(learning, &state_of(model)));
+             });
+           })
+      .def_static("load",
+                  [](const nb::bytes& path) -> SharedLearning* {
+                    const Bytes bytes = read_file(path.c_str());
+                    if (!holds_learning(bytes, path.c_str())) return nullptr;
+                    return new SharedLearning(decode_learning(bytes, path.c_str()));
+                  })
+      .def("__getstate__",
+           [](SharedLearning& shared) {
+             return bytes_of(shared.use(
+                 [](const Learning& learning) { return encode_learning(learning, nullptr); }));
+           })
+      .def("__setstate__", [](SharedLearning* self, const nb::bytes& bytes) {
+        new (self) SharedLearning(decode_learning(bytes_in(bytes), "the estimator"));
+      });
+}
+
+nb::tuple fit_data(const Data& data, const nb::dict& values, bool verbose, const Model* start,
+                   bool goes_on) {
+  const Options options = to_options(values);
+  std::optional<Learning> rest;
+  const Model model = without_gil([&] {
+    return start != nullptr ? grow(*start, data.dataset(), options, interruptible(verbose))
+                            : fit_since(data.inputs.made(), data.dataset(), options,
+                                        interruptible(verbose), goes_on ? &rest : nullptr);
+  });
+  if (!rest) return nb::make_tuple(model, nb::none());
+  return nb::make_tuple(
+      model, nb::cast(new SharedLearning(std::move(*rest)), nb::rv_policy::take_ownership));
+}
+
+Model fit_remotely(const nb::bytes& survey, const nb::dict& values, bool verbose,
+                   const nb::callable& ask) {
+  const Options options = to_options(values);
+  const std::string_view message = bytes_in(survey);
+  const auto answer = [&](const std::string& plan, const std::string& pass) {
+    const nb::gil_scoped_acquire gil;
+    return std::string(bytes_in(nb::cast<nb::bytes>(ask(bytes_of(plan), bytes_of(pass)))));
+  };
+  return without_gil(
+      [&] { return messages::fit(message, options, interruptible(verbose), answer); });
+}
+
+void bind_messages(nb::module_& module) {
+  module.def("check_summed", [](const nb::dict& values, const std::string& who) {
+    require_summed(to_options(values), who);
+  });
+  module.def("survey",
+             [](const Data& data, const nb::dict& values, Index first, Index total, double reach) {
+               const Options options = to_options(values);
+               return bytes_of(without_gil([&] {
+                 return messages::survey({data.dataset(), first}, options, total, reach);
+               }));
+             });
+  module.def("merge_surveys", [](const std::vector<nb::bytes>& surveys) {
+    const std::vector<std::string_view> views = bytes_in(surveys);
+    return bytes_of(without_gil([&] { return messages::merge_surveys(views); }));
+  });
+  module.def("survey_counts", [](const nb::bytes& message) {
+    const Survey survey = messages::open_survey(bytes_in(message));
+    return nb::make_tuple(survey.sample.size(), survey.sample.capacity());
+  });
+  module.def("tally", [](const nb::bytes& plan, const nb::bytes& pass, const Data& data,
+                         Index first, const nb::dict& values) {
+    const Options machine = to_options(values);
+    const std::array views = {bytes_in(plan), bytes_in(pass)};
+    return bytes_of(without_gil([&] {
+      return messages::tally(views[0], views[1], {data.dataset(), first}, machine);
+    }));
+  });
+  module.def("merge_tallies", [](const nb::bytes& pass, const std::vector<nb::bytes>& tallies) {
+    const std::string_view question = bytes_in(pass);
+    const std::vector<std::string_view> views = bytes_in(tallies);
+    return bytes_of(without_gil([&] { return messages::merge_tallies(question, views); }));
+  });
+  module.def("fit_survey", fit_remotely);
+}
+
+}  // namespace
+
+void bind_fits(nb::module_& module) {
+  nb::class_<Data>(module, "Data").def(nb::init<Columns, Columns, Columns, Columns>());
+  module.def("match_labels",
+             [](std::vector<std::string> labels, const std::vector<std::string>& known) {
+               return match_levels(Column::categories("", {}, std::move(labels)), known);
+             });
+  bind_learning(module);
+  bind_messages(module);
+  module.def("fit", fit_data, "data"_a, "options"_a, "verbose"_a, "start"_a.none(), "goes_on"_a);
+}
+
+}  // namespace randlearn::python

@@ -1,0 +1,166 @@
+#include "data/join.h"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/fail.h"
+#include "core/text.h"
+#include "data/encoder.h"
+#include "data/sparse.h"
+
+namespace randlearn {
+namespace {
+
+// Adds the levels that are new, and returns where each of the piece's went.
+std::vector<std::int32_t> add_levels(const Column& piece, std::vector<std::string>& levels) {
+  std::vector<std::int32_t> places(piece.levels().size(), -1);
+  if (piece.reading() != Reading::as_is) {
+    places = match_levels(piece, levels);
+  } else {
+    std::unordered_map<std::string_view, std::int32_t> known;
+    for (std::int32_t i = 0; i < std::ssize(levels); ++i) known[levels[i]] = i;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      if (const auto found = known.find(piece.levels()[i]); found != known.end())
+        places[i] = found->second;
+    }
+  }
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (places[i] >= 0) continue;
+    places[i] = static_cast<std::int32_t>(levels.size());
+    levels.push_back(piece.levels()[i]);
+  }
+  return places;
+}
+
+// As a reader would have them, had it seen all rows at once.
+void sort_levels(std::vector<std::string>& levels, std::vector<std::int32_t>& codes,
+                 LabelType type) {
+  std::vector<std::int32_t> order(levels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](std::int32_t a, std::int32_t b) {
+    return type == LabelType::number ? parse_number(levels[a]) < parse_number(levels[b])
+                                     : levels[a] < levels[b];
+  });
+  std::vector<std::int32_t> ranks(levels.size());
+  std::vector<std::string> sorted(levels.size());
+  for (std::int32_t i = 0; i < std::ssize(order); ++i) {
+    ranks[order[i]] = i;
+    sorted[i] = std::move(levels[order[i]]);
+  }
+  levels = std::move(sorted);
+  for (std::int32_t& code : codes) code = code < 0 ? -1 : ranks[code];
+}
+
+Column join_categories(std::span<const Column> pieces) {
+  std::vector<std::string> levels;
+  std::vector<std::int32_t> codes;
+  LabelType type = LabelType::text;
+  bool mixed = false;
+  for (const Column& given : pieces) {
+    const Column piece = given.to_categories().read_as(given.reading());
+    const std::size_t before = levels.size();
+    const std::vector<std::int32_t> places = add_levels(piece, levels);
+    if (before == 0) type = piece.label_type();
+    if (!places.empty() && piece.label_type() != type) type = LabelType::text;
+    mixed = mixed || (before > 0 && levels.size() > before);
+    for (Index row = 0; row < piece.rows(); ++row)
+      codes.push_back(piece.is_missing(row) ? -1 : places[piece.code(row)]);
+  }
+  if (mixed) sort_levels(levels, codes, type);
+  return Column::categories(pieces[0].name(), std::move(codes), std::move(levels), type);
+}
+
+std::optional<std::vector<Column>> join_sparse(std::span<const Table> pieces) {
+  SparseStore store{pieces[0].cols()};
+  for (const Table& piece : pieces) {
+    const std::optional<SparseLayout> layout = SparseLayout::of(piece.columns());
+    if (!layout) return std::nullopt;
+    for (Index row = 0; row < piece.rows(); ++row) layout->copy_row(row, store);
+  }
+  return std::move(store).into_columns(pieces[0].names());
+}
+
+std::vector<Column> join_dense(std::span<const Table> pieces) {
+  std::vector<Column> columns;
+  columns.reserve(pieces[0].cols());
+  for (Index col = 0; col < pieces[0].cols(); ++col) {
+    std::vector<Column> parts;
+    parts.reserve(pieces.size());
+    for (const Table& piece : pieces) parts.push_back(piece[col]);
+    columns.push_back(join_columns(parts));
+  }
+  return columns;
+}
+
+void require_same_columns(const Table& first, const Table& next, std::string_view what) {
+  if (next.cols() != first.cols()) {
+    fail<DataError>("{}: there are {} {}, but earlier rows had {}", next.place(), next.cols(), what,
+                    first.cols());
+  }
+  for (Index col = 0; col < next.cols(); ++col) {
+    const std::string& name = first[col].name();
+    if (!name.empty() && !next[col].name().empty() && folded(next[col].name()) != folded(name))
+      fail<DataError>("{}: earlier rows had {} here", next.place(-1, col), quote(name));
+  }
+}
+
+}  // namespace
+
+Column join_columns(std::span<const Column> pieces) {
+  const auto categorical = std::find_if(pieces.begin(), pieces.end(),
+                                        [](const Column& piece) { return piece.is_categorical(); });
+  if (categorical != pieces.end()) return join_categories(pieces).read_as(categorical->reading());
+  std::vector<double> values;
+  values.reserve(std::accumulate(pieces.begin(), pieces.end(), Index{0},
+                                 [](Index rows, const Column& one) { return rows + one.rows(); }));
+  Reading reading = pieces[0].reading();
+  for (const Column& piece : pieces) {
+    for (Index row = 0; row < piece.rows(); ++row) values.push_back(piece.number(row));
+    if (piece.reading() != reading && reading != Reading::seconds)
+      reading = piece.reading() == Reading::seconds ? Reading::seconds : Reading::as_is;
+  }
+  return Column::numbers(pieces[0].name(), std::move(values)).read_as(reading);
+}
+
+Table join_tables(std::span<const Table> pieces) {
+  if (pieces[0].cols() == 0) return {};
+  if (pieces.size() == 1 && pieces[0].groups() == nullptr) return pieces[0];
+  std::optional<std::vector<Column>> sparse = join_sparse(pieces);
+  std::vector<Column> columns = sparse ? std::move(*sparse) : join_dense(pieces);
+  std::vector<Index> lines;
+  std::string source = pieces[0].source();
+  for (const Table& piece : pieces) {
+    lines.insert(lines.end(), piece.lines().begin(), piece.lines().end());
+    if (piece.source() != pieces[0].source()) source = "the data files";
+  }
+  if (std::ssize(lines) != columns[0].rows()) lines.clear();
+  return Table(std::move(columns), std::move(source), std::move(lines));
+}
+
+Dataset join_datasets(std::span<const Dataset> pieces) {
+  const auto weighted = std::find_if(pieces.begin(), pieces.end(),
+                                     [](const Dataset& piece) { return piece.weights.cols() > 0; });
+  const auto joined = [&](Table Dataset::*part) {
+    std::vector<Table> tables;
+    tables.reserve(pieces.size());
+    for (const Dataset& piece : pieces) {
+      tables.push_back(piece.*part);
+      if (part != &Dataset::weights || weighted == pieces.end() || piece.weights.cols() > 0)
+        continue;
+      tables.back() = Table({Column::numbers(weighted->weights[0].name(),
+                                             std::vector<double>(piece.targets.rows(), 1))});
+    }
+    return join_tables(tables);
+  };
+  return {joined(&Dataset::inputs), joined(&Dataset::targets), joined(&Dataset::weights),
+          joined(&Dataset::groups)};
+}
+
+void require_same_columns(const Dataset& first, const Dataset& next) {
+  if (first.targets.cols() == 0) return;
+  require_same_columns(first.inputs, next.inputs, "inputs");
+  require_same_columns(first.targets, next.targets, "targets");
+}
+
+}  // namespace randlearn

@@ -1,0 +1,58 @@
+#pragma once
+
+// One question that is put to every row, and its answer. Answers for different rows add up.
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "models/streaming/plan.h"
+
+namespace randlearn {
+
+struct Job {
+  enum class Kind {
+    reduce,    ///< See `reduce`.
+    multiply,  ///< `gram_times`, given the vectors and the probes.
+    score,     ///< `leave_one_out_sums`, given a `Scoring`.
+  };
+
+  Kind kind = Kind::reduce;
+  Index map = 0;
+  Rung rung = Rung::float64;
+  std::vector<Matrix> given = {};
+};
+
+struct Pass {
+  std::vector<Job> jobs;
+  double unit = 1;     ///< Of the weights.
+  Index now = 0;       ///< The number of all rows, from which each one's age follows.
+  Index outliers = 0;  ///< The most to keep of the rows that probes find.
+
+  /// For a progress bar.
+  [[nodiscard]] std::string_view stage() const;
+};
+
+/// The answer for some rows.
+struct Tally {
+  Index rows = 0;
+  double weight = 0;
+  std::vector<Matrix> sums;  ///< For each job, once there is a row.
+  RowSample outliers;
+  std::vector<double> carry;  ///< What a reservoir needs to go on with its last sequence.
+
+  void merge(Context& context, const Pass& pass, Tally later);
+};
+
+/// `carry` is that of the rows before the block.
+Tally tally_block(Context& context, const Plan& plan, const Pass& pass, const Block& block,
+                  const std::vector<double>& carry = {});
+
+/// A problem's rows at a rung, in a back end of that precision.
+Matrix reduce(Context& context, const Problem& problem, Rung rung);
+
+/// Puts a pass to all rows, wherever they are.
+using RunPass = std::function<std::shared_ptr<const Tally>(const Pass&)>;
+
+}  // namespace randlearn
