@@ -6,7 +6,7 @@ REPEATS ?= 10
 OUT ?= build/paper
 export PYTHONPATH := $(CURDIR)/build/develop/python
 
-.PHONY: release develop demo test sanitize thread-sanitize lint format bench paper gpu-kit docs
+.PHONY: release develop demo test sanitize thread-sanitize lint format bench bench-scaling paper gpu-kit docs
 
 release:
 	@scripts/setup demo
@@ -59,6 +59,10 @@ bench: develop
 	$(PYTHON) bench/projections.py
 	$(PYTHON) bench/reservoir_speed.py
 	$(PYTHON) bench/reservoir_accuracy.py
+
+bench-scaling: develop
+	@build/develop/randlearn info
+	$(PYTHON) bench/scaling.py build/develop/randlearn
 
 paper: develop
 	$(PYTHON) bench/paper.py build/develop/randlearn --repeats $(REPEATS) --output "$(OUT)"

@@ -183,8 +183,8 @@ std::vector<OptionSpec> table_options() {
        .words = {"auto", "all"},
        .range = whole(0),
        .only_for = {"elm"},
-       .help = "How many rows leave-one-out scores exactly; 0 skips it. auto is all, up to those "
-               "of the sample, and takes short cuts in a large fit with a fixed penalty."},
+       .help = "How many rows leave-one-out scores exactly; 0 skips it. auto is all, but 10,000 "
+               "of more rows than the sample has, and fewer in a large fit with a fixed penalty."},
       {.name = "sample_rows",
        .flag = "--sample-rows",
        .default_value = "auto",

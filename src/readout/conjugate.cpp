@@ -18,6 +18,10 @@ constexpr Index kMostSteps = 40;
 // A row beyond this leverage in the sample stands for a direction that the sample gets wrong.
 constexpr double kHighLeverage = 0.8;
 
+// All rows take this share of the sample's best penalty. More rows can afford the finer directions,
+// and with so many for each feature, too low a penalty costs next to nothing.
+constexpr double kPenaltyShare = 0.01;
+
 // Steps end when all that is left to gain is this share of the squared error.
 constexpr double kTolerance = 2e-4;
 constexpr double kFineTolerance = 1e-10;
@@ -44,8 +48,10 @@ class Solver {
 
   std::optional<Readout> solve() {
     if (!std::isfinite(floor_)) return std::nullopt;
-    penalty_ = settings_.penalty ? *settings_.penalty : tune();
-    if (!fit_sample(std::max(penalty_, 100 * floor_))) return std::nullopt;
+    const double for_sample =
+        settings_.penalty ? std::max(*settings_.penalty, 100 * floor_) : tune();
+    penalty_ = settings_.penalty.value_or(kPenaltyShare * for_sample);
+    if (!fit_sample(for_sample)) return std::nullopt;
     single_ = float32_will_do();
     if (!start()) return std::nullopt;
     const double affordable = static_cast<double>(size_) / step_cost({.outputs = facts_.outputs()});

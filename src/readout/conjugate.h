@@ -47,8 +47,8 @@ struct RidgeShape {
 /// The time of the exact solver over that of conjugate gradients, by a model of a CPU.
 double conjugate_gain(const RidgeShape& shape, bool single_gram);
 
-/// The sample's weights are in units of the population's mean weight. A tuned penalty is the
-/// sample's own. Nothing if the steps do not converge while they are still the cheaper way.
+/// The sample's weights are in units of the population's mean weight. A tuned penalty follows
+/// the sample's own. Nothing if the steps do not converge while they are still the cheaper way.
 std::optional<Readout> solve_by_conjugate_gradients(Context& context, const Problem& sample,
                                                     const Population& population,
                                                     const RidgeSettings& settings);

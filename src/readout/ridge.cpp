@@ -22,6 +22,9 @@ double single_headroom(const Problem::Facts& facts) {
 constexpr double kDoubleHeadroom = 100;
 constexpr double kExactHeadroom = 1e7;
 
+// Enough for the ratio of left-out to fitted error, which is all that they are needed for.
+constexpr Index kScoredOfSample = 10'000;
+
 bool is_wide(const Problem::Facts& facts) { return facts.features() + 1 >= facts.rows; }
 bool takes_dual_form(const Attempt& attempt) {
   return attempt.totals == nullptr && is_wide(attempt.problem.facts());
@@ -37,7 +40,7 @@ std::optional<Positions> rows_to_score(const Problem::Facts& facts, Index at_han
                                        const RidgeSettings& settings) {
   Index count = facts.rows;
   if (settings.penalty && gram_flops(facts) > 5e10) count = std::max<Index>(2000, facts.rows / 100);
-  if (at_hand < facts.rows) count = std::min(count, std::max<Index>(10'000, facts.rows / 100));
+  if (at_hand < facts.rows) count = std::min(count, kScoredOfSample);
   count = std::min(settings.loo_rows.value_or(count), at_hand);
   if (count == 0) return std::nullopt;
   return count == facts.rows ? Positions() : spread_sample(at_hand, count, settings.seed);

@@ -100,5 +100,13 @@ TEST(Device, AnAbsentGpuIsAnErrorNotAFallback) {
   EXPECT_THROW(static_cast<void>(model.predict(data.inputs, {{"device", "cuda"}})), Error);
 }
 
+TEST_F(CudaFit, SumsAndConjugateGradientsMatchTheCpu) {
+  const Dataset data = friedman(3000);
+  const Options sampled{{"n_neurons", 40}, {"sample_rows", 400}, {"precision", "float64"}};
+  EXPECT_EQ(compare(data, sampled, 1e-6).sample_rows, 400);
+  EXPECT_EQ(compare(data, Options(sampled).set("loo_rows", "all"), 1e-6).loo_rows, 3000);
+  EXPECT_EQ(compare(data, Options(sampled).set("solver", "cg"), 1e-4).solver, "cg");
+}
+
 }  // namespace
 }  // namespace randlearn::test

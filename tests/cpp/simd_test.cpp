@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "backend/cpu/gram_kernel.h"
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
 #include "randlearn/reservoir.h"
@@ -62,6 +63,48 @@ TEST_P(Simd, LayerMatchesScalarAtEveryRaggedSize) {
         distance(predict<double>(layer, coefficients, view_of(x)), product(expected, coefficients)),
         1e-12);
   }
+}
+
+template <class T>
+double gram_error(const Matrix& a, int threads) {
+  ThreadPool pool(threads);
+  Array<T> scratch;
+  Matrix sum(a.cols(), a.cols());
+  const Array<T> rows = converted<T>(view_of(a));
+  cpu::add_gram<T>(pool, rows.row_range(0, 1), view_of(sum), scratch);
+  cpu::add_gram<T>(pool, rows.row_range(1, a.rows() - 1), view_of(sum), scratch);
+  Matrix expected = product(transposed(a), transposed(a));
+  for (Index i = 0; i < a.cols(); ++i) {
+    for (Index j = i + 1; j < a.cols(); ++j) sum(i, j) = expected(i, j);
+  }
+  return distance(sum, expected);
+}
+
+TEST_P(Simd, GramMatchesThreeLoopsAtRaggedSizes) {
+  for (const auto& [rows, cols] : {std::array<Index, 2>{2, 1}, {800, 29}, {35, 96}, {20, 203}}) {
+    const Matrix a = normal_matrix(rows, cols, 4);
+    EXPECT_LT(gram_error<float>(a, 3), 1e-4);
+    EXPECT_LT(gram_error<double>(a, 1), 1e-12);
+  }
+}
+
+TEST_P(Simd, SparseRowsGiveWhatDenseOnesDo) {
+  const Layer layer = mixed_layer(70, 5);
+  const cpu::PackedLayer<double> packed(layer);
+  const std::vector<double> base = {0.5, -1, 0, 2, 0.25};
+  Matrix x(3, 5);
+  for (Index i = 0; i < 3; ++i) std::copy(base.begin(), base.end(), x.row(i).begin());
+  SparseBlock<double> block{{0, 2, 2, 3}, {0, 4, 2}, {1, -3, 0.5}};
+  x(0, 0) += 1;
+  x(0, 4) -= 3;
+  x(2, 2) += 0.5;
+  for (Index i = 0; i < 3; ++i) block.squared_lengths.push_back(dot(&x(i, 0), &x(i, 0), 5));
+  const std::vector<double> shift(layer.neurons());
+  const double one = 1;
+  Matrix out(3, layer.neurons());
+  cpu::layer_features<double>(packed, cpu::SparseInputs<double>{block, packed.sums_at(base).data},
+                              shift.data(), {&one, 3, 1, 0}, view_of(out));
+  EXPECT_LT(distance(out, scalar_features(layer, x)), 1e-14);
 }
 
 TEST_P(Simd, ActivationsHoldFromTinyToHugeArguments) {

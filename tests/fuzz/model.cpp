@@ -1,7 +1,8 @@
 // The checksum is put right, so that altered files get past it, and whatever loads is used.
 
 #include "fuzz.h"
-#include "models/envelope.h"
+#include "models/internal_fit.h"
+#include "models/streaming/state_file.h"
 #include "randlearn/randlearn.h"
 
 namespace randlearn::fuzz {
@@ -20,6 +21,17 @@ Table rows_for(const ModelInfo& info) {
   return table.with_groups({.starts = {0, kRows}, .parents = {-1, 0, 0, 1}});
 }
 
+// An altered count of neurons or members would be a long fit rather than a fault.
+void go_on(Learning learning) {
+  if (!learning.plan) return;
+  ModelInfo info = learning.plan->model.info;
+  info.inputs = describe_inputs(learning.plan->model.encoder);
+  FitSession session({{"n_jobs", 1}}, {});
+  const Table targets({Column::numbers("", {0, 1, 0, 1})});
+  learning.add(session.context, {{rows_for(info), targets}, learning.survey.rows, true});
+  static_cast<void>(learning.solve(session.context));
+}
+
 }  // namespace
 
 void try_bytes(std::string_view bytes) {
@@ -29,7 +41,9 @@ void try_bytes(std::string_view bytes) {
   const std::string sealed = file.to_bytes();
   const Options serial{{"n_jobs", 1}};
   const FileKind kind = kind_of_file(sealed, "model");
-  if (kind == FileKind::model) {
+  if (holds_learning(sealed, "model")) {
+    go_on(decode_learning(sealed, "model"));
+  } else if (kind == FileKind::model) {
     const Model model = Model::from_bytes(sealed);
     const Table rows = rows_for(model.info());
     static_cast<void>(model.features(rows, serial));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backend/cpu/gram_kernel.h"
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
 #include "linalg/blas.h"
@@ -129,11 +130,22 @@ class CpuBackend final : public Backend<T> {
     });
   }
 
+  void accumulate(In<T> a, In<T> b, View<double> sum, bool add) override {
+    const bool symmetric = a.data == b.data && a.cols == b.cols;
+    if (!symmetric || !suits_gram_kernel(a.cols, pool_.threads()))
+      return accumulate_by_blas(a, b, symmetric, sum, add);
+    if (!add) {
+      pool_.run_ranges(a.cols, 64, [&](Index first, Index count, int /*worker*/) {
+        for (Index i = first; i < first + count; ++i) std::fill_n(sum.row(i), i + 1, 0.0);
+      });
+    }
+    add_gram<T>(pool_, a, sum, packed_);
+  }
+
   // Threads take slices of the rows, each with its own partial product, while those fit in a fixed
   // amount of memory. Beyond that they also take bands of the product. In float64, the first slice
   // goes straight into the sum.
-  void accumulate(In<T> a, In<T> b, View<double> sum, bool add) override {
-    const bool symmetric = a.data == b.data && a.cols == b.cols;
+  void accumulate_by_blas(In<T> a, In<T> b, bool symmetric, View<double> sum, bool add) {
     const Index tasks = ceil_div(a.rows, share(pool_, a.rows, a.cols * b.cols / 2));
     const Index affordable =
         std::max<Index>(1, 32 * kMegabyte / (a.cols * b.cols * Index{sizeof(T)}));
@@ -211,6 +223,7 @@ class CpuBackend final : public Backend<T> {
   ThreadPool& pool_;
   std::vector<Scratch<T>> scratch_;  // one for each worker
   Scratch<T> partials_;
+  Array<T> packed_;
   linalg::BlasSession session_;
 };
 

@@ -1,0 +1,202 @@
+"""Millions of rows of Friedman data with 16 inputs, beside a bare syrk.
+
+Usage: scaling.py COMMAND [PART...], where a part is csv, exact, wide or dask. The files take 4 GB
+in the temporary folder.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import randlearn
+from harness import Array, duration, print_header, print_row, race
+from scipy.linalg import blas
+from sklearn.datasets import make_friedman1
+
+INPUTS = 16
+TEST_ROWS = 200_000
+
+# A child starts with the peak of its parent, so a small one stands in between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def friedman(rows: int, seed: int = 0) -> tuple[Array, Array]:
+    X, y = make_friedman1(rows, INPUTS, noise=1, random_state=seed)
+    return X, y
+
+
+def test_error(model: Any) -> float:
+    X, y = friedman(TEST_ROWS, 1)
+    return float(np.mean((model.predict(X) - y) ** 2))
+
+
+def verdict(target: str, met: bool) -> str:
+    return target + ("" if met else ", **missed**")
+
+
+def syrk(rows: int, neurons: int, precision: str) -> Callable[[], None]:
+    """Over one block again and again, in the layout and of the size that are fastest."""
+    multiply = blas.dsyrk if precision == "float64" else blas.ssyrk
+    total = np.zeros((neurons, neurons), precision, order="F")
+
+    def run(block: Array, transposed: bool, count: int) -> None:
+        for start in range(0, count, block.size // neurons):
+            rest = block[: count - start] if transposed else block[:, : count - start]
+            multiply(1, rest, 1, total, trans=transposed, overwrite_c=True)
+
+    ways = {}
+    for size in (2048, 16384):
+        block = np.random.default_rng(0).random((size, neurons)).astype(precision)
+        ways[f"{size}"] = partial(run, block.T, False)
+        ways[f"{size} transposed"] = partial(run, np.asfortranarray(block), True)
+    trials = race({name: partial(way, 16384) for name, way in ways.items()}, 3)
+    return partial(ways[min(trials, key=lambda name: trials[name].seconds)], rows)
+
+
+def from_csv(command: str) -> None:
+    print_header("Rows", "File", "Time", "For a million", "Memory", "Test MSE", "Target")
+    with tempfile.TemporaryDirectory() as folder:
+        data, model = Path(folder) / "data.csv", Path(folder) / "model"
+        peaks = []
+        for rows in (1_000_000, 3_000_000, 10_000_000):
+            generate = f"generate friedman --inputs {INPUTS} --rows {rows} -o"
+            subprocess.run([command, *generate.split(), data], check=True)
+            fit = [command, "fit", str(data), "--target=y", "--method=elm", "--neurons=500"]
+            start = time.perf_counter()
+            printed = subprocess.check_output(
+                [sys.executable, "-c", MEASURE, *fit, "--json", "-o", model]
+            ).splitlines()
+            seconds = time.perf_counter() - start
+            assert json.loads(printed[0])["rows"] == rows
+            peaks.append(int(printed[1]) * 1024 / 1e6)
+            loaded = randlearn.load(model)
+            del loaded.feature_names_in_
+            print_row(
+                f"{rows:,}",
+                f"{data.stat().st_size / 1e9:.2f} GB",
+                duration(seconds),
+                duration(seconds * 1e6 / rows),
+                f"{peaks[-1]:.0f} MB",
+                f"{test_error(loaded):.4f}",
+                verdict("400 MB, within 10%", peaks[-1] < min(400, 1.1 * peaks[0])),
+            )
+
+
+def start_table() -> None:
+    print_header("Rows × neurons", "Solver", "Time", "Test MSE", "Bare `syrk`", "Ratio", "Target")
+
+
+def exact() -> None:
+    X, y = friedman(1_000_000)
+    model = randlearn.ELMRegressor(1000)
+    precision = model.fit(X, y).report_["precision"]
+    times = race({"ours": partial(model.fit, X, y), "syrk": syrk(len(X), 1000, precision)}, 5)
+    ratio = times["ours"].seconds / times["syrk"].seconds
+    start_table()
+    print_row(
+        "1,000,000 × 1000",
+        f"{model.report_['solver']}, {precision}",
+        duration(times["ours"].seconds),
+        f"{test_error(model):.4f}",
+        duration(times["syrk"].seconds),
+        f"{ratio:.2f}× as long",
+        verdict("1.25×", ratio <= 1.25),
+    )
+
+
+def wide() -> None:
+    X, y = friedman(500_000)
+    whole, chosen = (randlearn.ELMRegressor(4000, solver=name) for name in ("exact", "auto"))
+    times = race({"exact": partial(whole.fit, X, y)}, 1)
+    times |= race({"syrk": syrk(len(X), 4000, whole.report_["precision"])}, 1)
+    times |= race({"auto": partial(chosen.fit, X, y)}, 3)
+    start_table()
+    for name, model in (("exact", whole), ("auto", chosen)):
+        gain = times["syrk"].seconds / times[name].seconds
+        met = gain >= 3 and test_error(model) <= 1.005 * test_error(whole)
+        print_row(
+            "500,000 × 4000",
+            f"{model.report_['solver']}, {model.report_['precision']}",
+            duration(times[name].seconds),
+            f"{test_error(model):.4f}",
+            duration(times["syrk"].seconds),
+            f"{gain:.2f}× as fast",
+            verdict("3×, error within 0.5%", met) if name == "auto" else "",
+        )
+
+
+def with_dask() -> None:
+    import dask
+    import dask.array as da
+    import randlearn.dask
+    from distributed import Client, LocalCluster, WorkerPlugin
+
+    rows, partitions = 2_000_000, 16
+
+    class Scales(WorkerPlugin):  # type: ignore[misc]
+        """Adds up the results that may have to travel."""
+
+        def setup(self, worker: Any) -> None:
+            self.worker, worker.made = worker, 0
+
+        def transition(self, key: Any, start: str, finish: str, **more: Any) -> None:
+            if (start, finish) == ("executing", "memory") and str(key).startswith("_"):
+                value = self.worker.data[key]
+                self.worker.made += len(getattr(value, "message", value))
+
+    def partition(seed: int) -> Array:
+        return np.column_stack(friedman(rows // partitions, seed + 2))
+
+    shape = (rows // partitions, INPUTS + 1)
+    parts = [da.from_delayed(dask.delayed(partition)(i), shape, float) for i in range(partitions)]
+    table = da.concatenate(parts)
+
+    def fit(client: Any) -> Any:
+        with client.as_current():
+            return randlearn.dask.fit(randlearn.ELMRegressor(1000), table[:, :-1], table[:, -1])
+
+    cluster = partial(LocalCluster, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with cluster(1) as small, cluster(2) as large, Client(small) as one, Client(large) as two:
+        clients, rounds = {"1": one, "2": two}, 3
+        for client in clients.values():
+            client.register_plugin(Scales())
+        times = race({name: partial(fit, client) for name, client in clients.items()}, rounds)
+        print_header("Workers", "Time", "Test MSE", "Results of all tasks", "Speed-up", "Target")
+        for name, client in clients.items():
+            made = sum(client.run(lambda dask_worker: dask_worker.made).values())
+            gain = times["1"].seconds / times[name].seconds
+            print_row(
+                name,
+                duration(times[name].seconds),
+                f"{test_error(times[name].result):.4f}",
+                f"{made / rounds / 1e6:.0f} MB",
+                f"{gain:.2f}×",
+                verdict("1.7×", gain >= 1.7) if name == "2" else "",
+            )
+
+
+def main() -> None:
+    parts: dict[str, Callable[[], None]] = {
+        "csv": partial(from_csv, sys.argv[1]),
+        "exact": exact,
+        "wide": wide,
+        "dask": with_dask,
+    }
+    for name in sys.argv[2:] or parts:
+        parts[name]()
+        print()
+
+
+if __name__ == "__main__":
+    main()
