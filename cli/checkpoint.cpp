@@ -12,7 +12,7 @@
 namespace randlearn::cli {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cursor, blocks, rows, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, name, signature, first)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, name, signature, first, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, question, finished)
 
 namespace {
@@ -67,7 +67,7 @@ std::optional<Progress> Checkpoint::open(const std::string& output, const Option
   seconds_ = number_of("--checkpoint-seconds", interval_, 0, 1e9);
   std::error_code absent;
   const bool is_device = std::filesystem::exists(output, absent) && !size_of_file(output);
-  if (path_ == "-" || (!path_.empty() && path_ == output))
+  if (path_ == "-" || is_same_file(path_, output))
     fail<UsageError>("--checkpoint needs a file of its own");
   if (path_.empty() && !output.empty() && !is_device) path_ = output + ".checkpoint";
   if (resume_ && path_.empty()) fail<UsageError>("--resume needs -o or --checkpoint");
@@ -97,7 +97,7 @@ Progress Checkpoint::load() const {
            const Json json = Json::parse(file.metadata.at("progress"));
            other = first_difference(options, options_);
            if (other.empty() && json.at("job") != Json::parse(json_text(job_)))
-             other = json.at("job");
+             other = fmt::format("{} in place of {}", json.at("job").get<std::string>(), job_);
            progress = {
                json.at("cursor"), {}, read_shards(file, "shards"), read_survey(file, "survey.")};
            if (json.contains("end")) progress.end = json.at("end");

@@ -20,6 +20,7 @@ struct Shard {
   std::string name;
   std::string signature;  ///< Of its first block.
   Index first = 0;        ///< The position of its first row.
+  Index rows = 0;
 };
 
 void write_shards(Safetensors& file, const std::string& key, const std::vector<Shard>& shards);

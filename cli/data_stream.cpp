@@ -36,12 +36,11 @@ std::optional<Block> DataStream::next() {
   std::optional<FileBlock> found = blocks_.next();
   if (!found) return std::nullopt;
   latest_ = std::move(*found);
-  if (cursor_.blocks == 0) target_ = latest_.report.target;
   Table table = std::exchange(latest_.table, {});
   if (sequences_) table = sequences_->take(table, latest_.ends_file);
   Block block{{}, cursor_.rows};
   if (table.rows() > 0) {
-    block.data = data_.in_roles(table, target_, options_);
+    block.data = data_.in_roles(table, blocks_.form().target, options_);
     block.continues = sequences_ && block.data.inputs.groups() == nullptr && !latest_.opens_file;
   }
   cursor_ = {cursor_.blocks + 1, cursor_.rows + table.rows(), latest_.checksum};
@@ -56,7 +55,6 @@ bool DataStream::skip_to(const Cursor& cursor) {
     std::optional<FileBlock> found = blocks_.skip();
     if (!found) break;
     latest_ = std::move(*found);
-    if (cursor_.blocks == 0) target_ = latest_.report.target;
     cursor_ = {cursor_.blocks + 1, cursor.rows, latest_.checksum};
   }
   return cursor_ == cursor;

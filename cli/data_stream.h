@@ -40,12 +40,16 @@ class DataStream {
   /// What the last block came from.
   [[nodiscard]] const FileBlock& latest() const { return latest_; }
 
+  /// For once a block with rows has come.
+  [[nodiscard]] FileHabits habits(const ReadPlan& plan) const {
+    return {blocks_.names(), plan.missing, blocks_.form().decimal == ','};
+  }
+
  private:
   const LabelledData& data_;
   Options options_;
   FileBlocks blocks_;
   std::optional<WholeSequences> sequences_;
-  std::string target_;  // that the format names
   Cursor cursor_;
   FileBlock latest_;
 };

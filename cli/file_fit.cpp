@@ -3,7 +3,6 @@
 #include "core/fail.h"
 #include "core/machine.h"
 #include "core/option_access.h"
-#include "data/moments.h"
 #include "models/streaming/state_file.h"
 #include "output.h"
 
@@ -36,7 +35,8 @@ FileFit::FileFit(const LabelledData& data, ReadPlan plan, Options options, Check
       checkpoint_(checkpoint),
       resumed_(resumed.has_value()),
       progress_(resumed ? std::move(*resumed) : Progress()),
-      first_(std::make_unique<DataStream>(data, read_plan_, options_, true)) {
+      first_(std::make_unique<DataStream>(data, read_plan_, options_, true)),
+      monitor_(terminal_progress()) {
   single_block_ = first_->front().last;
   // Zeros leave no trace in LIBSVM, so one block does not show all the columns.
   if (first_->front().report.format == "libsvm" && !single_block_ && read_plan_.expected.empty() &&
@@ -44,18 +44,18 @@ FileFit::FileFit(const LabelledData& data, ReadPlan plan, Options options, Check
     read_plan_.expected = outermost_inputs(data.paths(), read_plan_);
     first_ = std::make_unique<DataStream>(data, read_plan_, options_, false);
   }
-  const FileBlock& front = first_->front();
-  habits_ = {front.table.names(), read_plan_.missing, front.report.decimal == ','};
   if (progress_.learning) progress_.learning->options = options_;
   if (progress_.end && !(first_->skip_to(*progress_.end) && first_->latest().last))
     checkpoint_.refuse_changed();
-  if (progress_.end) first_.reset();
-  monitor_ = terminal_progress();
+  if (progress_.end) habits_ = std::exchange(first_, {})->habits(read_plan_);
 }
 
 std::optional<Dataset> FileFit::whole() {
   if (!single_block_ || resumed_) return std::nullopt;
-  return start_reading()->next().value().data;
+  const std::unique_ptr<DataStream> stream = start_reading();
+  Dataset data = stream->next().value().data;
+  habits_ = stream->habits(read_plan_);
+  return data;
 }
 
 std::unique_ptr<DataStream> FileFit::start_reading() {
@@ -63,6 +63,15 @@ std::unique_ptr<DataStream> FileFit::start_reading() {
       first_ ? std::move(first_) : std::make_unique<DataStream>(data_, read_plan_, options_, false);
   if (!stream->skip_to(progress_.cursor)) checkpoint_.refuse_changed();
   return stream;
+}
+
+void FileFit::add_shard(const Shard& shard) {
+  const auto same = [&](const Shard& other) { return other.signature == shard.signature; };
+  const auto earlier = std::find_if(progress_.shards.begin(), progress_.shards.end(), same);
+  if (earlier != progress_.shards.end() && !shard.signature.empty())
+    warn({fmt::format("{}: it starts with the same rows as {}; is it given twice?", shard.name,
+                      earlier->name)});
+  progress_.shards.push_back(shard);
 }
 
 // `visit` either takes a block whole, or throws and leaves the progress as it was.
@@ -74,29 +83,31 @@ void FileFit::read(const std::string& stage, const Visit& visit) {
       options_, !monitor_ ? Monitor() : [&](std::string_view /*stage*/, double /*part*/) {
         monitor_(label, done);
       });
-  std::size_t shards = progress_.shards.size();  // before the cursor
   try {
     while (std::optional<Block> block = stream->next()) {
       const FileBlock& latest = stream->latest();
-      if (latest.file == progress_.shards.size())
-        progress_.shards.push_back(
-            {input_name(data_.paths()[latest.file]), latest.signature, block->first});
-      if (block->rows() > 0) visit(session.context, std::move(*block));
+      const bool opens = latest.opens_file && (block->rows() > 0 || !latest.ends_file);
+      const Shard shard =
+          opens || progress_.shards.empty()
+              ? Shard{input_name(data_.paths()[latest.file]), latest.signature, block->first}
+              : progress_.shards.back();
+      const Index rows = block->rows();
+      if (rows > 0) visit(session.context, std::move(*block), shard);
       progress_.cursor = stream->cursor();
-      shards = progress_.shards.size();
+      if (!progress_.end && opens) add_shard(shard);
+      if (!progress_.end && rows > 0) progress_.shards.back().rows += rows;
       done = latest.done;
       if (done == 0) label = fmt::format("{}, {} rows", stage, progress_.cursor.rows);
       session.context.report(stage, done);
       if (!latest.last) checkpoint_.save_if_due(progress_);
     }
   } catch (const DataError&) {
-    progress_.shards.resize(shards);
     if (progress_.cursor.blocks > 0) checkpoint_.save(progress_, true);
     throw;
   }
   if (progress_.end && progress_.cursor != progress_.end)
     fail<DataError>("{}: the data changed while it was being read", data_.name());
-  if (progress_.cursor.rows == 0) fail<DataError>("{}: there are no rows", data_.name());
+  habits_ = stream->habits(read_plan_);
   progress_.end = std::exchange(progress_.cursor, {});
 }
 
@@ -106,15 +117,10 @@ Survey& FileFit::survey() {
   const std::string why_not = why_not_summed(options_);
   const bool may_sample = why_not.empty() || word_option(options_, "method") == "auto";
   std::optional<Index> capacity;
-  read("reading", [&](Context& /*context*/, const Block& block) {
+  read("reading", [&](Context& /*context*/, const Block& block, const Shard& /*shard*/) {
     const Table& inputs = block.data.inputs;
     if (!capacity)
       capacity = why_not.empty() ? sample_capacity(options_, inputs) : rows_in_memory(inputs);
-    // Now, so that the row can be corrected without the loss of later work.
-    refuse_infinite(
-        inputs,
-        weighted_rows(block.data.targets.rows() == block.rows() ? block.data.weights : Table(),
-                      block.rows(), true));
     // Only a survey that is saved has to be whole after a fault.
     Survey next = why_not.empty() ? survey : std::move(survey);
     next.add(block, options_, *capacity);
@@ -124,6 +130,7 @@ Survey& FileFit::survey() {
                        *capacity, why_not);
     }
   });
+  if (survey.rows == 0) fail<DataError>("{}: there are no rows", data_.name());
   if (!survey.complete()) checkpoint_.save(progress_);
   return survey;
 }
@@ -153,7 +160,7 @@ std::shared_ptr<const Tally> FileFit::run(const Pass& pass) {
   if (answer.finished) return answer.tally;
   const std::string stage(pass.stage());
   read(number == 0 ? stage : fmt::format("{} (pass {})", stage, number + 1),
-       [&](Context& context, const Block& block) {
+       [&](Context& context, const Block& block, const Shard& /*shard*/) {
          answer.tally->merge(context, pass,
                              tally_block(context, plan, pass, block, answer.tally->carry));
        });
@@ -179,8 +186,7 @@ ModelParts FileFit::model() {
 Learning& FileFit::learn(Learning start, const std::function<Index(const Shard&)>& place) {
   if (!progress_.learning) progress_.learning = std::move(start);
   Learning& learning = *progress_.learning;
-  read("summing", [&](Context& context, Block block) {
-    const Shard& shard = progress_.shards.back();
+  read("summing", [&](Context& context, Block block, const Shard& shard) {
     if (place) block.first += place(shard) - shard.first;
     learning.add(context, block);
   });

@@ -37,9 +37,10 @@ class FileFit {
   [[nodiscard]] const std::vector<Shard>& shards() const { return progress_.shards; }
 
  private:
-  using Visit = std::function<void(Context&, Block)>;
+  using Visit = std::function<void(Context&, Block, const Shard&)>;
 
   std::unique_ptr<DataStream> start_reading();
+  void add_shard(const Shard& shard);
   void read(const std::string& stage, const Visit& visit);
   std::shared_ptr<const Tally> run(const Pass& pass);
 

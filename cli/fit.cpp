@@ -93,7 +93,7 @@ class Fit {
 
  private:
   void check_outputs() const {
-    if (output_ == "-" || page_ == "-" || (!page_.empty() && page_ == output_))
+    if (output_ == "-" || page_ == "-" || is_same_file(page_, output_))
       fail<UsageError>(
           "standard output takes the summary, so -o and --report each need a file of their own");
     if (!page_.empty() && is_among(method_, reservoir_methods()))

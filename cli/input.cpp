@@ -131,7 +131,7 @@ void ReadFlags::check_columns(const Table& table) const {
 }
 
 Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadPlan plan) const {
-  return read(path, with_types_of(model, input_name(path), std::move(plan)));
+  return read(path, with_types_of(model, std::move(plan)));
 }
 
 std::map<std::string, std::vector<std::string>> ReadFlags::values() const {
@@ -153,10 +153,11 @@ std::string files_name(const std::vector<std::string>& paths) {
          (paths.size() > 1 ? fmt::format(" and {} more", paths.size() - 1) : "");
 }
 
-ReadPlan with_types_of(const ModelInfo& model, const std::string& source, ReadPlan plan) {
+ReadPlan with_types_of(const ModelInfo& model, ReadPlan plan) {
   for (const InputInfo& input : model.inputs) {
     const bool numeric = input.used && !input.categorical && !input.date;
-    (numeric ? plan.numeric : plan.categorical).push_back(input.name);
+    if (input.used || plan.others != Wanted::nothing)
+      (numeric ? plan.numeric : plan.categorical).push_back(input.name);
     plan.expected.push_back(input.name);
   }
   if (!model.inputs.empty() && model.inputs.front().name.empty()) {
@@ -165,7 +166,7 @@ ReadPlan with_types_of(const ModelInfo& model, const std::string& source, ReadPl
   }
   plan.missing.insert(plan.missing.end(), model.file.missing.begin(), model.file.missing.end());
   plan.usual_comma = model.file.decimal_comma;
-  plan.name_columns = [model, source](Index count) {
+  plan.name_columns = [model](const std::string& source, Index count) {
     return names_by_position(model, source, count);
   };
   return plan;

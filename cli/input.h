@@ -43,8 +43,8 @@ class ReadFlags {
   std::map<std::string, std::string> words_;  // the other flags
 };
 
-/// The plan, with the column types that the model was fitted on. `source` names the data.
-ReadPlan with_types_of(const ModelInfo& model, const std::string& source, ReadPlan plan);
+/// The plan, with the column types that the model was fitted on.
+ReadPlan with_types_of(const ModelInfo& model, ReadPlan plan);
 
 /// For messages: "a.csv and 2 more".
 std::string files_name(const std::vector<std::string>& paths);

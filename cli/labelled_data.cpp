@@ -44,7 +44,7 @@ ReadPlan LabelledData::plan(const Options& options) const {
     fail<UsageError>("groups need a `method` of auto, not {}", method);
   ReadPlan plan = flags_.plan(options);
   if (trees) plan.others = Wanted::texts;
-  add_columns(plan.categorical, ignored_);
+  add_columns(plan.unused, ignored_);
   add_columns(plan.labels, groups_);
   if (!sequence_.empty()) add_columns(plan.categorical, {sequence_});
   if (options["task"] == OptionValue("classification")) {
@@ -57,8 +57,12 @@ ReadPlan LabelledData::plan(const Options& options) const {
 }
 
 ReadPlan LabelledData::plan_for(const ModelInfo& model, const Options& options) const {
-  ReadPlan typed = with_types_of(model, name(), plan(options));
-  add_columns(model.task == Task::regression ? typed.numeric : typed.labels, model.targets);
+  ReadPlan typed = with_types_of(model, plan(options));
+  typed.may_be_empty = true;
+  if (model.task == Task::regression) add_columns(typed.numeric, model.targets);
+  // Two numbers were taken for classes only as a guess, which a third must not extend.
+  if (model.task != Task::regression && model.label_type != LabelType::number)
+    add_columns(typed.labels, model.targets);
   return typed;
 }
 

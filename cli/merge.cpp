@@ -32,6 +32,11 @@ class Merge {
   }
 
  private:
+  struct Owner {
+    std::string part;
+    Index rows;
+  };
+
   ModelParts merged() {
     FitSession session(options_, terminal_progress());
     PartFile all = PartFile::load(parts_[0]);
@@ -50,11 +55,12 @@ class Merge {
     ModelParts model = all.learning.solve(session.context, options_);
     std::vector<std::string> absent;
     for (const Shard& shard : all.planned) {
-      if (!owners_.contains(shard.signature)) absent.push_back(shard.name);
+      const auto owner = owners_.find(shard.signature);
+      if (owner == owners_.end() || owner->second.rows < shard.rows) absent.push_back(shard.name);
     }
     if (!absent.empty()) {
       model.info.report.warnings.push_back(fmt::format(
-          "no part has the rows of {}, which the plan was made from", quote_all(absent)));
+          "no part has all the rows of {}, which the plan was made from", quote_all(absent)));
     }
     return model;
   }
@@ -62,10 +68,10 @@ class Merge {
   // By the rows rather than by the name, so that a copy is known too.
   void claim(const PartFile& part, const std::string& path) {
     for (const Shard& shard : part.shards) {
-      const auto [owner, is_new] = owners_.emplace(shard.signature, path);
+      const auto [owner, is_new] = owners_.emplace(shard.signature, Owner{path, shard.rows});
       if (is_new) continue;
       fail<DataError>("{}: the rows of {} are given twice, here and in {}; give each part once",
-                      path, shard.name, owner->second);
+                      path, shard.name, owner->second.part);
     }
   }
 
@@ -73,7 +79,7 @@ class Merge {
   std::string output_;
   Options options_;
   bool json_ = false;
-  std::map<std::string, std::string> owners_;  // of the shards, by their signatures
+  std::map<std::string, Owner> owners_;  // of the shards, by their signatures
 };
 
 }  // namespace

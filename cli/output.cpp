@@ -34,6 +34,15 @@ void warn(const std::vector<std::string>& warnings) {
   for (const std::string& warning : warnings) complain("warning", warning);
 }
 
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code unused;
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unused), unused);
+  };
+  return !a.empty() && !b.empty() &&
+         (a == b || (resolved(a) == resolved(b) && !resolved(a).empty()));
+}
+
 void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
   for (const std::string& input : inputs) {
     std::error_code absent;

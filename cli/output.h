@@ -20,6 +20,9 @@ void complain(std::string_view kind, std::string_view message);
 
 void warn(const std::vector<std::string>& warnings);
 
+/// Whether two paths lead to one file, which need not exist yet. An empty one leads to none.
+bool is_same_file(const std::string& a, const std::string& b);
+
 /// Refuses an output that is one of the command's own inputs.
 void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs);
 

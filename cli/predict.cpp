@@ -65,7 +65,9 @@ class Predict {
       fail<UsageError>("--probabilities needs classes, but {} is a regression model", model_);
     }
     ReadPlan plan = flags_.plan(options_);
-    plan.others = Wanted::texts;
+    // Only a reservoir reads other columns than its inputs.
+    plan.others = info.report.sequences > 0 ? Wanted::texts : Wanted::nothing;
+    if (info.report.sequences > 0 && !teacher_ && !online_) plan.unused = info.targets;
     plan.keep_empty_rows = true;
     if ((teacher_ || online_) && !classifies) add_columns(plan.numeric, info.targets);
     CsvWriter out(output_);
@@ -73,7 +75,7 @@ class Predict {
       for (const std::string& path : data_)
         write(out, model, {info, path, flags_, plan, sequence_}, terminal_progress());
     } else {
-      stream(out, model, with_types_of(info, files_name(data_), plan));
+      stream(out, model, with_types_of(info, plan));
     }
     if (!started_) fail<DataError>("{}: there are no rows", files_name(data_));
     out.finish();

@@ -27,10 +27,11 @@ Table in_sequences(const Table& table, const std::string& column, const std::str
 }
 
 Table WholeSequences::take(const Table& block, bool ends_file) {
+  if (block.rows() == 0) return ends_file ? std::exchange(held_, {}) : block;
   Table rows = held_.rows() > 0 ? join_tables(std::array{std::exchange(held_, {}), block}) : block;
   const std::optional<Index> col =
       rows.find(column_.empty() ? usual_ : column_names(rows, {column_}).at(0));
-  if (ends_file || rows.rows() == 0 || (!col && !one_sequence_)) return rows;
+  if (ends_file || (!col && !one_sequence_)) return rows;
   Index first = 0;
   if (col) {
     const Column names = rows[*col].to_categories();

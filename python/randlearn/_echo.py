@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from numpy.typing import ArrayLike
 
 from ._docstrings import with_parameters
-from ._incremental import Incremental, IncrementalClasses
+from ._incremental import IncrementalClasses, IncrementalValues
 from ._parameters import Auto, Classes, Common, Feedback, OwnWeights, Steps, Summed, TanhUnits
 from ._sequences import SequenceClassifier, SequenceRegressor
 
@@ -26,7 +26,7 @@ class _Static(_Echo):
 
 @with_parameters
 @dataclass(eq=False, repr=False, kw_only=True)
-class ESNRegressor(Incremental, Summed, OwnWeights, Feedback, _Echo, SequenceRegressor):
+class ESNRegressor(IncrementalValues, Summed, OwnWeights, Feedback, _Echo, SequenceRegressor):
     """An echo state network, which tunes itself on held-out steps or sequences."""
 
     _methods = ("esn",)

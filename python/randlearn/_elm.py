@@ -4,14 +4,14 @@ from numpy.typing import ArrayLike
 
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
-from ._incremental import Incremental, IncrementalClasses
+from ._incremental import IncrementalClasses, IncrementalValues
 from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
 
 
 @with_parameters
-class ELMRegressor(Incremental, Importances, Intervals, Regressor):
+class ELMRegressor(IncrementalValues, Importances, Intervals, Regressor):
     """A random hidden layer with a ridge readout, for one target or many."""
 
     _methods = ("elm",)

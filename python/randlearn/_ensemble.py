@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
-from ._incremental import Incremental, IncrementalClasses
+from ._incremental import IncrementalClasses, IncrementalValues
 from ._insight import Importances, Intervals
 from ._options import Seed
 from ._regressor import Regressor
@@ -30,7 +30,7 @@ class _Ensemble(Importances):
 
 
 @with_parameters
-class EnsembleELMRegressor(Incremental, _Ensemble, Intervals, Regressor):
+class EnsembleELMRegressor(IncrementalValues, _Ensemble, Intervals, Regressor):
     """ELMs of several seeds, sizes and kinds, weighed by their leave-one-out predictions."""
 
     def __init__(

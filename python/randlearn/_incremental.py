@@ -30,13 +30,6 @@ class Incremental(Estimator):
 
     _goes_on = True
 
-    def partial_fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from more rows, in bounded memory. If it raises, it has taken none of them.
-
-        For a reservoir, one array goes on with the last sequence, and a list has new ones.
-        """
-        return self._learn(X, y, sample_weight, None)
-
     def save(self, path: str | os.PathLike[str], *, resumable: bool = False) -> None:
         """Write the model file. If that fails, a file that was there stays whole.
 
@@ -99,10 +92,19 @@ class Incremental(Estimator):
             learning = _core.Learning(self._options(None) | Estimator._overrides(self, lesson))
         learning.add(lesson.data, lesson.continues, self._free_options(), bool(self.verbose))
         for name in _SOLVED:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self._note(lesson)
         self._keep(learning, in_chunks=True)
         return self
+
+
+class IncrementalValues(Incremental):
+    def partial_fit(self: Self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from more rows, in bounded memory. If it raises, it has taken none of them.
+
+        For a reservoir, one array goes on with the last sequence, and a list has new ones.
+        """
+        return self._learn(X, y, sample_weight, None)
 
 
 class IncrementalClasses(Incremental):
@@ -111,7 +113,7 @@ class IncrementalClasses(Incremental):
     ) -> Self:
         """Learn from more rows, in bounded memory. If it raises, it has taken none of them.
 
-        `classes` lists all labels, so that the model has them from the start. Without it, each joins
-        when it first occurs.
+        `classes` lists all labels, so that the model has them from the start. Without it, each
+        joins when it first occurs.
         """
         return self._learn(X, y, sample_weight, classes)

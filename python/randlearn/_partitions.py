@@ -1,6 +1,7 @@
 """Dask's collections as lists of partitions."""
 
 import itertools
+import operator
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,21 +46,40 @@ def _rows_in(part: Any) -> int:
     return int(part.shape[0])
 
 
+def require_columns(frame: Any, names: list[Any]) -> None:
+    if absent := [name for name in names if name not in frame.columns]:
+        raise ValueError(f"X has no column {absent[0]!r}; its columns are {list(frame.columns)}")
+
+
+def check_index(X: Any, values: Any, name: str) -> None:
+    """Rows pair up by position, which is wrong if their labels say otherwise."""
+    kinds = pd.DataFrame | pd.Series
+    if isinstance(X, kinds) and isinstance(values, kinds) and not X.index.equals(values.index):
+        raise ValueError(
+            f"X and {name} have different indexes; make {name} a column of X and name it, or give "
+            "it as an array in the order of X"
+        )
+
+
 def _delayed(values: Any) -> list[Any]:
     if not is_frame(values):
         return list(whole_rows(values).to_delayed().ravel())
-    # Full optimisation joins a file's partitions by their width, which differs between X and y.
-    return list(values.simplify().to_delayed(optimize_graph=False))
+    # Optimised apart, X and y would each get their own shuffles and their own cuts of a file.
+    return list(values.to_delayed(optimize_graph=False))
 
 
 def _alongside(values: Any, lengths: list[int], name: str) -> list[Any]:
     if values is None:
         return [None] * len(lengths)
-    if not dask.is_dask_collection(values):
-        values = da.from_array(np.asarray(values), chunks=-1)
+    lazy = dask.is_dask_collection(values)
+    if not lazy and not hasattr(values, "iloc"):
+        values = np.atleast_1d(values)
     if not is_frame(values) and not np.isnan(values.shape[0]):
         if values.shape[0] != sum(lengths):
             raise ValueError(f"X has {sum(lengths)} rows, but {name} has {values.shape[0]}")
+        if not lazy:
+            cuts = itertools.pairwise([0, *itertools.accumulate(lengths)])
+            return [dask.delayed(getattr(values, "iloc", values)[a:b]) for a, b in cuts]
         values = values.rechunk({0: tuple(lengths)})
     parts = _delayed(values)
     if len(parts) != len(lengths):
@@ -67,6 +87,17 @@ def _alongside(values: Any, lengths: list[int], name: str) -> list[Any]:
             f"X has {len(lengths)} partitions, but {name} has {len(parts)}; partition them alike"
         )
     return parts
+
+
+def _names_in(X: Any, values: Any) -> list[Any]:
+    """The columns that an argument names, if it is not the values themselves."""
+    if not is_frame(X) or values is None or hasattr(values, "shape"):
+        return []
+    names = list(values) if isinstance(values, list | tuple) else [values]
+    if len(names) > len(X.columns) or (len(names) > 1 and names[0] not in X.columns):
+        return []
+    require_columns(X, names)
+    return names
 
 
 def _of_sequences(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
@@ -86,16 +117,21 @@ def _of_sequences(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
 def _of_collection(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
     if not (is_frame(X) or isinstance(X, da.Array)):
         raise TypeError(f"X must be a Dask array or data frame, not {type(X).__name__}")
-    if is_frame(X):
-        named = [values for values in (y, weights) if isinstance(values, str)]
-        y, weights = (X[values] if isinstance(values, str) else values for values in (y, weights))
-        X = X.drop(columns=named) if named else X
-    parts = _delayed(X)
+    named = [_names_in(X, values) for values in (y, weights)]
+    alone = named[0] and (named[1] or weights is None)
+    parts = X.simplify().to_delayed(optimize_graph=False) if alone else _delayed(X)
     if is_frame(X) or np.isnan(X.shape[0]):
         lengths = list(dask.compute(*map(dask.delayed(_rows_in), parts)))
     else:
         lengths = list(X.chunks[0])
-    others = _alongside(y, lengths, "y"), _alongside(weights, lengths, "sample_weight")
+    others = [
+        [dask.delayed(operator.getitem)(part, values) for part in parts]
+        if names
+        else _alongside(values, lengths, role)
+        for names, values, role in zip(named, (y, weights), ("y", "sample_weight"), strict=True)
+    ]
+    if any(named):
+        parts = [part.drop(columns=named[0] + named[1]) for part in parts]
     steps = X.shape[1] if X.ndim == 3 else 1
     return [int(length * steps) for length in lengths], list(zip(parts, *others, strict=True))
 

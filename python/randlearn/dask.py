@@ -26,7 +26,15 @@ except ImportError as error:
 from . import _core
 from ._base import Estimator, Lesson, forget_fit
 from ._options import warn_of
-from ._partitions import Partition, is_frame, partitions_of, sequences_in, whole_rows
+from ._partitions import (
+    Partition,
+    check_index,
+    is_frame,
+    partitions_of,
+    require_columns,
+    sequences_in,
+    whole_rows,
+)
 
 __all__ = ["fit", "predict"]
 
@@ -57,6 +65,8 @@ class _Job:
 
     def gather(self, values: tuple[Any, Any, Any]) -> tuple[Estimator, Lesson, list[Any]]:
         X, y, weights = values
+        check_index(X, y, "y")
+        check_index(X, weights, "sample_weight")
         names: list[Any] = []
         if self.sequence is not None:
             X, names = sequences_in(X, self.sequence)
@@ -183,7 +193,7 @@ def fit(
     else:
         model = _core.fit_survey(survey.message, options, bool(estimator.verbose), ask)
     forget_fit(estimator)
-    vars(estimator).update(survey.attributes)
+    estimator.__dict__.update(survey.attributes)
     estimator._note(survey.lesson)
     estimator._adopt(model)
     warn_of(estimator.report_["warnings"], stacklevel=2)
@@ -230,18 +240,22 @@ def predict(
 ) -> Any:
     """The lazy result of the estimator's `predict` or `predict_proba`, for each partition.
 
-    An array gives an array. A data frame gives a series or a frame with its index, or with the
-    names of the sequences if the model has one output for each.
+    An array gives an array, and a list a list. A data frame gives a series or a frame with its
+    index, or with the names of the sequences if the model has one output for each.
     """
     check_is_fitted(estimator)
     _check_form(estimator, X, sequence)
     columns, dtype = _outputs_of(estimator, method)
     light = copy.copy(estimator)
-    vars(light).pop("_learning", None)
+    light.__dict__.pop("_learning", None)
     light.n_jobs = light.n_jobs or 1
     model = _shared(light)
     per_sequence = getattr(estimator, "_per_sequence", False)
+    if isinstance(X, list | tuple):
+        each = [predict(estimator, da.asarray(part)[None], method=method) for part in X]
+        return da.concatenate(each) if per_sequence else [one[0] for one in each]
     if is_frame(X):
+        require_columns(X, list(getattr(estimator, "feature_names_in_", ())))
         index = pd.Index(X._meta[sequence]) if per_sequence else X._meta.index
         meta = pd.DataFrame(index=index, columns=columns, dtype=dtype)
         if columns is None:

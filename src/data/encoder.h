@@ -8,6 +8,7 @@
 #include "core/array.h"
 #include "core/sparse_block.h"
 #include "core/thread_pool.h"
+#include "data/moments.h"
 #include "data/row_set.h"
 #include "data/sparse.h"
 
@@ -64,6 +65,8 @@ struct EncoderRules {
   bool needs_variety = true;  ///< Whether a model is a constant unless some input varies.
   bool keep_dates = true;
   bool tidy = true;  ///< Whether rare levels are pooled, and free text is left out.
+  /// If the rows are a sample, each column's range in all rows.
+  std::span<const Range> ranges = {};
 };
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,

@@ -141,6 +141,16 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
   return {};
 }
 
+// A column that varies too seldom for the sample to show is scaled as if one of its rows did.
+void widen(Moments& moments, const EncoderRules& rules, Index col, Index sampled) {
+  if (col >= std::ssize(rules.ranges) || moments.missing_share > 1 - 1e-9) return;
+  moments.low = std::min(moments.low, rules.ranges[col].low);
+  moments.high = std::max(moments.high, rules.ranges[col].high);
+  const double span = moments.high - moments.low;
+  if (moments.deviation == 0 && span > 1e-14 * std::abs(moments.mean) + 1e-290)
+    moments.deviation = span / std::sqrt(sampled);
+}
+
 // A column's entries and one zero, with the weight of all the others, have the column's statistics.
 void code_sparse(Encoder& encoder, std::vector<Moments>& moments, const Table& table,
                  const SparseLayout& layout, const RowSet& rows, const EncoderRules& rules) {
@@ -164,6 +174,7 @@ void code_sparse(Encoder& encoder, std::vector<Moments>& moments, const Table& t
     const RowSet entries{std::ssize(values[col]), {}, std::move(weights[col])};
     const Table alone({Column::numbers(table[col].name(), std::move(values[col]))}, table.source());
     moments[col] = column_moments(serial, alone, entries)[0];
+    widen(moments[col], rules, col, rows.count);
     code_column(encoder.columns[col], moments[col], alone, 0, entries, rules);
   }
 }
@@ -180,6 +191,7 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   std::vector<std::string> constant;
   for (Index col = 0; col < table.cols(); ++col) {
     ColumnCode& code = encoder.columns[col];
+    if (!sparse && !table[col].is_categorical()) widen(moments[col], rules, col, rows.count);
     const std::string warning =
         sparse ? "" : code_column(code, moments[col], table, col, rows, rules);
     if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);

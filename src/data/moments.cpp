@@ -58,17 +58,32 @@ void refuse_infinite(const Table& table, Index row, Index col) {
                   table.place(row, col));
 }
 
-void refuse_infinite(const Table& table, const RowSet& rows) {
-  const std::optional<SparseLayout> sparse = SparseLayout::of(table.columns());
-  for (Index i = 0; i < rows.count; ++i) {
-    const auto check = [&](Index col, double value) {
-      if (std::isinf(value)) refuse_infinite(table, rows[i], col);
-    };
-    if (sparse) sparse->for_entries(rows[i], check);
-    for (Index col = 0; !sparse && col < table.cols(); ++col) {
-      if (!table[col].is_categorical()) check(col, table[col].number(rows[i]));
+std::vector<Range> column_ranges(const Table& table, const RowSet& rows) {
+  std::vector<Range> ranges(table.cols());
+  const auto include = [&](Range& range, Index row, Index col, double value) {
+    if (std::isinf(value)) refuse_infinite(table, row, col);
+    range.include({value, value});  // which passes over NaN
+  };
+  if (const std::optional<SparseLayout> sparse = SparseLayout::of(table.columns())) {
+    std::vector<Index> entries(table.cols());
+    for (Index i = 0; i < rows.count; ++i) {
+      sparse->for_entries(rows[i], [&](Index col, double value) {
+        include(ranges[col], rows[i], col, value);
+        ++entries[col];
+      });
     }
+    for (Index col = 0; col < table.cols(); ++col) {
+      if (entries[col] < rows.count) ranges[col].include({0, 0});
+    }
+    return ranges;
   }
+  ThreadPool serial(1);
+  sweep(serial, table, rows.count, [&](Index col, Index first, Index last) {
+    Range range = ranges[col];
+    for (Index i = first; i < last; ++i) include(range, rows[i], col, table[col].number(rows[i]));
+    ranges[col] = range;
+  });
+  return ranges;
 }
 
 // Weights are scaled to sum to 1 and deviations by the range, so that no finite value overflows.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <vector>
 
@@ -22,7 +23,17 @@ std::vector<Moments> column_moments(ThreadPool& pool, const Table& table, const 
 
 [[noreturn]] void refuse_infinite(const Table& table, Index row, Index col);
 
-/// Refuses the first such value in these rows, if there is one.
-void refuse_infinite(const Table& table, const RowSet& rows);
+struct Range {
+  double low = std::numeric_limits<double>::max();
+  double high = std::numeric_limits<double>::lowest();
+
+  void include(const Range& other) {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+  }
+};
+
+/// Just the least and greatest value of each, in one pass. Refuses an infinite value.
+std::vector<Range> column_ranges(const Table& table, const RowSet& rows);
 
 }  // namespace randlearn

@@ -44,7 +44,7 @@ RowSample::RowSample(Index capacity, Dataset rows, std::vector<Mark> marks)
   if (!marks_.empty()) pieces_.push_back(std::move(rows));
 }
 
-std::vector<Index> RowSample::offer(const Dataset& data, const std::function<Mark(Index)>& mark) {
+void RowSample::offer(const Dataset& data, const std::function<Mark(Index)>& mark) {
   std::vector<Candidate> candidates;
   for (Index row = 0; capacity_ > 0 && row < data.targets.rows(); ++row) {
     const Mark next = mark(row);
@@ -53,12 +53,10 @@ std::vector<Index> RowSample::offer(const Dataset& data, const std::function<Mar
     if (std::ssize(candidates) / 2 > capacity_) keep_lowest(candidates, capacity_, bar_);
   }
   keep_lowest(candidates, capacity_, bar_);
-  if (candidates.empty()) return {};
+  if (candidates.empty()) return;
   require_same_columns(rows(), data);
-  std::vector<Index> taken = by_position(candidates, marks_);
-  pieces_.push_back(take_rows(data, taken));
+  pieces_.push_back(take_rows(data, by_position(candidates, marks_)));
   settle_if_large();
-  return taken;
 }
 
 void RowSample::merge(const RowSample& other) {

@@ -28,8 +28,8 @@ class RowSample {
   [[nodiscard]] Index capacity() const { return capacity_; }
   [[nodiscard]] Index size() const { return std::min(capacity_, std::ssize(marks_)); }
 
-  /// Calls `mark` for each row in order, and returns the rows that it copied.
-  std::vector<Index> offer(const Dataset& data, const std::function<Mark(Index row)>& mark);
+  /// Calls `mark` for each row in order.
+  void offer(const Dataset& data, const std::function<Mark(Index row)>& mark);
   void merge(const RowSample& other);
 
   /// Drops the rows beyond the capacity, and puts the rest in the order of their positions.

@@ -137,8 +137,10 @@ Targets::Targets(const Table& table, TargetCode code, RowSet& rows)
   positions_ = match_levels(*classes_, code_.labels);
   for (Index i = 0; i < rows.count; ++i) {
     if (class_of(rows[i]) >= 0) continue;
-    fail<DataError>("{}: {} is not one of the classes, which are {}", table.place(rows[i], 0),
-                    quote(classes_->levels()[classes_->code(rows[i])]), quote_all(code_.labels));
+    fail<DataError>(
+        "{}: {} is not one of the classes, which are {}; for numbers, set `task` to regression",
+        table.place(rows[i], 0), quote(classes_->levels()[classes_->code(rows[i])]),
+        quote_all(code_.labels));
   }
 }
 

@@ -17,8 +17,9 @@ using Place = std::function<std::string(Index row)>;
 enum class Wanted {
   anything,
   numbers,
-  labels,  ///< Categories, in which spellings that differ in case or spaces are one.
-  texts,   ///< Categories as they are spelt.
+  labels,   ///< Categories, in which spellings that differ in case or spaces are one.
+  texts,    ///< Categories as they are spelt.
+  nothing,  ///< A reader may leave all its cells missing, to save time.
   /// What `anything` turned out to be in earlier rows.
   more_numbers,
   more_labels,

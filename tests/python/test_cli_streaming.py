@@ -223,6 +223,31 @@ def test_a_plan_from_one_shard_serves_others_with_new_classes(cli, table):
     assert_ridge(randlearn.load(cli.folder / "model"), frame.iloc[:, :-1], codes)
 
 
+def test_empty_files_among_others_are_passed_over(cli, lines):
+    write_shards(cli, lines[:901], [1, 400, 400])
+    (cli.folder / "none.csv").touch()
+    files = ["s0.csv", "s1.csv", "none.csv", "s2.csv", "s3.csv"]
+    assert cli.json("fit", *files, FIT, "--sample-rows 200 -o model")["rows"] == 900
+    assert len(cli("predict model", *files).stdout.split()) == 901
+    cli("plan", *files, FIT, "-o plan")
+    for name in files:
+        cli(f"fit {name} --plan plan -o {name}.part")
+    assert cli("merge -o model", *(f"{name}.part" for name in files)).stderr == ""
+    assert "no rows" in cli("fit s0.csv none.csv", FIT, status=1).stderr
+
+
+def test_a_guess_at_two_classes_is_not_extended(cli):
+    for name, values in (("two", 2), ("more", 3)):
+        (cli.folder / name).write_text(
+            "x,y\n" + "".join(f"{i % 7},{i % values}\n" for i in range(60))
+        )
+    cli("plan two -o plan", FIT)
+    said = cli("fit more --plan plan -o part", status=1).stderr
+    assert 'line 4, column "y": "2" is not one of the classes' in said
+    assert "--task to regression" in said
+    assert "of its own" in cli("fit two -o m --checkpoint ./m", FIT, status=2).stderr
+
+
 def test_a_reservoir_predicts_across_blocks_and_files(cli, lines, table):
     X = table.iloc[:, :-1]
     model = ESNRegressor(20, **FIXED).fit(X[:3000], table["y"][:3000])

@@ -1,6 +1,7 @@
 import os
 import signal
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -103,6 +104,30 @@ def test_parquet_with_categories_dates_and_a_late_class(tmp_path, model):
     np.testing.assert_array_equal(shares[["high", "late", "low"]], model.predict_proba(X))
 
 
+@pytest.mark.parametrize("scheduler", ["sync", "threads", None])
+def test_rows_keep_their_targets_through_a_shuffle(scheduler):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": rng.normal(size=2000), "k": rng.integers(50, size=2000)})
+    rows = dd.from_pandas(frame.assign(y=frame["a"], z=-frame["a"]), npartitions=5)
+    keys = dd.from_pandas(pd.DataFrame({"k": range(50), "b": rng.normal(size=50)}), npartitions=4)
+    model = ELMRegressor(30, sample_rows=300)
+    with dask.config.set(
+        {} if scheduler is None else {"scheduler": scheduler, "dataframe.shuffle.method": "disk"}
+    ):
+        for mixed in (rows.merge(keys, on="k", broadcast=False), rows.set_index("k")):
+            assert randlearn.dask.fit(model, mixed, ["y", "z"]).loo_error_ < 0.01
+            assert randlearn.dask.fit(model, mixed[["a"]], mixed["y"]).loo_error_ < 0.01
+
+
+def test_a_series_in_another_order_is_refused():
+    frame = mixed_frame().sample(frac=1, random_state=0)
+    rows = dd.from_pandas(frame[["a", "c"]], npartitions=3)
+    with pytest.raises(ValueError, match="X and y have different indexes"):
+        randlearn.dask.fit(ELMRegressor(5), rows, frame["d"])
+    with pytest.raises(ValueError, match="X has no column 'typo'"):
+        randlearn.dask.fit(ELMRegressor(5), rows, "typo")
+
+
 def test_unknown_lengths_and_unusable_rows():
     X, y = problem(6000)
     weights = (np.arange(6000) % 9 == 0).astype(float)
@@ -130,11 +155,13 @@ def test_a_reservoir_is_split_by_sequence(more):
 
 
 def test_sequences_in_lists_and_frames():
-    X, y = sequences()
+    X, _ = sequences()
     labels = (X[:, -5:, 0].mean(axis=1) > 0).astype(int)
     local = ESNClassifier(20, sample_rows=3000).fit(X, labels)
     listed = randlearn.dask.fit(clone(local), [da.from_array(x, 60) for x in X], labels)
     assert_same(listed, local, X, "decision_function", 1e-6)
+    predicted = randlearn.dask.predict(listed, [da.from_array(x, 60) for x in X[:5]])
+    assert list(predicted.compute()) == list(local.predict(X[:5]))
 
     frame = pd.DataFrame(X.reshape(-1, 2), columns=["u", "v"])
     frame = frame.assign(run=np.arange(6000) // 100, y=labels.repeat(100))
@@ -222,5 +249,5 @@ def test_bad_input_is_named():
     X[650, 1] = np.inf
     with pytest.raises(ValueError, match="partition 2: row 50, column 1: the value is infinite"):
         randlearn.dask.fit(ELMRegressor(10, sample_rows=50), da.from_array(X, (300, 4)), y)
-    with pytest.raises(ValueError, match="damaged|truncated|not a randlearn"):
+    with pytest.raises(ValueError, match=r"damaged|truncated|not a randlearn"):
         _core.merge_surveys([b"not a message"])

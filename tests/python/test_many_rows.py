@@ -3,7 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from randlearn import ELMClassifier, ELMRegressor, EnsembleELMRegressor, ESNRegressor, FitWarning
+import scipy.sparse
+from randlearn import (
+    ELMClassifier,
+    ELMRegressor,
+    EnsembleELMRegressor,
+    ESNClassifier,
+    ESNRegressor,
+    FitWarning,
+)
 from reference import assert_ridge, left_out_errors, mse, problem
 from sklearn.datasets import make_friedman1
 
@@ -76,6 +84,26 @@ def test_a_class_that_the_sample_lacks_is_learnt_and_balanced():
     assert list(model.classes_) == ["high", "low", "rare"]
     weights = 3000 / pd.Series(labels).map(pd.Series(labels).value_counts()).to_numpy()
     assert_ridge(model, X, 2.0 * (labels[:, None] == model.classes_) - 1, weights)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_an_input_that_is_constant_in_the_sample_still_counts(form):
+    X, y = problem(20_000, inputs=2)
+    X[:, 1] = np.isin(np.arange(20_000), [5, 9000, 15_000])
+    y += 100 * X[:, 1]
+    model = ELMRegressor(40, sample_rows=100).fit(form(X), y)
+    assert model.predict(X[X[:, 1] == 1]).min() > 90
+
+
+@pytest.mark.parametrize("class_weight", ["balanced", {2: 9}])
+def test_a_reservoir_weighs_the_classes_of_all_sequences(class_weight):
+    rng = np.random.default_rng(0)
+    X = [rng.normal(size=(rng.integers(5, 20), 1)) for _ in range(300)]
+    labels = np.where(np.arange(300) == 7, 2, [x.mean() > 0 for x in X])
+    model = ESNClassifier(10, alpha=0.1, scaling=None, class_weight=class_weight, sample_rows=300)
+    sampled = model.fit(X, labels).coef_
+    whole = model.set_params(sample_rows="auto", **model.settings_).fit(X, labels)
+    np.testing.assert_allclose(sampled, whole.coef_, atol=1e-7)
 
 
 def test_row_numbers_and_gaps_are_seen_through_the_sample():

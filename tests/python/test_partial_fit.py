@@ -97,6 +97,13 @@ def test_listed_classes_are_there_from_the_start():
         model.partial_fit(X, ["d"] * 20)
 
 
+def test_one_row_gives_a_constant():
+    X, y = problem(5)
+    model = ELMRegressor(10).partial_fit(X[:1], y[:1])
+    np.testing.assert_allclose(model.predict(X), y[0])
+    assert (model.report_["rows"], model.loo_error_) == (1, None)
+
+
 def test_forgetting_follows_a_change():
     X, y = problem(6000)
     y[3000:] *= -0.3

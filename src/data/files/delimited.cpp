@@ -62,6 +62,7 @@ class DelimitedReader {
                              decimal_ != layout_.delimiter
                          ? Pass::numbers
                          : Pass::texts;
+      if (wanted_[col] == Wanted::nothing) passes_[col] = Pass::skip;
     }
     parse();
     for (Index col = 0; col < width_; ++col) {
@@ -229,6 +230,8 @@ class DelimitedReader {
 
   Column finish_column(Index col, std::vector<std::string>& warnings) {
     const std::string& name = layout_.names[col];
+    if (wanted_[col] == Wanted::nothing)
+      return Column::numbers(name, std::vector<double>(lines_.size(), NAN));
     if (texts_[col].empty()) {
       close_gaps(numbers_[col]);
       return file_.numbers(name, std::move(numbers_[col]), wanted_[col]);
@@ -278,7 +281,8 @@ Table read_delimited(const Layout& layout, const FileReading& file, bool ends_fi
 
 Table read_delimited(std::string_view text, const FileReading& file) {
   Table table = read_delimited(find_layout(text, file), file, true);
-  if (table.rows() == 0) fail<DataError>("{}: there is a header, but no rows", file.source);
+  if (table.rows() == 0 && !file.plan.may_be_empty)
+    fail<DataError>("{}: there is a header, but no rows", file.source);
   return table;
 }
 

@@ -12,6 +12,7 @@ namespace randlearn {
 
 FileBlocks::FileBlocks(std::vector<std::string> paths, ReadPlan plan, Rules rules)
     : paths_(std::move(paths)), plan_(std::move(plan)), rules_(std::move(rules)) {
+  plan_.may_be_empty = plan_.may_be_empty || paths_.size() > 1;
   for (const std::string& path : paths_) {
     const std::optional<std::size_t> size = size_of_file(path);
     total_bytes_ += size ? static_cast<double>(*size) : HUGE_VAL;
@@ -53,7 +54,7 @@ std::optional<FileBlock> FileBlocks::read(bool wanted) {
     block.checksum = checksum_ = crc32_combine(checksum_, own, static_cast<z_off_t>(bytes.size()));
     block.signature = fmt::format("{:08x}-{}", own, bytes.size());
   }
-  if (wanted || (block.opens_file && (block.file == 0 || !block.ends_file))) {
+  if (wanted || names_.empty() || (block.opens_file && !block.ends_file)) {
     parse(block, std::move(bytes));
   } else if (!block.ends_file) {
     file_->skip(std::move(bytes));
@@ -71,8 +72,11 @@ void FileBlocks::parse(FileBlock& block, Bytes bytes) {
     throw;
   }
   pass_on(block);
-  if (!rules_.uniform) return;
-  if (first) settle(block.table);
+  if (!rules_.uniform || block.table.rows() == 0) return;
+  if (names_.empty()) {
+    settle(block.table);
+    form_ = block.report;
+  }
   if (block.table.names() != names_) block.table = in_order(block.table);
 }
 
@@ -87,9 +91,10 @@ void FileBlocks::pass_on(const FileBlock& block) {
 void FileBlocks::settle(const Table& table) {
   names_ = table.names();
   if (plan_.expected.empty()) plan_.expected = names_;
-  plan_.name_columns = [names = names_, before = plan_.name_columns](Index count) {
+  plan_.name_columns = [names = names_, before = plan_.name_columns](const std::string& source,
+                                                                     Index count) {
     if (count == std::ssize(names)) return names;
-    return before ? before(count) : numbered_columns(count);
+    return before ? before(source, count) : numbered_columns(count);
   };
   for (const Column& column : table.columns()) {
     Index row = 0;
@@ -107,7 +112,11 @@ Table FileBlocks::in_order(const Table& table) const {
                       quote(name));
   }
   if (table.cols() != std::ssize(names_)) {
-    fail<DataError>("{}: earlier rows did not have it", table.drop(names_).place(-1, 0));
+    const Table extra = table.drop(names_);
+    fail<DataError>("{}: earlier rows did not have this column{}", extra.place(0, extra.cols() - 1),
+                    form_.format == "libsvm"
+                        ? ", which is here or soon after; give a file in place of a pipe"
+                        : "");
   }
   return table.select(names_);
 }

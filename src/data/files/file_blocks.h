@@ -53,6 +53,10 @@ class FileBlocks {
   /// The same, but most blocks come without their table. Not after a call of `next`.
   std::optional<FileBlock> skip();
 
+  /// With `uniform`, those of the first block that had rows. For once that has come.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+  [[nodiscard]] const ReadReport& form() const { return form_; }
+
  private:
   std::optional<FileBlock> read(bool wanted);
   void parse(FileBlock& block, Bytes bytes);
@@ -69,6 +73,7 @@ class FileBlocks {
   std::optional<FileCutter> file_;
   std::uint32_t checksum_ = 0;
   std::vector<std::string> names_;
+  ReadReport form_;
   int warnings_left_ = 10;
   std::optional<FileBlock> first_;
   std::future<std::optional<FileBlock>> ahead_;  // last, since its thread uses the rest

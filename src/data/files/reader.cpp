@@ -25,8 +25,10 @@ Table by_format(Bytes& bytes, const FileReading& file) {
   }
   const std::string_view text =
       decode(bytes, file.plan.charset, file.source, file.report, file.plan.threads);
-  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos)
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    if (file.plan.may_be_empty) return {};
     fail<DataError>("{}: the file is empty", file.source);
+  }
   format = text_format(text, file.plan);
   if (format == "arff") return read_arff(text, file);
   if (format == "libsvm") return read_libsvm(text, file);
@@ -53,7 +55,7 @@ std::string text_format(std::string_view text, const ReadPlan& plan) {
 }
 
 std::vector<std::string> FileReading::names_for(Index count) const {
-  return plan.name_columns ? plan.name_columns(count) : numbered_columns(count);
+  return plan.name_columns ? plan.name_columns(source, count) : numbered_columns(count);
 }
 
 std::vector<std::string> numbered_columns(Index count) {
@@ -80,6 +82,7 @@ std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) c
   mark(plan.were_numbers, Wanted::more_numbers);
   mark(plan.labels, Wanted::labels);
   mark(plan.were_categories, Wanted::more_labels);
+  mark(plan.unused, Wanted::nothing);
   mark(plan.numeric, Wanted::numbers);
   mark(plan.categorical, Wanted::texts);
   return wanted;
@@ -92,7 +95,7 @@ Column FileReading::numbers(std::string name, std::vector<double> values, Wanted
   const Column column = Column::numbers(std::move(name), std::move(values));
   if (wanted == Wanted::anything || wanted == Wanted::more_numbers)
     return column.read_as(Reading::automatic);
-  return wanted == Wanted::numbers ? column : column.to_categories();
+  return wants_categories(wanted) ? column.to_categories() : column;
 }
 
 Column FileReading::texts(const Column& texts, TypingRules rules, const std::vector<Index>& lines,
@@ -101,6 +104,7 @@ Column FileReading::texts(const Column& texts, TypingRules rules, const std::vec
     const std::string line = row < 0 ? "" : fmt::format(", line {}", lines[row]);
     return fmt::format("{}{}, column {}", source, line, quote(texts.name()));
   };
+  if (rules.wanted == Wanted::nothing) rules.wanted = Wanted::texts;
   rules.decimal = plan.decimal;
   rules.tolerant = plan.tolerant;
   Column column = typed(texts, rules, place, warnings);

@@ -19,14 +19,16 @@ namespace randlearn {
 struct ReadPlan : ReadOptions {
   std::vector<std::string> labels = {};  ///< Columns of classes, given like `categorical`.
   std::vector<std::string> open = {};    ///< Columns that may hold anything, whatever `others` is.
+  std::vector<std::string> unused = {};  ///< Columns that need not be read.
   /// What earlier rows showed of the columns that no list names.
   std::vector<std::string> were_numbers = {};
   std::vector<std::string> were_categories = {};
   std::vector<std::string> expected = {};  ///< Names that mark a row as the header.
   /// The names of so many columns, for a file that has none. By default "column 1" and so on.
-  std::function<std::vector<std::string>(Index count)> name_columns = {};
+  std::function<std::vector<std::string>(const std::string& source, Index count)> name_columns = {};
   Wanted others = Wanted::anything;  ///< Columns that no list names.
   bool keep_empty_rows = false;      ///< Rows of empty cells, unless only such rows follow.
+  bool may_be_empty = false;         ///< Whether a file without rows gives an empty table.
   bool usual_comma = false;          ///< Whether that is the decimal mark, if the file cannot tell.
   bool tolerant = false;             ///< See `TypingRules`.
   int threads = default_threads();

@@ -12,7 +12,7 @@ namespace {
 using PlanPtr = std::shared_ptr<const Plan>;
 
 PlanPtr with_all_classes(PlanPtr plan, const Survey& survey) {
-  if (plan->targets.labels.empty() || !survey.has_classes || survey.classes.cols() == 0)
+  if (plan->targets.labels.empty() || !survey.named_classes || survey.classes.cols() == 0)
     return plan;
   const Column known = Column::categories("", {}, plan->targets.labels, plan->targets.label_type);
   const Column all = join_columns(std::array{known, survey.classes[0]});
@@ -84,7 +84,7 @@ Pass only_pass(const Plan& plan) {
 bool suits_plain_fit(const Survey& survey, const Options& options) {
   if (!survey.has_classes || !survey.named_classes || survey.sequences > 0) return true;
   return !has_option(options, "class_weight") &&
-         std::count(survey.class_totals.begin(), survey.class_totals.end(), 0.0) == 0;
+         std::count(survey.class_totals.begin(), survey.class_totals.end(), ClassTotal{}) == 0;
 }
 
 }  // namespace
@@ -137,6 +137,16 @@ ModelParts Learning::solve(Context& context, const Options& changes) {
   Options now = options;
   if (changes.is_set("alpha")) now.set("alpha", changes["alpha"]);
   if (plan) return solve_from_sums(context, *plan, survey, now, sums);
+  if (survey.rows == 1 && survey.usable == 1 && survey.sequences == 0) {
+    // So that a loop can predict from its second row on. The model is a constant.
+    Learning twice = *this;
+    twice.add(context, {survey.sampled_rows(), 1});
+    ModelParts parts = twice.solve(context, changes);
+    const FitReport& report = parts.info.report;
+    parts.info.report = {
+        .rows = 1, .alpha = report.alpha, .precision = report.precision, .solver = report.solver};
+    return parts;
+  }
   if (suits_plain_fit(survey, now)) return fit_surveyed(context, survey, now);
   return solve_from_sums(context, make_plan(context, survey, now, true), survey, now, {});
 }

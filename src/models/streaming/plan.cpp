@@ -42,24 +42,6 @@ Table renumbered(const Table& inputs, const std::vector<Index>& positions) {
   return Table(std::move(columns), inputs.source(), {inputs.lines().begin(), inputs.lines().end()});
 }
 
-// The classes come from all rows, since the sample may lack a rare one.
-void code_classes(Context& context, Plan& plan, const Survey& survey, const Table& targets,
-                  const Options& options, bool open) {
-  const Column& classes = survey.classes[0];
-  if (open) {
-    if (const auto* factors = std::get_if<ClassWeights>(&options["class_weight"]))
-      plan.targets.factors = *factors;
-    return plan.targets.set_labels(classes.levels(), classes.label_type());
-  }
-  RowSet rows{classes.rows()};
-  rows.reweight([&](Index row) { return survey.class_totals[row]; });
-  plan.targets = Targets(context.pool(), Table({classes}, targets.source()),
-                         Options(options).set("task", "classification"), rows)
-                     .code();
-  plan.targets.set_labels(plan.targets.labels, plan.targets.label_type);
-  plan.unit = rows.total_weight() / static_cast<double>(survey.usable);
-}
-
 // What is tuned besides the penalty is tuned on the sample alone.
 PlannedMap draw_map(Context& context, const Training& training, const Options& options) {
   const bool sized = !is_compressive(options) || integer_option(options, "sketch_size");
@@ -100,8 +82,8 @@ Plan plan_table(Context& context, Survey& survey, const Options& options, bool o
   RowSet rows = usable_rows(faded(data, options, sample.age));
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   plan.unit = survey.weight / static_cast<double>(survey.usable);
-  if (survey.has_classes && (survey.named_classes || survey.class_totals.size() == 2)) {
-    code_classes(context, plan, survey, data.targets, options, open);
+  if (survey.classifies()) {
+    code_classes(context, plan, survey, options, false, open);
   } else {
     plan.targets =
         Targets(context.pool(), data.targets, Options(options).set("task", "regression"), rows)
@@ -110,9 +92,11 @@ Plan plan_table(Context& context, Survey& survey, const Options& options, bool o
   const Targets targets(data.targets, plan.targets, rows);
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   describe(plan.model.info, data.targets, targets, options);
-  Encoder& encoder = plan.model.encoder =
-      fit_encoder(context.pool(), renumbered(data.inputs, sample.positions), rows,
-                  encoder_rules(options), plan.model.info.report.warnings);
+  EncoderRules rules = encoder_rules(options);
+  rules.ranges = survey.ranges;
+  const Encoder& encoder = plan.model.encoder =
+      fit_encoder(context.pool(), renumbered(data.inputs, sample.positions), rows, rules,
+                  plan.model.info.report.warnings);
   require_fit_memory(context, options, {rows.count, encoder.width(), targets.outputs()});
 
   const EncodedTable table(encoder, data.inputs);
@@ -162,6 +146,24 @@ void require_one_pass(const Options& options, std::string_view who) {
   }
 }
 
+void code_classes(Context& context, Plan& plan, const Survey& survey, const Options& options,
+                  bool per_sequence, bool open) {
+  const Column& classes = survey.classes[0];
+  if (open) {
+    if (const auto* factors = std::get_if<ClassWeights>(&options["class_weight"]))
+      plan.targets.factors = *factors;
+    return plan.targets.set_labels(classes.levels(), classes.label_type());
+  }
+  RowSet rows{classes.rows()};
+  rows.reweight([&](Index row) { return survey.class_totals[row][per_sequence ? 1 : 0]; });
+  plan.targets = Targets(context.pool(), Table({classes}, survey.sample.rows().targets.source()),
+                         Options(options).set("task", "classification"), rows)
+                     .code();
+  plan.targets.set_labels(plan.targets.labels, plan.targets.label_type);
+  plan.unit =
+      rows.total_weight() / static_cast<double>(per_sequence ? survey.sequences : survey.usable);
+}
+
 std::vector<Options> map_options(const Options& options) {
   return word_option(options, "method") == "ensemble" ? plan_members(options)
                                                       : std::vector{options};
@@ -182,6 +184,13 @@ Plan make_plan(Context& context, Survey& survey, const Options& options, bool op
 } catch (const DataError& error) {
   const std::string_view message = error.what();
   const bool by_position = message.starts_with("row ") || message.starts_with("sequence ");
+  if (!survey.complete() && survey.sequences > 0 &&
+      message.find("only one class") != std::string_view::npos) {
+    fail<DataError>(
+        "{} in the sample of {} steps that tunes the reservoir; mix the classes, or raise "
+        "`sample_rows`",
+        message, survey.sample.size());
+  }
   if (survey.complete() || !by_position) throw;
   fail<DataError>("in a sample of the rows, {}", message);
 }

@@ -55,6 +55,11 @@ void require_one_pass(const Options& options, std::string_view who);
 /// The options of each map.
 std::vector<Options> map_options(const Options& options);
 
+/// Sets the plan's targets, and unless it is `open` its unit. The classes and their weights come
+/// from all rows, since the sample may lack a rare one.
+void code_classes(Context& context, Plan& plan, const Survey& survey, const Options& options,
+                  bool per_sequence, bool open);
+
 /// The survey has seen all rows, or with `open` the first of any number.
 Plan make_plan(Context& context, Survey& survey, const Options& options, bool open);
 

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "core/option_access.h"
+#include "core/option_table.h"
 #include "models/recurrent/fit_reservoir.h"
 #include "models/recurrent/pooled.h"
 #include "models/recurrent/validation.h"
@@ -82,16 +83,27 @@ Plan plan_reservoir(Context& context, Survey& survey, const Options& options, bo
   // The sample of a long series is its start, so ages count from the sample's own end.
   const Index last = std::ssize(sample.positions) - 1;
   const Dataset data = faded(sample.data, options, [&](Index row) { return last - row; });
-  Plan plan{fit_reservoir(context, data, options)};
+  Options pilot = options;
+  // A target with more values than the sample shows is still no class.
+  if (!survey.classifies() && survey.class_totals.size() != 1) pilot.set("task", "regression");
+  if (survey.classifies()) pilot.set("class_weight", {});
+  std::vector<std::string> said;
+  const SequenceData prepared(context, data, pilot, said);
+  Plan plan{.targets = prepared.targets->code(),
+            .unit = prepared.rows.total_weight() / static_cast<double>(prepared.rows.count)};
+  const bool classifies = !plan.targets.labels.empty();
+  if (classifies) {
+    code_classes(context, plan, survey, options, !prepared.per_step, open);
+    ClassWeights factors = plan.targets.factors;
+    std::erase_if(factors, [&](const auto& entry) {
+      return !is_among(entry.first, prepared.targets->labels());
+    });
+    if (!factors.empty()) pilot.set("class_weight", factors);
+  }
+  plan.model = fit_reservoir(context, data, pilot);
+  plan.model.info.options = saved_options(options);
   FitReport& report = plan.model.info.report;
   for (std::string& warning : survey.warnings()) report.warnings.push_back(std::move(warning));
-  std::vector<std::string> said;
-  const SequenceData prepared(context, data, options, said);
-  plan.targets = prepared.targets->code();
-  plan.unit = prepared.rows.total_weight() / static_cast<double>(prepared.rows.count);
-  const bool classifies = !plan.targets.labels.empty();
-  if (classifies)
-    plan.targets.set_labels(survey.classes[0].levels(), survey.classes[0].label_type());
 
   PlannedMap& map = plan.maps.emplace_back();
   const Recurrence& recurrence = *plan.model.recurrence;

@@ -183,6 +183,7 @@ class Ladder {
   void finish_reservoir(ModelParts& parts) {
     FitReport& report = parts.info.report;
     Readout& readout = members_[0].network.readout;
+    if (report.sample_rows == 0) report.sample_rows = plan_.model.info.report.rows;
     if (!parts.info.per_sequence) report.rows = survey_.usable;
     report.sequences = survey_.sequences;
     report.alpha = reservoir_alpha();

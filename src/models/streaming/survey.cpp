@@ -7,7 +7,6 @@
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "data/join.h"
-#include "data/moments.h"
 #include "data/sparse.h"
 #include "data/split.h"
 #include "data/targets.h"
@@ -113,6 +112,7 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
   if (!first.empty())
     untargeted += weighted_rows(data.weights, block.rows(), true).count - kept.count;
   if (first_untargeted.empty()) first_untargeted = first;
+  add_ranges(column_ranges(data.inputs, kept));
   usable += kept.count;
   weight += kept.total_weight();
   count_classes(data.targets, kept, options);
@@ -120,7 +120,7 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
   const double decay = std::log(real_option(options, "forgetting").value());
   const std::uint64_t seed = seed_option(options);
   Index next = 0;
-  const std::vector<Index> copied = sample.offer(data, [&](Index row) {
+  sample.offer(data, [&](Index row) {
     const Index position = block.first + row;
     if (next == kept.count || kept[next] != row) return below(cut, {kLastKey, position});
     ++next;
@@ -129,15 +129,6 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
         cut, {decay == 0 ? key : std::log(-std::log(key)) + decay * static_cast<double>(position),
               position});
   });
-  // The sample's own errors could not say which row is meant.
-  RowSet checked{0, copied};
-  if (kept.count < block.rows()) {
-    std::erase_if(checked.indices, [&](Index row) {
-      return !std::binary_search(kept.indices.begin(), kept.indices.end(), row);
-    });
-  }
-  checked.count = std::ssize(checked.indices);
-  refuse_infinite(data.inputs, checked);
 }
 
 // Whole sequences are picked, but none gets more than a quarter of the sample while others wait.
@@ -153,10 +144,10 @@ void Survey::add_steps(const Block& block, const Options& options, double cut) {
   for (Index col = 0; col < steps.cols(); ++col) {
     if (!steps[col].is_categorical()) refuse_gaps(steps, col);
   }
-  refuse_infinite(steps, {block.rows()});
+  add_ranges(column_ranges(steps, {block.rows()}));
   usable += kept.count;
   weight += kept.total_weight();
-  count_classes(data.targets, kept, options);
+  count_classes(data.targets, kept, options, groups.starts);
 
   const bool continues = block.continues && sequences > 0;
   const auto origin_of = [&](Index group) {
@@ -175,7 +166,8 @@ void Survey::add_steps(const Block& block, const Options& options, double cut) {
   if (sequence_column.empty()) sequence_column = groups.column;
 }
 
-void Survey::count_classes(const Table& targets, const RowSet& rows, const Options& options) {
+void Survey::count_classes(const Table& targets, const RowSet& rows, const Options& options,
+                           const std::vector<Index>& starts) {
   const std::string_view task = word_option(options, "task");
   if (task == "classification" && targets.cols() != 1)
     fail<UsageError>("classification takes one target column, not {}", targets.cols());
@@ -187,15 +179,19 @@ void Survey::count_classes(const Table& targets, const RowSet& rows, const Optio
   if (!has_classes) return;
   const Column labels = targets[0].to_categories();
   check_class_count(targets, labels.levels().size());
-  std::vector<double> totals(labels.levels().size());
-  for (Index i = 0; i < rows.count; ++i) totals[labels.code(rows[i])] += rows.weight(i);
+  std::vector<ClassTotal> totals(labels.levels().size());
+  for (Index i = 0; i < rows.count; ++i) {
+    ClassTotal& total = totals[labels.code(rows[i])];
+    total[0] += rows.weight(i);
+    if (std::binary_search(starts.begin(), starts.end(), rows[i])) total[1] += rows.weight(i);
+  }
   add_classes(labels.read_as(targets[0].is_categorical() ? labels.reading() : Reading::as_is),
               totals);
   check_class_count(targets, class_totals.size());
 }
 
 // `totals` has an entry for each level of `labels`.
-void Survey::add_classes(const Column& labels, const std::vector<double>& totals) {
+void Survey::add_classes(const Column& labels, const std::vector<ClassTotal>& totals) {
   const auto each_once = [](const Column& column) {
     std::vector<std::int32_t> codes(column.levels().size());
     std::iota(codes.begin(), codes.end(), 0);
@@ -206,15 +202,22 @@ void Survey::add_classes(const Column& labels, const std::vector<double>& totals
   pieces.push_back(each_once(labels));
   const Column joined = join_columns(pieces);
   class_totals.insert(class_totals.end(), totals.begin(), totals.end());
-  std::vector<double> sums(joined.levels().size());
-  for (Index row = 0; row < joined.rows(); ++row) sums[joined.code(row)] += class_totals[row];
+  std::vector<ClassTotal> sums(joined.levels().size());
+  for (Index row = 0; row < joined.rows(); ++row)
+    add_multiple(1.0, class_totals[row].data(), sums[joined.code(row)].data(), 2);
   class_totals = std::move(sums);
   classes = Table({each_once(joined)});
   has_classes = named_classes || class_totals.size() <= 2;
 }
 
+void Survey::add_ranges(const std::vector<Range>& more) {
+  ranges.resize(std::max(ranges.size(), more.size()));
+  for (std::size_t col = 0; col < more.size(); ++col) ranges[col].include(more[col]);
+}
+
 void Survey::merge(const Survey& later) {
   sample.merge(later.sample);
+  add_ranges(later.ranges);
   rows += later.rows;
   usable += later.usable;
   weight += later.weight;

@@ -2,9 +2,11 @@
 
 // The first look at rows that come in blocks: how many there are, their classes, and a sample.
 
+#include <array>
 #include <string>
 #include <vector>
 
+#include "data/moments.h"
 #include "data/row_sample.h"
 #include "data/row_set.h"
 
@@ -30,6 +32,8 @@ RowSet usable_rows(const Dataset& data, std::string* first_untargeted = nullptr)
 /// since it is tuned anew for as long as they are all in the sample.
 Index sample_capacity(const Options& options, const Table& inputs, bool once = false);
 
+using ClassTotal = std::array<double, 2>;
+
 struct Survey {
   /// A row's key depends on the seed and its position alone. Only keys below `cut` are sampled,
   /// which saves copies if the share of rows that will stay is known.
@@ -41,6 +45,10 @@ struct Survey {
 
   /// Or at least every row of a table that can be used.
   [[nodiscard]] bool has_all_usable() const { return sequences == 0 && usable <= sample.size(); }
+
+  [[nodiscard]] bool classifies() const {
+    return has_classes && (named_classes || class_totals.size() == 2);
+  }
 
   /// The sample, in its sequences if it has any.
   [[nodiscard]] Dataset sampled_rows();
@@ -56,16 +64,20 @@ struct Survey {
   Index sequences = 0;
   Index origin = 0;  ///< Of the last sequence.
   std::string sequence_column;
-  bool has_classes = true;           ///< Whether the target may still turn out to be classes.
-  bool named_classes = false;        ///< Whether it came as categories.
-  Table classes;                     ///< Each once, in one column.
-  std::vector<double> class_totals;  ///< The weight of each.
-  std::vector<int> kinds;            ///< For each input: 1 if it has had numbers, plus 2 if words.
+  bool has_classes = true;     ///< Whether the target may still turn out to be classes.
+  bool named_classes = false;  ///< Whether it came as categories.
+  Table classes;               ///< Each once, in one column.
+  /// For each, the weight of its rows, and of those that start a sequence.
+  std::vector<ClassTotal> class_totals;
+  std::vector<int> kinds;  ///< For each input: 1 if it has had numbers, plus 2 if words.
+  std::vector<Range> ranges;
   RowSample sample;
 
  private:
-  void count_classes(const Table& targets, const RowSet& rows, const Options& options);
-  void add_classes(const Column& labels, const std::vector<double>& totals);
+  void count_classes(const Table& targets, const RowSet& rows, const Options& options,
+                     const std::vector<Index>& starts = {});
+  void add_classes(const Column& labels, const std::vector<ClassTotal>& totals);
+  void add_ranges(const std::vector<Range>& more);
   void add_rows(const Block& block, const Options& options, double cut);
   void add_steps(const Block& block, const Options& options, double cut);
 };
