@@ -144,8 +144,8 @@ class Solver {
     double least = error_with(best, rows);
     for (const double factor : {0.1, 10.0}) {
       if (best != first) break;
-      for (double next = best * factor; next >= 100 * floor_ && next < 1e9 * first;
-           next *= factor) {
+      while (best * factor >= 100 * floor_ && best * factor < 1e9 * first) {
+        const double next = best * factor;
         const double error = error_with(next, rows);
         if (!(error < least)) break;
         best = next;

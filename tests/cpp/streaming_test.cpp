@@ -2,12 +2,12 @@
 #include <rapidcheck/gtest.h>
 
 #include <numeric>
-#include <random>
 
 #include "data/files/file_blocks.h"
 #include "data/join.h"
 #include "data/row_sample.h"
 #include "data/split.h"
+#include "random/stream.h"
 #include "support.h"
 
 namespace randlearn::test {
@@ -47,14 +47,14 @@ RC_GTEST_PROP(RowSample, KeepsTheLowestKeysHoweverTheRowsAreCut, ()) {
 
 // Over 2 MB, since a smaller file is never cut.
 std::string awkward_csv(const std::string& line_end) {
-  std::mt19937 random(1);
+  Stream random(1, Purpose::generator, 0);
   const std::array<std::string, 6> notes = {
-      "plain", "\"a,b\"", "\"two" + line_end + "lines\"", "5\" pipe", "\"\"\"q\"\"\"", ""};
+      "plain", "\"a,b\"", "\"two" + line_end + "lines\"", "5\" pipe", R"("""q""")", ""};
   std::string text = "A \"title" + line_end + line_end + "x,note,filler" + line_end;
   for (int row = 0; row < 14000; ++row) {
-    text += std::to_string(row) + ".5," + notes[random() % notes.size()] + "," +
+    text += std::to_string(row) + ".5," + notes[random.bits() % notes.size()] + "," +
             std::string(150, row > 12000 ? '\xE9' : 'e') + line_end;
-    if (random() % 50 == 0) text += line_end;
+    if (random.bits() % 50 == 0) text += line_end;
   }
   return text;
 }

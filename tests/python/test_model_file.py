@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import randlearn
 from randlearn import ELMClassifier, ELMRegressor
-from reference import problem
+from reference import assert_ridge, problem
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from sklearn.base import clone
@@ -105,3 +105,17 @@ def test_other_kept_files_still_give_the_same(cli, name, command):
         pd.read_csv(io.StringIO(printed)), pd.read_csv(KEPT / f"{name}.csv"), atol=1e-4
     )
     assert randlearn.load(model).get_params()["random_state"] == 0
+
+
+def test_kept_unfinished_fits_go_on(cli):
+    table = pd.read_csv(KEPT / "table.csv")
+    X, y = table.iloc[:, :5], table["y"]
+    cli("merge", KEPT / "v1-part.safetensors", "-o merged")
+    cli("fit", KEPT / "table.csv", "--plan", KEPT / "v1-plan.safetensors", "-o part")
+    cli("merge part -o again")
+    for name in ("merged", "again"):
+        assert_ridge(randlearn.load(cli.folder / name), X, y.to_numpy())
+    model = randlearn.load(KEPT / "v1-resumable.safetensors").partial_fit(X[:9], y[:9])
+    assert_ridge(model, pd.concat([X, X[:9]]), np.concatenate([y, y[:9]]))
+    reservoir = randlearn.load(KEPT / "v1-resumable-esn.safetensors")
+    assert reservoir.partial_fit(X.iloc[:, :3], y).report_["rows"] == 2 * len(y)

@@ -178,13 +178,17 @@ class CpuBackend final : public Backend<T> {
       multiply_into(partials.row_range((slice - kDirect) * a.cols + top, height), false);
     });
 
-    pool_.run_ranges(a.cols, 1 + 65536 / b.cols, [&](Index first, Index count, int /*worker*/) {
+    merge_partials(partials, symmetric, sum.corner(a.cols, b.cols), add || kDirect > 0);
+  }
+
+  void merge_partials(In<T> partials, bool symmetric, View<double> sum, bool add) {
+    pool_.run_ranges(sum.rows, 1 + 65536 / sum.cols, [&](Index first, Index count, int /*worker*/) {
       for (Index i = first; i < first + count; ++i) {
-        const Index width = symmetric ? i + 1 : b.cols;
+        const Index width = symmetric ? i + 1 : sum.cols;
         double* total = sum.row(i);
-        if (!add && kDirect == 0) std::fill_n(total, width, 0.0);
-        for (Index slice = 0; slice < slices - kDirect; ++slice) {
-          const T* part = partials.row(slice * a.cols + i);
+        if (!add) std::fill_n(total, width, 0.0);
+        for (Index row = i; row < partials.rows; row += sum.rows) {
+          const T* part = partials.row(row);
           for (Index j = 0; j < width; ++j) total[j] += part[j];
         }
       }

@@ -41,6 +41,18 @@ void pack(In<T> a, Index panel, T* HWY_RESTRICT out) {
   }
 }
 
+template <Index Width, class T>
+HWY_INLINE void add_values(const T* HWY_RESTRICT tile, View<double> out) {
+  for (Index r = 0; r < out.rows; ++r, tile += Width) {
+    double* HWY_RESTRICT to = out.row(r);
+    if (out.cols == Width) {
+      for (Index j = 0; j < Width; ++j) to[j] += tile[j];
+    } else {
+      for (Index j = 0; j < out.cols; ++j) to[j] += tile[j];
+    }
+  }
+}
+
 // `left` and `right` point into panels. `out` may be smaller than a tile.
 template <class T>
 HWY_NOINLINE void add_tile(const T* HWY_RESTRICT left, const T* HWY_RESTRICT right, Index depth,
@@ -67,20 +79,14 @@ HWY_NOINLINE void add_tile(const T* HWY_RESTRICT left, const T* HWY_RESTRICT rig
       for (Index v = 0; v < kVectors; ++v) sums[r][v] = hn::MulAdd(factor, values[v], sums[r][v]);
     }
   }
-  alignas(64) T tile[kTileRows][kWidth];
+  alignas(64) T tile[kTileRows * kWidth];
 #pragma GCC unroll 8
   for (Index r = 0; r < kTileRows; ++r) {
 #pragma GCC unroll 3
-    for (Index v = 0; v < kVectors; ++v) hn::Store(sums[r][v], d, tile[r] + v * kLanes<T>);
+    for (Index v = 0; v < kVectors; ++v)
+      hn::Store(sums[r][v], d, tile + r * kWidth + v * kLanes<T>);
   }
-  for (Index r = 0; r < out.rows; ++r) {
-    double* HWY_RESTRICT to = out.row(r);
-    if (out.cols == kWidth) {
-      for (Index j = 0; j < kWidth; ++j) to[j] += tile[r][j];
-    } else {
-      for (Index j = 0; j < out.cols; ++j) to[j] += tile[r][j];
-    }
-  }
+  add_values<kWidth>(tile, out);
 }
 
 // A row of `packed` is a panel.

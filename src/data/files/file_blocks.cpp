@@ -84,7 +84,7 @@ void FileBlocks::parse(FileBlock& block, Bytes bytes) {
 void FileBlocks::pass_on(const FileBlock& block) {
   const std::vector<std::string>& warnings = block.report.warnings;
   if (rules_.warn && !warnings.empty() && warnings_left_ > 0) rules_.warn(warnings);
-  warnings_left_ -= warnings.empty() ? 0 : (block.opens_file ? 1 : 5);
+  if (!warnings.empty()) warnings_left_ -= block.opens_file ? 1 : 5;
 }
 
 // A column without a value so far may still turn out to be anything.

@@ -16,7 +16,7 @@ bool has_moved(const ColumnCode& code, const Column& column, const RowSet& rows)
   Index far = 0;
   for (Index i = 0; i < rows.count; ++i) {
     const double distance = std::abs(column.number(rows[i]) - code.centre);
-    far += (was_constant ? distance > 0 : distance * code.scale > 3) ? 1 : 0;
+    if (was_constant ? distance > 0 : distance * code.scale > 3) ++far;
   }
   return (was_constant ? 100 : 4) * far > rows.count;
 }

@@ -99,9 +99,8 @@ RowSample read_sample(const Safetensors& file, const std::string& prefix) {
 void check_plan(const Plan& plan) {
   const TargetCode& code = plan.targets;
   const Index classes = std::ssize(code.labels);
-  const Index outputs = classes == 0   ? std::ssize(plan.model.info.targets)
-                        : classes == 2 ? 1
-                                       : classes;
+  Index outputs = classes == 2 ? 1 : classes;
+  if (classes == 0) outputs = std::ssize(plan.model.info.targets);
   require_agreement(outputs > 0 && code.outputs() == outputs &&
                         std::ssize(code.scales) == outputs &&
                         (classes > 0) == (plan.model.info.task == Task::classification),

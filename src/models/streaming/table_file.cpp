@@ -62,7 +62,7 @@ void write_table(Safetensors& file, const std::string& prefix, const Table& tabl
         form.update({{"levels", column.levels()}, {"type", column.label_type()}});
       json["forms"].push_back(std::move(form));
       for (Index row = 0; row < table.rows(); ++row)
-        values(col, row) = column.is_categorical() ? column.code(row) : column.number(row);
+        values.row(col)[row] = column.is_categorical() ? column.code(row) : column.number(row);
     }
   }
   file.metadata[prefix + "table"] = json_text(json);
