@@ -166,7 +166,15 @@ def with_dask() -> None:
         with client.as_current():
             return randlearn.dask.fit(randlearn.ELMRegressor(1000), table[:, :-1], table[:, -1])
 
-    cluster = partial(LocalCluster, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    def cluster(workers: int) -> Any:
+        return LocalCluster(
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        )
+
     with cluster(1) as small, cluster(2) as large, Client(small) as one, Client(large) as two:
         clients, rounds = {"1": one, "2": two}, 3
         for client in clients.values():

@@ -118,4 +118,4 @@ def test_kept_unfinished_fits_go_on(cli):
     model = randlearn.load(KEPT / "v1-resumable.safetensors").partial_fit(X[:9], y[:9])
     assert_ridge(model, pd.concat([X, X[:9]]), np.concatenate([y, y[:9]]))
     reservoir = randlearn.load(KEPT / "v1-resumable-esn.safetensors")
-    assert reservoir.partial_fit(X.iloc[:, :3], y).report_["rows"] == 2 * len(y)
+    assert reservoir.partial_fit(X[["x1"]], y).report_["rows"] == 2 * len(y)

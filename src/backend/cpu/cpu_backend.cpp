@@ -84,9 +84,11 @@ class CpuBackend final : public Backend<T> {
       : Backend<T>(context), pool_(context.pool()), scratch_(context.threads()) {}
 
   // Large enough that packing and merging cost a few percent, and small enough for the L3 cache.
+  // A lone thread has nothing to merge, and is likely to share that cache with other processes.
   [[nodiscard]] Index block_rows(Index cols) const override {
-    const Index bytes = std::clamp<Index>(4 * pool_.threads(), 16, 64) * kMegabyte;
-    return std::clamp<Index>(bytes / (cols * Index{sizeof(T)}), 1024, 16384);
+    const Index threads = pool_.threads();
+    const Index bytes = (threads == 1 ? 6 : std::clamp<Index>(4 * threads, 16, 64)) * kMegabyte;
+    return std::clamp<Index>(bytes / (cols * Index{sizeof(T)}), threads == 1 ? 768 : 1024, 16384);
   }
 
   [[nodiscard]] double coarse_epsilon() const override { return 0; }
