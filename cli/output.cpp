@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <mutex>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -11,6 +12,12 @@
 #include "randlearn/options.h"
 
 namespace randlearn::cli {
+namespace {
+
+std::mutex warnings_mutex;
+std::vector<std::string> warnings_given;
+
+}  // namespace
 
 Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar() : Monitor(); }
 
@@ -20,7 +27,7 @@ std::string with_flags(std::string_view message) {
     replace_all(text, "`" + option.name + "`", option.flag);
   }
   for (const std::string name : {"missing", "categorical", "numeric", "format", "charset",
-                                 "delimiter", "decimal", "header", "skip"})
+                                 "delimiter", "decimal", "header", "skip", "multiply"})
     replace_all(text, "`" + name + "`", "--" + name);
   replace_all(text, "`date_order`", "--date-order");
   return text;
@@ -31,7 +38,16 @@ void complain(std::string_view kind, std::string_view message) {
 }
 
 void warn(const std::vector<std::string>& warnings) {
-  for (const std::string& warning : warnings) complain("warning", warning);
+  const std::scoped_lock lock(warnings_mutex);
+  for (const std::string& warning : warnings) {
+    complain("warning", warning);
+    warnings_given.push_back(with_flags(warning));
+  }
+}
+
+std::vector<std::string> warnings_so_far() {
+  const std::scoped_lock lock(warnings_mutex);
+  return warnings_given;
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {

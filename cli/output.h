@@ -20,6 +20,9 @@ void complain(std::string_view kind, std::string_view message);
 
 void warn(const std::vector<std::string>& warnings);
 
+/// All that `warn` has printed.
+std::vector<std::string> warnings_so_far();
+
 /// Whether two paths lead to one file, which need not exist yet. An empty one leads to none.
 bool is_same_file(const std::string& a, const std::string& b);
 

@@ -29,6 +29,16 @@ Report members_report(const std::vector<MemberInfo>& members, bool of_auto) {
   return list;
 }
 
+Report outlook_report(const std::optional<Outlook>& outlook) {
+  if (!outlook) return {};
+  return {{"column", outlook->column},
+          {"rows", outlook->rows},
+          {"error", outlook->error},
+          {"rmse", outlook->accuracy ? Report() : Report(std::sqrt(outlook->error))},
+          {"accuracy", or_null(outlook->accuracy)},
+          {"standard_error", outlook->standard_error}};
+}
+
 void add_reservoir(Report& report, const ModelInfo& info) {
   const FitReport& fit = info.report;
   const bool trees = info.options["method"] == OptionValue("tree-esn");
@@ -124,8 +134,10 @@ void declare_json(Arguments& arguments, bool& json) {
 }
 
 std::string printed(const Report& report, bool json) {
-  return json ? report.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n'
-              : text_of(report);
+  if (!json) return text_of(report);
+  Report whole = report;
+  if (!whole.contains("warnings")) whole["warnings"] = warnings_so_far();
+  return whole.dump(-1, ' ', false, Report::error_handler_t::replace) + '\n';
 }
 
 void print(const Report& report, bool json) { write_file("-", printed(report, json)); }
@@ -191,6 +203,14 @@ Report fit_report(const ModelInfo& info) {
       {"loo_error", or_null(fit.loo_error)},
       {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
       {"loo_accuracy", or_null(fit.loo_accuracy)},
+      {"standard_error", or_null(fit.standard_error)},
+      {"baseline_rmse",
+       regression && fit.baseline_error ? Report(std::sqrt(*fit.baseline_error)) : Report()},
+      {"baseline_accuracy", or_null(fit.baseline_accuracy)},
+      {"weighted", fit.weighted},
+      {"copies", fit.copies > 0 ? Report(fit.copies) : Report()},
+      {"later_rows", outlook_report(fit.later_rows)},
+      {"new_entity", outlook_report(fit.new_entity)},
       {"recipe", fit.recipe.empty() ? Report() : Report(fit.recipe)},
       {"members", members_report(fit.members, !fit.recipe.empty())}};
   if (fit.sequences > 0) add_reservoir(report, info);

@@ -19,7 +19,8 @@ Report or_null(const std::optional<T>& value) {
 
 void declare_json(Arguments& arguments, bool& json);
 
-/// One JSON object, or a line for each field that is set and then a table for each list of objects.
+/// One JSON object, with the warnings so far; or a line for each field that is set and then a table
+/// for each list of objects.
 std::string printed(const Report& report, bool json);
 
 /// On standard output.

@@ -25,6 +25,7 @@ struct InputInfo {
   bool used = true;                 ///< False if the column was left out.
   std::vector<std::string> levels;  ///< The categories that the model tells apart.
   bool date = false;
+  Notation notation = {};
 };
 
 /// What the command remembers of the file that it fitted a model on, to read others likewise.
@@ -65,17 +66,36 @@ struct LeftOutRow {
   double predicted = 0;
 };
 
+/// The error for rows of a kind that the training rows do not stand for.
+struct Outlook {
+  std::string column;  ///< That gives a row's time, or names its entity.
+  Index rows = 0;      ///< Behind the figures.
+  double error = 0;    ///< A mean square, as `loo_error` is.
+  std::optional<double> accuracy;
+  double standard_error = 0;  ///< As in `FitReport`.
+};
+
 /// What a fit chose, and how well it did.
 struct FitReport {
   Index rows = 0;  ///< Rows with a positive weight and a target.
   Index rows_without_target = 0;
   double alpha = 0;            ///< In an ensemble, that of the member with the most weight.
   bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
-  /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1. For Auto
-  /// it is that of held-out rows.
+  /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1. For a
+  /// method that chooses by the targets, it is that of rows which took no part in the choice.
   std::optional<double> loo_error;
   std::optional<double> loo_accuracy;
   Index loo_rows = 0;  ///< Rows behind those two figures.
+  /// Of the estimated accuracy, or in a regression of the root of the estimated error.
+  std::optional<double> standard_error;
+  /// Of always answering with the mean, or with the commonest class.
+  std::optional<double> baseline_error;
+  std::optional<double> baseline_accuracy;
+  bool beats_baseline = true;
+  bool weighted = false;  ///< Whether rows count by their weights in these figures.
+  Index copies = 0;       ///< Rows that were held out together with one that they repeat.
+  std::optional<Outlook> later_rows;
+  std::optional<Outlook> new_entity;
   /// If a sample set the model up and tuned it, the number of its rows; or else 0.
   Index sample_rows = 0;
   std::string precision;  ///< "float32" or "float64".
@@ -111,6 +131,7 @@ struct ModelInfo {
   std::vector<InputInfo> inputs;
   std::vector<std::string> targets;
   std::vector<std::string> labels;  ///< The classes, in the order of the model's outputs.
+  std::vector<std::string> weightless_labels;  ///< Classes whose rows all had no weight.
   LabelType label_type = LabelType::text;
   Index neurons = 0;
   bool per_sequence = false;  ///< Whether a reservoir has one output for a whole sequence or tree.
@@ -156,7 +177,9 @@ class Model {
   [[nodiscard]] Matrix features(const Table& inputs, const Options& options = {},
                                 const Monitor& monitor = {}) const;
 
-  /// What is odd about these inputs: columns in which many categories are unknown to the model.
+  /// What is odd about these inputs: columns with values far outside those of the training rows,
+  /// with many unknown categories, or suddenly empty. As `predict` does, it refuses a column that
+  /// is plainly in another unit.
   [[nodiscard]] std::vector<std::string> check_inputs(const Table& inputs) const;
 
   /// From the class scores of `predict`, each row's position in `info().labels`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,6 +26,8 @@ struct ReadOptions {
   std::optional<bool> header = {};     ///< Whether the first row holds the columns' names.
   std::optional<Index> skip = {};      ///< Lines above the table.
   std::string date_order = {};         ///< "dmy", "mdy" or "ymd".
+  /// Factors on columns of numbers, by name. A model takes such a column's unit on trust.
+  std::map<std::string, double> multiply = {};
 };
 
 /// How a file was understood.
@@ -37,6 +40,8 @@ struct ReadReport {
   std::optional<Index> skip;
   bool header = false;  ///< Whether the file names its columns.
   std::string target;   ///< The column that the format takes as its target, if it has one.
+  /// The lines among the rows that are not data: totals, units, notes or the header again.
+  std::vector<Index> left_out;
   /// Each guess that could be wrong, with the option that settles it.
   std::vector<std::string> warnings;
 };

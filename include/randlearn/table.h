@@ -28,6 +28,18 @@ enum class Reading {
   seconds,  ///< Dates, as numbers of seconds since the start of 1970.
 };
 
+/// How a column's values were written. A model remembers it, to read new rows alike.
+struct Notation {
+  std::string unit = {};  ///< Such as "%" or "kg".
+  char decimal = 0;       ///< The decimal mark, if the values were texts.
+  /// For `Reading::seconds`: a name such as "Europe/Paris", or an offset such as "+01:00". With a
+  /// zone the seconds are true instants, and without one they are what the local clock showed.
+  std::string zone = {};
+  bool vouched = false;  ///< Whether the user has said that the numbers mean what they say.
+
+  bool operator==(const Notation&) const = default;
+};
+
 struct SparseStore;
 
 /// An immutable column of numbers or categories. Copies share their values.
@@ -71,6 +83,9 @@ class Column {
   [[nodiscard]] Reading reading() const { return reading_; }
   [[nodiscard]] Column read_as(Reading reading) const;
 
+  [[nodiscard]] const Notation& notation() const;
+  [[nodiscard]] Column written_as(Notation notation) const;
+
  private:
   friend struct SparseStore;
   friend class SparseLayout;
@@ -93,6 +108,7 @@ class Column {
   const float* floats_ = nullptr;
   std::shared_ptr<const std::vector<double>> owned_;
   std::shared_ptr<const Categories> categories_;
+  std::shared_ptr<const Notation> notation_;
   std::shared_ptr<const SparseStore> sparse_;
   std::int32_t sparse_place_ = 0;
 };

@@ -65,6 +65,11 @@ class Columns {
 
   void read_as(Index col, Reading reading) { columns_.at(col) = columns_.at(col).read_as(reading); }
 
+  /// For a column of seconds, which are then true instants.
+  void set_zone(Index col, std::string zone) {
+    columns_.at(col) = columns_.at(col).written_as({.zone = std::move(zone)});
+  }
+
   [[nodiscard]] nb::list warnings() const { return to_python(warnings_); }
 
   void set_lengths(const std::vector<Index>& lengths) {

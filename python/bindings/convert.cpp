@@ -36,6 +36,17 @@ nb::list to_python(const std::vector<MemberInfo>& members) {
   return list;
 }
 
+nb::object to_python(const std::optional<Outlook>& outlook) {
+  if (!outlook) return nb::none();
+  nb::dict fields;
+  fields["column"] = outlook->column;
+  fields["rows"] = outlook->rows;
+  fields["error"] = outlook->error;
+  fields["accuracy"] = outlook->accuracy;
+  fields["standard_error"] = outlook->standard_error;
+  return fields;
+}
+
 nb::dict to_python(const FitReport& report) {
   nb::dict fields;
   fields["rows"] = report.rows;
@@ -45,6 +56,13 @@ nb::dict to_python(const FitReport& report) {
   fields["loo_error"] = report.loo_error;
   fields["loo_accuracy"] = report.loo_accuracy;
   fields["loo_rows"] = report.loo_rows;
+  fields["standard_error"] = report.standard_error;
+  fields["baseline_error"] = report.baseline_error;
+  fields["baseline_accuracy"] = report.baseline_accuracy;
+  fields["weighted"] = report.weighted;
+  fields["copies"] = report.copies;
+  fields["later_rows"] = to_python(report.later_rows);
+  fields["new_entity"] = to_python(report.new_entity);
   fields["sample_rows"] = report.sample_rows;
   fields["precision"] = report.precision;
   fields["solver"] = report.solver;

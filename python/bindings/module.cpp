@@ -107,6 +107,7 @@ void bind(nb::module_& module) {
       .def("add_categories", &Columns::add_categories)
       .def("add_texts", &Columns::add_texts)
       .def("read_as", &Columns::read_as)
+      .def("set_zone", &Columns::set_zone)
       .def("warnings", &Columns::warnings)
       .def("set_lengths", &Columns::set_lengths)
       .def("rows", [](const Columns& columns) { return columns.table().rows(); });

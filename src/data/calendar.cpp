@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/dates.h"
 #include "data/typing.h"
+#include "data/zone.h"
 
 namespace randlearn {
 namespace {
@@ -21,17 +22,19 @@ bool is_order(Reading reading) {
 // The levels of a column, read in one order.
 struct Attempt {
   Reading order;
-  std::vector<double> seconds = {};
+  std::vector<double> seconds = {};  // on the clock
+  std::vector<int> short_years = {};
   Index strays = 0;
   std::int32_t first_stray = -1;
 
-  Attempt(const Column& column, Reading order) : order(order) {
-    DateReader reader(order);
+  Attempt(const Column& column, Reading order, int first_year = kFirstYear) : order(order) {
+    DateReader reader(order, first_year);
     for (const std::string& level : column.levels()) {
       const bool gap = is_gap(trim(level));
       const std::optional<Moment> moment = gap ? std::nullopt : reader.read(level);
       if (!moment && !gap && strays++ == 0) first_stray = static_cast<std::int32_t>(seconds.size());
       seconds.push_back(moment ? static_cast<double>(*moment) : NAN);
+      if (moment && reader.had_short_year()) short_years.push_back(civil_of(*moment).year);
     }
   }
 
@@ -43,6 +46,34 @@ struct Attempt {
         table.place(first_row_of(column, first_stray), col), quote(column.levels()[first_stray]));
   }
 };
+
+// Adds the fractions of seconds. If levels have offsets, all become instants, and the zone is
+// returned: one whose clocks they follow, or UTC if they come from several.
+std::string take_endings(const std::vector<std::string>& levels, std::vector<double>& seconds,
+                         bool with_zones) {
+  std::vector<ZonedInstant> seen;
+  std::vector<std::size_t> local;
+  for (std::size_t i = 0; i < levels.size(); ++i) {
+    if (std::isnan(seconds[i])) continue;
+    const ZonedText parts = split_zone(levels[i]);
+    seconds[i] += parts.fraction;
+    if (parts.zoned && with_zones) {
+      seconds[i] -= static_cast<double>(parts.offset);
+      seen.push_back({static_cast<Moment>(seconds[i]), parts.offset});
+    } else {
+      local.push_back(i);
+    }
+  }
+  if (seen.empty()) return {};
+  std::string name = zone_fitting(seen);
+  if (name.empty()) name = "UTC";
+  const Zone zone(name);
+  for (const std::size_t i : local) {
+    const auto clock = static_cast<Moment>(seconds[i]);
+    seconds[i] += static_cast<double>(zone.instant_of(clock) - clock);
+  }
+  return name;
+}
 
 bool is_mostly_dates(const std::vector<std::string>& levels) {
   const std::size_t step = levels.size() / 20 + 1;
@@ -104,20 +135,42 @@ std::optional<Reading> date_reading(const Table& table, Index col, bool strict) 
   return best.order;
 }
 
-Column seconds_of(const Table& table, Index col, Reading order) {
+Column seconds_of(const Table& table, Index col, Reading order, std::optional<int> first_year,
+                  bool with_zones) {
   if (table[col].reading() == Reading::seconds && !table[col].is_categorical()) return table[col];
   const Column column = table[col].to_categories();
   if (is_order(column.reading())) order = column.reading();
-  Attempt attempt(column, order);
-  if (attempt.strays > 0 && !is_order(order)) {
-    const Table alone({column.read_as(Reading::automatic)}, table.place());
-    attempt = Attempt(column, date_reading(alone, 0).value_or(order));
+  Attempt attempt(column, order, first_year.value_or(kFirstYear));
+  if (attempt.strays > 0 && !is_order(column.reading())) {
+    const Table alone({column.read_as(Reading::automatic)}, table.source(),
+                      {table.lines().begin(), table.lines().end()});
+    Attempt other(column, date_reading(alone, 0).value_or(order), first_year.value_or(kFirstYear));
+    // With two digits for the year, nearly any date can be read with the year first.
+    if (!is_order(order) || other.order != Reading::year_first) attempt = std::move(other);
   }
   attempt.refuse_strays(table, col, column);
+  if (!first_year && !attempt.short_years.empty())
+    attempt = Attempt(column, attempt.order, first_year_for(attempt.short_years));
+  std::string zone = take_endings(column.levels(), attempt.seconds, with_zones);
   std::vector<double> seconds(column.rows());
   for (Index row = 0; row < column.rows(); ++row)
     seconds[row] = column.is_missing(row) ? NAN : attempt.seconds[column.code(row)];
-  return Column::numbers(column.name(), std::move(seconds));
+  return Column::numbers(column.name(), std::move(seconds))
+      .read_as(Reading::seconds)
+      .written_as({.zone = std::move(zone)});
+}
+
+Column on_clock_of(const std::string& zone, const Column& seconds) {
+  constexpr double kLatest = 1e13;  // far beyond any calendar
+  if (seconds.notation().zone.empty()) return seconds;
+  const Zone clock(zone.empty() ? seconds.notation().zone : zone);
+  std::vector<double> local(seconds.rows());
+  for (Index row = 0; row < seconds.rows(); ++row) {
+    local[row] = seconds.number(row);
+    if (std::abs(local[row]) < kLatest)
+      local[row] += static_cast<double>(clock.offset_at(static_cast<Moment>(local[row])));
+  }
+  return Column::numbers(seconds.name(), std::move(local)).read_as(Reading::seconds);
 }
 
 std::vector<double> calendar_periods(const Column& seconds, const RowSet& rows) {

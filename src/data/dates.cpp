@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <tuple>
 
 #include "core/text.h"
 
@@ -22,7 +23,7 @@ Moment day_of(Moment moment) { return (moment - (moment < 0 ? kDay - 1 : 0)) / k
 // Takes the fields of a pattern off the front of a text.
 class Scanner {
  public:
-  explicit Scanner(std::string_view text) : text_(text) {}
+  Scanner(std::string_view text, int first_year) : text_(text), first_year_(first_year) {}
 
   bool literal(char c) {
     if (!text_.starts_with(c)) return false;
@@ -35,7 +36,7 @@ class Scanner {
       case 'Y':
         return number(4, 4, 1, 9999, time_.year);
       case 'y':
-        return number(2, 2, 0, 99, time_.year) && (time_.year += time_.year < 69 ? 2000 : 1900) > 0;
+        return short_year();
       case 'm':
       case 'n':
         return number(1, 2, 1, 12, time_.month);
@@ -82,6 +83,12 @@ class Scanner {
     return true;
   }
 
+  bool short_year() {
+    if (!number(2, 2, 0, 99, time_.year)) return false;
+    time_.year = first_year_ + (time_.year + 100 - first_year_ % 100) % 100;
+    return true;
+  }
+
   bool half_day() {
     hour_ %= 12;
     if (word("am")) return true;
@@ -97,6 +104,7 @@ class Scanner {
   }
 
   std::string_view text_;
+  int first_year_;
   CivilTime time_;
   int hour_ = 0;
   int minute_ = 0;
@@ -213,10 +221,33 @@ Moment moment_of(CivilTime time) {
 
 int weekday_of(Moment moment) { return static_cast<int>((day_of(moment) % 7 + 10) % 7); }
 
-std::optional<Moment> parse_date(std::string_view text, std::string_view pattern) {
+int first_year_around(int low, int high) {
+  return std::clamp(low - std::max(0, 99 - (high - low)) / 4, 1, 9900);
+}
+
+// The span starts after the widest gap, and is placed by its middle.
+int first_year_for(std::vector<int> years) {
+  constexpr int kEarliestMiddle = 1936;
+  if (years.empty()) return kFirstYear;
+  for (int& year : years) year %= 100;
+  std::sort(years.begin(), years.end());
+  int start = years.front();
+  int widest = years.front() + 100 - years.back();
+  for (std::size_t i = 1; i < years.size(); ++i) {
+    if (years[i] - years[i - 1] > widest)
+      std::tie(widest, start) = std::pair(years[i] - years[i - 1], years[i]);
+  }
+  if (widest == 1) return kEarliestMiddle;  // every year occurs
+  const int length = 100 - widest;
+  const int low =
+      kEarliestMiddle + (start + length / 2 + 2000 - kEarliestMiddle) % 100 - length / 2;
+  return first_year_around(low, low + length);
+}
+
+std::optional<Moment> parse_date(std::string_view text, std::string_view pattern, int first_year) {
   if (pattern.starts_with("%Y%") && trim(text).size() != pattern.size() + 2 && pattern.size() <= 6)
     return std::nullopt;
-  Scanner scanner(trim(text));
+  Scanner scanner(trim(text), first_year);
   for (std::size_t i = 0; i < pattern.size(); ++i) {
     const bool is_field = pattern[i] == '%' && i + 1 < pattern.size();
     if (!(is_field ? scanner.field(pattern[++i]) : scanner.literal(pattern[i])))
@@ -243,6 +274,11 @@ ZonedText split_zone(std::string_view text) {
     return {text};
   ZonedText parts{text.substr(0, end), text.substr(end)};
   const std::size_t sign = parts.ending.find_first_of("+-");
+  parts.zoned = parts.ending.find_first_of("+-ZU") != std::string_view::npos;
+  if (parts.ending.starts_with('.')) {
+    const std::size_t digits = parts.ending.find_first_not_of("0123456789", 1);
+    parts.fraction = parse_number(parts.ending.substr(0, digits)).value_or(0);
+  }
   if (sign == std::string_view::npos) return parts;
   const std::string_view zone = parts.ending.substr(sign + 1);
   const std::string_view form = zone.size() == 2 ? "%H" : "%H%M";
@@ -262,10 +298,11 @@ bool has_order(std::string_view pattern, Reading order) {
 std::optional<Moment> DateReader::read(std::string_view text) {
   if (text.size() > 60) return std::nullopt;
   text = split_zone(without_weekday(trim(text))).local;
-  if (const auto moment = parse_date(text, last_); moment && !last_.empty()) return moment;
+  if (const auto moment = parse_date(text, last_, first_year_); moment && !last_.empty())
+    return moment;
   if (std::count_if(text.begin(), text.end(), is_digit) < 2) return std::nullopt;
   for (const std::string& pattern : all_patterns()) {
-    const std::optional<Moment> moment = parse_date(text, pattern);
+    const std::optional<Moment> moment = parse_date(text, pattern, first_year_);
     if (!moment || !has_order(pattern, order_)) continue;
     last_ = pattern;
     return moment;

@@ -56,13 +56,6 @@ inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T
   }
 }
 
-// A label that was written for a spreadsheet may have an apostrophe before it.
-std::string plain_spelling(std::string_view level) {
-  if (level.starts_with('\'') && is_formula(level.substr(1))) level.remove_prefix(1);
-  const std::optional<double> number = parse_number(trim(level));
-  return number ? format_number(*number) : folded(level);
-}
-
 // A column of the table may stand in for a name that differs in case or spaces, but not for two.
 std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
   const NameIndex index(table.names());
@@ -86,7 +79,15 @@ std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
   return positions;
 }
 
-// For each of the encoder's columns, its position in the table.
+}  // namespace
+
+// A label that was written for a spreadsheet may have an apostrophe before it.
+std::string plain_spelling(std::string_view level) {
+  if (level.starts_with('\'') && is_formula(level.substr(1))) level.remove_prefix(1);
+  const std::optional<double> number = parse_number(trim(level));
+  return number ? format_number(*number) : folded(level);
+}
+
 std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
   if (encoder.columns.empty()) return {};
   const auto unnamed_code = [](const ColumnCode& code) { return code.name.empty(); };
@@ -108,8 +109,6 @@ std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
   std::iota(positions.begin(), positions.end(), 0);
   return positions;
 }
-
-}  // namespace
 
 Index Encoder::width() const {
   Index width = 0;
@@ -154,7 +153,7 @@ std::vector<std::int32_t> match_levels(const Column& column,
   return matches;
 }
 
-Column input_categories(const Column& column) {
+Column input_categories(const Column& column, const std::vector<std::string>& /*known*/) {
   Column categories = column.to_categories();
   std::vector<char> missing;
   for (const std::string& level : categories.levels()) {
@@ -171,6 +170,11 @@ Column input_categories(const Column& column) {
       .read_as(column.reading());
 }
 
+Column numbers_for(const ColumnCode& code, const Table& table, Index col) {
+  return on_clock_of(code.notation.zone, seconds_of(table, col, *code.dates, code.first_year,
+                                                    !code.notation.zone.empty()));
+}
+
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
     : table_(table), scaling_(encoder.scaling), width_(encoder.width()) {
   const std::vector<Index> positions = match_columns(encoder, table);
@@ -183,7 +187,7 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
       const Column categories = input_categories(column);
       sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
     } else if (code.dates) {
-      sources_.push_back({&code, position, seconds_of(table, position, *code.dates), {}});
+      sources_.push_back({&code, position, numbers_for(code, table, position), {}});
     } else if (column.is_categorical() || column.reading() == Reading::seconds) {
       fail<DataError>("{}: it holds {}, but the model was fitted on numbers",
                       table.place(-1, position), column.is_categorical() ? "categories" : "dates");

@@ -8,7 +8,9 @@
 #include "core/array.h"
 #include "core/sparse_block.h"
 #include "core/thread_pool.h"
+#include "data/dates.h"
 #include "data/moments.h"
+#include "data/profile.h"
 #include "data/row_set.h"
 #include "data/sparse.h"
 
@@ -32,17 +34,24 @@ struct ColumnCode {
   // A date is such a number, of seconds, and also a point on a circle for each of `periods`.
   std::optional<Reading> dates = {};  ///< How the training rows spelt them.
   std::vector<double> periods = {};
+  int first_year = kFirstYear;  ///< Of the hundred that two digits can stand for.
 
   // A category becomes an indicator for each level, less that level's share of the training rows.
   std::vector<std::string> levels;
   std::vector<double> shares;
 
   double missing_share = 0;  ///< If positive, one more indicator marks a missing value.
+  /// A number such as -999 that may stand for a gap. It becomes `fill`, and has a last indicator.
+  std::optional<double> gap_code = {};
+  double gap_share = 0;
+
+  Notation notation = {};
+  std::optional<Profile> profile = {};
 
   [[nodiscard]] Index width() const {
     if (!used) return 0;
     return (categorical ? std::ssize(levels) : 1 + 2 * std::ssize(periods)) +
-           (missing_share > 0 ? 1 : 0);
+           (missing_share > 0 ? 1 : 0) + (gap_code ? 1 : 0);
   }
 };
 
@@ -72,8 +81,18 @@ struct EncoderRules {
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
                     const EncoderRules& rules, std::vector<std::string>& warnings);
 
-/// The column as categories, with the usual spellings of "missing" read as in a CSV file.
-Column input_categories(const Column& column);
+/// The column as categories, with the usual spellings of "missing" read as in a CSV file, unless
+/// they are `known` levels.
+Column input_categories(const Column& column, const std::vector<std::string>& known = {});
+
+/// For each of the encoder's columns, its position in the table, or -1 if it is unused and absent.
+std::vector<Index> match_columns(const Encoder& encoder, const Table& table);
+
+/// A column of the table as `code` takes it: a number in its unit, or a date on its zone's clock.
+Column numbers_for(const ColumnCode& code, const Table& table, Index col);
+
+/// What spellings of one level share: 1.0 and 1, or Red and red.
+std::string plain_spelling(std::string_view level);
 
 /// For each level of a column of categories, its position in `known`, or -1. Numbers and truth
 /// values match however they are spelt, and case and spaces count only to tell known levels apart.

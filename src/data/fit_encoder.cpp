@@ -129,7 +129,8 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
     return "left out, because it holds dates; the rows are taken in their own order, oldest first";
   }
   if (code.dates) {
-    code_dates(code, moments, seconds_of(table, col, *code.dates), rows);
+    code_dates(code, moments,
+               on_clock_of("", seconds_of(table, col, *code.dates, kFirstYear, false)), rows);
     return {};
   }
   if (table.cols() > 1 && !rules.keep_constant && numbers_rows(column)) {

@@ -47,7 +47,8 @@ std::vector<Column> take_dense(const Table& table, std::span<const Index> rows) 
     columns.push_back((column.is_categorical()
                            ? take_categories(column, rows)
                            : Column::numbers(column.name(), std::move(numbers[col])))
-                          .read_as(column.reading()));
+                          .read_as(column.reading())
+                          .written_as(column.notation()));
   }
   return columns;
 }

@@ -97,6 +97,18 @@ Column Column::read_as(Reading reading) const {
   return column;
 }
 
+const Notation& Column::notation() const {
+  static const Notation plain;
+  return notation_ ? *notation_ : plain;
+}
+
+Column Column::written_as(Notation notation) const {
+  Column column = *this;
+  column.notation_ =
+      notation == Notation() ? nullptr : std::make_shared<const Notation>(std::move(notation));
+  return column;
+}
+
 Table::Table(std::vector<Column> columns, std::string source, std::vector<Index> lines)
     : columns_(std::move(columns)), source_(std::move(source)) {
   std::unordered_set<std::string_view> names;

@@ -13,7 +13,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* kFormat = "randlearn";
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 constexpr const char* kOptionPrefix = "options.";
 constexpr std::array<std::string_view, 8> kKinds = {
     "a model", "a projection",    "a forecaster", "a learner",

@@ -125,7 +125,7 @@ Metrics reservoir_errors(const Model& model, const Dataset& data, const Options&
 }  // namespace
 
 Metrics evaluate(const Model& model, const Dataset& data, const Options& options,
-                 const Monitor& monitor) {
+                 const Monitor& monitor, std::vector<std::string>* /*warnings*/) {
   require_readout(state_of(model));
   if (state_of(model).recurrence) return reservoir_errors(model, data, options, monitor);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());

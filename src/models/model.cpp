@@ -39,8 +39,25 @@ std::vector<InputInfo> describe_inputs(const Encoder& encoder) {
   std::vector<InputInfo> inputs;
   inputs.reserve(encoder.columns.size());
   for (const ColumnCode& code : encoder.columns)
-    inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value()});
+    inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value(),
+                      code.notation});
   return inputs;
+}
+
+std::vector<double> target_floors(const Table& targets, const RowSet& rows) {
+  constexpr Index kLeastRows = 20;
+  std::vector<double> floors;
+  if (rows.count < kLeastRows) return floors;
+  for (const Range& range : column_ranges(targets, rows))
+    floors.push_back(range.low >= 0 ? 0 : std::numeric_limits<double>::lowest());
+  return floors;
+}
+
+void apply_floors(const ModelParts& parts, View<double> outputs) {
+  for (Index k = 0; k < std::ssize(parts.floors); ++k) {
+    for (Index i = 0; i < outputs.rows; ++i)
+      outputs(i, k) = std::max(outputs(i, k), parts.floors[k]);
+  }
 }
 
 void require_readout(const ModelState& state) {

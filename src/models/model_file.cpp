@@ -73,6 +73,8 @@ void check_parts(const ModelParts& parts) {
       (outputs == 0) == (info.task == Task::none) && parts.coefficients.rows() == outputs &&
           std::ssize(parts.intercepts) == outputs && parts.coefficients.cols() == features,
       "the readout and the rest of the model");
+  for (const Index count : {std::ssize(parts.floors), std::ssize(parts.target_profiles)})
+    require_agreement(count == 0 || count == outputs, "the targets and their descriptions");
 }
 
 }  // namespace
@@ -117,6 +119,8 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "info"] = json_text(parts.info);
   file.metadata[prefix + "encoder"] = json_text(parts.encoder);
   file.metadata[prefix + "sharpness"] = json_text(parts.sharpness);
+  file.metadata[prefix + "floors"] = json_text(parts.floors);
+  file.metadata[prefix + "target_profiles"] = json_text(parts.target_profiles);
   if (parts.spread) parts.spread->write(file);
   if (parts.recurrence) {
     file.metadata[prefix + "recurrence"] = json_text(*parts.recurrence);
@@ -142,6 +146,10 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
                    .intercepts = file.values(prefix + "readout.intercepts"),
                    .sharpness = field("sharpness")};
   parts.info.options = std::move(options);
+  if (file.metadata.contains(prefix + "floors")) {
+    field("floors").get_to(parts.floors);
+    field("target_profiles").get_to(parts.target_profiles);
+  }
   if (is_among(word_option(parts.info.options, "method"), reservoir_methods())) {
     parts.recurrence = field("recurrence").get<Recurrence>();
     if (Opening& opening = parts.recurrence->opening; opening.steps > 0) {

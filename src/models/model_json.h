@@ -69,9 +69,13 @@ namespace randlearn {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronGroup, activation, count)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Notation, unit, decimal, zone, vouched)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, low, high, reach, small, usual, large, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outlook, column, rows, error, accuracy, standard_error)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, used, low, high,
                                                 centre, scale, fill, dates, periods, levels, shares,
-                                                missing_share)
+                                                missing_share, first_year, gap_code, gap_share,
+                                                notation, profile)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
@@ -81,9 +85,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     FitReport, rows, rows_without_target, alpha, alpha_at_edge, loo_error, loo_accuracy, loo_rows,
     sample_rows, precision, solver, sketch_size, plasticity_mean, members, dropped_members, recipe,
     stopped_by, cost, epsilon, support_vectors, settings, mapping, ordered, washout, sequences,
-    validation_error, validation_accuracy, validation_rows, warnings)
+    validation_error, validation_accuracy, validation_rows, warnings, standard_error,
+    baseline_error, baseline_accuracy, beats_baseline, weighted, copies, later_rows, new_entity)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
-                                                per_sequence, sequence_column, file, report)
+                                                per_sequence, sequence_column, file, report,
+                                                weightless_labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, direct, output, feedback, overlap, opening)

@@ -10,6 +10,7 @@
 namespace randlearn {
 
 class Blend;
+class Novelty;
 class Spread;
 
 /// What a model file holds.
@@ -23,6 +24,10 @@ struct ModelParts {
   std::optional<Recurrence> recurrence = {};  ///< In place of the layer, which is then empty.
   std::shared_ptr<const Blend> blend = {};    ///< Likewise, and of the coefficients.
   std::shared_ptr<const Spread> spread = {};
+  std::shared_ptr<const Novelty> novelty = {};  ///< Widens the intervals of some rows.
+  /// For each output, the least that is predicted. Empty if there is no such bound.
+  std::vector<double> floors = {};
+  std::vector<Profile> target_profiles = {};
 };
 
 template <class T>
@@ -44,6 +49,12 @@ struct ModelState : ModelParts {
 };
 
 std::vector<InputInfo> describe_inputs(const Encoder& encoder);
+
+/// 0 for each target that is never negative in these rows, as a count or a cost, if they are enough
+/// to tell.
+std::vector<double> target_floors(const Table& targets, const RowSet& rows);
+
+void apply_floors(const ModelParts& parts, View<double> outputs);
 
 /// Refuses a model that is a hidden layer alone.
 void require_readout(const ModelState& state);

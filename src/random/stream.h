@@ -28,6 +28,8 @@ enum class Purpose : std::uint16_t {
   families = 16,
   spread = 17,
   probes = 18,
+  copies = 19,
+  refits = 20,
 };
 
 /// One Philox-4x32-10 block.

@@ -129,7 +129,7 @@ TEST(ModelFile, PartsThatDisagreeAreRefusedDespiteAGoodChecksum) {
     EXPECT_TRUE(refuses<DataError>([&] { load(file); }, {"do not agree"})) << entry.first;
   }
   Safetensors newer = good;
-  newer.metadata["format_version"] = "2";
+  newer.metadata["format_version"] = "3";
   EXPECT_TRUE(refuses<DataError>([&] { load(newer); }, {"version 2", "upgrade"}));
 }
 

@@ -59,7 +59,7 @@ def test_the_file_is_ordinary_safetensors(tmp_path):
     np.testing.assert_array_equal(tensors["readout.coefficients"][0], model.coef_)
     with safe_open(tmp_path / "model", "numpy") as file:
         metadata = file.metadata()
-    assert metadata["format_version"] == "1"
+    assert metadata["format_version"] == "2"
     assert "n_jobs" not in metadata["options"]
     assert "device" not in metadata["options"]
     save_file(tensors, tmp_path / "again", metadata)

@@ -57,7 +57,7 @@ void write_table(Safetensors& file, const std::string& prefix, const Table& tabl
     Matrix& values = file.tensors[prefix + "columns"] = Matrix(table.cols(), table.rows());
     for (Index col = 0; col < table.cols(); ++col) {
       const Column& column = table[col];
-      Json form = {{"reading", column.reading()}};
+      Json form = {{"reading", column.reading()}, {"notation", column.notation()}};
       if (column.is_categorical())
         form.update({{"levels", column.levels()}, {"type", column.label_type()}});
       json["forms"].push_back(std::move(form));
@@ -87,7 +87,9 @@ Table read_table(const Safetensors& file, const std::string& prefix) {
     require_agreement(values.rows() == std::ssize(names), "a table and its names");
     for (Index col = 0; col < values.rows(); ++col) {
       const Json& form = json.at("forms").at(col);
-      columns.push_back(read_dense(form, names[col], values.row(col)).read_as(form.at("reading")));
+      columns.push_back(read_dense(form, names[col], values.row(col))
+                            .read_as(form.at("reading"))
+                            .written_as(form.value("notation", Notation())));
     }
   }
   return Table(std::move(columns), json.at("source"), std::move(lines));
