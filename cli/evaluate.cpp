@@ -33,8 +33,8 @@ class Evaluate {
     ReadPlan plan = flags_.plan(options_);
     const bool regression = info.task == Task::regression;
     if (!regression || !targets_.empty() || !info.targets[0].empty()) plan.others = Wanted::texts;
-    add_columns(plan.numeric, weights_);
-    if (regression) add_columns(plan.numeric, targets_.empty() ? info.targets : targets_);
+    add_columns(plan.amounts, weights_);
+    if (regression) add_columns(plan.amounts, targets_.empty() ? info.targets : targets_);
     const ModelData file(info, data_, flags_, plan, sequence_);
     const Table& table = file.columns;
     const bool trees = info.options["method"] == OptionValue("tree-esn");
@@ -52,9 +52,12 @@ class Evaluate {
     }
     if (!trees && table.groups() != nullptr) report["sequences"] = table.groups()->count();
     if (!info.per_sequence && info.report.washout) report["washout"] = *info.report.washout;
-    for (const auto& [name, value] : evaluate(model, data, options_, terminal_progress())) {
+    std::vector<std::string> warnings;
+    for (const auto& [name, value] :
+         evaluate(model, data, options_, terminal_progress(), &warnings))
       report[name] = value;
-    }
+    report["weighted"] = !weights.empty();
+    warn(warnings);
     print(report, json_);
   }
 

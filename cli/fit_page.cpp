@@ -17,9 +17,25 @@ namespace {
 constexpr std::size_t kMostRows = 25;  // of a table
 constexpr std::size_t kMostPoints = 1500;
 
+std::string rounded(double value, int digits) {
+  return fmt::format("{:g}", parse_number(fmt::format("{:.{}g}", value, digits)).value_or(0));
+}
+
+std::string size_text(double error, std::optional<double> accuracy) {
+  return accuracy ? percent_text(1 - *accuracy) : rounded(std::sqrt(error), 3);
+}
+
+std::string figure(double error, std::optional<double> accuracy, double standard_error) {
+  if (accuracy) {
+    return fmt::format("<b>{}</b> wrong classes (± {})", size_text(error, accuracy),
+                       percent_text(standard_error));
+  }
+  return fmt::format("a root mean squared error of <b>{}</b> (± {})", size_text(error, accuracy),
+                     rounded(standard_error, 2));
+}
+
 std::string summary(const ModelInfo& info, double seconds) {
   const FitReport& fit = info.report;
-  const bool is_auto = !fit.recipe.empty();
   std::string text = fmt::format(
       "<p>{} of <b>{}</b> from {} columns and {} rows, by the method {}: {} neurons, in {}.</p>\n",
       info.task == Task::classification ? "Classification" : "Regression",
@@ -27,14 +43,21 @@ std::string summary(const ModelInfo& info, double seconds) {
       to_string(info.options["method"]), info.neurons, duration_text(seconds));
   if (fit.loo_error) {
     text += fmt::format(
-        "<p>Expect {} on new rows like these. That is from {} rows, {}.</p>\n",
-        fit.loo_accuracy
-            ? fmt::format("<b>{}</b> wrong classes", percent_text(1 - *fit.loo_accuracy))
-            : fmt::format(
-                  "a root mean squared error of <b>{:g}</b>",
-                  parse_number(fmt::format("{:.3g}", std::sqrt(*fit.loo_error))).value_or(0)),
-        fit.loo_rows,
-        is_auto ? "held out while neurons were drawn and fitted" : "each left out in turn");
+        "<p>Expect {} on new rows like these, where always answering with the {} gives {}. That is "
+        "from {} rows that were held out{}.</p>\n",
+        figure(*fit.loo_error, fit.loo_accuracy, fit.standard_error.value_or(0)),
+        fit.loo_accuracy ? "commonest class" : "mean",
+        size_text(fit.baseline_error.value_or(0), fit.baseline_accuracy), fit.loo_rows,
+        fit.weighted ? ", and is weighted" : "");
+  }
+  if (const auto& later = fit.later_rows) {
+    text +=
+        fmt::format("<p>For rows with a later <b>{}</b>, expect {}.</p>\n", markup(later->column),
+                    figure(later->error, later->accuracy, later->standard_error));
+  }
+  if (const auto& entity = fit.new_entity) {
+    text += fmt::format("<p>For rows of a new <b>{}</b>, expect {}.</p>\n", markup(entity->column),
+                        figure(entity->error, entity->accuracy, entity->standard_error));
   }
   for (const std::string& warning : fit.warnings)
     text += fmt::format("<p class=\"note\">Note: {}.</p>\n", markup(with_flags(warning)));

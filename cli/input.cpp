@@ -80,6 +80,9 @@ ReadFlags::ReadFlags(Arguments& arguments, bool typed) {
                        "A column to read as categories, as they are spelt. Repeatable.");
     arguments.repeated("--numeric", numeric_, "A column to read as plain numbers. Repeatable.");
   }
+  arguments.repeated("--multiply", multiply_,
+                     "COLUMN=FACTOR, for numbers in another unit. Repeatable.");
+  arguments.flag("--all-rows", all_rows_, "Take even totals, units and repeated headers for data.");
   const auto word = [&](const std::string& flag, const std::string& help) {
     arguments.optional(flag, words_[flag], help);
   };
@@ -104,6 +107,14 @@ ReadPlan ReadFlags::plan(const Options& options) const {
     plan.header = word_of("--header", header, {"yes", "no"}) == "yes";
   if (const std::string& skip = words_.at("--skip"); !skip.empty())
     plan.skip = count_of("--skip", skip, 0, 1e15);
+  plan.all_rows = all_rows_;
+  for (const std::string& argument : multiply_) {
+    const std::size_t sign = argument.rfind('=');
+    if (sign == std::string::npos)
+      fail<UsageError>("--multiply takes COLUMN=FACTOR, not {}", quote(argument));
+    plan.multiply[argument.substr(0, sign)] =
+        number_of("--multiply", argument.substr(sign + 1), -1e100, 1e100);
+  }
   add_columns(plan.categorical, categorical_);
   add_columns(plan.numeric, numeric_);
   plan.threads = Context(options).threads();
@@ -128,6 +139,11 @@ Table ReadFlags::read(const std::string& path, const ReadPlan& plan, ReadReport*
 void ReadFlags::check_columns(const Table& table) const {
   column_names(table, categorical_);
   column_names(table, numeric_);
+  for (const std::string& argument : multiply_) {
+    const Table column = table.select({argument.substr(0, argument.rfind('='))});
+    if (column[0].is_categorical())
+      fail<UsageError>("{}: --multiply needs numbers", column.place(-1, 0));
+  }
 }
 
 Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadPlan plan) const {
@@ -137,6 +153,8 @@ Table ReadFlags::read_for(const ModelInfo& model, const std::string& path, ReadP
 std::map<std::string, std::vector<std::string>> ReadFlags::values() const {
   std::map<std::string, std::vector<std::string>> values = {
       {"--missing", missing_}, {"--categorical", categorical_}, {"--numeric", numeric_}};
+  if (!multiply_.empty()) values["--multiply"] = multiply_;
+  if (all_rows_) values["--all-rows"] = {};
   for (const auto& [flag, value] : words_) values[flag] = {value};
   return values;
 }
@@ -145,6 +163,8 @@ void ReadFlags::set_values(const std::map<std::string, std::vector<std::string>>
   missing_ = values.at("--missing");
   categorical_ = values.at("--categorical");
   numeric_ = values.at("--numeric");
+  if (values.contains("--multiply")) multiply_ = values.at("--multiply");
+  all_rows_ = values.contains("--all-rows");
   for (auto& [flag, value] : words_) value = values.at(flag).at(0);
 }
 
@@ -156,8 +176,11 @@ std::string files_name(const std::vector<std::string>& paths) {
 ReadPlan with_types_of(const ModelInfo& model, ReadPlan plan) {
   for (const InputInfo& input : model.inputs) {
     const bool numeric = input.used && !input.categorical && !input.date;
-    if (input.used || plan.others != Wanted::nothing)
-      (numeric ? plan.numeric : plan.categorical).push_back(input.name);
+    const auto& entity = model.report.new_entity;
+    if (input.used || plan.others != Wanted::nothing || (entity && entity->column == input.name))
+      (numeric ? plan.amounts : plan.categorical).push_back(input.name);
+    plan.keep_levels(input.name, input.levels);
+    if (input.notation.decimal != 0) plan.decimals[folded(input.name)] = input.notation.decimal;
     plan.expected.push_back(input.name);
   }
   if (!model.inputs.empty() && model.inputs.front().name.empty()) {
@@ -165,6 +188,7 @@ ReadPlan with_types_of(const ModelInfo& model, ReadPlan plan) {
     plan.expected.clear();
   }
   plan.missing.insert(plan.missing.end(), model.file.missing.begin(), model.file.missing.end());
+  if (!model.targets.empty()) plan.keep_levels(model.targets[0], model.labels);
   plan.usual_comma = model.file.decimal_comma;
   plan.name_columns = [model](const std::string& source, Index count) {
     return names_by_position(model, source, count);
@@ -175,7 +199,8 @@ ReadPlan with_types_of(const ModelInfo& model, ReadPlan plan) {
 std::string ReadFlags::as_typed() const {
   std::string text = shell_flags("--missing", missing_) +
                      shell_flags("--categorical", categorical_) +
-                     shell_flags("--numeric", numeric_);
+                     shell_flags("--numeric", numeric_) + shell_flags("--multiply", multiply_) +
+                     (all_rows_ ? " --all-rows" : "");
   for (const auto& [flag, value] : words_) text += value.empty() ? "" : shell_flags(flag, {value});
   return text;
 }
@@ -218,7 +243,7 @@ bool is_model_file(const std::string& path) {
 }
 
 Matrix read_matrix(const std::string& path) {
-  ReadPlan plan{{.delimiter = ',', .decimal = '.', .header = false, .skip = 0}};
+  ReadPlan plan{{.delimiter = ',', .decimal = '.', .header = false, .skip = 0, .all_rows = true}};
   plan.others = Wanted::numbers;
   ReadReport report;
   const Table table = read_planned(path, plan, report);

@@ -40,6 +40,8 @@ class ReadFlags {
   std::vector<std::string> missing_;
   std::vector<std::string> categorical_;
   std::vector<std::string> numeric_;
+  std::vector<std::string> multiply_;
+  bool all_rows_ = false;
   std::map<std::string, std::string> words_;  // the other flags
 };
 

@@ -125,7 +125,7 @@ class Inspect {
     if (!data_.empty()) {
       ReadPlan plan = flags_.plan();
       plan.others = Wanted::texts;
-      if (info.task == Task::regression) add_columns(plan.numeric, info.targets);
+      if (info.task == Task::regression) add_columns(plan.amounts, info.targets);
       const ModelData data(info, data_, flags_, plan, "");
       inputs = data.inputs;
       if (info.options["feedback"] == OptionValue("true"))

@@ -6,12 +6,19 @@
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
+#include "data/row_times.h"
+#include "data/split.h"
 #include "models/envelope.h"
 #include "output.h"
 #include "randlearn/trees.h"
 #include "sequences.h"
 
 namespace randlearn::cli {
+namespace {
+
+bool is_in_time(const Options& options) { return word_option(options, "validation") == "time"; }
+
+}  // namespace
 
 LabelledData::LabelledData(Arguments& arguments, bool several) : flags_(arguments, true) {
   if (several) {
@@ -44,7 +51,8 @@ ReadPlan LabelledData::plan(const Options& options) const {
     fail<UsageError>("groups need a `method` of auto, not {}", method);
   ReadPlan plan = flags_.plan(options);
   if (trees) plan.others = Wanted::texts;
-  add_columns(plan.unused, ignored_);
+  // Dates that are no input may still give the order in time.
+  add_columns(is_in_time(options) ? plan.were_categories : plan.unused, ignored_);
   add_columns(plan.labels, groups_);
   if (!sequence_.empty()) add_columns(plan.categorical, {sequence_});
   if (options["task"] == OptionValue("classification")) {
@@ -52,14 +60,14 @@ ReadPlan LabelledData::plan(const Options& options) const {
   } else if (trees) {
     add_columns(plan.open, targets_);
   }
-  add_columns(plan.numeric, weights_);
+  add_columns(plan.amounts, weights_);
   return plan;
 }
 
 ReadPlan LabelledData::plan_for(const ModelInfo& model, const Options& options) const {
   ReadPlan typed = with_types_of(model, plan(options));
   typed.may_be_empty = true;
-  if (model.task == Task::regression) add_columns(typed.numeric, model.targets);
+  if (model.task == Task::regression) add_columns(typed.amounts, model.targets);
   // Two numbers were taken for classes only as a guess, which a third must not extend.
   if (model.task != Task::regression && model.label_type != LabelType::number)
     add_columns(typed.labels, model.targets);
@@ -83,6 +91,11 @@ Dataset LabelledData::in_roles(const Table& table, const std::string& named,
   static_cast<void>(table.select(others));  // refuses a column with two roles
   Dataset data{table.drop(others), table.select(targets), table.select(weights),
                table.select(groups)};
+  if (is_in_time(options) && !find_times(data.inputs)) {
+    const Table ignored = table.select(column_names(table, ignored_));
+    if (const std::optional<RowTimes> times = find_times(ignored))
+      return take_rows(data, time_order(ignored, *times, {table.rows()}));
+  }
   if (!is_among(method, reservoir_methods())) return data;
   if (method != "tree-esn") {
     data.inputs =

@@ -29,6 +29,7 @@ std::string with_flags(std::string_view message) {
   for (const std::string name : {"missing", "categorical", "numeric", "format", "charset",
                                  "delimiter", "decimal", "header", "skip", "multiply"})
     replace_all(text, "`" + name + "`", "--" + name);
+  replace_all(text, "`all_rows`", "--all-rows");
   replace_all(text, "`date_order`", "--date-order");
   return text;
 }
@@ -116,6 +117,12 @@ void CsvWriter::end_row() {
   if (buffer_.size() < 65536) return;
   file_.write(buffer_);
   buffer_.clear();
+}
+
+// A lone empty cell is quoted, since readers pass over a blank line.
+void CsvWriter::empty_row(std::size_t cells) {
+  buffer_ += cells == 1 ? "\"\"" : std::string(cells - 1, ',');
+  end_row();
 }
 
 void CsvWriter::finish() {

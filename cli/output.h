@@ -44,6 +44,7 @@ class CsvWriter {
   void cell(std::string_view text);
   void cell(double number);
   void end_row();
+  void empty_row(std::size_t cells);
   void finish();
 
  private:

@@ -1,11 +1,14 @@
 #include <array>
+#include <deque>
 #include <utility>
 
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "data/files/file_blocks.h"
+#include "data/watch.h"
 #include "input.h"
+#include "models/model_state.h"
 #include "output.h"
 #include "randlearn/insight.h"
 #include "randlearn/reservoir.h"
@@ -69,7 +72,8 @@ class Predict {
     plan.others = info.report.sequences > 0 ? Wanted::texts : Wanted::nothing;
     if (info.report.sequences > 0 && !teacher_ && !online_) plan.unused = info.targets;
     plan.keep_empty_rows = true;
-    if ((teacher_ || online_) && !classifies) add_columns(plan.numeric, info.targets);
+    if ((teacher_ || online_) && !classifies) add_columns(plan.amounts, info.targets);
+    watch_.emplace(state_of(model).encoder);
     CsvWriter out(output_);
     if (word_option(info.options, "method") == "tree-esn") {
       for (const std::string& path : data_)
@@ -78,7 +82,9 @@ class Predict {
       stream(out, model, with_types_of(info, plan));
     }
     if (!started_) fail<DataError>("{}: there are no rows", files_name(data_));
+    write_blanks(out);
     out.finish();
+    warn(watch_->warnings());
   }
 
  private:
@@ -90,6 +96,8 @@ class Predict {
     if (is_among(word_option(info.options, "method"), reservoir_methods()))
       sequences.emplace(sequence_, sequence_column_of(info), info.per_sequence || online_);
     while (const std::optional<FileBlock> block = blocks.next()) {
+      if (block->table.rows() > 0) flags_.check_columns(block->table);
+      if (!info.per_sequence) note_blanks(*block);
       if (block->opens_file) state_ = {};
       const Table rows = sequences ? sequences->take(block->table, block->ends_file) : block->table;
       const bool alone = block->last && !started_;
@@ -98,14 +106,25 @@ class Predict {
     }
   }
 
+  // A line that is no data gets empty cells, so that the output still lines up with the file.
+  void note_blanks(const FileBlock& block) {
+    const std::span<const Index> lines = block.table.lines();
+    for (const Index line : block.report.left_out)
+      blanks_.push_back(rows_read_ +
+                        (std::lower_bound(lines.begin(), lines.end(), line) - lines.begin()));
+    rows_read_ += block.table.rows();
+  }
+
+  void write_blanks(CsvWriter& out) {
+    for (; !blanks_.empty() && blanks_.front() <= rows_written_; blanks_.pop_front())
+      out.empty_row(width_);
+  }
+
   void write(CsvWriter& out, const Model& model, const ModelData& data, const Monitor& monitor) {
     const ModelInfo& info = model.info();
     const bool classifies = info.task == Task::classification;
-    if (!warned_) {
-      const std::vector<std::string> warnings = model.check_inputs(data.inputs);
-      warned_ = !warnings.empty();
-      warn(warnings);
-    }
+    require_same_units(state_of(model).encoder, data.inputs);
+    watch_->add(data.inputs);
     Matrix numbers = outputs(model, data, monitor);
     const Groups* groups = data.inputs.groups();
     const bool named = info.per_sequence && groups != nullptr && !groups->ids.empty();
@@ -119,7 +138,9 @@ class Predict {
       if (named) out.cell(groups->column);
       write_header(out, info, probabilities_, !level_.empty());
     }
-    for (Index row = 0; row < numbers.rows(); ++row) {
+    width_ = numbers.cols() + (classifies ? 1 : 0);
+    for (Index row = 0; row < numbers.rows(); ++row, ++rows_written_) {
+      write_blanks(out);
       if (named) out.cell(groups->ids[row]);
       if (classifies) out.cell(info.labels[classes[row]]);
       for (const double number : numbers.row(row)) out.cell(number);
@@ -157,7 +178,11 @@ class Predict {
   }
 
   bool started_ = false;
-  bool warned_ = false;
+  std::optional<InputWatch> watch_;
+  std::deque<Index> blanks_;  // for each line that is no data, the rows of data before it
+  Index rows_read_ = 0;
+  Index rows_written_ = 0;
+  Index width_ = 0;
   Matrix state_;  // of a reservoir, after the file's rows so far
   std::string sequence_;
   std::string level_;

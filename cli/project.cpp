@@ -151,7 +151,7 @@ class Project {
     const Projection projection = Projection::from_bytes(bytes);
     ProjectionInfo info = projection.info();
     ReadPlan by_name = plan();
-    by_name.numeric = by_name.expected = info.names;
+    by_name.amounts = by_name.expected = info.names;
     if (!info.names.empty()) by_name.others = Wanted::texts;
     const Table table = without_ignored(flags_.read(data_, by_name));
     const Matrix numbers = numbers_of(info.names.empty() ? table : table.select(info.names));

@@ -8,6 +8,7 @@
 #include "core/thread_pool.h"
 #include "data/calendar.h"
 #include "data/dates.h"
+#include "data/gap_code.h"
 #include "data/roles.h"
 #include "data/typing.h"
 #include "output.h"
@@ -83,12 +84,17 @@ Report column_report(const Table& table, Index col, std::string& fault) {
   try {
     if (const auto order = date_reading(table, col)) {
       report["type"] = "date";
-      describe_numbers(report, seconds_of(table, col, *order), true);
+      describe_numbers(report, on_clock_of("", seconds_of(table, col, *order)), true);
     } else if (column.is_categorical()) {
       describe_categories(report, column);
     } else {
       describe_numbers(report, column, false);
       if (table.cols() > 2 && numbers_rows(column)) report["note"] = "left out: row numbers";
+      const RowSet rows{column.rows()};
+      const Range range{report["min"].is_number() ? report["min"].get<double>() : 0,
+                        report["max"].is_number() ? report["max"].get<double>() : 0};
+      if (const auto code = gap_code(column, rows, range))
+        report["note"] = fmt::format("{} may mark a gap", *code);
     }
   } catch (const DataError& error) {
     fault = error.what();
@@ -108,7 +114,7 @@ Report table_report(const Table& table, const ReadReport& file) {
                    {"decimal", character_name(file.decimal)},
                    {"skip", or_null(file.skip)},
                    {"header", file.header},
-                   {"rows", table.rows()}};
+                   {"rows", table.rows()}, {"left_out_lines", file.left_out}};
   std::vector<std::string> warnings = file.warnings;
   std::vector<Report> columns(table.cols());
   std::vector<std::string> faults(table.cols());

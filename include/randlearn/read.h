@@ -26,6 +26,7 @@ struct ReadOptions {
   std::optional<bool> header = {};     ///< Whether the first row holds the columns' names.
   std::optional<Index> skip = {};      ///< Lines above the table.
   std::string date_order = {};         ///< "dmy", "mdy" or "ymd".
+  bool all_rows = false;  ///< Whether even totals, units and repeated headers are taken for data.
   /// Factors on columns of numbers, by name. A model takes such a column's unit on trust.
   std::map<std::string, double> multiply = {};
 };

@@ -50,17 +50,19 @@ class Columns {
         std::move(name), {codes.data(), codes.data() + codes.size()}, std::move(levels), type));
   }
 
-  /// Typed as the cells of a file are, or else as numbers.
+  /// Typed as the cells of a file are, or else as numbers. `decimal` is the mark that the column
+  /// had in training, if any.
   void add_texts(const std::string& name, const Codes& codes, std::vector<std::string> levels,
-                 bool numbers) {
+                 bool numbers, const std::string& decimal) {
     const std::string column = name.empty() ? std::to_string(columns_.size()) : quote(name);
     const auto place = [&](Index row) {
       return (row < 0 ? "" : "row " + std::to_string(row) + ", ") + "column " + column;
     };
     const MissingValues missing;
     add_categories(name, codes, std::move(levels), LabelType::text);
-    columns_.back() = typed(
-        columns_.back(), {missing, numbers ? Wanted::numbers : Wanted::anything}, place, warnings_);
+    TypingRules rules{missing, numbers ? Wanted::numbers : Wanted::anything};
+    if (!decimal.empty()) rules.known_decimal = decimal[0];
+    columns_.back() = typed(columns_.back(), rules, place, warnings_);
   }
 
   void read_as(Index col, Reading reading) { columns_.at(col) = columns_.at(col).read_as(reading); }
@@ -75,6 +77,8 @@ class Columns {
   void set_lengths(const std::vector<Index>& lengths) {
     groups_ = *Table(columns_).in_sequences(lengths).groups();
   }
+
+  [[nodiscard]] const std::vector<Column>& all() const { return columns_; }
 
   /// When the work of gathering them began.
   [[nodiscard]] Clock::time_point made() const { return made_; }

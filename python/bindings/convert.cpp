@@ -104,8 +104,11 @@ nb::dict to_python(const FitReport& report) {
 }  // namespace
 
 nb::object message_of(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kWaysOut = {
-      {{"list it in `missing`", "replace it with NaN"},
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kWaysOut = {
+      {{"list the column in `numeric`", "add a constant to the column"},
+       {"convert it with `multiply`, by 1 if need be", "write it as in training"},
+       {"convert it with `multiply`", "convert it"},
+       {"list it in `missing`", "replace it with NaN"},
        {"list them in `missing`", "replace them with NaN"},
        {"list the column in `categorical`", "give the column a categorical type"},
        {"list it in `numeric`", "convert it to floats"},
@@ -180,6 +183,7 @@ nb::dict to_python(const ModelInfo& info) {
   fields["neurons"] = info.neurons;
   fields["per_sequence"] = info.per_sequence;
   fields["labels"] = info.labels;
+  fields["weightless_labels"] = info.weightless_labels;
   fields["label_type"] = info.label_type;
   fields["options"] = to_python(info.options);
   fields["report"] = to_python(info.report);

@@ -155,7 +155,10 @@ void bind_messages(nb::module_& module) {
 }  // namespace
 
 void bind_fits(nb::module_& module) {
-  nb::class_<Data>(module, "Data").def(nb::init<Columns, Columns, Columns, Columns>());
+  nb::class_<Data>(module, "Data")
+      .def(nb::init<Columns, Columns, Columns, Columns>())
+      .def_ro("inputs", &Data::inputs)
+      .def_ro("targets", &Data::targets);
   module.def("match_labels",
              [](std::vector<std::string> labels, const std::vector<std::string>& known) {
                return match_levels(Column::categories("", {}, std::move(labels)), known);

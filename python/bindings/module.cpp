@@ -5,6 +5,8 @@
 #include "columns.h"
 #include "core/file.h"
 #include "core/option_table.h"
+#include "data/sparse.h"
+#include "data/stray_rows.h"
 #include "models/envelope.h"
 #include "randlearn/randlearn.h"
 #include "readout/nnls.h"
@@ -33,13 +35,36 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+// The rows to keep and the notes on the others, or nothing if all are data.
+nb::object stray_rows(const Columns& inputs, const Columns& targets) {
+  std::vector<Column> columns = inputs.all();
+  columns.insert(columns.end(), targets.all().begin(), targets.all().end());
+  const auto is_other_length = [&](const Column& column) {
+    return column.rows() != columns[0].rows();
+  };
+  if (inputs.all().empty() || SparseLayout::of(inputs.all()) ||
+      std::any_of(columns.begin(), columns.end(), is_other_length))
+    return nb::none();
+  const std::vector<StrayRow> strays = find_stray_rows(columns);
+  if (strays.empty()) return nb::none();
+  return nb::make_tuple(rows_without(strays, columns[0].rows()),
+                        stray_notes(strays, "row", [](Index row) { return row; }));
+}
+
 void bind_model(nb::module_& module) {
   bind_saved<Model>(module, "Model")
       .def("info", [](const Model& model) { return to_python(model.info()); })
       .def("coefficients", [](const Model& model) { return to_array(model.coefficients()); })
       .def("intercepts", &Model::intercepts)
-      .def("check_inputs", [](const Model& model,
-                              const Columns& inputs) { return model.check_inputs(inputs.table()); })
+      .def("check_inputs",
+           [](const Model& model, const Columns& inputs) {
+             return to_python(model.check_inputs(inputs.table()));
+           })
+      .def("decimal",
+           [](const Model& model, std::size_t input) {
+             const char mark = model.info().inputs.at(input).notation.decimal;
+             return std::string(mark != 0 ? 1 : 0, mark);
+           })
       .def("predict", map_rows<&Model::predict>)
       .def("features", map_rows<&Model::features>)
       .def("classify", [](const Model& model,
@@ -105,12 +130,14 @@ void bind(nb::module_& module) {
       .def("add_sparse", &Columns::add_sparse<float>, "values"_a.noconvert(), "columns"_a,
            "starts"_a, "cols"_a)
       .def("add_categories", &Columns::add_categories)
-      .def("add_texts", &Columns::add_texts)
+      .def("add_texts", &Columns::add_texts, "name"_a, "codes"_a, "levels"_a, "numbers"_a,
+           "decimal"_a = "")
       .def("read_as", &Columns::read_as)
       .def("set_zone", &Columns::set_zone)
       .def("warnings", &Columns::warnings)
       .def("set_lengths", &Columns::set_lengths)
       .def("rows", [](const Columns& columns) { return columns.table().rows(); });
+  module.def("stray_rows", stray_rows);
   bind_model(module);
   bind_fits(module);
   bind_insight(module);

@@ -2,7 +2,9 @@
 
 from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils import _safe_indexing
 
 from ._classifier import Classifier, ClassWeight
 from ._docstrings import with_parameters
@@ -16,6 +18,7 @@ Self = TypeVar("Self", bound="_Auto")
 class _Auto(Importances):
     _methods = ("auto",)
     _takes_sparse = False
+    validation: str
     _attributes = """\
 Attributes
 ----------
@@ -37,7 +40,12 @@ report_ : dict
         groups: ArrayLike | None = None,
     ) -> Self:
         """Train on an array or a data frame. Rows of one of `groups` are held out together."""
-        self._fit(X, y, sample_weight, groups)
+        arguments = [X, y, sample_weight, groups]
+        index = getattr(X, "index", None)
+        if self.validation == "time" and hasattr(index, "dayofweek"):  # pandas' dates or periods
+            order = np.argsort(np.asarray(index), kind="stable")
+            arguments = [a if a is None else _safe_indexing(a, order) for a in arguments]
+        self._fit(*arguments)
         return self
 
     @property

@@ -1,7 +1,6 @@
 """What all estimators share: options, fitting, the fitted attributes and the model file."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
@@ -15,10 +14,12 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from . import _core
 from ._inputs import Levels, add_categories, add_numbers, read_inputs
 from ._options import as_options, warn_of
+from ._strays import without_strays
+from ._values import unmasked
 
 Self = TypeVar("Self", bound="Estimator")
 
-_FITTED = ("_model", "_learning", "_learnt_with", "_in_chunks", "_classes", "_declared")
+_FITTED = ("_model", "_learning", "_learnt_with", "_in_chunks", "_classes", "_declared", "_places")
 
 
 @dataclass
@@ -42,7 +43,7 @@ def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
     columns = _core.Columns()
     if sample_weight is not None:
         weights = check_array(
-            sample_weight, dtype=np.float64, ensure_2d=False, ensure_all_finite=False
+            unmasked(sample_weight), dtype=np.float64, ensure_2d=False, ensure_all_finite=False
         )
         if weights.ndim != 1:
             raise ValueError(f"sample_weight must have one dimension, not shape {weights.shape}")
@@ -129,10 +130,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         inputs = self._columns(X, None if self._earlier_model() is None else self._levels)
-        targets, lesson = self._read_targets(y, sample_weight, classes)
+        targets, lesson = self._read_targets(unmasked(y), sample_weight, classes)
         named = _core.Columns()
         if groups is not None:
-            add_categories(named, "groups", column_or_1d(groups))
+            add_categories(named, "groups", column_or_1d(unmasked(groups)))
         data = _core.Data(inputs, targets, _read_weights(sample_weight), named)
         return replace(lesson, data=data)
 
@@ -174,7 +175,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         earlier = self._earlier_model()
         if earlier is None:
             forget_fit(self)
-        lesson = self._gather(X, y, sample_weight, groups=groups)
+        lesson = without_strays(
+            lambda X, y, weights, groups: self._gather(X, y, weights, groups=groups),
+            X,
+            y,
+            sample_weight,
+            groups,
+        )
         options = self._options(lesson)
         model, learning = _core.fit(
             lesson.data, options, bool(self.verbose), earlier, self._goes_on
@@ -205,9 +212,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         inputs = self._columns(X, self._levels)
-        if any(self._levels):
-            for message in self._model.check_inputs(inputs):
-                warnings.warn(message, UserWarning, stacklevel=4)
+        warn_of(self._model.check_inputs(inputs), stacklevel=4)
         return inputs
 
     def _machine_options(self) -> dict[str, Any]:

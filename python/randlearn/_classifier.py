@@ -11,12 +11,15 @@ from sklearn.utils.validation import column_or_1d
 
 from . import _core
 from ._base import Estimator, Lesson, target_names
-from ._inputs import is_missing
 from ._options import label_text
+from ._values import is_missing
 
 Self = TypeVar("Self", bound="Classifier")
 
 ClassWeight = str | Mapping[Any, float] | None
+
+_NEVER = -1e3
+"""The score of a class that had no weight."""
 
 _LABEL_TYPES = dict.fromkeys("iuf", _core.LabelType.number) | {"b": _core.LabelType.boolean}
 
@@ -56,6 +59,8 @@ def _classes_from(labels: list[str], label_type: _core.LabelType) -> NDArray[Any
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     _task = "classification"
     class_weight: ClassWeight
+    _places: NDArray[np.intp] | slice = slice(None)
+    """Where the model's classes are among `classes_`, which also has those without any weight."""
 
     def fit(self: Self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Train on an array or a data frame. `y` has a label for each row."""
@@ -65,6 +70,10 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def decision_function(self, X: ArrayLike) -> NDArray[np.float64]:
         """A score for each class, or for two classes one score, positive for the second."""
         scores = self._outputs(X)
+        if not isinstance(self._places, slice):
+            scores = self._widened(
+                np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores, _NEVER
+            )
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -74,7 +83,25 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
         """A column for each of `classes_`, calibrated on the leave-one-out scores."""
         scores = self._outputs(X)
-        return self._model.probabilities(scores)
+        return self._widened(self._model.probabilities(scores), 0)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows that are classified correctly."""
+        accuracy = float(super().score(X, y, sample_weight))
+        given, known = set(np.ravel(y).tolist()), set(self.classes_.tolist())
+        if len(given) == len(known) == 2 and given != known:
+            raise ValueError(
+                f"y has the labels {sorted(given)}, but the model's classes are {sorted(known)}; "
+                "spell the labels as in training"
+            )
+        return accuracy
+
+    def _widened(self, columns: NDArray[np.float64], fill: float) -> NDArray[np.float64]:
+        if isinstance(self._places, slice):
+            return columns
+        wide = np.full((len(columns), len(self.classes_)), fill, dtype=np.float64)
+        wide[:, self._places] = columns
+        return wide
 
     def _read_targets(
         self, y: Any, sample_weight: Any, classes: ArrayLike | None
@@ -120,7 +147,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         self.classes_: NDArray[Any] = self._classes
 
     def _decide(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
-        return self.classes_[self._model.classify(outputs)]
+        return self.classes_[self._places][self._model.classify(outputs)]
 
     def _overrides(self, lesson: Lesson) -> dict[str, Any]:
         overrides = super()._overrides(lesson)
@@ -137,10 +164,14 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         super()._adopt(model)
         info = model.info()
         if not hasattr(self, "_classes"):
-            self._classes = _classes_from(info["labels"], info["label_type"])
-            self.classes_ = self._classes
-        else:
-            # The labels keep their own type. A class without any weight is not in the model.
-            texts = [label_text(label) for label in self._classes]
-            self.classes_ = self._classes[_core.match_labels(info["labels"], texts)]
+            self._classes = _classes_from(
+                info["labels"] + info["weightless_labels"], info["label_type"]
+            )
+            if info["weightless_labels"]:
+                self._classes.sort()
+        # The labels keep their own type.
+        self.classes_ = self._classes
+        places = np.array(_core.match_labels(info["labels"], list(map(label_text, self._classes))))
+        in_order = np.array_equal(places, np.arange(len(self._classes)))
+        self._places = slice(None) if in_order else places
         self.loo_accuracy_: float | None = self.report_["loo_accuracy"]

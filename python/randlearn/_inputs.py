@@ -1,6 +1,5 @@
 """Turns arrays and data frames into the library's columns, without copying numbers."""
 
-import datetime
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,19 +7,23 @@ import narwhals.stable.v2 as nw
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
+from sklearn.utils import check_array
 from sklearn.utils.validation import validate_data
 
 from . import _core
-from ._options import label_text, warn_of
+from ._options import warn_of
+from ._values import (
+    Values,
+    as_numbers,
+    coded,
+    has_long_integers,
+    holds_texts,
+    unmasked,
+    values_of,
+)
 
 Levels = list[str] | None
 """The categories of a model's input, or None if it is a number. A date has an empty list."""
-
-
-def is_missing(value: object) -> bool:
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, float | np.floating) and bool(np.isnan(value))
 
 
 def add_numbers(columns: _core.Columns, array: NDArray[Any], names: Sequence[str] = ()) -> None:
@@ -40,97 +43,80 @@ def sparse_parts(X: Any) -> tuple[NDArray[Any], NDArray[np.int32], NDArray[np.in
     )
 
 
-def _coded(values: NDArray[Any]) -> tuple[NDArray[np.int32], list[str]]:
-    items = values.tolist()
-    texts = {item: label_text(item) for item in set(items) if not is_missing(item)}
-    levels = sorted(set(texts.values()))
-    position = {level: code for code, level in enumerate(levels)}
-    code_of = {item: position[text] for item, text in texts.items()}
-    return np.array([code_of.get(item, -1) for item in items], dtype=np.int32), levels
+def add_categories(columns: _core.Columns, name: str, items: NDArray[Any]) -> None:
+    columns.add_categories(name, *coded(items), _core.LabelType.text)
 
 
-def add_categories(columns: _core.Columns, name: str, values: NDArray[Any]) -> None:
-    columns.add_categories(name, *_coded(values), _core.LabelType.text)
+def _is_plain(frame: "nw.DataFrame[Any]", fitting: bool) -> bool:
+    """Whether floats can hold all of it. A fitted model has settled that."""
+    schema = frame.schema
+    if not all(dtype.is_float() or dtype.is_integer() for dtype in schema.dtypes()):
+        return False
+    whole = [col for col, dtype in enumerate(schema.dtypes()) if fitting and dtype.is_integer()]
+    return not whole or not has_long_integers(frame[:, whole].to_numpy(), "iuf")
 
 
-def _as_numbers(values: NDArray[Any], place: str) -> NDArray[Any]:
-    if values.dtype.kind in "biuf":
-        return values if values.dtype == np.float32 else values.astype(np.float64, copy=False)
-    numbers = np.empty(len(values))
-    for row, item in enumerate(values.tolist()):
-        try:
-            numbers[row] = np.nan if is_missing(item) else float(item)
-        except ValueError:
-            raise ValueError(f"row {row}, {place}: {item!r} is not a number") from None
-        except TypeError as error:
-            raise TypeError(f"row {row}, {place}: {error}") from None
-    return numbers
-
-
-def _holds_texts(values: NDArray[Any]) -> bool:
-    """Whether it has words or dates in it, or only truth values."""
-    if values.dtype.kind != "O":
-        return values.dtype.kind in "USb"
-    kinds = {
-        type(item) for item in values.tolist() if isinstance(item, str) or not is_missing(item)
-    }
-    worded = str | bytes | datetime.date | datetime.time
-    return any(issubclass(kind, worded) for kind in kinds) or (
-        bool(kinds) and all(issubclass(kind, bool | np.bool_) for kind in kinds)
-    )
-
-
-def _split_frame(frame: nw.DataFrame[Any]) -> list[tuple[NDArray[Any], bool]]:
-    """Each column's values, and whether its type declares categories."""
-    parts = []
-    for series in frame.iter_columns():
-        if series.dtype.is_nested():
-            raise ValueError(
-                f"column {series.name!r}: the type {series.dtype} is not supported; "
-                "turn it into numbers or categories, or drop it"
-            )
-        zoned = getattr(series.dtype, "time_zone", None) is not None
-        values = (series.dt.replace_time_zone(None) if zoned else series).to_numpy()
-        parts.append((values, series.dtype in (nw.Categorical, nw.Enum)))
-    return parts
-
-
-def _split_mixed(X: Any, wants_categories: bool) -> list[tuple[NDArray[Any], bool]] | None:
-    """The columns of a table that is not all numbers."""
+def split_columns(X: Any, even_numbers: bool, fitting: bool = True) -> list[Values] | None:
+    """The columns of a table, unless it is all plain numbers."""
     frame = nw.from_native(X, eager_only=True, pass_through=True)
     if isinstance(frame, nw.DataFrame):
-        numeric = all(dtype.is_numeric() for dtype in frame.schema.dtypes())
-        return None if (numeric and not wants_categories) or not len(frame) else _split_frame(frame)
+        if not len(frame) or (not even_numbers and _is_plain(frame, fitting)):
+            return None
+        return [values_of(series) for series in frame.iter_columns()]
     if isinstance(X, list | tuple):
         X = np.asarray(X, dtype=object)
-    mixed = isinstance(X, np.ndarray) and (wants_categories or X.dtype.kind in "OUS")
-    if not mixed or X.ndim != 2 or X.size == 0:
+    if not isinstance(X, np.ndarray) or X.ndim != 2 or X.size == 0:
         return None
-    return [(values, False) for values in np.asarray(X).T]
+    mixed = even_numbers or X.dtype.kind in "OUSTMm" or (fitting and has_long_integers(X))
+    return [Values(items) for items in np.asarray(X).T] if mixed else None
 
 
 def _add_column(
     columns: _core.Columns,
     position: int,
     name: str,
-    values: NDArray[Any],
+    values: Values,
     known: Levels,
-    fitting: bool,
+    model: _core.Model | None,
 ) -> None:
-    if values.dtype.kind in "Mm":
-        origin = np.zeros((), values.dtype)
-        add_numbers(columns, (values - origin) / np.timedelta64(1, "s"), [name])
-        if values.dtype.kind == "M":
+    items = values.items
+    if items.dtype.kind in "Mm":
+        if np.datetime_data(items.dtype)[0] in "YM":
+            items = items.astype(f"{items.dtype.kind}8[s]")
+        add_numbers(columns, (items - np.zeros((), items.dtype)) / np.timedelta64(1, "s"), [name])
+        if items.dtype.kind == "M":
             columns.read_as(position, _core.Reading.seconds)
+            columns.set_zone(position, values.zone)
     elif known is not None:
-        if known and set(map(str.lower, known)) <= {"false", "true"} and values.dtype.kind in "iuf":
-            values = np.where(np.isin(values, (0, 1)), (values == 1).astype(object), values)
-        add_categories(columns, name, values)
-    elif _holds_texts(values) and (fitting or values.dtype.kind != "b"):
-        columns.add_texts(name, *_coded(values), not fitting)
+        add_categories(columns, name, items)
+    elif holds_texts(items):
+        decimal = "" if model is None else model.decimal(position)
+        columns.add_texts(name, *coded(items), model is not None, decimal)
     else:
         place = f'column "{name}"' if name else f"column {position}"
-        add_numbers(columns, _as_numbers(values, place), [name])
+        add_numbers(columns, as_numbers(items, place), [name])
+
+
+def validated(estimator: Any, X: Any, *, reset: bool, **accepted: Any) -> Any:
+    """scikit-learn's `validate_data`, which misses masks, and in some versions a frame's names."""
+    frame = nw.from_native(X, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame) or frame.implementation.is_pandas():
+        return validate_data(estimator, unmasked(X), reset=reset, **accepted)
+    names = frame.columns
+    if reset:
+        estimator.n_features_in_ = len(names)
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+    elif list(getattr(estimator, "feature_names_in_", names)) != names:
+        raise ValueError(
+            "The feature names should match those that were passed during fit, in their order: "
+            f"expected {list(estimator.feature_names_in_)}, but got {names}"
+        )
+    elif len(names) != estimator.n_features_in_:
+        raise ValueError(
+            f"X has {len(names)} features, but {type(estimator).__name__} is expecting "
+            f"{estimator.n_features_in_} features as input"
+        )
+    return X if accepted.pop("skip_check_array", False) else check_array(X, **accepted)
 
 
 def _is_plainly_valid(estimator: Any, X: Any) -> bool:
@@ -154,9 +140,9 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
         add_numbers(columns, X)
         return columns
 
-    parts = _split_mixed(X, wants_categories)
+    parts = split_columns(unmasked(X), wants_categories, fitting)
     if parts is None:
-        array = validate_data(
+        array = validated(
             estimator,
             X,
             reset=reset,
@@ -169,15 +155,16 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
             return columns
         add_numbers(columns, array, list(getattr(estimator, "feature_names_in_", ())))
     else:
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        validated(estimator, X, reset=reset, skip_check_array=True)
         names = getattr(estimator, "feature_names_in_", [""] * len(parts))
-        for position, (name, (values, declared)) in enumerate(zip(names, parts, strict=True)):
-            known = [] if fitting and declared else None if levels is None else levels[position]
-            _add_column(columns, position, name, values, known, fitting)
+        model = None if levels is None else estimator._model
+        for position, (name, values) in enumerate(zip(names, parts, strict=True)):
+            known = ([] if values.declared else None) if levels is None else levels[position]
+            _add_column(columns, position, name, values, known, model)
         warn_of(columns.warnings(), stacklevel=5)
     if fitting and hasattr(estimator, "feature_names_in_") and hasattr(X, "columns"):
         # Whole numbers may be row numbers or dates; floats are taken as they are.
         for position, dtype in enumerate(nw.from_native(X, eager_only=True).schema.dtypes()):
-            if dtype.is_integer():
+            if dtype.is_integer() and (parts is None or parts[position].items.dtype != object):
                 columns.read_as(position, _core.Reading.automatic)
     return columns

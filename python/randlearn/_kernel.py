@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.utils import check_array
 
 from . import _core
+from ._values import unmasked
 
 
 def arcsine_kernel(
@@ -21,6 +22,10 @@ def arcsine_kernel(
     normalize : bool
         Whether to scale the kernel so that it is 1 between a row and itself.
     """
-    a = check_array(X, dtype=np.float64, order="C", ensure_all_finite=False)
-    b = a if Y is None else check_array(Y, dtype=np.float64, order="C", ensure_all_finite=False)
+    a = check_array(unmasked(X), dtype=np.float64, order="C", ensure_all_finite=False)
+    b = (
+        a
+        if Y is None
+        else check_array(unmasked(Y), dtype=np.float64, order="C", ensure_all_finite=False)
+    )
     return _core.arcsine_kernel(a, b, float(sigma), bool(normalize))

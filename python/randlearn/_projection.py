@@ -8,13 +8,14 @@ import scipy.sparse
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import forget_fit, restore_inputs
 from ._docstrings import with_parameters
-from ._inputs import sparse_parts
+from ._inputs import sparse_parts, validated
 from ._options import Seed, as_options, warn_of
+from ._values import unmasked
 
 Floats = NDArray[np.floating[Any]]
 
@@ -70,7 +71,7 @@ class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def fit(self, X: Any, y: Any = None) -> "RandomProjection":
         """Draw the map for the shape of `X`, and measure its distortion. `y` is ignored."""
         forget_fit(self)
-        rows = _rows_of(validate_data(self, X, **_ACCEPTED))
+        rows = _rows_of(validated(self, X, reset=True, **_ACCEPTED))
         options = as_options(self.get_params())
         if self.power_iterations is None:
             del options["power_iterations"]
@@ -82,7 +83,7 @@ class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     def transform(self, X: Any) -> Floats:
         """The projected rows, as a dense array."""
         check_is_fitted(self)
-        return self._apply(validate_data(self, X, reset=False, **_ACCEPTED))
+        return self._apply(validated(self, X, reset=False, **_ACCEPTED))
 
     @property
     def components_(self) -> Floats:
@@ -160,6 +161,6 @@ def randomized_svd(
         "n_jobs": n_jobs,
         "random_state": random_state,
     }
-    X = check_array(X, **_ACCEPTED)
+    X = check_array(unmasked(X), **_ACCEPTED)
     U, s, Vt = _core.randomized_svd(_rows_of(X), as_options(options))
     return U.astype(X.dtype, copy=False), np.array(s, X.dtype), Vt.astype(X.dtype, copy=False)

@@ -10,6 +10,8 @@ from sklearn.utils import check_array
 from . import _core
 from ._base import Estimator, Lesson, target_names
 from ._inputs import add_numbers
+from ._options import warn_of
+from ._values import coded, holds_texts
 
 Self = TypeVar("Self", bound="Regressor")
 
@@ -29,9 +31,20 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     def _read_targets(
         self, y: Any, sample_weight: Any, classes: ArrayLike | None
     ) -> tuple[_core.Columns, Lesson]:
+        targets = _core.Columns()
+        items = np.asarray(y)
+        if items.dtype.kind == "M":
+            raise ValueError(
+                "the target holds dates; make it a number, such as the days since another date"
+            )
+        if items.dtype.kind in "OUST" and items.ndim in (1, 2) and holds_texts(items.ravel()):
+            columns = items.reshape(len(items), -1).T
+            for name, column in zip(target_names(y) or [""] * len(columns), columns, strict=True):
+                targets.add_texts(name, *coded(column), True)
+            warn_of(targets.warnings(), stacklevel=6)
+            return targets, Lesson(in_column=items.shape[1:] == (1,))
         values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
         self._refuse_gaps(np.isnan(values).reshape(len(values), -1).any(axis=1), sample_weight)
-        targets = _core.Columns()
         add_numbers(targets, values, target_names(y))
         return targets, Lesson(in_column=values.shape[1:] == (1,))
 

@@ -49,7 +49,7 @@ class Stepper:
     def _outputs(self, y: Any) -> NDArray[np.float64]:
         if self._estimator._task == "regression":
             return np.array(y, np.float64, ndmin=1)
-        classes = self._estimator.classes_
+        classes = self._estimator.classes_[self._estimator._places]
         if y not in classes:
             raise ValueError(f"{y!r} is not one of the classes {classes.tolist()}")
         return np.where(classes == y, 1.0, -1.0)[1 if len(classes) == 2 else 0 :]

@@ -34,7 +34,8 @@ struct Attempt {
       const std::optional<Moment> moment = gap ? std::nullopt : reader.read(level);
       if (!moment && !gap && strays++ == 0) first_stray = static_cast<std::int32_t>(seconds.size());
       seconds.push_back(moment ? static_cast<double>(*moment) : NAN);
-      if (moment && reader.had_short_year()) short_years.push_back(civil_of(*moment).year);
+      if (!std::isnan(seconds.back()) && reader.had_short_year())
+        short_years.push_back(civil_of(static_cast<Moment>(seconds.back())).year);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include "core/text.h"
@@ -14,6 +15,16 @@ using Spellings = std::initializer_list<std::string_view>;
 bool is_one_of(std::string_view cell, Spellings spellings) {
   return cell.size() <= 9 &&
          std::find(spellings.begin(), spellings.end(), lower_case(cell)) != spellings.end();
+}
+
+bool is_currency(std::string_view word) {
+  const Spellings signs = {"$",      "\u20AC", "\u00A3", "\u00A5", "\u20B9", "\u20A9",
+                           "\u20BD", "\u20BA", "\u20AA", "\u20B1", "\u20A6", "\u0E3F"};
+  return std::any_of(signs.begin(), signs.end(),
+                     [&](auto sign) { return word.size() <= 5 && word.ends_with(sign); }) ||
+         is_one_of(word,
+                   {"usd", "eur", "gbp", "chf", "jpy", "cny", "inr", "cad", "aud", "brl", "mxn",
+                    "sek", "nok", "dkk", "pln", "czk", "zar", "aed", "rs",  "rp",  "rm",  "kr"});
 }
 
 // Each returns the piece that it took off, if any.
@@ -133,6 +144,63 @@ WrittenNumber::WrittenNumber(std::string_view cell) {
   };
   by_point = read('.');
   by_comma = read(',');
+}
+
+std::optional<Quantity> quantity_of(std::string_view cell) {
+  constexpr std::string_view kNumeric = "0123456789.,+-' ";
+  cell = trim(cell);
+  const std::size_t digit = cell.find_first_of("0123456789");
+  if (digit == std::string_view::npos || cell.size() > 40) return std::nullopt;
+  const std::size_t start = cell.find_first_of(kNumeric);
+  const bool leads = start > 0;
+  const std::size_t cut = leads ? start : std::min(cell.find_first_not_of(kNumeric), cell.size());
+  const std::string_view number = trim(leads ? cell.substr(cut) : cell.substr(0, cut));
+  const std::string_view unit = trim(leads ? cell.substr(0, cut) : cell.substr(cut));
+  if (unit.empty() || unit.size() > 12 || !WrittenNumber(number)) return std::nullopt;
+  // Before a number, any word but a currency makes a name, such as "store 12".
+  if (leads && !is_currency(unit)) return std::nullopt;
+  const bool is_word = (unit[0] & 0x80) != 0 || std::isalpha(unit[0]) != 0 || unit[0] == '/';
+  if (!is_word || unit.substr(0, unit.size() - 1).find_first_of("0123456789") != unit.npos ||
+      unit.find_first_of("01456789:-_(", 1) != unit.npos || is_one_of(unit, {"am", "pm"}))
+    return std::nullopt;
+  std::string name = folded(unit);
+  if (name.size() > 2 && name.ends_with('s') && name.find('/') == name.npos) name.pop_back();
+  return Quantity{number, std::move(name),
+                  leads || number.size() + unit.size() < cell.size() ||
+                      number.find_first_of(".,") != std::string_view::npos};
+}
+
+bool is_unit(std::string_view cell) {
+  if (cell.empty() || cell.size() > 24 || is_standard_missing(cell)) return false;
+  if ((cell.front() == '(' || cell.front() == '[') && (cell.back() == ')' || cell.back() == ']'))
+    return !WrittenNumber(cell);
+  if (WrittenNumber(cell) || std::count_if(cell.begin(), cell.end(), is_digit) > 2) return false;
+  const Spellings signs = {"/", "%", "\u00B0", "\u00B2", "\u00B3", "\u00B5", "\u03BC"};
+  return std::any_of(signs.begin(), signs.end(),
+                     [&](auto sign) { return cell.find(sign) != cell.npos; }) ||
+         is_currency(cell) ||
+         is_one_of(cell, {"m",     "cm",   "mm",    "km",  "nm",   "in",    "ft",     "mi",
+                          "m2",    "m3",   "ha",    "g",   "kg",   "mg",    "t",      "lb",
+                          "lbs",   "oz",   "l",     "ml",  "s",    "ms",    "sec",    "min",
+                          "h",     "hr",   "hours", "d",   "days", "weeks", "months", "yr",
+                          "years", "k",    "c",     "f",   "degc", "deg",   "rad",    "pa",
+                          "hpa",   "kpa",  "mpa",   "bar", "psi",  "n",     "kn",     "j",
+                          "kj",    "kcal", "w",     "kw",  "mw",   "kwh",   "mwh",    "v",
+                          "mv",    "kv",   "a",     "ma",  "hz",   "khz",   "rpm",    "db",
+                          "ppm",   "ppb",  "mol",   "mph", "pcs",  "units", "count",  "percent"});
+}
+
+bool is_long_integer(std::string_view cell) {
+  constexpr std::size_t kSafeDigits = 15;
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  return cell.size() > kSafeDigits && std::all_of(cell.begin(), cell.end(), is_digit);
+}
+
+std::optional<bool> truth_of(std::string_view cell) {
+  cell = trim(cell);
+  if (is_one_of(cell, {"true", "yes", "t", "y", "1", "1.0"})) return true;
+  if (is_one_of(cell, {"false", "no", "f", "n", "0", "0.0"})) return false;
+  return std::nullopt;
 }
 
 bool is_formula(std::string_view cell) {

@@ -45,6 +45,24 @@ struct WrittenNumber {
   [[nodiscard]] bool is_ambiguous() const { return by_point && by_comma && by_point != by_comma; }
 };
 
+/// A number with a unit that `WrittenNumber` does not know: 103.4 kg, 20°C or R$ 10.70.
+struct Quantity {
+  std::string_view number;
+  std::string unit;  ///< In lower case, and in the singular.
+  bool spaced;       ///< Whether a space or a fraction tells it from a code such as 12A.
+};
+
+std::optional<Quantity> quantity_of(std::string_view cell);
+
+/// Whether it is what a row of units would have: kg, [m/s] or %.
+bool is_unit(std::string_view cell);
+
+/// Whether it is a whole number that has too many digits for a double to be sure to hold it.
+bool is_long_integer(std::string_view cell);
+
+/// From true, yes, T, Y or 1, and their opposites.
+std::optional<bool> truth_of(std::string_view cell);
+
 /// Whether a spreadsheet would run it.
 bool is_formula(std::string_view cell);
 

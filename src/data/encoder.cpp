@@ -17,6 +17,10 @@ namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 
+// Keys for the two truth values, however they are spelt. No level has them, as they are not UTF-8.
+constexpr const char* kTrue = "\xFF";
+constexpr const char* kFalse = "\xFE";
+
 // A balanced indicator then has the variance of a standardised number.
 constexpr double kIndicatorScale = 2;
 
@@ -38,6 +42,7 @@ T* write_phase(double seconds, double period, T* out) {
 template <class T>
 inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T* out) {
   const bool missing = std::isnan(value);
+  const bool coded = value == code.gap_code;
   if (code.categorical) {
     // An unknown category takes the average of the known ones, which is 0 in every indicator.
     const bool known = missing ? code.missing_share > 0 : value >= 0;
@@ -46,14 +51,15 @@ inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T
       *out++ = known ? static_cast<T>(kIndicatorScale * (indicator - code.shares[level])) : 0;
     }
   } else {
-    const double held = std::clamp(missing ? code.fill : value, code.low, code.high);
+    const double held = std::clamp(missing || coded ? code.fill : value, code.low, code.high);
     const double scaled = (held - code.centre) * code.scale;
     *out++ = static_cast<T>(scaling == Scaling::soft ? soften(scaled) : scaled);
     for (const double period : code.periods) out = write_phase(value, period, out);
   }
   if (code.missing_share > 0) {
-    *out = static_cast<T>(kIndicatorScale * ((missing ? 1 : 0) - code.missing_share));
+    *out++ = static_cast<T>(kIndicatorScale * ((missing ? 1 : 0) - code.missing_share));
   }
+  if (code.gap_code) *out = static_cast<T>(kIndicatorScale * ((coded ? 1 : 0) - code.gap_share));
 }
 
 // A column of the table may stand in for a name that differs in case or spaces, but not for two.
@@ -84,6 +90,7 @@ std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
 // A label that was written for a spreadsheet may have an apostrophe before it.
 std::string plain_spelling(std::string_view level) {
   if (level.starts_with('\'') && is_formula(level.substr(1))) level.remove_prefix(1);
+  if (is_long_integer(trim(level))) return std::string(trim(level));
   const std::optional<double> number = parse_number(trim(level));
   return number ? format_number(*number) : folded(level);
 }
@@ -144,20 +151,28 @@ std::vector<std::int32_t> match_levels(const Column& column,
   for (std::int32_t i = 0; i < std::ssize(known); ++i) {
     positions.emplace(plain_spelling(known[i]), i);
   }
+  if (std::all_of(known.begin(), known.end(), [](auto& level) { return truth_of(level); })) {
+    for (std::int32_t i = 0; i < std::ssize(known); ++i)
+      positions.emplace(*truth_of(known[i]) ? kTrue : kFalse, i);
+  }
   std::vector<std::int32_t> matches;
   for (const std::string& level : column.levels()) {
     auto found = positions.find(level);
     if (found == positions.end()) found = positions.find(plain_spelling(level));
+    if (found == positions.end() && truth_of(level))
+      found = positions.find(*truth_of(level) ? kTrue : kFalse);
     matches.push_back(found != positions.end() ? found->second : -1);
   }
   return matches;
 }
 
-Column input_categories(const Column& column, const std::vector<std::string>& /*known*/) {
+Column input_categories(const Column& column, const std::vector<std::string>& known) {
   Column categories = column.to_categories();
   std::vector<char> missing;
   for (const std::string& level : categories.levels()) {
-    missing.push_back(static_cast<char>(is_standard_missing(trim(level))));
+    missing.push_back(
+        static_cast<char>(is_standard_missing(trim(level)) &&
+                          std::find(known.begin(), known.end(), level) == known.end()));
   }
   if (std::count(missing.begin(), missing.end(), 1) == 0) return categories;
   std::vector<std::int32_t> codes(column.rows());
@@ -171,8 +186,16 @@ Column input_categories(const Column& column, const std::vector<std::string>& /*
 }
 
 Column numbers_for(const ColumnCode& code, const Table& table, Index col) {
-  return on_clock_of(code.notation.zone, seconds_of(table, col, *code.dates, code.first_year,
-                                                    !code.notation.zone.empty()));
+  const Column& column = table[col];
+  if (code.dates) {
+    const std::string& zone = code.notation.zone;
+    return on_clock_of(zone, seconds_of(table, col, *code.dates, code.first_year, !zone.empty()));
+  }
+  if (column.is_categorical() || column.reading() == Reading::seconds) {
+    fail<DataError>("{}: it holds {}, but the model was fitted on numbers", table.place(-1, col),
+                    column.is_categorical() ? "categories" : "dates");
+  }
+  return code.profile ? in_unit_of(*code.profile, table, col) : column;
 }
 
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
@@ -184,15 +207,10 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
     const Index position = positions[col];
     const Column& column = table[position];
     if (code.categorical) {
-      const Column categories = input_categories(column);
+      const Column categories = input_categories(column, code.levels);
       sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
-    } else if (code.dates) {
-      sources_.push_back({&code, position, numbers_for(code, table, position), {}});
-    } else if (column.is_categorical() || column.reading() == Reading::seconds) {
-      fail<DataError>("{}: it holds {}, but the model was fitted on numbers",
-                      table.place(-1, position), column.is_categorical() ? "categories" : "dates");
     } else {
-      sources_.push_back({&code, position, column, {}});
+      sources_.push_back({&code, position, numbers_for(code, table, position), {}});
     }
   }
   Index offset = 0;
@@ -248,31 +266,6 @@ std::vector<Index> EncodedTable::positions() const {
   std::transform(sources_.begin(), sources_.end(), positions.begin(),
                  [](const Source& source) { return source.position; });
   return positions;
-}
-
-std::vector<std::string> EncodedTable::warnings() const {
-  std::vector<std::string> warnings;
-  for (const Source& source : sources_) {
-    if (!source.code->categorical) continue;
-    Index unknown = 0;
-    std::int32_t example = 0;
-    for (Index row = 0; row < table_.rows(); ++row) {
-      const std::int32_t level = source.column.code(row);
-      if (level >= 0 && source.levels[level] < 0 && unknown++ == 0) example = level;
-    }
-    // Rare levels are expected to be unknown, as often as they were in training.
-    const std::vector<double>& shares = source.code->shares;
-    const double expected =
-        1 - std::accumulate(shares.begin(), shares.end(), source.code->missing_share);
-    if (static_cast<double>(unknown) <= (expected + 0.05) * static_cast<double>(table_.rows())) {
-      continue;
-    }
-    warnings.push_back(
-        fmt::format("{}: {} of {} rows have a category that the model does not know, such as {}",
-                    table_.place(-1, source.position), unknown, table_.rows(),
-                    quote(source.column.levels()[example])));
-  }
-  return warnings;
 }
 
 template <class T>

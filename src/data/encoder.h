@@ -105,11 +105,10 @@ class EncodedTable {
 
   [[nodiscard]] Index width() const { return width_; }
 
+  [[nodiscard]] const Table& raw() const { return table_; }
+
   /// Of the table's columns that are used.
   [[nodiscard]] std::vector<Index> positions() const;
-
-  /// One for each column in which many rows have an unknown category.
-  [[nodiscard]] std::vector<std::string> warnings() const;
 
   /// Encodes `out.rows` of `rows`, starting at position `first`. Safe on any thread.
   template <class T>

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/calendar.h"
 #include "data/encoder.h"
+#include "data/gap_code.h"
 #include "data/moments.h"
 #include "data/roles.h"
 
@@ -109,47 +110,89 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
 }
 
 // A date has no outliers to speak of, and is scaled even where other numbers are not.
-void code_dates(ColumnCode& code, Moments& moments, const Column& seconds, const RowSet& rows) {
+void code_dates(ColumnCode& code, Moments& moments, const Column& times, const RowSet& rows) {
+  constexpr double kYear = 366.0 * kDay;
   ThreadPool serial(1);
+  const Column seconds = on_clock_of("", times);
   moments = column_moments(serial, Table({seconds}), rows)[0];
   code_numbers(code, moments, Scaling::soft);
   code.periods = calendar_periods(seconds, rows);
+  code.notation.zone = times.notation().zone;
+  const auto year_of = [](double time) {
+    return civil_of(static_cast<Moment>(std::clamp(time, -6e10, 2e11))).year;
+  };
+  code.first_year = first_year_around(year_of(moments.low), year_of(moments.high));
+  // Later rows are what a model is for, so only a date of another age is odd.
+  const double reach = std::max(10 * kYear, 3 * (moments.high - moments.low));
+  code.profile = {.low = moments.low, .high = moments.high, .reach = reach};
 }
+
+// A value that may be a code for a gap gets an indicator of its own. Then the model is as good as
+// if it were missing, and can still learn anything about it if it is real.
+Column without_gap_code(ColumnCode& code, Moments& moments, const Column& column,
+                        const RowSet& rows) {
+  code.gap_code = gap_code(column, rows, {moments.low, moments.high});
+  if (!code.gap_code) return column;
+  std::vector<double> values(column.rows());
+  for (Index row = 0; row < column.rows(); ++row)
+    values[row] = column.number(row) == code.gap_code ? NAN : column.number(row);
+  Column rest = Column::numbers(column.name(), std::move(values)).written_as(column.notation());
+  const double missing_share = moments.missing_share;
+  ThreadPool serial(1);
+  moments = column_moments(serial, Table({rest}), rows)[0];
+  code.gap_share = moments.missing_share - missing_share;
+  moments.missing_share = missing_share;
+  return rest;
+}
+
+// A column that varies too seldom for the sample to show is scaled as if one of its rows did.
+void widen(Moments& moments, const Range& all, std::optional<double> gap_code, Index sampled) {
+  if (moments.missing_share > 1 - 1e-9) return;
+  if (all.low != gap_code) moments.low = std::min(moments.low, all.low);
+  if (all.high != gap_code) moments.high = std::max(moments.high, all.high);
+  const double span = moments.high - moments.low;
+  if (moments.deviation == 0 && span > 1e-14 * std::abs(moments.mean) + 1e-290)
+    moments.deviation = span / std::sqrt(sampled);
+}
+
+// The range of a column in all rows, and how many of those are in the sample.
+struct Whole {
+  const Range* range = nullptr;
+  Index sampled = 0;
+
+  Whole(const EncoderRules& rules, Index col, Index sampled)
+      : range(col < std::ssize(rules.ranges) ? &rules.ranges[col] : nullptr), sampled(sampled) {}
+};
 
 // Returns what the user should know, if anything.
 std::string code_column(ColumnCode& code, Moments& moments, const Table& table, Index col,
-                        const RowSet& rows, const EncoderRules& rules) {
+                        const RowSet& rows, const EncoderRules& rules, const Whole& whole) {
   const Column& column = table[col];
   code.name = column.name();
   code.dates = date_reading(table, col, rules.keep_dates);
   code.categorical = column.is_categorical() && !code.dates;
-  if (code.categorical) return code_categories(code, input_categories(column), rows, rules);
+  if (code.categorical) return code_categories(code, column, rows, rules);
   if (code.dates && !rules.keep_dates) {
     code.used = false;
     return "left out, because it holds dates; the rows are taken in their own order, oldest first";
   }
   if (code.dates) {
-    code_dates(code, moments,
-               on_clock_of("", seconds_of(table, col, *code.dates, kFirstYear, false)), rows);
+    code_dates(code, moments, seconds_of(table, col, *code.dates), rows);
     return {};
   }
   if (table.cols() > 1 && !rules.keep_constant && numbers_rows(column)) {
     code.used = false;
     return "left out, because it only numbers the rows; to keep it, list it in `numeric`";
   }
+  // The user's own weights have a row for each input, and unscaled numbers are meant as they are.
+  const bool literal = rules.keep_constant || rules.scaling == Scaling::none;
+  const Column values = literal ? column : without_gap_code(code, moments, column, rows);
+  if (whole.range != nullptr) widen(moments, *whole.range, code.gap_code, whole.sampled);
+  code.notation = column.notation();
+  code.profile = profile_of(values, rows, moments);
   const bool soft = rules.scaling == Scaling::soft;
-  code_numbers(code, soft ? without_outliers(column, rows, moments) : moments, rules.scaling);
+  code_numbers(code, soft ? without_outliers(values, rows, moments) : moments, rules.scaling);
   return {};
-}
-
-// A column that varies too seldom for the sample to show is scaled as if one of its rows did.
-void widen(Moments& moments, const EncoderRules& rules, Index col, Index sampled) {
-  if (col >= std::ssize(rules.ranges) || moments.missing_share > 1 - 1e-9) return;
-  moments.low = std::min(moments.low, rules.ranges[col].low);
-  moments.high = std::max(moments.high, rules.ranges[col].high);
-  const double span = moments.high - moments.low;
-  if (moments.deviation == 0 && span > 1e-14 * std::abs(moments.mean) + 1e-290)
-    moments.deviation = span / std::sqrt(sampled);
 }
 
 // A column's entries and one zero, with the weight of all the others, have the column's statistics.
@@ -175,8 +218,9 @@ void code_sparse(Encoder& encoder, std::vector<Moments>& moments, const Table& t
     const RowSet entries{std::ssize(values[col]), {}, std::move(weights[col])};
     const Table alone({Column::numbers(table[col].name(), std::move(values[col]))}, table.source());
     moments[col] = column_moments(serial, alone, entries)[0];
-    widen(moments[col], rules, col, rows.count);
-    code_column(encoder.columns[col], moments[col], alone, 0, entries, rules);
+    code_column(encoder.columns[col], moments[col], alone, 0, entries, rules,
+                {rules, col, rows.count});
+    encoder.columns[col].profile.reset();  // which would be of the entries alone
   }
 }
 
@@ -192,14 +236,15 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   std::vector<std::string> constant;
   for (Index col = 0; col < table.cols(); ++col) {
     ColumnCode& code = encoder.columns[col];
-    if (!sparse && !table[col].is_categorical()) widen(moments[col], rules, col, rows.count);
     const std::string warning =
-        sparse ? "" : code_column(code, moments[col], table, col, rows, rules);
+        sparse ? ""
+               : code_column(code, moments[col], table, col, rows, rules, {rules, col, rows.count});
     if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
     const bool varies = moments[col].deviation > 0 || code.missing_share > 0 ||
                         (!code.shares.empty() && code.shares[0] < 1 - 1e-9);
     if (!code.used || varies || code.levels.size() > 1 || rules.keep_constant) continue;
     code.used = false;
+    code.profile.reset();
     if (!code.name.empty() && rules.tidy) constant.push_back(code.name);
   }
   if (encoder.width() == 0 && rules.needs_variety) {

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/encoder.h"
 #include "data/sparse.h"
+#include "data/typing.h"
 
 namespace randlearn {
 namespace {
@@ -39,8 +40,7 @@ void sort_levels(std::vector<std::string>& levels, std::vector<std::int32_t>& co
   std::vector<std::int32_t> order(levels.size());
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](std::int32_t a, std::int32_t b) {
-    return type == LabelType::number ? parse_number(levels[a]) < parse_number(levels[b])
-                                     : levels[a] < levels[b];
+    return is_level_before(levels[a], levels[b], type);
   });
   std::vector<std::int32_t> ranks(levels.size());
   std::vector<std::string> sorted(levels.size());
@@ -93,6 +93,29 @@ std::vector<Column> join_dense(std::span<const Table> pieces) {
   return columns;
 }
 
+bool has_amounts(const Column& column) {
+  for (Index row = 0; !column.is_categorical() && row < column.rows(); ++row) {
+    if (!column.is_missing(row) && column.number(row) != 0) return true;
+  }
+  return false;
+}
+
+// Bare numbers go with any unit but per cents, which they may be a hundredth of.
+void require_same_notation(const Column& first, const Table& next, Index col) {
+  const Notation& before = first.notation();
+  const Notation& now = next[col].notation();
+  if (before == now || !has_amounts(first) || !has_amounts(next[col])) return;
+  const auto text = [](const std::string& name) { return name.empty() ? "none" : quote(name); };
+  if (before.zone.empty() != now.zone.empty()) {
+    fail<DataError>("{}: its time zone is {}, but earlier rows had {}; give all rows one",
+                    next.place(-1, col), text(now.zone), text(before.zone));
+  }
+  const bool bare = before.unit.empty() || now.unit.empty();
+  if (before.unit == now.unit || (bare && before.unit != "%" && now.unit != "%")) return;
+  fail<DataError>("{}: its unit is {}, but earlier rows had {}; write all rows in one",
+                  next.place(-1, col), text(now.unit), text(before.unit));
+}
+
 void require_same_columns(const Table& first, const Table& next, std::string_view what) {
   if (next.cols() != first.cols()) {
     fail<DataError>("{}: there are {} {}, but earlier rows had {}", next.place(), next.cols(), what,
@@ -102,6 +125,7 @@ void require_same_columns(const Table& first, const Table& next, std::string_vie
     const std::string& name = first[col].name();
     if (!name.empty() && !next[col].name().empty() && folded(next[col].name()) != folded(name))
       fail<DataError>("{}: earlier rows had {} here", next.place(-1, col), quote(name));
+    require_same_notation(first[col], next, col);
   }
 }
 
@@ -115,12 +139,14 @@ Column join_columns(std::span<const Column> pieces) {
   values.reserve(std::accumulate(pieces.begin(), pieces.end(), Index{0},
                                  [](Index rows, const Column& one) { return rows + one.rows(); }));
   Reading reading = pieces[0].reading();
+  Notation notation;
   for (const Column& piece : pieces) {
+    if (notation == Notation()) notation = piece.notation();
     for (Index row = 0; row < piece.rows(); ++row) values.push_back(piece.number(row));
     if (piece.reading() != reading && reading != Reading::seconds)
       reading = piece.reading() == Reading::seconds ? Reading::seconds : Reading::as_is;
   }
-  return Column::numbers(pieces[0].name(), std::move(values)).read_as(reading);
+  return Column::numbers(pieces[0].name(), std::move(values)).read_as(reading).written_as(notation);
 }
 
 Table join_tables(std::span<const Table> pieces) {

@@ -24,6 +24,22 @@ bool is_identifier_name(const std::string& name) {
 
 }  // namespace
 
+bool is_entity_name(const std::string& name) {
+  if (name.empty()) return false;
+  const std::string plain = folded(name);
+  const std::vector<std::string_view> words = split(plain, " _.-:");
+  const bool numbered =
+      words.size() == 2 && is_among(words[1], {"no", "nr", "number", "code", "name"});
+  return is_identifier_name(name) ||
+         ((words.size() == 1 || numbered) &&
+          is_among(words[0],
+                   {"account",     "animal",  "batch",  "client",   "company",   "customer",
+                    "device",      "firm",    "group",  "hospital", "household", "machine",
+                    "participant", "patient", "person", "player",   "product",   "school",
+                    "sensor",      "shop",    "site",   "speaker",  "station",   "store",
+                    "student",     "subject", "user",   "vehicle"}));
+}
+
 bool is_time_name(const std::string& name) {
   return is_among(folded(name), {"t", "time", "timestamp", "date", "year", "month", "week", "day",
                                  "hour", "step", "period", "ds", "quarter"});

@@ -11,6 +11,9 @@ namespace randlearn {
 /// Whether a column of numbers counts the rows, or has a name such as "id" and no value twice.
 bool numbers_rows(const Column& column);
 
+/// Whether the name is one such as "patient" or "shop_id".
+bool is_entity_name(const std::string& name);
+
 /// Whether the name is one such as "year" or "t".
 bool is_time_name(const std::string& name);
 

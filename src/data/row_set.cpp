@@ -1,5 +1,6 @@
 #include "data/row_set.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/fail.h"
@@ -18,6 +19,11 @@ RowSet RowSet::subset(const std::vector<Index>& positions) const {
     if (!weights.empty()) picked.weights.push_back(weights[i]);
   }
   return picked;
+}
+
+bool is_weighted(const RowSet& rows) {
+  return std::adjacent_find(rows.weights.begin(), rows.weights.end(), std::not_equal_to()) !=
+         rows.weights.end();
 }
 
 RowSet weighted_rows(const Table& weights, Index rows, bool part) {

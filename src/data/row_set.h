@@ -36,6 +36,9 @@ struct RowSet {
   }
 };
 
+/// Whether some rows count for more than others.
+bool is_weighted(const RowSet& rows);
+
 /// The rows to which `weights`, a table of one column or none, gives a positive weight.
 /// Unless they are `part` of the data, there must be some.
 RowSet weighted_rows(const Table& weights, Index rows, bool part = false);

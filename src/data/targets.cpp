@@ -7,7 +7,9 @@
 #include "core/limits.h"
 #include "core/option_access.h"
 #include "core/text.h"
+#include "data/calendar.h"
 #include "data/encoder.h"
+#include "data/gap_code.h"
 #include "data/moments.h"
 
 namespace randlearn {
@@ -95,6 +97,28 @@ void require_numeric_targets(const Table& targets) {
   }
 }
 
+void refuse_unfit_targets(const Table& targets, const Options& options, const RowSet& rows) {
+  constexpr std::size_t kFewClasses = 20;
+  if (word_option(options, "task") == "classification") return;
+  for (Index col = 0; col < targets.cols(); ++col) {
+    if (date_reading(targets, col, false)) {
+      fail<DataError>(
+          "{}: the target holds dates or times; make it a number, such as the days since another "
+          "date, or set `task` to classification",
+          targets.place(-1, col));
+    }
+    if (!targets[col].is_categorical() || targets[col].reading() == Reading::as_is) continue;
+    std::set<std::int32_t> seen;
+    for (Index i = 0; i < rows.count; ++i) seen.insert(targets[col].code(rows[i]));
+    if (seen.size() <= kFewClasses || 2 * std::ssize(seen) <= rows.count) continue;
+    fail<DataError>(
+        "{}: the target has {} different texts in {} rows, such as {}, which are neither numbers "
+        "nor likely classes; write plain numbers, or set `task` to classification",
+        targets.place(-1, col), seen.size(), rows.count,
+        quote(targets[col].levels()[*seen.begin()]));
+  }
+}
+
 void refuse_one_class(const std::string& place, const std::vector<std::string>& labels) {
   fail<DataError>(
       "{}: classification needs two classes or more, but there is {}", place,
@@ -146,6 +170,7 @@ Targets::Targets(const Table& table, TargetCode code, RowSet& rows)
 
 Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, RowSet& rows)
     : table_(table) {
+  refuse_unfit_targets(table, options, rows);
   if (is_classification(table, options, rows)) {
     code_classes(options, rows);
     return;
@@ -159,6 +184,7 @@ Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, R
       fail<DataError>("{}: the target is too large to square; scale it down",
                       table.place(-1, outputs()));
     }
+    refuse_gap_code(table, outputs(), rows);
     code_.means.push_back(moments.mean);
     code_.scales.push_back(moments.deviation > 0 ? moments.deviation : 1);
   }

@@ -23,6 +23,9 @@ void check_targets(const Table& inputs, const Table& targets, const RowSet& rows
 
 [[noreturn]] void refuse_few_rows(const Table& inputs, const RowSet& rows);
 
+/// Unless the `task` says that they are classes, refuses dates, and texts that hardly recur.
+void refuse_unfit_targets(const Table& targets, const Options& options, const RowSet& rows);
+
 /// Refuses a column of categories among regression targets.
 void require_numeric_targets(const Table& targets);
 
@@ -60,6 +63,7 @@ class Targets {
   /// The same with a code that is given. Refuses a class that it lacks.
   Targets(const Table& table, TargetCode code, RowSet& rows);
 
+  [[nodiscard]] const Table& raw() const { return table_; }
   [[nodiscard]] const TargetCode& code() const { return code_; }
   [[nodiscard]] Task task() const { return classes_ ? Task::classification : Task::regression; }
   [[nodiscard]] Index outputs() const { return code_.outputs(); }

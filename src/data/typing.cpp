@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <numeric>
 #include <set>
 #include <unordered_map>
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/moments.h"
 
 namespace randlearn {
 namespace {
@@ -27,11 +29,11 @@ struct Tally {
 
 // Levels keep their spelling, but count as numbers or truth values if that merges none of them.
 LabelType label_type_of(const std::vector<std::string>& levels) {
-  std::set<double> numbers;
+  std::set<std::string> numbers;
   std::set<std::string> truths;
   for (const std::string& level : levels) {
     if (const auto number = parse_number(level); number && !std::isnan(*number)) {
-      numbers.insert(*number);
+      numbers.insert(is_long_integer(level) ? level : format_number(*number + 0.0));
     } else if (is_truth_value(level)) {
       truths.insert(lower_case(level));
     } else {
@@ -40,6 +42,45 @@ LabelType label_type_of(const std::vector<std::string>& levels) {
   }
   if (numbers.size() == levels.size()) return LabelType::number;
   return truths.size() == levels.size() ? LabelType::boolean : LabelType::text;
+}
+
+// Whether NA stands among codes such as EU and AS, where it is one of them.
+bool is_na_a_code(const std::vector<std::string>& levels, bool has_gaps) {
+  const auto is_capital = [](char c) { return c >= 'A' && c <= 'Z'; };
+  Index codes = 0;
+  bool as_short = false;
+  for (const std::string& level : levels) {
+    has_gaps = has_gaps || level.empty();
+    if (level == "NA" || level.empty()) continue;
+    if (level.size() < 2 || level.size() > 5 || truth_of(level) || is_standard_missing(level) ||
+        !std::all_of(level.begin(), level.end(), is_capital))
+      return false;
+    ++codes;
+    as_short = as_short || level.size() == 2;
+  }
+  return codes > 0 && (as_short || has_gaps);
+}
+
+// Whether the cells are numbers in one unit, or in a few that must not be mixed. Codes such as 12A
+// and 4WD are neither, and nor are addresses.
+bool holds_quantities(const std::vector<std::string>& levels, bool expected) {
+  constexpr Index kFewLevels = 12;
+  std::set<std::string> units;
+  Index quantities = 0;
+  Index others = 0;
+  bool spaced = false;
+  for (const std::string& level : levels) {
+    if (is_gap(trim(level))) continue;
+    const std::optional<Quantity> quantity =
+        WrittenNumber(level) ? std::nullopt : quantity_of(level);
+    if (quantity) units.insert(quantity->unit);
+    spaced = spaced || (quantity && quantity->spaced);
+    ++(quantity ? quantities : others);
+    if (units.size() > 3 || others > 10 * (quantities + 10)) return false;
+  }
+  if (expected) return quantities > 0 && quantities >= others;
+  if (quantities < 3 || quantities < 4 * others) return false;
+  return units.size() == 1 ? spaced || quantities > kFewLevels : spaced && quantities > kFewLevels;
 }
 
 class Typing {
@@ -51,11 +92,18 @@ class Typing {
         counts_(level_counts(texts)),
         rules_(rules),
         place_(place),
-        warnings_(warnings) {}
+        warnings_(warnings),
+        kept_(rules.kept) {
+    const bool is_first = rules.wanted != Wanted::more_labels;
+    const Index filled = std::accumulate(counts_.begin(), counts_.end(), Index{0});
+    if (is_first && is_na_a_code(levels_, filled < texts.rows())) kept_.emplace_back("NA");
+  }
 
   Column result() {
     if (wants_categories(rules_.wanted)) return categories();
+    with_units_ = holds_quantities(levels_, rules_.wanted != Wanted::anything);
     for (std::int32_t level = 0; level < std::ssize(levels_); ++level) survey(level);
+    if (rules_.wanted == Wanted::anything && holds_long_codes()) return categories();
     if (rules_.wanted != Wanted::anything || holds_numbers()) return numbers();
     if (numbers_.cells >= words_.cells && words_) {
       warnings_.push_back(
@@ -68,11 +116,34 @@ class Typing {
   }
 
  private:
+  [[nodiscard]] Quantity parts_of(std::string_view cell) const {
+    if (rules_.wanted != Wanted::anything && is_truth_value(cell))
+      return {truth_of(cell) == true ? "1" : "0"};
+    const auto quantity = with_units_ && !WrittenNumber(cell) ? quantity_of(cell) : std::nullopt;
+    return quantity.value_or(Quantity{cell});
+  }
+
+  // Whole numbers that a double would round, where that matters: labels, or close neighbours.
+  [[nodiscard]] bool holds_long_codes() const {
+    Range range;
+    bool rounded = false;
+    for (const std::string& level : levels_) {
+      if (!is_long_integer(level)) continue;
+      const double value = parse_number(level).value_or(0);
+      range.include({value, value});
+      rounded = rounded || fmt::format("{:.0f}", value) != level;
+    }
+    return rounded &&
+           (numbers_.levels <= 12 || range.high - range.low < 1e-12 * std::abs(range.low));
+  }
+
   void survey(std::int32_t level) {
     const std::string_view cell = trim(levels_[level]);
     const Index count = counts_[level];
     if (count == 0 || is_standard_missing(cell) || rules_.missing.has(cell)) return;
-    const WrittenNumber number(cell);
+    const Quantity parts = parts_of(cell);
+    WrittenNumber number(parts.number);
+    if (!parts.unit.empty()) number.unit = parts.unit;
     if (rules_.decimal ? !number.by(*rules_.decimal) : !number)
       return (is_gap(cell) ? gaps_ : words_).add(level, count);
     numbers_.add(level, count);
@@ -117,7 +188,7 @@ class Typing {
     }
     if (points_ || commas_ || !ambiguous_) return commas_ ? ',' : '.';
     if (rules_.known_decimal) return *rules_.known_decimal;
-    const std::string& cell = levels_[ambiguous_.first];
+    const std::string_view cell = parts_of(trim(levels_[ambiguous_.first])).number;
     if (cell.find(',') == std::string::npos) return '.';
     const WrittenNumber number(cell);
     if (!rules_.guessed_decimal) {
@@ -144,14 +215,15 @@ class Typing {
     std::vector<double> meanings;
     meanings.reserve(levels_.size());
     for (const std::string& cell : levels_) {
-      const double number = WrittenNumber(cell).by(mark).value_or(NAN);
+      const double number = WrittenNumber(parts_of(trim(cell)).number).by(mark).value_or(NAN);
       meanings.push_back(rules_.missing.has(number) || rules_.missing.has(cell) ? NAN : number);
     }
     std::vector<double> values(texts_.rows());
     for (Index row = 0; row < texts_.rows(); ++row)
       values[row] = texts_.is_missing(row) ? NAN : meanings[texts_.code(row)];
     return Column::numbers(texts_.name(), std::move(values))
-        .read_as(rules_.wanted == Wanted::numbers ? Reading::as_is : Reading::automatic);
+        .read_as(rules_.wanted == Wanted::numbers ? Reading::as_is : Reading::automatic)
+        .written_as({.unit = unit_, .decimal = points_ || commas_ || ambiguous_ ? mark : '\0'});
   }
 
   // For each level, the commonest that differs from it only in case and spaces; -1 if it is
@@ -163,7 +235,8 @@ class Typing {
     for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
       const std::string_view cell = trim(levels_[level]);
       const bool missing =
-          counts_[level] == 0 || is_standard_missing(cell) || rules_.missing.has(cell);
+          counts_[level] == 0 || rules_.missing.has(cell) ||
+          (is_standard_missing(cell) && std::find(kept_.begin(), kept_.end(), cell) == kept_.end());
       chosen[level] = missing ? -1 : level;
       if (missing || rules_.wanted == Wanted::texts) continue;
       std::int32_t& choice = best.try_emplace(folded(cell), level).first->second;
@@ -197,8 +270,7 @@ class Typing {
     }
     const LabelType type = label_type_of(names);
     std::sort(order.begin(), order.end(), [&](std::int32_t a, std::int32_t b) {
-      return type == LabelType::number ? parse_number(levels_[a]) < parse_number(levels_[b])
-                                       : levels_[a] < levels_[b];
+      return is_level_before(levels_[a], levels_[b], type);
     });
     std::vector<std::int32_t> rank(levels_.size());
     for (std::int32_t i = 0; i < std::ssize(order); ++i) {
@@ -222,34 +294,26 @@ class Typing {
   const TypingRules& rules_;
   const Place& place_;
   std::vector<std::string>& warnings_;
+  std::vector<std::string> kept_;
 
   Tally numbers_, words_, gaps_;
   Tally points_, commas_, ambiguous_;  // numbers, by the decimal marks that can read them
   Tally bare_, in_unit_, other_units_;
-  std::string_view unit_;
+  std::string unit_;
+  bool with_units_ = false;
 };
-
-// Such a code recurs, and lies far below every other value. The first rows are enough to tell.
-std::optional<double> sentinel_of(const Column& column) {
-  constexpr std::array<double, 6> kCodes = {-99, -200, -999, -9999, -99999, -999999};
-  double lowest = 0;
-  Index count = 0;
-  for (Index row = 0; row < std::min<Index>(column.rows(), 100'000); ++row) {
-    const double value = column.number(row);
-    if (!(value < -40)) continue;
-    if (count > 0 && value != lowest) return std::nullopt;
-    lowest = value;
-    ++count;
-  }
-  const bool usual = std::find(kCodes.begin(), kCodes.end(), std::ceil(lowest)) != kCodes.end();
-  return usual && count > 1 && count < column.rows() ? std::optional(lowest) : std::nullopt;
-}
 
 }  // namespace
 
 Column typed(const Column& texts, const TypingRules& rules, const Place& place,
              std::vector<std::string>& warnings) {
   return Typing(texts, rules, place, warnings).result();
+}
+
+bool is_level_before(const std::string& a, const std::string& b, LabelType type) {
+  if (type == LabelType::number && parse_number(a) != parse_number(b))
+    return parse_number(a) < parse_number(b);
+  return a < b;
 }
 
 std::vector<Index> level_counts(const Column& column) {
@@ -265,19 +329,6 @@ Index first_row_of(const Column& column, std::int32_t level) {
     if (column.code(row) == level) return row;
   }
   return -1;
-}
-
-void warn_of_sentinels(const Table& table, std::vector<std::string>& warnings) {
-  std::map<double, std::vector<std::string>> found;
-  for (const Column& column : table.columns()) {
-    if (column.is_categorical() || column.reading() != Reading::automatic) continue;
-    if (const auto code = sentinel_of(column)) found[*code].push_back(column.name());
-  }
-  for (const auto& [code, names] : found) {
-    warnings.push_back(fmt::format(
-        "{}: {} lies far below the other values of {}; if it marks a gap, list it in `missing`",
-        table.place(), code, quote_all(names)));
-  }
 }
 
 }  // namespace randlearn

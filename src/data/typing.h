@@ -38,19 +38,21 @@ struct TypingRules {
   std::optional<char> known_decimal = {};
   std::optional<char> guessed_decimal = '.';
   bool tolerant = false;  ///< Whether a stray word among numbers is only a warning.
+  /// Usual spellings of "missing" that are known to be categories here.
+  std::vector<std::string> kept = {};
 };
 
 /// `texts` has a level for each different cell.
 Column typed(const Column& texts, const TypingRules& rules, const Place& place,
              std::vector<std::string>& warnings);
 
+/// The order of the levels of a column.
+bool is_level_before(const std::string& a, const std::string& b, LabelType type);
+
 /// The rows of each level.
 std::vector<Index> level_counts(const Column& column);
 
 /// The first row of a level, or -1.
 Index first_row_of(const Column& column, std::int32_t level);
-
-/// Warns of columns whose least value looks like a code for "missing", such as -999.
-void warn_of_sentinels(const Table& table, std::vector<std::string>& warnings);
 
 }  // namespace randlearn

@@ -11,8 +11,8 @@ double score_of(std::span<const double> outputs, Index label) {
   return label == 0 ? -outputs[0] : outputs[0];
 }
 
-void left_out_outputs(const Targets& targets, Index row, std::span<const double> residuals,
-                      double slack, std::span<double> outputs) {
+void left_out_scores(const Targets& targets, Index row, std::span<const double> residuals,
+                     double slack, std::span<double> outputs) {
   for (Index k = 0; k < targets.outputs(); ++k) {
     outputs[k] = targets.value(row, k) - residuals[k] / slack;
   }
@@ -54,7 +54,7 @@ class LogLoss {
     for (Index i = 0; i < outputs_.rows(); ++i) {
       const Index row = training.rows[loo.position(i)];
       const double slack = repeats[i] == 1 ? loo.slack[i] : 1 - (1 - loo.slack[i]) / repeats[i];
-      left_out_outputs(training.targets, row, loo.residuals.row(i), slack, outputs_.row(i));
+      left_out_scores(training.targets, row, loo.residuals.row(i), slack, outputs_.row(i));
       // A few wild rows should not flatten all the probabilities.
       for (double& output : outputs_.row(i)) output = std::clamp(output, -3.0, 3.0);
       double mean = 0;
@@ -115,6 +115,21 @@ void class_probabilities(std::span<const double> outputs, double sharpness,
   for (double& probability : probabilities) probability /= sum;
 }
 
+LeftOutOutputs left_out_outputs(const Training& training, const LeaveOneOut& loo) {
+  const Targets& targets = training.targets;
+  const Matrix empty(loo.residuals.rows(), targets.outputs());
+  LeftOutOutputs rows{empty, empty};
+  for (Index i = 0; i < empty.rows(); ++i) {
+    rows.weights.push_back(training.rows.weight(loo.position(i)));
+    for (Index k = 0; k < targets.outputs(); ++k) {
+      rows.actual(i, k) = targets.value(training.rows[loo.position(i)], k);
+      rows.predicted(i, k) =
+          rows.actual(i, k) - targets.scales()[k] * loo.residuals(i, k) / loo.slack[i];
+    }
+  }
+  return rows;
+}
+
 double loo_accuracy(const Training& training, const LeaveOneOut& loo) {
   std::vector<double> outputs(training.targets.outputs());
   double right = 0;
@@ -122,7 +137,7 @@ double loo_accuracy(const Training& training, const LeaveOneOut& loo) {
   for (Index i = 0; i < loo.residuals.rows(); ++i) {
     const Index row = training.rows[loo.position(i)];
     const double weight = training.rows.weight(loo.position(i));
-    left_out_outputs(training.targets, row, loo.residuals.row(i), loo.slack[i], outputs);
+    left_out_scores(training.targets, row, loo.residuals.row(i), loo.slack[i], outputs);
     if (best_class(outputs) == training.targets.class_of(row)) right += weight;
     total += weight;
   }
@@ -137,7 +152,7 @@ std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOu
   for (Index i = 0; i < loo.residuals.rows(); i += ceil_div(loo.residuals.rows(), kMostRows)) {
     const Index row = training.rows[loo.position(i)];
     if (targets.task() == Task::classification) {
-      left_out_outputs(targets, row, loo.residuals.row(i), loo.slack[i], outputs);
+      left_out_scores(targets, row, loo.residuals.row(i), loo.slack[i], outputs);
       rows.push_back(
           {static_cast<double>(targets.class_of(row)), static_cast<double>(best_class(outputs))});
     } else {

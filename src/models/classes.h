@@ -18,6 +18,15 @@ std::int32_t best_class(std::span<const double> outputs);
 void class_probabilities(std::span<const double> outputs, double sharpness,
                          std::span<double> probabilities);
 
+/// The rows that were scored, in the targets' units or as the codes and scores of classes.
+struct LeftOutOutputs {
+  Matrix actual;
+  Matrix predicted;
+  std::vector<double> weights;
+};
+
+LeftOutOutputs left_out_outputs(const Training& training, const LeaveOneOut& loo);
+
 /// The weighted share of rows that are classified correctly when left out.
 double loo_accuracy(const Training& training, const LeaveOneOut& loo);
 

@@ -140,14 +140,6 @@ Network fit_drawn_layer(Context& context, const EncodedTable& table, RowSampler&
   return best;
 }
 
-void warn_of_selection(Network& network, Index candidates, Index rows) {
-  if (candidates <= rows && 10 * network.layer.neurons() <= rows) return;
-  network.readout.warnings.push_back(
-      fmt::format("{} of {} neurons were chosen to fit just {} rows, so the leave-one-out error is "
-                  "optimistic; test the model on other rows",
-                  network.layer.neurons(), candidates, rows));
-}
-
 Network fit_elm(Context& context, const Training& training, const Options& options) {
   check_scoring(options);
   return fit_drawn_layer(context, training.table, training.sampler, options, [&](Layer layer) {

@@ -46,9 +46,6 @@ Network fit_readout(Context& context, const Training& training, const Options& o
 Network fit_drawn_layer(Context& context, const EncodedTable& table, RowSampler& sampler,
                         const Options& options, const std::function<Network(Layer)>& fit);
 
-/// For a network whose neurons were chosen from `candidates` with the help of the targets.
-void warn_of_selection(Network& network, Index candidates, Index rows);
-
 /// The Extreme Learning Machine that the options describe.
 Network fit_elm(Context& context, const Training& training, const Options& options);
 

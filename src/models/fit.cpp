@@ -6,23 +6,19 @@
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
-#include "data/copies.h"
-#include "models/auto/search.h"
+#include "data/row_times.h"
 #include "models/elm.h"
-#include "models/ensemble.h"
 #include "models/growing.h"
 #include "models/internal_fit.h"
 #include "models/memory.h"
 #include "models/model_state.h"
+#include "models/networks.h"
+#include "models/outlooks.h"
 #include "models/parts.h"
-#include "models/pruned.h"
 #include "models/recurrent/fit_reservoir.h"
-#include "models/svm.h"
 
 namespace randlearn {
 namespace {
-
-bool is_growing(std::string_view method) { return method.ends_with("em-elm"); }
 
 // Whether the fit chooses anything by leave-one-out.
 bool is_tuned(const Options& options) {
@@ -33,45 +29,16 @@ bool is_tuned(const Options& options) {
          (is_growing(method) && stop_rule(options) == "loo");
 }
 
-// With many rows for each neuron, a model cannot memorise, so the search is not worth its time.
-void guard_against_copies(const Dataset& data, const Options& options, RowSet& rows,
-                          FitReport& report) {
-  if (!is_tuned(options) || rows.count > 30 * neurons_of(options) || data.groups.cols() > 0 ||
-      word_option(options, "validation") == "time")
-    return;
-  std::optional<RowSet> merged = merge_copies(data.inputs, data.targets, rows);
-  if (!merged) return;
-  report.warnings.push_back(
-      fmt::format("{}: most rows have exact copies, so leave-one-out takes each of the {} distinct "
-                  "rows together with its copies",
-                  data.inputs.place(), merged->count));
-  rows = std::move(*merged);
-}
-
-Network fit_network(Context& context, const Training& training, const Options& options,
-                    const ModelState* start, FitReport& report) {
-  const std::string_view method = word_option(options, "method");
-  if (method == "ensemble") return fit_ensemble(context, training, options, report);
-  if (method.ends_with("op-elm")) return fit_pruned(context, training, options);
-  if (method == "elm-svm") return fit_svm(context, training, options, report);
-  if (!is_growing(method)) return fit_elm(context, training, options);
-  return fit_growing(context, training, options, start != nullptr ? &start->layer : nullptr,
-                     report);
-}
-
-// The blend takes the place of a layer and its coefficients.
-Network fit_blend(Context& context, const Training& training, const Dataset& data,
-                  const Options& options, Clock::time_point since, ModelParts& parts) {
-  FitReport& report = parts.info.report;
-  AutoModel found = fit_auto(context, training, data.groups, options, since, report);
-  parts.blend = std::make_shared<const Blend>(std::move(found.blend));
-  const Index outputs = training.targets.outputs();
-  return {.readout = {.coefficients = Matrix(outputs, 0),
-                      .intercepts = std::vector<double>(outputs, found.offset),
-                      .penalty = report.alpha / training.mean_weight(),
-                      .single_precision = true,
-                      .solver = "nnls",
-                      .loo = std::move(found.held_out)}};
+// A duration may be called "time" and a car has a "year", so such numbers are taken for the rows'
+// times only if the rows follow them, forwards or backwards.
+void put_in_time_order(const Table& inputs, RowSet& rows) {
+  const std::optional<RowTimes> times = find_times(inputs);
+  if (!times) return;
+  const std::vector<double>& values = times->values;
+  const std::string name = folded(inputs[times->columns[0]].name());
+  const bool doubtful = !times->dated && (name == "time" || name == "year") && !(values[0] > 1e8);
+  if (!doubtful || std::is_sorted(values.rbegin(), values.rend()))
+    rows = rows.subset(time_order(inputs, *times, rows));
 }
 
 // An earlier model's neurons mean something only with its own encoder.
@@ -102,25 +69,31 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
   report.rows_without_target = given - rows.count;
   check_targets(data.inputs, data.targets, rows);
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
+  const bool in_time = word_option(options, "validation") == "time";
+  if (in_time) put_in_time_order(data.inputs, rows);
   const Targets targets(context.pool(), data.targets, options, rows);
-
   parts.encoder =
       fit_encoder(context.pool(), data.inputs, rows, encoder_rules(options), report.warnings);
   report.rows = rows.count;
+  report.weighted = is_weighted(rows);
   if (start != nullptr) keep_encoder(parts, *start, data.inputs);
-  guard_against_copies(data, options, rows, report);
   require_fit_memory(context, options, {rows.count, parts.encoder.width(), targets.outputs()});
+
   const EncodedTable table(parts.encoder, data.inputs);
+  if (!in_time && data.groups.cols() == 0)
+    hold_copies_together(context, table, targets, options, rows, report);
   RowSampler sampler(table, rows);
   const Training training{table, targets, rows, sampler};
-  Network network = word_option(options, "method") == "auto"
-                        ? fit_blend(context, training, data, options, since, parts)
-                        : fit_network(context, training, options, start, report);
-
+  const Outlooks outlooks(training, parts.encoder, options, data.groups.cols() > 0);
+  Network network =
+      fit_honestly(context, training, outlooks.with_time_to_spare(options),
+                   {start != nullptr ? &start->layer : nullptr, data.groups, since}, parts);
   describe(parts.info, data.targets, targets, options);
-  const bool counts_repeats = word_option(options, "method") != "ensemble" && !is_tuned(options);
+  const bool counts_repeats =
+      word_option(options, "method") != "ensemble" && !is_tuned(options) && report.copies == 0;
   adopt_network(parts, training, options, std::move(network),
                 counts_repeats ? data.weights : Table());
+  outlooks.measure(context, options, since, parts);
   return parts;
 }
 

@@ -142,9 +142,6 @@ Network fit_growing(Context& context, const Training& training, const Options& o
   }
   Network network = fit_readout(context, training, final, select_by_kind(candidates, growth.kept));
   network.path = std::move(growth.path);
-  if (const Index choices = integer_option(options, "n_candidates").value(); choices > 1) {
-    warn_of_selection(network, choices * network.layer.neurons(), training.rows.count);
-  }
   return network;
 }
 

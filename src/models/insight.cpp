@@ -1,6 +1,7 @@
 #include "randlearn/insight.h"
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "core/context.h"
@@ -8,6 +9,7 @@
 #include "core/option_access.h"
 #include "data/split.h"
 #include "models/model_state.h"
+#include "models/novelty.h"
 #include "models/spread.h"
 #include "random/stream.h"
 
@@ -17,6 +19,17 @@ namespace {
 void require_table_model(const ModelState& state, std::string_view what) {
   require_readout(state);
   if (state.recurrence) fail<UsageError>("{} are for models of tables, not for reservoirs", what);
+}
+
+// So many deviations on each side hold this share of a normal distribution.
+double normal_factor(double level) {
+  double low = 0;
+  double high = 10;
+  for (int step = 0; step < 50; ++step) {
+    const double middle = (low + high) / 2;
+    (std::erf(middle / std::numbers::sqrt2) < level ? low : high) = middle;
+  }
+  return high;
 }
 
 // Classes are compared by their probabilities, and targets by their own units.
@@ -41,6 +54,9 @@ Intervals predict_interval(const Model& model, const Table& inputs, double level
   Matrix values = model.predict(inputs, options, monitor);
   Intervals result{values, values, std::move(values)};
   const EncodedTable table(state.encoder, inputs);
+  const Matrix excess =
+      state.novelty ? state.novelty->excess(state.encoder, inputs, result.values.cols()) : Matrix();
+  const double deviations = state.novelty ? normal_factor(level) : 0;
   Context(options).pool().run_ranges(
       inputs.rows(), table.rows_at_once(512), [&](Index first, Index count, int /*worker*/) {
         const Array<float> x(count, table.width());
@@ -49,7 +65,9 @@ Intervals predict_interval(const Model& model, const Table& inputs, double level
         state.spread->sizes(x, view_of(result.values).row_range(first, count), sizes);
         for (Index i = 0; i < count; ++i) {
           for (Index k = 0; k < sizes.cols; ++k) {
-            const double half = factors[k] * sizes(i, k);
+            double half = factors[k] * sizes(i, k);
+            if (state.novelty)
+              half = std::hypot(half, deviations * std::sqrt(excess(first + i, k)));
             if (!std::isfinite(half))
               fail<DataError>("{}: the inputs are too large for an interval",
                               inputs.place(first + i));
@@ -58,6 +76,7 @@ Intervals predict_interval(const Model& model, const Table& inputs, double level
           }
         }
       });
+  apply_floors(state, view_of(result.lower));
   return result;
 }
 
@@ -85,6 +104,9 @@ std::vector<double> importances(const Model& model, const Table& inputs, const O
       monitor("shuffling inputs",
               static_cast<double>(used) / static_cast<double>(positions.size()));
     const Index col = positions[used++];
+    // What a model has made of noise is no evidence for any column.
+    shares[input] = state.info.report.beats_baseline ? 0 : 1;
+    if (shares[input] > 0) continue;
     columns[col] = shuffled[col];
     const Matrix after = responses(model, Table(columns), options);
     columns[col] = base[col];

@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "core/file.h"
+#include "data/watch.h"
 #include "models/auto/blend.h"
 #include "models/classes.h"
 #include "models/model_file.h"
@@ -84,7 +85,10 @@ const Matrix& Model::coefficients() const { return state_->coefficients; }
 const std::vector<double>& Model::intercepts() const { return state_->intercepts; }
 
 std::vector<std::string> Model::check_inputs(const Table& inputs) const {
-  return EncodedTable(state_->encoder, inputs).warnings();
+  require_same_units(state_->encoder, inputs);
+  InputWatch watch(state_->encoder);
+  watch.add(inputs);
+  return watch.warnings();
 }
 
 std::vector<std::int32_t> Model::classify(const Matrix& scores) const {

@@ -7,6 +7,7 @@
 #include "models/auto/blend.h"
 #include "models/envelope.h"
 #include "models/model_json.h"
+#include "models/novelty.h"
 #include "models/spread.h"
 #include "reservoir/echo.h"
 #include "reservoir/liquid.h"
@@ -122,6 +123,7 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "floors"] = json_text(parts.floors);
   file.metadata[prefix + "target_profiles"] = json_text(parts.target_profiles);
   if (parts.spread) parts.spread->write(file);
+  if (parts.novelty) parts.novelty->write(file);
   if (parts.recurrence) {
     file.metadata[prefix + "recurrence"] = json_text(*parts.recurrence);
     if (const Opening& opening = parts.recurrence->opening; opening.steps > 0) {
@@ -165,6 +167,9 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
   }
   check_parts(parts);
   parts.spread = Spread::read(file, parts.encoder.width(), parts.coefficients.rows());
+  if (parts.spread)
+    parts.novelty =
+        Novelty::read(file, std::ssize(parts.encoder.columns), parts.coefficients.rows());
   return parts;
 }
 

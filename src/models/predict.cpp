@@ -3,6 +3,7 @@
 #include "backend/cpu/layer_kernel.h"
 #include "core/context.h"
 #include "core/fail.h"
+#include "data/watch.h"
 #include "models/auto/blend.h"
 #include "models/device_predict.h"
 #include "models/model_state.h"
@@ -72,6 +73,27 @@ Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, 
   return result;
 }
 
+Matrix table_outputs(Context& context, const ModelState& state, const Table& inputs) {
+  if (const Blend* blend = state.blend.get()) {
+    if (context.on_gpu())
+      fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
+    return map_rows<float>(
+        context, state, inputs, state.coefficients.rows(), nullptr,
+        [&](In<float> x, View<double> out) {
+          const Array<float> scratch(1, blend->scratch_size());
+          blend->predict(x, state.intercepts, out, {scratch.data, scratch.row(1)});
+        });
+  }
+  if (context.on_gpu()) return on_device(context, state, inputs, false);
+  const auto run = [&]<class T>(const PackedModel<T>& packed) {
+    return map_rows<T>(context, state, inputs, state.coefficients.rows(), &packed.layer,
+                       [&](const auto& x, View<double> out) {
+                         cpu::layer_predict<T>(packed.layer, packed.readout, x, out);
+                       });
+  };
+  return std::visit(run, state.packed);
+}
+
 template <class T>
 void predict_row(const ModelState& state, std::span<const double> row, std::vector<T>& encoded,
                  std::vector<double>& outputs) {
@@ -84,26 +106,12 @@ void predict_row(const ModelState& state, std::span<const double> row, std::vect
 
 Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
   require_readout(*state_);
+  require_same_units(state_->encoder, inputs);
   if (state_->recurrence) return reservoir_outputs(*this, inputs, options, monitor);
   Context context(options, monitor);
-  if (const Blend* blend = state_->blend.get()) {
-    if (context.on_gpu())
-      fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
-    return map_rows<float>(
-        context, *state_, inputs, state_->coefficients.rows(), nullptr,
-        [&](In<float> x, View<double> out) {
-          const Array<float> scratch(1, blend->scratch_size());
-          blend->predict(x, state_->intercepts, out, {scratch.data, scratch.row(1)});
-        });
-  }
-  if (context.on_gpu()) return on_device(context, *state_, inputs, false);
-  const auto run = [&]<class T>(const PackedModel<T>& packed) {
-    return map_rows<T>(context, *state_, inputs, state_->coefficients.rows(), &packed.layer,
-                       [&](const auto& x, View<double> out) {
-                         cpu::layer_predict<T>(packed.layer, packed.readout, x, out);
-                       });
-  };
-  return std::visit(run, state_->packed);
+  Matrix outputs = table_outputs(context, *state_, inputs);
+  apply_floors(*state_, view_of(outputs));
+  return outputs;
 }
 
 Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
@@ -145,6 +153,7 @@ std::span<const double> RowPredictor::operator()(std::span<const double> row) {
     predict_row(*state_, row, encoded64_, outputs_);
   }
   if (!all_finite(outputs_)) fail<DataError>("{}", kOverflow);
+  apply_floors(*state_, view_of(outputs_));
   return outputs_;
 }
 

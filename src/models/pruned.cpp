@@ -17,7 +17,6 @@ Network fit_pruned(Context& context, const Training& training, const Options& op
         ridge.full_rank = true;
         network.readout =
             fit_ridge(context, LayerProblem(training, network.layer, training.rows), ridge);
-        warn_of_selection(network, layer.neurons(), training.rows.count);
         return network;
       });
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/classes.h"
+#include "readout/spectral.h"
 
 namespace randlearn {
 namespace {
@@ -51,7 +52,7 @@ void score_classes(Score& score, In<double> actual, In<double> predicted,
     right[i] = label == best_class({predicted.row(i), size}) ? 1 : 0;
   }
   const Mean accuracy = mean_of(right, shares, run);
-  score.accuracy = accuracy.value;
+  score.accuracy = std::min(accuracy.value, 1.0);
   score.standard_error = accuracy.standard_error;
   score.baseline_accuracy = *std::max_element(totals.begin(), totals.end());
 }
@@ -59,15 +60,17 @@ void score_classes(Score& score, In<double> actual, In<double> predicted,
 }  // namespace
 
 Score score_rows(In<double> actual, In<double> predicted, std::span<const double> weights,
-                 bool classes, Index run) {
+                 bool classes, Index run, std::vector<double> means) {
   const Index rows = actual.rows;
   std::vector<double> shares(weights.begin(), weights.end());
   shares.resize(rows, 1);
   const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
   for (double& share : shares) share /= total;
-  std::vector<double> means(actual.cols);
-  for (Index i = 0; i < rows; ++i)
-    add_multiple(shares[i], actual.row(i), means.data(), actual.cols);
+  if (means.empty()) {
+    means.resize(actual.cols);
+    for (Index i = 0; i < rows; ++i)
+      add_multiple(shares[i], actual.row(i), means.data(), actual.cols);
+  }
 
   // A class's score beyond its code is no error.
   std::vector<double> losses(rows);
@@ -97,13 +100,14 @@ Score score_rows(In<double> actual, In<double> predicted, std::span<const double
 std::string baseline_warning(const Score& score) {
   if (score.accuracy) {
     return fmt::format(
-        "the model is no better than the baseline: it gets {:.1f}% right, and always answering "
+        "the model is no better than a constant: it gets {:.1f}% right, and the baseline of always "
+        "answering "
         "with "
         "the commonest class gets {:.1f}%",
         100 * *score.accuracy, 100 * score.baseline_accuracy.value());
   }
   return fmt::format(
-      "the model is no better than the baseline: its RMSE is {:.4g}, and that of a constant is "
+      "the model is no better than a constant: its RMSE is {:.4g}, and that baseline's is "
       "{:.4g}",
       std::sqrt(score.error), std::sqrt(score.baseline_error));
 }
@@ -114,7 +118,9 @@ void report_score(FitReport& report, const Score& score) {
   report.baseline_accuracy = score.baseline_accuracy;
   report.beats_baseline = score.beats_baseline;
   report.weighted = score.weighted;
-  if (!score.beats_baseline) report.warnings.push_back(baseline_warning(score));
+  if (score.beats_baseline) return;
+  std::erase(report.warnings, kNothingLearnt);  // which says the same without the figures
+  report.warnings.push_back(baseline_warning(score));
 }
 
 }  // namespace randlearn

@@ -22,9 +22,10 @@ struct Score {
 
 /// Both are rows × outputs, in the targets' units or as the codes and scores of `classes`. The
 /// `weights` may be empty. Each `run` of so many rows counts as one for the standard error, which
-/// suits the steps of a series.
+/// suits the steps of a series. A row of classes that is all zeros is of none that is known. The
+/// baseline answers with the `means`, if they are given.
 Score score_rows(In<double> actual, In<double> predicted, std::span<const double> weights,
-                 bool classes, Index run = 1);
+                 bool classes, Index run = 1, std::vector<double> means = {});
 
 /// For a score that does not beat its baseline.
 std::string baseline_warning(const Score& score);

@@ -70,9 +70,7 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
       readout.warnings.emplace_back(
           "there are too few rows to tune `alpha`, so a small one was taken");
     } else if (learnt_nothing) {
-      readout.warnings.emplace_back(
-          "the best `alpha` is at the upper edge of its range: the model is no better than a "
-          "constant");
+      readout.warnings.emplace_back(kNothingLearnt);
     }
   }
   if (readout.penalty < least_safe) return std::nullopt;

@@ -1,11 +1,12 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import hypothesis
 import pytest
+
+import randlearn
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -27,7 +28,8 @@ class Command:
 
     def __init__(self, folder):
         self.folder = folder
-        self.start = [sys.executable, "-m", "randlearn"]
+        # Not by `python -m randlearn`, which would import scikit-learn for each call.
+        self.start = [str(Path(randlearn.__file__).parent / "bin" / "randlearn")]
 
     def __call__(self, *arguments, status=0, **more):
         words = [word for a in arguments for word in (a.split() if isinstance(a, str) else [a])]

@@ -31,6 +31,7 @@ def standardised_error(path, train, **options):
         ("abalone", 2784, {}, 0.45),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*height.*far outside")
 def test_mean_error_over_ten_splits(data, name, train, options, most):
     assert standardised_error(data / "regression" / f"{name}.csv", train, **options) <= most
 

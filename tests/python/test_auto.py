@@ -32,6 +32,7 @@ def test_it_beats_boosting_and_knows_its_error():
     assert model.loo_error_ == pytest.approx(error, rel=0.12)
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_neurons_drawn_to_fit_noise_do_not_flatter_it():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(1200, 10)), rng.normal(size=1200)  # few enough to hold out all
@@ -52,6 +53,7 @@ def test_the_linear_step_is_ridge_regression():
     np.testing.assert_allclose(model.predict(X), expected, atol=1e-3)
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_one_seed_gives_one_model_and_a_recipe_replays_a_budget():
     X, y = friedman(900)
     one, three, other = (
@@ -83,15 +85,19 @@ def test_the_file_keeps_within_its_cap(tmp_path, megabytes):
     np.testing.assert_array_equal(randlearn.load(tmp_path / "model").predict(X), model.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_groups_are_held_out_together():
     rng = np.random.default_rng(0)
     groups = np.arange(1500) % 150
     X = rng.normal(size=(150, 5))[groups] + 0.01 * rng.normal(size=(1500, 5))
     y = rng.normal(size=150)[groups]
+    X[:, 0] = rng.normal(size=1500)  # so that a group's rows are no copies
+    y += 0.01 * rng.normal(size=1500)
     assert AutoRegressor().fit(X, y).loo_error_ < 0.1 * y.var()
     assert AutoRegressor().fit(X, y, groups=groups.astype(str)).loo_error_ > 0.7 * y.var()
 
 
+@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_time_holds_out_the_last_rows():
     X, y = friedman(1200)
     y[1000:] += 20
@@ -144,6 +150,7 @@ def test_a_rare_class_is_ranked_and_calibrated():
     assert ours.mean() == pytest.approx(0.01, rel=0.4)
 
 
+@pytest.mark.filterwarnings("ignore:.*all but equals")
 def test_a_row_is_predicted_alike_in_any_batch():
     X, y = friedman(700)
     model = AutoRegressor(recipe=SMALL).fit(X, np.column_stack([y, X[:, 0] ** 2]))
@@ -204,6 +211,7 @@ def test_xor_and_a_square_are_learnt():
     assert AutoRegressor().fit(x[::2], x[::2, 0] ** 2).score(x, x[:, 0] ** 2) > 0.999
 
 
+@pytest.mark.filterwarnings("ignore:.*all but equals")
 def test_a_target_in_large_units_does_not_crowd_out_another():
     X, y = friedman(1500)
     model = AutoRegressor(recipe=SMALL).fit(X, np.column_stack([y, 1e4 * X[:, 7]]))

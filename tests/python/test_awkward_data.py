@@ -59,6 +59,7 @@ def test_constant_inputs_give_the_mean(options, rows):
 
 
 @pytest.mark.parametrize("activation", ["tanh", "relu", "cos", "rbf", "linear"])
+@pytest.mark.filterwarnings("ignore:.*far outside")
 def test_far_values_and_inputs_that_start_to_vary(activation):
     X, y = problem(500)
     y += X[:, 0]

@@ -32,6 +32,12 @@ def read(done):
     return pd.read_csv(io.StringIO(done.stdout))
 
 
+def errors_in(report):
+    """Without their companions, which test_honesty.py checks."""
+    others = ("standard_error", "baseline_rmse", "baseline_accuracy", "weighted", "warnings")
+    return {name: value for name, value in report.items() if name not in others}
+
+
 def test_regression_agrees_with_python_and_with_scikit_learn(cli, frame):
     report = cli.json(FIT, "--target y")
     model = ELMRegressor(40).fit(frame.drop(columns="y"), frame["y"])
@@ -44,7 +50,7 @@ def test_regression_agrees_with_python_and_with_scikit_learn(cli, frame):
         predicted, randlearn.load(cli.folder / "model").predict(frame.drop(columns="y"))
     )
     square = metrics.mean_squared_error(frame["y"], predicted)
-    assert cli.json("evaluate model data.csv") == pytest.approx(
+    assert errors_in(cli.json("evaluate model data.csv")) == pytest.approx(
         {
             "rows": 200,
             "mse": square,
@@ -65,7 +71,7 @@ def test_classification_with_a_model_from_python(cli, frame):
     assert printed.columns.tolist() == ["y", 'p_do"wn', "p_up"]
     np.testing.assert_array_equal(printed["y"], model.predict(X))
     loss = metrics.log_loss(labels, model.predict_proba(X))
-    assert cli.json("evaluate model data.csv") == pytest.approx(
+    assert errors_in(cli.json("evaluate model data.csv")) == pytest.approx(
         {"rows": 200, "accuracy": model.score(X, labels), "log_loss": loss}
     )
 

@@ -105,6 +105,7 @@ def test_parquet_with_categories_dates_and_a_late_class(tmp_path, model):
 
 
 @pytest.mark.parametrize("scheduler", ["sync", "threads", None])
+@pytest.mark.filterwarnings("ignore:.*all but equals")
 def test_rows_keep_their_targets_through_a_shuffle(scheduler):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({"a": rng.normal(size=2000), "k": rng.integers(50, size=2000)})

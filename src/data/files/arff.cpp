@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <forward_list>
+#include <map>
 #include <unordered_set>
 
 #include "core/fail.h"
 #include "core/limits.h"
 #include "core/text.h"
+#include "data/dates.h"
 #include "data/files/bytes.h"
 #include "data/files/reader.h"
 #include "data/files/records.h"
@@ -19,7 +21,8 @@ struct Attribute {
   Kind kind = Kind::string;
   std::unordered_set<std::string_view> values = {};  // of a nominal one
   std::string_view zero = "0";                       // what a sparse row leaves out
-  Reading order = Reading::automatic;                // of a date's parts
+  std::string pattern = {};  // of a date, as `parse_date` takes it; empty for ISO
+  bool has_query = false;    // whether a quoted ? is among its values
   std::vector<double> numbers = {};
   TextCollector texts = {};
 };
@@ -94,9 +97,10 @@ class ArffReader {
 
   // Takes the comma after it too. In a list with commas, a word may have spaces without quotes.
   std::string_view word(bool listed = false) {
+    quoted_ = !at_end() && (line_[0] == '\'' || line_[0] == '"');
     if (at_end()) return {};
     std::string_view found = line_.substr(0, line_.find_first_of(listed ? ",{}%" : ", \t{}%"));
-    if (line_[0] == '\'' || line_[0] == '"') {
+    if (quoted_) {
       found = quoted_word();
     } else {
       line_.remove_prefix(found.size());
@@ -104,6 +108,43 @@ class ArffReader {
     check_cell_length(found, file_.source, number_);
     if (!take(',') && found.empty() && !at_end() && line_[0] == '{') refuse("a { is out of place");
     return trim(found);
+  }
+
+  // From the letters of Java's SimpleDateFormat. Fractions and zones are split off each cell.
+  [[nodiscard]] std::string pattern_of(std::string_view form) const {
+    static const std::map<std::string_view, std::string_view> fields = {
+        {"yyyy", "%Y"}, {"yy", "%y"}, {"MMMM", "%B"}, {"MMM", "%b"}, {"MM", "%m"},
+        {"M", "%m"},    {"dd", "%d"}, {"d", "%d"},    {"HH", "%H"},  {"H", "%H"},
+        {"hh", "%I"},   {"h", "%I"},  {"mm", "%M"},   {"ss", "%S"},  {"a", "%p"}};
+    std::string pattern;
+    bool quoted = false;
+    for (std::size_t at = 0, end = 0; at < form.size(); at = end) {
+      end = std::min(form.find_first_not_of(form[at], at), form.size());
+      const std::string_view run = form.substr(at, end - at);
+      if (run[0] == 'S' || run[0] == 'Z' || run[0] == 'X') break;
+      if (run == "'") {
+        quoted = !quoted;
+      } else if (quoted || std::isalpha(static_cast<unsigned char>(run[0])) == 0) {
+        pattern += run;
+      } else if (fields.contains(run)) {
+        pattern += fields.at(run);
+      } else {
+        refuse(fmt::format(
+            "the date pattern {} has {}, which is not supported; write the dates as yyyy-MM-dd",
+            quote(form), quote(run)));
+      }
+    }
+    return pattern.substr(0, pattern.find_last_not_of(". ") + 1);
+  }
+
+  // In ISO's spelling, which leaves no doubt.
+  [[nodiscard]] std::optional<std::string_view> date_of(std::string_view cell,
+                                                        const std::string& pattern) {
+    if (pattern.empty()) return cell;
+    const ZonedText parts = split_zone(cell);
+    const std::optional<Moment> moment = parse_date(parts.local, pattern);
+    if (!moment) return std::nullopt;
+    return unescaped_.emplace_front(format_date(*moment, "%Y-%m-%d %H:%M:%S").append(parts.ending));
   }
 
   void read_attribute() {
@@ -126,18 +167,16 @@ class ArffReader {
     if (type == "numeric" || type == "real" || type == "integer") {
       attribute.kind = Attribute::Kind::numeric;
     } else if (type == "date") {
-      const std::string_view form = word();
       attribute.kind = Attribute::Kind::date;
-      if (form.starts_with('d')) attribute.order = Reading::day_first;
-      if (form.starts_with('M')) attribute.order = Reading::month_first;
-      if (form.starts_with('y')) attribute.order = Reading::year_first;
+      attribute.pattern = pattern_of(word());
     } else if (type != "string") {
       refuse(fmt::format("the type {} is not numeric, string, date or a list", quote(type)));
     }
   }
 
   void add(Attribute& attribute, std::string_view cell) {
-    const bool missing = cell.empty() || cell == "?" || file_.missing.has(cell);
+    const bool missing = cell.empty() || (cell == "?" && !quoted_) || file_.missing.has(cell);
+    if (cell == "?" && !missing) attribute.has_query = true;
     const auto refuse_cell = [&](std::string_view cause) {
       fail<DataError>("{}, line {}, column {}: {} is not {}; correct it, or list it in `missing`",
                       file_.source, number_, quote(attribute.name), quote(cell), cause);
@@ -148,6 +187,10 @@ class ArffReader {
       attribute.numbers.push_back(missing ? NAN : number.value_or(NAN));
     } else if (missing) {
       attribute.texts.add_missing();
+    } else if (attribute.kind == Attribute::Kind::date) {
+      const std::optional<std::string_view> date = date_of(cell, attribute.pattern);
+      if (!date) refuse_cell("a date in the attribute's pattern");
+      attribute.texts.add(date.value());
     } else {
       if (attribute.kind == Attribute::Kind::nominal && !attribute.values.contains(cell))
         refuse_cell("among the attribute's values");
@@ -194,12 +237,16 @@ class ArffReader {
       return file_.numbers(attribute.name, std::move(attribute.numbers), wanted);
     const bool declared = attribute.kind == Attribute::Kind::nominal && wanted != Wanted::numbers;
     const bool is_date = attribute.kind == Attribute::Kind::date && wanted != Wanted::numbers;
+    TypingRules rules{file_.missing, declared || is_date ? Wanted::texts : wanted};
+    if (attribute.has_query) rules.kept.emplace_back("?");
+    for (const std::string_view value : attribute.values) {
+      if (is_standard_missing(value)) rules.kept.emplace_back(value);
+    }
     const Column column =
-        file_.texts(std::move(attribute.texts).finish(attribute.name, file_.source),
-                    {file_.missing, declared || is_date ? Wanted::texts : wanted}, lines_,
+        file_.texts(std::move(attribute.texts).finish(attribute.name, file_.source), rules, lines_,
                     file_.report.warnings);
     const bool undeclared = wanted == Wanted::anything || wanted == Wanted::more_labels;
-    return is_date && undeclared ? column.read_as(attribute.order) : column;
+    return is_date && undeclared ? column.read_as(Reading::automatic) : column;
   }
 
   Table assemble() {
@@ -220,6 +267,7 @@ class ArffReader {
   const FileReading& file_;
   std::string_view line_;
   Index number_ = 0;
+  bool quoted_ = false;  // the last word
   std::forward_list<std::string> unescaped_;
   std::vector<Attribute> attributes_;
   std::vector<Index> lines_;

@@ -4,10 +4,13 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "core/thread_pool.h"
 #include "data/files/bytes.h"
 #include "data/files/layout.h"
 #include "data/files/records.h"
+#include "data/split.h"
+#include "data/stray_rows.h"
 
 // The body is cut into chunks of whole records, which threads parse straight into the columns. A
 // column is first tried as plain numbers. Any other is collected as text, on a second pass if the
@@ -59,7 +62,7 @@ class DelimitedReader {
     cut_chunks();
     for (Index col = 0; col < width_; ++col) {
       passes_[col] = !wants_categories(wanted_[col]) && layout_.numeric[col] != 0 &&
-                             decimal_ != layout_.delimiter
+                             decimal_ != layout_.delimiter && !had_comma(col)
                          ? Pass::numbers
                          : Pass::texts;
       if (wanted_[col] == Wanted::nothing) passes_[col] = Pass::skip;
@@ -74,10 +77,19 @@ class DelimitedReader {
     if (std::count(passes_.begin(), passes_.end(), Pass::texts) > 0) parse();
     if (ends_file) drop_trailing_rows();
     close_gaps(lines_);
+    pool_.run(width_, [&](Index col, int /*worker*/) { collect(col); });
+    if (!file_.plan.all_rows) drop_stray_rows(ends_file);
     return assemble();
   }
 
  private:
+  // There, 1.234 is not what it seems.
+  [[nodiscard]] bool had_comma(Index col) const {
+    if (layout_.decimal || file_.plan.decimals.empty()) return false;
+    const auto known = file_.plan.decimals.find(folded(layout_.names[col]));
+    return known != file_.plan.decimals.end() && known->second == ',';
+  }
+
   // Leaves each chunk's count of line ends in its `line`. Returns whether there are quotes.
   bool cut(bool mind_quotes) {
     chunks_.clear();
@@ -228,21 +240,51 @@ class DelimitedReader {
     values.erase(end, values.end());
   }
 
+  void collect(Index col) {
+    if (wanted_[col] == Wanted::nothing) return;
+    if (texts_[col].empty()) return close_gaps(numbers_[col]);
+    close_gaps(texts_[col]);
+    TextCollector collector;
+    for (const std::string_view cell : std::exchange(texts_[col], {})) collector.add(cell);
+    collected_[col] = std::move(collector).finish(layout_.names[col], file_.source);
+  }
+
+  void drop_stray_rows(bool ends_file) {
+    std::vector<Column> columns;
+    for (Index col = 0; col < width_; ++col) {
+      if (wanted_[col] == Wanted::nothing) continue;
+      columns.push_back(collected_[col].value_or(
+          Column::view(layout_.names[col], numbers_[col].data(), std::ssize(lines_))));
+    }
+    const std::vector<StrayRow> strays =
+        find_stray_rows(columns, {layout_.continued ? layout_.line : 0, ends_file});
+    if (strays.empty()) return;
+    for (const StrayRow& stray : strays) file_.report.left_out.push_back(lines_[stray.row]);
+    for (const std::string& note :
+         stray_notes(strays, "line", [&](Index row) { return lines_[row]; }))
+      file_.report.warnings.push_back(
+          fmt::format("{}, {}; `all_rows` keeps such rows", file_.source, note));
+    const std::vector<Index> kept = rows_without(strays, std::ssize(lines_));
+    const auto thin = [&](auto& values) {
+      for (std::size_t i = 0; i < kept.size() && !values.empty(); ++i) values[i] = values[kept[i]];
+      values.resize(std::min(values.size(), kept.size()));
+    };
+    thin(lines_);
+    for (std::vector<double>& values : numbers_) thin(values);
+    for (std::optional<Column>& texts : collected_) {
+      if (texts) texts = take_rows(Table({*texts}), kept)[0];
+    }
+  }
+
   Column finish_column(Index col, std::vector<std::string>& warnings) {
     const std::string& name = layout_.names[col];
     if (wanted_[col] == Wanted::nothing)
       return Column::numbers(name, std::vector<double>(lines_.size(), NAN));
-    if (texts_[col].empty()) {
-      close_gaps(numbers_[col]);
-      return file_.numbers(name, std::move(numbers_[col]), wanted_[col]);
-    }
-    close_gaps(texts_[col]);
-    TextCollector collector;
-    for (const std::string_view cell : std::exchange(texts_[col], {})) collector.add(cell);
+    if (!collected_[col]) return file_.numbers(name, std::move(numbers_[col]), wanted_[col]);
     TypingRules rules{file_.missing, wanted_[col], {}, layout_.decimal, std::nullopt};
     if (layout_.delimiter == ',' || layout_.delimiter == ';')
       rules.guessed_decimal = layout_.delimiter == ',' ? '.' : ',';
-    return file_.texts(std::move(collector).finish(name, file_.source), rules, lines_, warnings);
+    return file_.texts(*std::exchange(collected_[col], {}), rules, lines_, warnings);
   }
 
   Table assemble() {
@@ -270,6 +312,7 @@ class DelimitedReader {
   std::vector<double*> starts_;  // of those
   std::vector<Index> runs_;      // the columns of numbers in a row, from each on
   std::vector<std::vector<std::string_view>> texts_;
+  std::vector<std::optional<Column>> collected_ = decltype(collected_)(width_);  // those texts
   std::vector<Index> lines_;
 };
 

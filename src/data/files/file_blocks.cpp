@@ -7,6 +7,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/sparse.h"
 
 namespace randlearn {
 
@@ -78,12 +79,34 @@ void FileBlocks::parse(FileBlock& block, Bytes bytes) {
     form_ = block.report;
   }
   if (block.table.names() != names_) block.table = in_order(block.table);
+  if (block.opens_file && paths_.size() > 1) compare_units(block.table);
+}
+
+// Each file is compared with the one before, so that a quantity may grow from file to file.
+void FileBlocks::compare_units(const Table& table) {
+  if (SparseLayout::of(table.columns())) return;
+  ThreadPool serial(1);
+  const RowSet rows{table.rows()};
+  const std::vector<Moments> moments = column_moments(serial, table, rows);
+  profiles_.resize(table.cols());
+  for (Index col = 0; col < table.cols(); ++col) {
+    if (table[col].is_categorical()) continue;
+    const Profile before =
+        std::exchange(profiles_[col], profile_of(table[col], rows, moments[col]));
+    const std::optional<double> factor = other_unit(before, table[col]);
+    if (!factor || std::abs(std::remainder(std::log10(*factor), 1)) > 0.25) continue;
+    fail<DataError>(
+        "{}: it seems to be in another unit, since it runs from {:.6g} to {:.6g}, and in the file "
+        "before from {:.6g} to {:.6g}; write all rows in one, or list the column in `numeric`",
+        table.place(-1, col), moments[col].low, moments[col].high, before.low, before.high);
+  }
 }
 
 // Later blocks tend to repeat what the first has said.
 void FileBlocks::pass_on(const FileBlock& block) {
   const std::vector<std::string>& warnings = block.report.warnings;
-  if (rules_.warn && !warnings.empty() && warnings_left_ > 0) rules_.warn(warnings);
+  if (rules_.warn && !warnings.empty() && (warnings_left_ > 0 || !block.report.left_out.empty()))
+    rules_.warn(warnings);
   if (!warnings.empty()) warnings_left_ -= block.opens_file ? 1 : 5;
 }
 
@@ -97,6 +120,9 @@ void FileBlocks::settle(const Table& table) {
     return before ? before(source, count) : numbered_columns(count);
   };
   for (const Column& column : table.columns()) {
+    if (column.is_categorical()) plan_.keep_levels(column.name(), column.levels());
+    if (column.notation().decimal != 0)
+      plan_.decimals.emplace(folded(column.name()), column.notation().decimal);
     Index row = 0;
     while (row < column.rows() && column.is_missing(row)) ++row;
     if (row < column.rows())

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/files/file_cutter.h"
+#include "data/profile.h"
 
 namespace randlearn {
 
@@ -62,6 +63,7 @@ class FileBlocks {
   void parse(FileBlock& block, Bytes bytes);
   void settle(const Table& table);
   [[nodiscard]] Table in_order(const Table& table) const;
+  void compare_units(const Table& table);
   void pass_on(const FileBlock& block);
 
   std::vector<std::string> paths_;
@@ -74,6 +76,7 @@ class FileBlocks {
   std::uint32_t checksum_ = 0;
   std::vector<std::string> names_;
   ReadReport form_;
+  std::vector<Profile> profiles_;  // of the first block of the last file
   int warnings_left_ = 10;
   std::optional<FileBlock> first_;
   std::future<std::optional<FileBlock>> ahead_;  // last, since its thread uses the rest

@@ -124,11 +124,10 @@ Table FileCutter::parse(Bytes block, ReadReport& report, const Monitor& monitor)
   } else {
     layout_.body = text;
     layout_.line = line;
+    layout_.continued = true;
     report.header = header_;
   }
-  Table table = read_delimited(layout_, file, ended());
-  if (blocks_ == 1) warn_of_sentinels(table, report.warnings);
-  return table;
+  return read_delimited(layout_, file, ended());
 }
 
 void FileCutter::skip(Bytes block) {

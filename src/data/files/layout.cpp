@@ -45,7 +45,13 @@ struct Contrast {
   bool fractions_below = false;
 
   Contrast(Rows rows, Index width, const MissingValues& missing) {
-    const Rows below = rows.subspan(1, std::min<std::size_t>(rows.size() - 1, 50));
+    const Rows some = rows.subspan(1, std::min<std::size_t>(rows.size() - 1, 50));
+    // A header may come again as a whole, once in a while.
+    std::vector<SampleRow> others;
+    std::copy_if(some.begin(), some.end(), std::back_inserter(others),
+                 [&](const SampleRow& row) { return row.cells != rows[0].cells; });
+    const bool seldom = width > 1 && 8 * (some.size() - others.size()) < some.size();
+    const Rows below = seldom ? Rows(others) : some;
     for (Index col = 0; col < std::min(width, std::ssize(rows[0].cells)); ++col)
       add(rows[0], below, col, missing);
   }
@@ -112,7 +118,7 @@ class LayoutFinder {
     report.header = has_header(rows);
     if (report.header) {
       take_header(rows[0]);
-      rows = rows.subspan(1);
+      rows = rows.subspan(units_below_ ? 2 : 1);
     } else {
       name_otherwise(rows);
     }
@@ -176,6 +182,13 @@ class LayoutFinder {
     return rows.size() > 1 && contrast.words > contrast.values && contrast.values == 0;
   }
 
+  // Names of one letter could be units too.
+  static bool has_units(const SampleRow& row) {
+    const auto known = std::count_if(row.cells.begin(), row.cells.end(), is_unit);
+    const auto is_long = [](const std::string& cell) { return cell.size() > 1 && is_unit(cell); };
+    return 2 * known >= row.filled() && std::any_of(row.cells.begin(), row.cells.end(), is_long);
+  }
+
   // A title has another width than the table, or was padded to it with empty cells.
   Rows find_start() {
     const Rows all = sample_;
@@ -191,7 +204,9 @@ class LayoutFinder {
     if (const Rows next(start + 1, all.end());
         next.size() > 2 && fits(next[0]) && heads_values(next) &&
         2 * Contrast(next, width_, file_.missing).words > width_) {
-      if (!next[0].after_blank && width_ > 1 && plan_.header != false) {
+      if (!next[0].after_blank && (is_expected(*start) || has_units(next[0]))) {
+        units_below_ = true;
+      } else if (!next[0].after_blank && width_ > 1 && plan_.header != false) {
         fail<DataError>(
             "{}: lines {} and {} both look like names; to pass over the first, set `skip` to {}, "
             "or else remove the second",
@@ -296,6 +311,8 @@ class LayoutFinder {
     Index commas = 0;
     Index numbers = 0;
     Index words = 0;
+    Index hundreds = 0;  // whole numbers of three digits
+    bool is_long = false;
     std::string_view doubtful;  // such as 1.234
   };
 
@@ -308,6 +325,8 @@ class LayoutFinder {
       marks.words += number || is_gap(cell) || file_.missing.has(cell) ? 0 : 1;
       if (!number) continue;
       ++marks.numbers;
+      marks.is_long = marks.is_long || is_long_integer(cell);
+      marks.hundreds += cell.size() == 3 && std::all_of(cell.begin(), cell.end(), is_digit) ? 1 : 0;
       marks.points += number.by_comma ? 0 : 1;
       marks.commas += number.by_point ? 0 : 1;
       if (number.is_ambiguous() && parse_number(cell)) marks.doubtful = cell;
@@ -318,20 +337,26 @@ class LayoutFinder {
   void examine(Rows rows) {
     bool points = false;
     bool commas = false;
+    bool beside_hundreds = false;
     std::string_view doubtful;
     for (Index col = 0; col < width_; ++col) {
       const Marks marks = marks_of(rows, col);
-      layout_.numeric.push_back(static_cast<char>(marks.words == 0));
+      layout_.numeric.push_back(static_cast<char>(marks.words == 0 && !marks.is_long));
       if (4 * marks.words > marks.numbers) continue;
       points = points || marks.points > marks.commas;
       commas = commas || marks.commas > marks.points;
-      if (marks.points + marks.commas == 0 && doubtful.empty()) doubtful = marks.doubtful;
+      if (marks.points + marks.commas > 0 || marks.doubtful.empty() || beside_hundreds) continue;
+      beside_hundreds = marks.hundreds > 0;
+      if (doubtful.empty() || beside_hundreds) doubtful = marks.doubtful;
     }
     layout_.decimal = plan_.decimal;
     if (!layout_.decimal && points != commas) layout_.decimal = commas ? ',' : '.';
     if (!layout_.decimal && !points && plan_.usual_comma && layout_.delimiter != ',')
       layout_.decimal = ',';
     if (layout_.decimal || doubtful.empty() || (layout_.delimiter != ';' && !commas)) return;
+    if (beside_hundreds && !plan_.tolerant) {
+      fail<DataError>("{}: the point in {} may mark decimals or thousands; name the `decimal` mark", file_.source, quote(doubtful));
+    }
     file_.report.warnings.push_back(
         fmt::format("{}: {} is read with a decimal point; if the point marks thousands, name the "
                     "`decimal` mark",
@@ -347,6 +372,7 @@ class LayoutFinder {
       comments_;  // each one's line, and the text from it
   std::vector<SampleRow> sample_;
   Rows title_;
+  bool units_below_ = false;  // the header; they stay in the body, whose reader leaves them out
   Index width_ = 0;
   Layout layout_;
 };

@@ -17,6 +17,7 @@ struct Layout {
   std::vector<char> numeric;  ///< For each column, whether it is worth trying as plain numbers.
   std::string_view body;      ///< The rows of data.
   Index line = 1;             ///< On which they start.
+  bool continued = false;     ///< Whether earlier rows came before them.
 };
 
 Layout find_layout(std::string_view text, const FileReading& file);

@@ -37,6 +37,12 @@ Table by_format(Bytes& bytes, const FileReading& file) {
 
 }  // namespace
 
+void ReadPlan::keep_levels(const std::string& column, const std::vector<std::string>& levels) {
+  for (const std::string& level : levels) {
+    if (!level.empty() && is_standard_missing(level)) kept[folded(column)].push_back(level);
+  }
+}
+
 void check_read_options(const ReadOptions& options) {
   check_word("format", options.format, {"csv", "arff", "libsvm", "npy"});
   check_word("date_order", options.date_order, {"dmy", "mdy", "ymd"});
@@ -83,6 +89,7 @@ std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) c
   mark(plan.labels, Wanted::labels);
   mark(plan.were_categories, Wanted::more_labels);
   mark(plan.unused, Wanted::nothing);
+  mark(plan.amounts, Wanted::numbers);
   mark(plan.numeric, Wanted::numbers);
   mark(plan.categorical, Wanted::texts);
   return wanted;
@@ -92,10 +99,28 @@ Column FileReading::numbers(std::string name, std::vector<double> values, Wanted
   if (missing.has_numbers()) {
     for (double& value : values) value = missing.has(value) ? NAN : value;
   }
-  const Column column = Column::numbers(std::move(name), std::move(values));
+  const Column column = as_told(Column::numbers(std::move(name), std::move(values)));
   if (wanted == Wanted::anything || wanted == Wanted::more_numbers)
     return column.read_as(Reading::automatic);
   return wants_categories(wanted) ? column.to_categories() : column;
+}
+
+Column FileReading::as_told(const Column& numbers) const {
+  const auto is_it = [&](const std::string& name) {
+    return folded(name) == folded(numbers.name());
+  };
+  const auto factor = std::find_if(plan.multiply.begin(), plan.multiply.end(),
+                                   [&](const auto& entry) { return is_it(entry.first); });
+  if (factor != plan.multiply.end()) {
+    std::vector<double> values(numbers.rows());
+    for (Index row = 0; row < numbers.rows(); ++row)
+      values[row] = numbers.number(row) * factor->second;
+    return Column::numbers(numbers.name(), std::move(values)).written_as({.vouched = true});
+  }
+  if (std::none_of(plan.numeric.begin(), plan.numeric.end(), is_it)) return numbers;
+  Notation notation = numbers.notation();
+  notation.vouched = true;
+  return numbers.written_as(std::move(notation));
 }
 
 Column FileReading::texts(const Column& texts, TypingRules rules, const std::vector<Index>& lines,
@@ -107,10 +132,15 @@ Column FileReading::texts(const Column& texts, TypingRules rules, const std::vec
   if (rules.wanted == Wanted::nothing) rules.wanted = Wanted::texts;
   rules.decimal = plan.decimal;
   rules.tolerant = plan.tolerant;
+  if (const auto known = plan.kept.find(folded(texts.name())); known != plan.kept.end())
+    rules.kept.insert(rules.kept.end(), known->second.begin(), known->second.end());
+  if (const auto known = plan.decimals.find(folded(texts.name())); known != plan.decimals.end())
+    rules.known_decimal = rules.known_decimal.value_or(known->second);
   Column column = typed(texts, rules, place, warnings);
+  if (!column.is_categorical()) return as_told(column);
   // A column that is wanted as text may still be matched with a model's dates.
   const bool undeclared = rules.wanted != Wanted::texts || !plan.expected.empty();
-  if (plan.date_order.empty() || !column.is_categorical() || !undeclared) return column;
+  if (plan.date_order.empty() || !undeclared) return column;
   if (plan.date_order == "ymd") return column.read_as(Reading::year_first);
   return column.read_as(plan.date_order == "dmy" ? Reading::day_first : Reading::month_first);
 }
@@ -141,9 +171,7 @@ Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, 
                   const Monitor& monitor) {
   check_read_options(plan);
   decompress(bytes, source, report);
-  Table table = by_format(bytes, {source, plan, report, monitor});
-  warn_of_sentinels(table, report.warnings);
-  return table;
+  return by_format(bytes, {source, plan, report, monitor});
 }
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,

@@ -17,12 +17,17 @@ namespace randlearn {
 
 /// The options, and what a command knows of the table that it expects.
 struct ReadPlan : ReadOptions {
-  std::vector<std::string> labels = {};  ///< Columns of classes, given like `categorical`.
-  std::vector<std::string> open = {};    ///< Columns that may hold anything, whatever `others` is.
-  std::vector<std::string> unused = {};  ///< Columns that need not be read.
+  std::vector<std::string> labels = {};   ///< Columns of classes, given like `categorical`.
+  std::vector<std::string> amounts = {};  ///< As `numeric`, but on the word of a model or a role.
+  std::vector<std::string> open = {};     ///< Columns that may hold anything, whatever `others` is.
+  std::vector<std::string> unused = {};   ///< Columns that need not be read.
   /// What earlier rows showed of the columns that no list names.
   std::vector<std::string> were_numbers = {};
   std::vector<std::string> were_categories = {};
+  /// By column, what a model or earlier rows showed: the usual spellings of "missing" that are
+  /// categories there, and the decimal mark.
+  std::map<std::string, std::vector<std::string>> kept = {};
+  std::map<std::string, char> decimals = {};
   std::vector<std::string> expected = {};  ///< Names that mark a row as the header.
   /// The names of so many columns, for a file that has none. By default "column 1" and so on.
   std::function<std::vector<std::string>(const std::string& source, Index count)> name_columns = {};
@@ -32,6 +37,9 @@ struct ReadPlan : ReadOptions {
   bool usual_comma = false;          ///< Whether that is the decimal mark, if the file cannot tell.
   bool tolerant = false;             ///< See `TypingRules`.
   int threads = default_threads();
+
+  /// Notes which of a column's levels could be taken for gaps.
+  void keep_levels(const std::string& column, const std::vector<std::string>& levels);
 };
 
 void check_read_options(const ReadOptions& options);
@@ -69,6 +77,9 @@ struct FileReading {
   [[nodiscard]] Column texts(const Column& texts, TypingRules rules,
                              const std::vector<Index>& lines,
                              std::vector<std::string>& warnings) const;
+
+  /// With what the user has said of it.
+  [[nodiscard]] Column as_told(const Column& numbers) const;
 
   /// Refuses a table of numbers that is too large.
   void require_room(Index rows, Index cols) const;

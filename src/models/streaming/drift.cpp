@@ -4,6 +4,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/watch.h"
 
 namespace randlearn {
 namespace {
@@ -25,9 +26,10 @@ bool has_moved(const ColumnCode& code, const Column& column, const RowSet& rows)
 
 void warn_of_drift(const Encoder& encoder, const Table& inputs, const RowSet& rows,
                    std::vector<std::string>& warnings) {
-  const EncodedTable table(encoder, inputs);
-  for (std::string& warning : table.warnings()) warnings.push_back(std::move(warning));
-  if (table.is_sparse() || encoder.scaling == Scaling::none ||
+  InputWatch watch(encoder);
+  watch.add(inputs);
+  for (std::string& warning : watch.warnings()) warnings.push_back(std::move(warning));
+  if (SparseLayout::of(inputs.columns()) || encoder.scaling == Scaling::none ||
       inputs.cols() != std::ssize(encoder.columns))
     return;
   std::vector<std::string> moved;

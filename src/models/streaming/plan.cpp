@@ -83,6 +83,7 @@ Plan plan_table(Context& context, Survey& survey, const Options& options, bool o
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   plan.unit = survey.weight / static_cast<double>(survey.usable);
   if (survey.classifies()) {
+    refuse_unfit_targets(data.targets, options, rows);
     code_classes(context, plan, survey, options, false, open);
   } else {
     plan.targets =

@@ -10,6 +10,7 @@
 #include "data/fading.h"
 #include "data/targets.h"
 #include "models/model_state.h"
+#include "models/networks.h"
 #include "models/streaming/survey.h"
 #include "models/training.h"
 #include "readout/problem.h"
@@ -70,6 +71,12 @@ class PlannedRows {
   PlannedRows(const Plan& plan, const Dataset& data, const Age& age);
 
   [[nodiscard]] const RowSet& rows() const { return rows_; }
+
+  /// See `randlearn::hold_copies_together`.
+  void hold_copies_together(Context& context, const Options& options, FitReport& report,
+                            double thinning) {
+    randlearn::hold_copies_together(context, table_, targets_, options, rows_, report, thinning);
+  }
 
   /// Readouts see weights in this `unit`. What it returns lasts as long as this object.
   const Training& training(double unit) {

@@ -4,6 +4,8 @@
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "models/ensemble.h"
+#include "models/networks.h"
+#include "models/outlooks.h"
 #include "models/parts.h"
 #include "models/streaming/drift.h"
 #include "models/streaming/row_compression.h"
@@ -41,6 +43,8 @@ class Ladder {
     sample_.emplace(survey);
     rows_.emplace(plan, sample_->data, sample_->age);
     if (rows_->rows().count < 2) refuse_few_rows(sample_->data.inputs, rows_->rows());
+    sampled_ = rows_->rows().count;
+    found_.weighted = is_weighted(rows_->rows());
   }
 
   /// Returns whether they converged.
@@ -54,6 +58,8 @@ class Ladder {
   }
 
   void climb(Pass pass, std::optional<Sums>* kept) {
+    if (rows_)
+      hold_copies_together(static_cast<double>(survey_.usable) / static_cast<double>(sampled_));
     while (!pass.jobs.empty()) {
       const std::shared_ptr<const Tally> tally = run_(pass);
       if (tally->rows < 2 || !(tally->weight > 0))
@@ -74,6 +80,7 @@ class Ladder {
 
   // A sample that has all rows needs no sums.
   void fit_sample() {
+    hold_copies_together(1);
     rows_used_ = rows_->rows().count;
     unit_ = rows_->rows().total_weight() / static_cast<double>(rows_used_);
     const Training& training = rows_->training(unit_);
@@ -99,7 +106,12 @@ class Ladder {
     }
     const Training& training = rows_->training(unit_);
     for (std::string& warning : survey_.warnings()) report.warnings.push_back(std::move(warning));
-    report.sample_rows = survey_.has_all_usable() ? 0 : training.rows.count;
+    report.sample_rows = survey_.has_all_usable() ? 0 : sampled_;
+    report.weighted = found_.weighted;
+    report.copies = found_.copies;
+    if (survey_.has_all_usable()) report.rows = sampled_;
+    report.warnings.insert(report.warnings.end(), found_.warnings.begin(), found_.warnings.end());
+    if (once_) take_ranges(parts.encoder);
     if (once_) warn_of_drift(parts.encoder, sample_->data.inputs, training.rows, report.warnings);
     const bool ensemble = word_option(options_, "method") == "ensemble";
     adopt_network(parts, training, options_,
@@ -107,11 +119,34 @@ class Ladder {
                            : std::move(members_[0].network),
                   {});
     if (scores_all()) report.loo_rows = rows_used_;
+    Outlooks(training, parts.encoder, options_, false)
+        .measure(context_, options_, Clock::now(), parts);
     return parts;
   }
 
  private:
-  [[nodiscard]] bool scores_all() const { return word_option(options_, "loo_rows") == "all"; }
+  [[nodiscard]] bool scores_all() const {
+    return word_option(options_, "loo_rows") == "all" && found_.copies == 0;
+  }
+
+  // A sampled row then stands for all its copies in the sums, and is left out with them. Scoring
+  // every row would leave each out alone.
+  void hold_copies_together(double thinning) {
+    rows_->hold_copies_together(context_, options_, found_, thinning);
+  }
+
+  // The plan knew only the first rows, but new rows are to be compared with all.
+  void take_ranges(Encoder& encoder) const {
+    for (std::size_t col = 0; col < std::min(encoder.columns.size(), survey_.ranges.size());
+         ++col) {
+      ColumnCode& code = encoder.columns[col];
+      const Range& all = survey_.ranges[col];
+      if (!code.profile || !(all.low <= all.high)) continue;
+      if (all.low != code.gap_code) code.profile->low = std::min(code.profile->low, all.low);
+      if (all.high != code.gap_code) code.profile->high = std::max(code.profile->high, all.high);
+      code.profile->reach = std::max(code.profile->reach, code.profile->high - code.profile->low);
+    }
+  }
 
   static void keep(const Pass& pass, const Tally& tally, std::optional<Sums>& kept) {
     if (!kept) {
@@ -202,6 +237,8 @@ class Ladder {
   std::vector<EnsembleMember> members_;
   std::optional<SampledRows> sample_;
   std::optional<PlannedRows> rows_;
+  Index sampled_ = 0;
+  FitReport found_;  // about the sample
   Index rows_used_ = 0;
   double unit_ = 1;
 };

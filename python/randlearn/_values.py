@@ -1,0 +1,108 @@
+"""The values of one column of an array or a data frame, whatever their type."""
+
+import datetime
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from ._options import label_text
+
+_LARGEST_EXACT = 2**53
+"""A float holds every whole number up to this one."""
+
+_ZONE_NAME = re.compile(r"UTC|(UTC)?[+-]\d\d:\d\d|(?!dateutil)[A-Za-z_]+(/[\w+-]+)+")
+
+
+@dataclass
+class Values:
+    items: NDArray[Any]
+    declared: bool = False
+    """Whether the column's type says that they are categories."""
+    zone: str = ""
+    """Of times, which are then in UTC."""
+
+
+def is_missing(value: object) -> bool:
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+def unmasked(array: Any) -> Any:
+    """A masked array with its hidden cells missing, and anything else as it is."""
+    if not isinstance(array, np.ma.MaskedArray):
+        return array
+    if not np.ma.is_masked(array):
+        return array.data
+    if array.dtype.kind in "fMm":
+        return array.filled(np.array("nan" if array.dtype.kind == "f" else "NaT", array.dtype))
+    return np.where(array.mask, None, array.data.astype(object))
+
+
+def has_long_integers(array: NDArray[Any], kinds: str = "iu") -> bool:
+    """Whether a float would round them. With the kind "f", whether it may have done so."""
+    if array.dtype.kind not in kinds or array.itemsize < 8:
+        return False
+    return bool((array >= _LARGEST_EXACT).any() or (array <= -float(_LARGEST_EXACT)).any())
+
+
+def values_of(series: "nw.Series[Any]") -> Values:
+    if series.dtype.is_nested():
+        raise ValueError(
+            f"column {series.name!r}: the type {series.dtype} is not supported; "
+            "turn it into numbers or categories, or drop it"
+        )
+    native = series.to_native()
+    if str(native.dtype if hasattr(native, "dtype") else "").startswith("period"):
+        return Values(native.dt.to_timestamp().to_numpy())
+    zone = getattr(series.dtype, "time_zone", None)
+    if zone is not None and _ZONE_NAME.fullmatch(zone):
+        instants = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        return Values(instants.to_numpy(), zone=zone)
+    items = series.to_numpy()
+    if zone is not None or (series.dtype.is_integer() and has_long_integers(items, "f")):
+        # As objects, times keep their offsets and numbers their digits.
+        return Values(np.fromiter(series.to_list(), object, len(series)))
+    return Values(items, series.dtype in (nw.Categorical, nw.Enum))
+
+
+def coded(items: NDArray[Any]) -> tuple[NDArray[np.int32], list[str]]:
+    """Each row's position among the sorted texts, or -1, and those texts."""
+    cells = items.tolist()
+    texts = {item: label_text(item) for item in set(cells) if not is_missing(item)}
+    levels = sorted(set(texts.values()))
+    position = {level: code for code, level in enumerate(levels)}
+    code_of = {item: position[text] for item, text in texts.items()}
+    return np.array([code_of.get(item, -1) for item in cells], dtype=np.int32), levels
+
+
+def as_numbers(items: NDArray[Any], place: str) -> NDArray[Any]:
+    if items.dtype.kind in "biuf":
+        return items if items.dtype == np.float32 else items.astype(np.float64, copy=False)
+    numbers = np.empty(len(items))
+    for row, item in enumerate(items.tolist()):
+        try:
+            numbers[row] = np.nan if is_missing(item) else float(item)
+        except ValueError:
+            raise ValueError(f"row {row}, {place}: {item!r} is not a number") from None
+        except TypeError as error:
+            raise TypeError(f"row {row}, {place}: {error}") from None
+    return numbers
+
+
+def holds_texts(items: NDArray[Any]) -> bool:
+    """Whether it has words, dates or long codes in it, or only truth values."""
+    if items.dtype.kind != "O":
+        return items.dtype.kind in "USTb" or has_long_integers(items)
+    cells = items.tolist()
+    kinds = {type(item) for item in cells if isinstance(item, str) or not is_missing(item)}
+    worded = str | bytes | datetime.date | datetime.time
+    if any(issubclass(kind, worded) or kind.__name__ == "Period" for kind in kinds):
+        return True
+    if int in kinds and any(type(item) is int and abs(item) > _LARGEST_EXACT for item in cells):
+        return True
+    return bool(kinds) and all(issubclass(kind, bool | np.bool_) for kind in kinds)
