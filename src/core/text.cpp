@@ -172,7 +172,15 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
 }
 
 std::string markup(std::string_view text) {
-  std::string escaped(text);
+  // XML has no way to write a control character, U+FFFE, U+FFFF or a stray byte.
+  std::string escaped;
+  while (!text.empty()) {
+    const std::string_view next = text.substr(0, character_length(text));
+    const bool control = next.size() == 1 && next[0] < ' ' && next != "\t" && next != "\n";
+    const bool illegal = next.empty() || next == "\uFFFE" || next == "\uFFFF";
+    escaped += illegal || control ? " " : next;
+    text.remove_prefix(std::max<std::size_t>(next.size(), 1));
+  }
   replace_all(escaped, "&", "&amp;");
   replace_all(escaped, "<", "&lt;");
   replace_all(escaped, ">", "&gt;");

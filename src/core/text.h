@@ -50,7 +50,7 @@ std::string quote(std::string_view text);
 
 void replace_all(std::string& text, std::string_view from, std::string_view to);
 
-/// Escaped for the text or an attribute of HTML or SVG.
+/// Escaped for the text or an attribute of HTML or SVG. What those cannot hold becomes a space.
 std::string markup(std::string_view text);
 
 /// The first few names, quoted and joined by commas.
