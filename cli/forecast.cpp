@@ -2,7 +2,7 @@
 
 #include "core/fail.h"
 #include "core/option_access.h"
-#include "data/timeline.h"
+#include "data/series.h"
 #include "input.h"
 #include "output.h"
 #include "report.h"
@@ -56,9 +56,9 @@ class ForecastJob {
                        "The share of true values that the intervals should hold.");
     arguments.repeated("--target", targets_,
                        "A column to forecast. Repeatable. By default all numbers.");
-    arguments.optional(
-        "--time", time_,
-        "The column of times. By default the one of text, or a first\ncolumn that counts them.");
+    arguments.optional("--time", time_,
+                       "The column of times, or a list such as year,month. By default\nthey are "
+                       "found by their names and values.");
     arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
     arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
     arguments.optional("--plot", plot_, "An SVG file for a picture.");
@@ -71,7 +71,9 @@ class ForecastJob {
     const Index horizon = count_of("--horizon", horizon_, 1, 1e6);
     const double level = number_of("--interval", level_, 0.01, 0.999);
     for (const std::string& output : {output_, plot_, save_}) refuse_overwriting(output, {path_});
-    if (plot_ == "-" || save_ == "-") fail<UsageError>("--plot and --save each need a file");
+    if (plot_ == "-" || save_ == "-" || is_same_file(plot_, save_) ||
+        is_same_file(output_, plot_) || is_same_file(output_, save_))
+      fail<UsageError>("-o, --plot and --save each need a file of their own");
     // So that a bad path shows before the work.
     CsvWriter out(output_);
     std::optional<OutputFile> plot;
@@ -81,7 +83,7 @@ class ForecastJob {
 
     const bool loads = is_model_file(path_);
     if (loads) refuse_fitting_flags();
-    const Table series = loads ? Table() : read_series();
+    const TimeSeries series = loads ? TimeSeries() : read_series();
     const Forecaster forecaster =
         loads ? Forecaster::load(path_)
               : Forecaster::fit(series, options_.set("horizon", horizon), terminal_progress());
@@ -110,22 +112,20 @@ class ForecastJob {
     }
   }
 
-  [[nodiscard]] Table read_series() const {
+  [[nodiscard]] TimeSeries read_series() const {
     ReadPlan plan = flags_.plan(options_);
     plan.keep_empty_rows = true;
     add_columns(plan.categorical, ignored_);
     if (!time_.empty()) add_columns(plan.labels, {time_});
     const Table whole = flags_.read(path_, plan);
-    Table table = whole.drop(column_names(whole, ignored_));
+    const Table table = whole.drop(column_names(whole, ignored_));
+    if (targets_.empty() && time_.empty()) return table;
     const std::vector<std::string> targets = column_names(whole, targets_);
-    if (targets.empty()) return table;
-    std::vector<std::string> kept =
+    const std::vector<std::string> named =
         time_.empty() ? std::vector<std::string>() : column_names(whole, {time_});
-    const Table others = table.drop(targets);
-    if (const Index times = time_.empty() ? likely_times(others) : -1; times >= 0)
-      kept.push_back(others[times].name());
-    kept.insert(kept.end(), targets.begin(), targets.end());
-    return table.select(kept);
+    const auto [times, others] = split_times(table.drop(targets).drop(named), targets.empty());
+    return {named.empty() ? times : table.select(named),
+            targets.empty() ? others : table.select(targets)};
   }
 
   std::string path_;

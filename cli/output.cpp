@@ -27,7 +27,7 @@ std::string with_flags(std::string_view message) {
     replace_all(text, "`" + option.name + "`", option.flag);
   }
   for (const std::string name : {"missing", "categorical", "numeric", "format", "charset",
-                                 "delimiter", "decimal", "header", "skip", "multiply"})
+                                 "delimiter", "decimal", "header", "skip", "multiply", "ignore"})
     replace_all(text, "`" + name + "`", "--" + name);
   replace_all(text, "`all_rows`", "--all-rows");
   replace_all(text, "`date_order`", "--date-order");

@@ -162,10 +162,14 @@ Report forecaster_report(const ForecasterInfo& info) {
                    {"backtest_origins", backtest.origins},
                    {"backtest_horizon", backtest.horizon}};
   for (std::size_t k = 0; k < info.channels.size(); ++k) {
-    report["channels"].push_back({{"name", info.channels[k]},
-                                  {"backtest_mae", backtest.error[k]},
-                                  {"naive_mae", backtest.naive_error[k]},
-                                  {"seasonal_naive_mae", backtest.seasonal_naive_error[k]}});
+    report["channels"].push_back(
+        {{"name", info.channels[k]},
+         {"backtest_mae", backtest.error[k]},
+         {"standard_error",
+          k < backtest.standard_error.size() ? Report(backtest.standard_error[k]) : Report()},
+         {"naive_mae", backtest.naive_error[k]},
+         {"seasonal_naive_mae", backtest.seasonal_naive_error[k]},
+         {"naive_share", info.naive_shares[k]}});
   }
   return report;
 }

@@ -17,6 +17,7 @@ struct Backtest {
   Index origins = 0;
   Index horizon = 0;
   std::vector<double> error;
+  std::vector<double> standard_error;        ///< Of that. Empty in a file of format version 1.
   std::vector<double> naive_error;           ///< Of repeating the last value.
   std::vector<double> seasonal_naive_error;  ///< Of repeating the last season.
 };
@@ -24,9 +25,10 @@ struct Backtest {
 struct ForecasterInfo {
   std::vector<std::string> channels;
   std::string time_column;  ///< Empty if it has no name, or if there is none.
-  Index rows = 0;
+  Index rows = 0;           ///< With the times that had none.
   Index season = 1;
   std::vector<std::string> members;  ///< What each of the averaged networks predicts, in words.
+  std::vector<double> naive_shares;  ///< Of each channel's forecast, that repeat its last rows.
   Backtest backtest;
   std::vector<std::string> warnings;
   Options options;
@@ -41,14 +43,25 @@ struct Forecast {
   double level = 0;
 };
 
+/// The rows of a series, in any order if they have times.
+struct TimeSeries {
+  TimeSeries() = default;
+  /// Finds the columns that tell the time, as docs/forecasting.md describes. The rest are channels.
+  TimeSeries(const Table& table);
+  TimeSeries(Table times, Table channels)
+      : times(std::move(times)), channels(std::move(channels)) {}
+
+  Table times;     ///< Dates, their parts, or numbers. Without any, each row is one step.
+  Table channels;  ///< Numbers, with NaN for a gap.
+};
+
 struct ForecasterState;
 
 /// Continues a series with echo state networks that run free. It is immutable.
 class Forecaster {
  public:
-  /// `series` has a column of numbers for each channel, and may have one column of times as
-  /// categories. It reads the options of the `method` "forecast".
-  static Forecaster fit(const Table& series, const Options& options = {},
+  /// It reads the options of the `method` "forecast".
+  static Forecaster fit(const TimeSeries& series, const Options& options = {},
                         const Monitor& monitor = {});
 
   /// As for a `Model`.
@@ -63,7 +76,7 @@ class Forecaster {
   [[nodiscard]] Forecast forecast(Index horizon, double level = 0.9) const;
 
   /// An SVG picture of a forecast, after the end of `series` if that has columns.
-  [[nodiscard]] std::string plot(const Forecast& forecast, const Table& series = {}) const;
+  [[nodiscard]] std::string plot(const Forecast& forecast, const TimeSeries& series = {}) const;
 
  private:
   explicit Forecaster(std::shared_ptr<const ForecasterState> state) : state_(std::move(state)) {}

@@ -55,6 +55,7 @@ nb::dict to_python(const ForecasterInfo& info) {
   backtest["origins"] = info.backtest.origins;
   backtest["horizon"] = info.backtest.horizon;
   backtest["mae"] = info.backtest.error;
+  backtest["standard_error"] = info.backtest.standard_error;
   backtest["naive_mae"] = info.backtest.naive_error;
   backtest["seasonal_naive_mae"] = info.backtest.seasonal_naive_error;
   nb::dict fields;
@@ -62,6 +63,7 @@ nb::dict to_python(const ForecasterInfo& info) {
   fields["time_column"] = info.time_column;
   fields["season"] = info.season;
   fields["members"] = info.members;
+  fields["naive_shares"] = info.naive_shares;
   fields["backtest"] = backtest;
   fields["warnings"] = info.warnings;
   fields["options"] = python::to_python(info.options);

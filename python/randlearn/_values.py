@@ -60,6 +60,8 @@ def values_of(series: "nw.Series[Any]") -> Values:
     if str(native.dtype if hasattr(native, "dtype") else "").startswith("period"):
         return Values(native.dt.to_timestamp().to_numpy())
     zone = getattr(series.dtype, "time_zone", None)
+    if zone is not None and (path := re.search(r"zoneinfo/([\w/+-]+)", zone)):  # from dateutil
+        zone = path[1]
     if zone is not None and _ZONE_NAME.fullmatch(zone):
         instants = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return Values(instants.to_numpy(), zone=zone)

@@ -1,41 +1,56 @@
+// The times of a series, as a rule that continues them.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "randlearn/table.h"
+#include "data/dates.h"
 
 namespace randlearn {
 
-/// The times of a series' rows, as a rule that continues them.
+/// Times come in rounds of one length, such as a week, and at the same slots in each round.
 struct Timeline {
-  enum class Unit { numbers, seconds, weekdays, months, first_weekdays, last_weekdays };
+  enum class Unit {
+    numbers,
+    seconds,  ///< Since 1970.
+    months,   ///< Days since the year 0, with `kMonth` of them in every month.
+  };
+  static constexpr int kMonth = 31;
+  static constexpr int kEveryDay = 0x7F;
+  static constexpr int kWorkingDays = 0x1F;
 
   Unit unit = Unit::numbers;
-  double last = 0;  ///< A number, or a `Moment`.
-  double step = 1;
-  std::string pattern = {};  ///< Of the dates.
-  int day = 1;               ///< Of each month, or its last if it has no such day.
+  double last = 0;                  ///< The time from which steps are counted.
+  double step = 1;                  ///< The length of a round.
+  std::vector<double> slots = {0};  ///< Rising, from `last` to less than a round after it.
 
-  /// So many steps after the last row, or before it.
+  // By months, a day that a month lacks is its last.
+  int second = 0;            ///< Of the day.
+  int weekdays = kEveryDay;  ///< A bit for each on which a time may fall, from Monday.
+  bool backwards = false;    ///< Whether a time moves to the one before, or else to the next.
+
+  /// Of the dates. It may also have %f for the fraction of a second, %s for seconds since 1970,
+  /// %G and %V for an ISO week, and %Z, %z or %o for an offset such as +01:00, +0100 or +01.
+  std::string pattern = {};
+  int digits = 0;          ///< Of %f.
+  std::string zone = {};   ///< Whose clocks show the dates.
+  bool universal = false;  ///< Whether the seconds are true instants, or else what the clocks show.
+
+  /// The time so many steps after `last`, or before it: a number, or seconds since 1970.
+  [[nodiscard]] double at(Index steps) const;
   [[nodiscard]] std::string text(Index steps) const;
 
-  /// The lengths in steps of the calendar's cycles, the shortest first.
+  /// The same times, counted from the one that is so many steps on.
+  [[nodiscard]] Timeline moved(Index steps) const;
+
+  /// The lengths in steps of its cycles, the shortest first.
   [[nodiscard]] std::vector<double> cycles() const;
 };
 
-/// A table as channels over time.
-struct Series {
-  Table channels;  ///< Oldest first.
-  std::string time_column;
-  Timeline timeline;
-};
+/// The day in the unit `months`.
+double month_day_of(const CivilTime& time);
 
-/// The first column of dates, or else a first column of numbers that counts time; or -1.
-Index likely_times(const Table& table);
-
-/// The times are the one column of categories, or a first column of numbers that counts them.
-/// Refuses other categories, gaps in the values, and times that are out of order.
-Series series_of(const Table& table, std::vector<std::string>& warnings);
+/// The Monday of an ISO week.
+Moment week_start(int year, int week);
 
 }  // namespace randlearn

@@ -24,6 +24,24 @@ std::vector<std::string> zones_of_places() {
   return names;
 }
 
+// Zones that fit so far may part after the instant `last`, so the course that most take wins.
+template <class Fits>
+std::string likeliest_zone(Moment last, const Fits& fits) {
+  std::map<std::vector<Moment>, std::vector<std::string>> courses;
+  for (const std::string& name : zones_of_places()) {
+    const Zone zone(name);
+    if (!fits(zone)) continue;
+    std::vector<Moment> course(156);
+    for (Moment week = 0; week < std::ssize(course); ++week)
+      course[week] = zone.offset_at(last + 7 * kDay * week);
+    courses[course].push_back(name);
+  }
+  const auto most = std::max_element(courses.begin(), courses.end(), [](auto& a, auto& b) {
+    return a.second.size() < b.second.size();
+  });
+  return most == courses.end() ? "" : most->second.front();
+}
+
 }  // namespace
 
 struct Zone::Rules {
@@ -66,7 +84,6 @@ std::string offset_text(Moment offset) {
                      std::abs(offset) / 60 % 60);
 }
 
-// Zones that agree so far may part later, so the course that most of them take wins.
 std::string zone_fitting(std::span<const ZonedInstant> seen) {
   const auto as_first = [&](const ZonedInstant& one) { return one.offset == seen[0].offset; };
   if (std::all_of(seen.begin(), seen.end(), as_first)) return offset_text(seen[0].offset);
@@ -79,22 +96,26 @@ std::string zone_fitting(std::span<const ZonedInstant> seen) {
     if (i % (sorted.size() / 200 + 1) == 0 || sorted[i].offset != sorted[i + 1].offset)
       telling.insert(telling.end(), {sorted[i], sorted[i + 1]});
   }
-  std::map<std::vector<Moment>, std::vector<std::string>> courses;
-  for (const std::string& name : zones_of_places()) {
-    const Zone zone(name);
-    const auto fits = [&](const ZonedInstant& one) {
+  return likeliest_zone(sorted.back().instant, [&](const Zone& zone) {
+    return std::all_of(telling.begin(), telling.end(), [&](const ZonedInstant& one) {
       return zone.offset_at(one.instant) == one.offset;
-    };
-    if (!std::all_of(telling.begin(), telling.end(), fits)) continue;
-    std::vector<Moment> course;
-    for (Moment week = 0; week < 156; ++week)
-      course.push_back(zone.offset_at(sorted.back().instant + 7 * kDay * week));
-    courses[course].push_back(name);
-  }
-  const auto most = std::max_element(courses.begin(), courses.end(), [](auto& a, auto& b) {
-    return a.second.size() < b.second.size();
+    });
   });
-  return most == courses.end() ? "" : most->second.front();
+}
+
+std::string zone_repeating(std::span<const Moment> locals) {
+  return likeliest_zone(locals.back(), [&](const Zone& zone) {
+    return std::all_of(locals.begin(), locals.end(), [&](Moment local) {
+      return zone.instant_of(local) != zone.instant_of(local, true);
+    });
+  });
+}
+
+std::string zone_skipping(Moment local) {
+  return likeliest_zone(local, [&](const Zone& zone) {
+    const Moment instant = zone.instant_of(local);
+    return instant + zone.offset_at(instant) != local;
+  });
 }
 
 }  // namespace randlearn

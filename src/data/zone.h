@@ -38,4 +38,9 @@ struct ZonedInstant {
 /// same it is that offset, and if no zone had them it is empty.
 std::string zone_fitting(std::span<const ZonedInstant> seen);
 
+/// The name of a zone whose clocks showed each of these times twice, or never showed this one.
+/// Empty if there is none.
+std::string zone_repeating(std::span<const Moment> locals);
+std::string zone_skipping(Moment local);
+
 }  // namespace randlearn

@@ -120,16 +120,88 @@ def test_an_odd_last_value_is_named_and_cannot_run_away():
 
 def test_bad_series():
     table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=80), "y": seasonal(80)})
-    with pytest.warns(FitWarning, match='row 20, column "day": the times are not evenly spaced'):
-        Forecaster(2, horizon=5).fit(table.drop(20))
     for broken, message in [
-        (table.assign(y=table.y.mask(table.index == 9)), 'row 9, column "y": the value is missing'),
-        (table.iloc[[*range(30), 4, *range(30, 80)]], "row 30.*repeated or out of order"),
+        (table.assign(y=table.y.mask(table.index == 79)), 'row 79, column "y": the last value is'),
+        (table.assign(y=table.y.mask(table.index % 3 > 1), z=np.nan), "80 of 80 steps have no"),
+        (table.assign(y=table.y.mask(table.index % 9 == 3, -200)), "row 3, .* -200 looks like a"),
+        (table.assign(day=table.day.mask(table.index == 9)), 'row 9, column "day": the time is m'),
+        (table.iloc[[*range(30), 4, *range(30, 80)]], "row 30.*repeated from row 4"),
         (table[:5], "needs 12 rows or more, but there are 5"),
         (table.assign(shop="a"), 'column "shop".*second column of text'),
     ]:
         with pytest.raises(ValueError, match=message):
             Forecaster(2).fit(broken)
+
+
+@quiet
+def test_what_a_mask_hides_is_a_gap():
+    y = seasonal(207)
+    hidden = np.isin(np.arange(200), [0, 50, 51, 170, 197])
+    with pytest.warns(FitWarning, match="4 of 199 values are missing, the first at 51"):
+        model = Forecaster(20).fit(np.ma.array(np.where(hidden, 1e6, y[:200]), mask=hidden))
+    assert np.abs(model.forecast(7) - y[200:]).mean() < 0.5
+
+
+@quiet
+def test_the_backtest_scores_no_value_that_was_filled_in():
+    y = seasonal(200)
+    y[[165, 166, 180]] = np.nan
+    origins, steps = np.arange(160, 191)[:, None], np.arange(10)
+    assert Forecaster(5, horizon=10).fit(y).backtest_["naive_mae"] == [
+        pytest.approx(np.nanmean(abs(y[origins + steps] - y[origins - 1])))
+    ]
+
+
+@quiet
+def test_networks_that_lose_the_backtest_give_way(data):
+    table = pd.read_csv(data / "panels/m3_monthly.csv.gz").query("unique_id == 'N2446'")
+    for seed in (0, 1, 8):
+        model = Forecaster(horizon=18, random_state=seed).fit(table[~table.is_test][["ds", "y"]])
+        assert np.abs(model.forecast(18) - 7150).max() < 300
+
+
+@quiet
+def test_the_choice_of_a_blend_does_not_flatter_the_backtest():
+    """Nothing beats the last value of a random walk, though the better of two would seem to."""
+    walks = np.random.default_rng(0).normal(size=(40, 60)).cumsum(axis=1)
+    found = [Forecaster(5).fit(walk).backtest_ for walk in walks]
+    assert sum(one["mae"][0] for one in found) > sum(one["naive_mae"][0] for one in found)
+
+
+@quiet
+def test_counts_stay_at_zero_or_above():
+    counts = np.random.default_rng(0).poisson(np.linspace(30, 0.2, 80)).astype(float)
+    counts[[70, 71]] = np.nan
+    model = Forecaster(10).fit(counts)
+    assert model.forecast(60).min() >= 0
+    assert model.forecast_interval(60, 0.99)[0].min() == 0
+
+
+def test_a_wild_file_with_codes_for_gaps(cli, data):
+    lines = (data / "wild/AirQualityUCI.csv").read_text().splitlines()
+    (cli.folder / "air.csv").write_text("\n".join(lines[:500] + lines[-3:]))
+    command = "forecast air.csv --horizon 2 --neurons 5 --target CO(GT)"
+    assert "--missing" in cli(command, status=1).stderr
+    found = cli.json(command, "--missing=-200")
+    assert (found["times"][0], found["season"]) == ("31/03/2004 13.00.00", 24)
+    assert "values are missing" in found["warnings"][0]
+
+
+def test_a_value_that_is_vouched_for_is_no_code(cli):
+    y = np.where(np.arange(40) % 9 == 3, -999, seasonal(40))
+    pd.DataFrame({"y": y}).to_csv(cli.folder / "s.csv", index=False)
+    assert "--numeric" in cli("forecast s.csv --horizon 1", status=1).stderr
+    assert cli.json("forecast s.csv --horizon 1 --neurons 2 --numeric y")["rows"] == 40
+
+
+def test_outputs(cli):
+    pd.DataFrame({"a\vb\x01<\uffff": seasonal(40)}).to_csv(cli.folder / "s.csv", index=False)
+    command = "forecast s.csv --horizon 2 --neurons 2"
+    cli(command, "--plot p.svg")
+    assert "Forecast of a b <" in "".join(ET.parse(cli.folder / "p.svg").getroot().itertext())
+    for flags in ("-o f --plot f", "-o f --save ./f", "--plot f --save f"):
+        assert "a file of their own" in cli(command, flags, status=2).stderr
+    assert not (cli.folder / "f").exists()
 
 
 def test_the_command(cli, data):

@@ -3,22 +3,16 @@
 #include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
-#include "models/forecast/state.h"
+#include "data/series.h"
+#include "models/forecast/backtest.h"
+#include "models/forecast/gaps.h"
 
 namespace randlearn {
 namespace {
 
 constexpr Index kLeastRows = 12;
 constexpr Index kMostTestRows = 5000;
-constexpr Index kMostOrigins = 200;
-
-Matrix values_of(const Table& channels) {
-  Matrix values(channels.rows(), channels.cols());
-  for (Index i = 0; i < values.rows(); ++i) {
-    for (Index k = 0; k < values.cols(); ++k) values(i, k) = channels[k].number(i);
-  }
-  return values;
-}
+constexpr double kLongestExpected = 400;  // steps of a season whose absence is worth a word
 
 // Sets the season, and the waves of the cycles that the series goes through twice.
 void find_cycles(ForecasterState& state, In<double> series, const Options& options) {
@@ -32,85 +26,45 @@ void find_cycles(ForecasterState& state, In<double> series, const Options& optio
           "lower it",
           *given, series.rows);
     }
-  } else if (state.timeline.unit == Timeline::Unit::numbers) {
-    cycles = {static_cast<double>(find_season(series))};
-  } else if (!cycles.empty() && too_long(cycles[0])) {
-    state.info.warnings.push_back(
-        fmt::format("the series is too short to show its season of {:.0f} steps", cycles[0]));
+  } else if (cycles.empty() ? state.timeline.unit == Timeline::Unit::numbers
+                            : too_long(cycles[0])) {
+    const Index found = find_season(series);
+    if (found == 1 && !cycles.empty() && cycles[0] <= kLongestExpected)
+      state.info.warnings.push_back(
+          fmt::format("the series is too short to show its season of {:.0f} steps", cycles[0]));
+    cycles = {static_cast<double>(found)};
   }
   std::erase_if(cycles, too_long);
   state.info.season = cycles.empty() ? 1 : std::lround(cycles[0]);
   state.waves = waves_of(cycles);
 }
 
-std::vector<Member> fit_members(Context& context, const std::vector<Recipe>& recipes,
+std::vector<Member> fit_members(Context& context, const std::vector<NetworkPlan>& plans,
                                 In<double> series, const Waves& waves, const Options& options) {
   std::vector<Member> members;
-  members.reserve(recipes.size());
-  for (const Recipe& recipe : recipes)
-    members.push_back(fit_member(context, recipe, series, waves, options));
+  members.reserve(plans.size());
+  for (const NetworkPlan& plan : plans)
+    members.push_back(fit_member(context, plan, series, waves, options));
   return members;
 }
 
-// The members stand at the row `first`, and have seen nothing after it.
-void backtest(Context& context, ForecasterState& state, std::vector<Member> members,
-              In<double> series, Index first, Index horizon) {
-  const Index tested = series.rows - first;
-  const Index season = state.info.season;
-  Backtest& result = state.info.backtest;
-  horizon = result.horizon = std::clamp<Index>(2 * tested / 3, 1, horizon);
-  const Index places = tested - horizon + 1;
-  result.origins = std::min(places, kMostOrigins);
-  result.error = result.naive_error = result.seasonal_naive_error =
-      std::vector<double>(series.cols);
-  std::vector<Matrix> errors(series.cols, Matrix(result.origins, horizon));
-  std::vector<Matrix> ratios = errors;
-  const double share = 1 / static_cast<double>(result.origins * horizon);
-  for (Index i = 0, last = first; i < result.origins; ++i) {
-    context.report("backtesting", static_cast<double>(i) / static_cast<double>(result.origins));
-    const Index origin = first + i * places / result.origins;
-    for (Member& member : members) member.follow(state.waves, series, last, origin);
-    last = origin;
-    const Matrix values =
-        mean_run(members, state.waves, series.row_range(0, origin), origin, horizon);
-    for (Index step = 0; step < horizon; ++step) {
-      for (Index k = 0; k < series.cols; ++k) {
-        const double truth = series(origin + step, k);
-        errors[k](i, step) = values(step, k) - truth;
-        ratios[k](i, step) = state.relative ? std::log(values(step, k) / truth) : 0;
-        result.error[k] += share * std::abs(values(step, k) - truth);
-        result.naive_error[k] += share * std::abs(series(origin - 1, k) - truth);
-        result.seasonal_naive_error[k] +=
-            share * std::abs(series(origin - season + step % season, k) - truth);
-      }
-    }
-  }
-  const double independent =
-      std::max(2.0, 2 * static_cast<double>(tested) / static_cast<double>(horizon + 1));
-  // Large errors of the logarithm would give absurd upper bounds.
-  for (const Matrix& channel : ratios) {
-    state.relative = state.relative &&
-                     share * dot(channel.data(), channel.data(), result.origins * horizon) < 0.25;
-  }
-  for (const Matrix& channel : state.relative ? ratios : errors)
-    state.errors.push_back(ErrorModel::fit(view_of(channel), independent));
-}
-
-void warn_of_losses(ForecasterInfo& info, Index horizon) {
+void warn_of_losses(ForecasterState& state, Index horizon) {
+  ForecasterInfo& info = state.info;
   const Backtest& backtest = info.backtest;
   if (backtest.horizon < horizon) {
     info.warnings.push_back(fmt::format(
         "the series leaves room to backtest only {} steps ahead; later intervals are extrapolated",
         backtest.horizon));
   }
-  for (std::size_t k = 0; k < info.channels.size(); ++k) {
-    if (backtest.error[k] <=
-        1.02 * std::min(backtest.naive_error[k], backtest.seasonal_naive_error[k]) + 1e-12)
-      continue;
-    info.warnings.push_back(fmt::format(
-        "column {}: in the backtest, repeating the last {} did better",
-        info.channels[k].empty() ? std::to_string(k) : quote(info.channels[k]),
-        backtest.naive_error[k] <= backtest.seasonal_naive_error[k] ? "value" : "season"));
+  for (Index k = 0; k < std::ssize(info.channels); ++k) {
+    const Lean& lean = state.leans[k];
+    const double naive = std::min(backtest.naive_error[k], backtest.seasonal_naive_error[k]);
+    if (backtest.error[k] <= 1.02 * naive + 1e-12) continue;
+    std::string text = fmt::format("{}: in the backtest, repeating the last {} did better",
+                                   channel_place(info, k), lean.lag == 1 ? "value" : "season");
+    if (lean.share > 0.01)
+      text += fmt::format(", so that makes up {:.0f}% of the forecast", 100 * lean.share);
+    info.warnings.push_back(std::move(text));
   }
 }
 
@@ -148,52 +102,65 @@ Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<doubl
   return mean;
 }
 
-ForecasterState fit_forecaster(const Table& table, const Options& options, const Monitor& monitor) {
+std::string channel_place(const ForecasterInfo& info, Index channel) {
+  const std::string& name = info.channels[channel];
+  return "column " + (name.empty() ? std::to_string(channel) : quote(name));
+}
+
+ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
+                               const Monitor& monitor) {
   refuse_idle_options(options);
-  if (table.rows() < kLeastRows)
-    fail<DataError>("{}: a forecast needs {} rows or more, but there are {}", table.place(),
-                    kLeastRows, table.rows());
+  const auto require_rows = [&](Index rows) {
+    if (rows < kLeastRows)
+      fail<DataError>("{}: a forecast needs {} rows or more, but there are {}",
+                      given.channels.place(), kLeastRows, rows);
+  };
+  require_rows(std::max(given.times.rows(), given.channels.rows()));
   ForecasterState state;
   ForecasterInfo& info = state.info;
-  const Series series = series_of(table, info.warnings);
-  for (const Column& column : series.channels.columns()) info.channels.push_back(column.name());
+  const Series series = series_of(given.times, given.channels, info.warnings);
+  info.channels = series.names;
   info.time_column = series.time_column;
-  info.rows = table.rows();
+  info.rows = series.values.rows();
   info.options = saved_options(options);
   state.timeline = series.timeline;
+  require_rows(info.rows);
 
-  const Matrix values = values_of(series.channels);
+  const Index early_rows = info.rows - std::min(info.rows / 5, kMostTestRows);
+  Matrix values = without_gaps(series.values, 1);
+  find_cycles(state, view_of(std::as_const(values)).row_range(0, early_rows), options);
+  values = without_gaps(series.values, info.season);
   const In<double> all = view_of(values);
-  const In<double> early = all.row_range(0, all.rows - std::min(all.rows / 5, kMostTestRows));
-  find_cycles(state, early, options);
-  const Index horizon =
-      integer_option(options, "horizon").value_or(std::clamp<Index>(info.season, 12, 200));
-  Context context(options, monitor);
-  const auto session = make_backend<double>(context);
-  const bool positive = *std::min_element(all.data, all.row(all.rows)) > 0;
-  const std::vector<Recipe> recipes =
-      choose_recipes(context, early, state.waves, transforms_for(early.rows, info.season, positive),
-                     horizon, options);
-  state.relative = std::all_of(recipes.begin(), recipes.end(),
-                               [](const Recipe& recipe) { return recipe.transform.logarithm; });
-  backtest(context, state, fit_members(context, recipes, early, state.waves, options), all,
-           early.rows, horizon);
-  warn_of_losses(info, horizon);
-
-  state.members = fit_members(context, recipes, all, state.waves, options);
-  warn_of_odd_end(state, all);
+  const In<double> early = all.row_range(0, early_rows);
   for (Index k = 0; k < all.cols; ++k) {
     bool negative = false;
     for (Index i = 0; i < all.rows; ++i) negative = negative || all(i, k) < 0;
     state.floors.push_back(negative ? -1e300 : 0);
   }
-  Index reach = 0;
-  for (const Recipe& recipe : recipes) {
-    info.members.push_back(recipe.transform.words());
-    reach = std::max(reach, recipe.transform.reach());
+  const Index horizon =
+      integer_option(options, "horizon").value_or(std::clamp<Index>(info.season, 12, 200));
+  Context context(options, monitor);
+  const auto session = make_backend<double>(context);
+  const bool positive = *std::min_element(all.data, all.row(all.rows)) > 0;
+  const std::vector<NetworkPlan> plans =
+      choose_plans(context, early, state.waves, transforms_for(early.rows, info.season, positive),
+                   horizon, options);
+  state.relative = std::all_of(plans.begin(), plans.end(),
+                               [](const NetworkPlan& plan) { return plan.transform.logarithm; });
+  backtest(context, state, fit_members(context, plans, early, state.waves, options), all,
+           view_of(series.values), early.rows, horizon);
+  for (const Lean& lean : state.leans) info.naive_shares.push_back(lean.share);
+  warn_of_losses(state, horizon);
+
+  state.members = fit_members(context, plans, all, state.waves, options);
+  warn_of_odd_end(state, all);
+  Index reach = 1;
+  for (const Lean& lean : state.leans) reach = std::max(reach, lean.lag);
+  for (const NetworkPlan& plan : plans) {
+    info.members.push_back(plan.transform.words());
+    reach = std::max(reach, plan.transform.reach());
   }
-  state.tail =
-      matrix_of(all.row_range(all.rows - std::max<Index>(reach, 1), std::max<Index>(reach, 1)));
+  state.tail = matrix_of(all.row_range(all.rows - reach, reach));
   return state;
 }
 

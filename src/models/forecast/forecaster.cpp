@@ -1,10 +1,14 @@
 #include "core/fail.h"
 #include "core/file.h"
+#include "data/series.h"
 #include "models/forecast/state.h"
 
 namespace randlearn {
 
-Forecaster Forecaster::fit(const Table& series, const Options& options, const Monitor& monitor) {
+TimeSeries::TimeSeries(const Table& table) { std::tie(times, channels) = split_times(table, true); }
+
+Forecaster Forecaster::fit(const TimeSeries& series, const Options& options,
+                           const Monitor& monitor) {
   return Forecaster(std::make_shared<const ForecasterState>(
       fit_forecaster(series, Options(options).set("method", "forecast"), monitor)));
 }
@@ -39,8 +43,8 @@ Forecast Forecaster::forecast(Index horizon, double level) const {
   for (Index step = 0; step < horizon; ++step) {
     result.times.push_back(state.timeline.text(step + 1));
     for (Index k = 0; k < result.values.cols(); ++k) {
-      const double value = result.values(step, k) =
-          std::max(result.values(step, k), state.floors[k]);
+      const double value = result.values(step, k) = state.leans[k].blend(
+          std::max(result.values(step, k), state.floors[k]), view_of(state.tail), step, k);
       const double width = state.errors[k].half_width(step, level);
       result.lower(step, k) =
           state.relative ? value * std::exp(-width) : std::max(value - width, state.floors[k]);

@@ -31,14 +31,31 @@ void make_rising(std::vector<double>& values) {
     values.insert(values.end(), static_cast<std::size_t>(count), mean);
 }
 
+// For each step.
+std::vector<double> mean_squares(In<double> errors) {
+  std::vector<double> squares(errors.cols);
+  for (Index step = 0; step < errors.cols; ++step) {
+    double count = 0;
+    for (Index i = 0; i < errors.rows; ++i) {
+      if (std::isnan(errors(i, step))) continue;
+      squares[step] += (std::pow(errors(i, step), 2) - squares[step]) / ++count;
+    }
+    if (count == 0) squares[step] = NAN;
+  }
+  // A step that met only gaps is like its neighbour.
+  for (Index step = 1; step < errors.cols; ++step) {
+    if (std::isnan(squares[step])) squares[step] = squares[step - 1];
+  }
+  for (Index step = errors.cols - 2; step >= 0; --step) {
+    if (std::isnan(squares[step])) squares[step] = squares[step + 1];
+  }
+  return squares;
+}
+
 }  // namespace
 
 ErrorModel ErrorModel::fit(In<double> errors, double independent) {
-  ErrorModel model{.scales = std::vector<double>(errors.cols), .growth = 0.5};
-  for (Index i = 0; i < errors.rows; ++i) {
-    for (Index step = 0; step < errors.cols; ++step)
-      model.scales[step] += std::pow(errors(i, step), 2) / static_cast<double>(errors.rows);
-  }
+  ErrorModel model{.scales = mean_squares(errors), .growth = 0.5};
   make_rising(model.scales);
   for (double& scale : model.scales) scale = std::sqrt(scale);
   const Index middle = errors.cols / 3;
@@ -50,8 +67,10 @@ ErrorModel ErrorModel::fit(In<double> errors, double independent) {
   }
   std::vector<double> ratios;
   for (Index i = 0; i < errors.rows; ++i) {
-    for (Index step = 0; step < errors.cols; ++step)
+    for (Index step = 0; step < errors.cols; ++step) {
+      if (std::isnan(errors(i, step))) continue;
       ratios.push_back(model.scales[step] > 0 ? std::abs(errors(i, step)) / model.scales[step] : 0);
+    }
   }
   std::sort(ratios.begin(), ratios.end());
   // A scale from few errors is itself uncertain. At 90%, Student's t exceeds the normal by this.

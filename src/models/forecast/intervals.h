@@ -12,7 +12,7 @@ struct ErrorModel {
   std::vector<double> quantiles;  ///< Of |error| / scale, evenly from the least to the largest.
   double growth = 0;              ///< The power of the step by which the scale goes on.
 
-  /// `errors` is origins × steps, with so many independent rows among them.
+  /// `errors` is origins × steps, with so many independent rows among them, and NaN for a gap.
   static ErrorModel fit(In<double> errors, double independent);
 
   /// `step` counts from 0.

@@ -43,9 +43,12 @@ class Lesson {
       write_waves(waves, transform.reach() + i, inputs_.row(i));
   }
 
+  // The series was checked as it came, and a change of -999 is no code for a gap.
   [[nodiscard]] Dataset data() const {
-    return {Table::view(inputs_.data(), inputs_.rows(), inputs_.cols()),
-            Table::view(targets.data(), targets.rows(), targets.cols())};
+    std::vector<Column> columns =
+        Table::view(targets.data(), targets.rows(), targets.cols()).columns();
+    for (Column& column : columns) column = column.written_as({.vouched = true});
+    return {Table::view(inputs_.data(), inputs_.rows(), inputs_.cols()), Table(std::move(columns))};
   }
 
   Matrix targets;
@@ -75,8 +78,8 @@ std::vector<double> units_of(In<double> series) {
   return units;
 }
 
-Recipe try_transform(Context& context, const Transform& transform, In<double> series,
-                     const Waves& waves, Index horizon, const Options& options, bool tune) {
+NetworkPlan try_transform(Context& context, const Transform& transform, In<double> series,
+                          const Waves& waves, Index horizon, const Options& options, bool tune) {
   const Lesson lesson(transform, series, waves);
   std::vector<std::string> unheard;
   const SequenceData data(context, lesson.data(), network_options(options), unheard);
@@ -103,12 +106,11 @@ Recipe try_transform(Context& context, const Transform& transform, In<double> se
   return {transform, settings, verdict.alpha, std::isnan(verdict.error) ? HUGE_VAL : verdict.error};
 }
 
-void keep_best(std::vector<Recipe>& recipes) {
-  std::stable_sort(recipes.begin(), recipes.end(),
-                   [](const Recipe& a, const Recipe& b) { return a.error < b.error; });
-  while (recipes.size() > kMostMembers ||
-         recipes.back().error > kWorstRatio * recipes.front().error)
-    recipes.pop_back();
+void keep_best(std::vector<NetworkPlan>& plans) {
+  std::stable_sort(plans.begin(), plans.end(),
+                   [](const NetworkPlan& a, const NetworkPlan& b) { return a.error < b.error; });
+  while (plans.size() > kMostMembers || plans.back().error > kWorstRatio * plans.front().error)
+    plans.pop_back();
 }
 
 }  // namespace
@@ -150,35 +152,34 @@ void Member::follow(const Waves& waves, In<double> series, Index first, Index en
   state = stepper.state();
 }
 
-std::vector<Recipe> choose_recipes(Context& context, In<double> series, const Waves& waves,
-                                   const std::vector<Transform>& transforms, Index horizon,
-                                   const Options& options) {
-  std::vector<Recipe> recipes;
+std::vector<NetworkPlan> choose_plans(Context& context, In<double> series, const Waves& waves,
+                                      const std::vector<Transform>& transforms, Index horizon,
+                                      const Options& options) {
+  std::vector<NetworkPlan> plans;
   for (const Transform& transform : transforms) {
     const Context::Part part(context, "tuning", 0, 1);
-    recipes.push_back(try_transform(context, transform, series, waves, horizon, options, false));
+    plans.push_back(try_transform(context, transform, series, waves, horizon, options, false));
   }
-  keep_best(recipes);
-  for (Recipe& recipe : recipes) {
-    const Context::Part part(context, "tuning", &recipe - recipes.data() + 1,
-                             std::ssize(recipes) + 1);
-    recipe = try_transform(context, recipe.transform, series, waves, horizon, options, true);
+  keep_best(plans);
+  for (NetworkPlan& plan : plans) {
+    const Context::Part part(context, "tuning", &plan - plans.data() + 1, std::ssize(plans) + 1);
+    plan = try_transform(context, plan.transform, series, waves, horizon, options, true);
   }
-  keep_best(recipes);
-  return recipes;
+  keep_best(plans);
+  return plans;
 }
 
-Member fit_member(Context& context, const Recipe& recipe, In<double> series, const Waves& waves,
+Member fit_member(Context& context, const NetworkPlan& plan, In<double> series, const Waves& waves,
                   const Options& options) {
-  const Lesson lesson(recipe.transform, series, waves);
-  Options fixed = network_options(options).set("alpha", recipe.alpha);
-  for (const auto& [name, value] : recipe.settings) fixed.set(name, value);
+  const Lesson lesson(plan.transform, series, waves);
+  Options fixed = network_options(options).set("alpha", plan.alpha);
+  for (const auto& [name, value] : plan.settings) fixed.set(name, value);
   Member member{
-      recipe.transform,
+      plan.transform,
       Model(std::make_shared<const ModelState>(fit_reservoir(context, lesson.data(), fixed)))};
   member.low = lesson.low;
   member.high = lesson.high;
-  member.follow(waves, series, recipe.transform.reach(), series.rows);
+  member.follow(waves, series, plan.transform.reach(), series.rows);
   return member;
 }
 

@@ -15,7 +15,7 @@ using Waves = std::vector<double>;
 Waves waves_of(const std::vector<double>& cycles);
 
 /// How to fit one network.
-struct Recipe {
+struct NetworkPlan {
   Transform transform;
   Settings settings;
   double alpha;
@@ -39,12 +39,12 @@ struct Member {
 };
 
 /// The best few, by free runs of `horizon` steps in the last fifth of the series.
-std::vector<Recipe> choose_recipes(Context& context, In<double> series, const Waves& waves,
-                                   const std::vector<Transform>& transforms, Index horizon,
-                                   const Options& options);
+std::vector<NetworkPlan> choose_plans(Context& context, In<double> series, const Waves& waves,
+                                      const std::vector<Transform>& transforms, Index horizon,
+                                      const Options& options);
 
 /// At the end of the series.
-Member fit_member(Context& context, const Recipe& recipe, In<double> series, const Waves& waves,
+Member fit_member(Context& context, const NetworkPlan& plan, In<double> series, const Waves& waves,
                   const Options& options);
 
 }  // namespace randlearn

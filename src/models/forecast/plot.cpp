@@ -1,4 +1,6 @@
 #include "core/fail.h"
+#include "data/series.h"
+#include "models/forecast/gaps.h"
 #include "models/forecast/state.h"
 #include "plot/chart.h"
 
@@ -8,19 +10,14 @@ namespace {
 constexpr Index kMostChannels = 12;
 
 // The last row is at 0.
-Chart chart_of(const ForecasterState& state, const Forecast& forecast, const Column* past,
+Chart chart_of(const ForecasterState& state, const Forecast& forecast, const Matrix& past,
                Index channel) {
   const Index horizon = forecast.values.rows();
   const Index shown =
-      past != nullptr
-          ? std::min(past->rows(), std::max({4 * horizon, 3 * state.info.season, Index{60}}))
-          : 1;
+      std::min(past.rows(), std::max({4 * horizon, 3 * state.info.season, Index{60}}));
   ChartSeries seen{.name = "Series", .curve = true};
-  for (Index back = shown - 1; back >= 0; --back) {
-    seen.points.push_back(
-        {static_cast<double>(-back), past != nullptr ? past->number(past->rows() - 1 - back)
-                                                     : state.tail(state.tail.rows() - 1, channel)});
-  }
+  for (Index back = shown - 1; back >= 0; --back)
+    seen.points.push_back({static_cast<double>(-back), past(past.rows() - 1 - back, channel)});
   ChartSeries ahead{
       fmt::format("Forecast, {:.4g}% interval", 100 * forecast.level), {seen.points.back()}, true};
   for (Index step = 0; step < horizon; ++step) {
@@ -56,23 +53,26 @@ Chart chart_of(const ForecasterState& state, const Forecast& forecast, const Col
 
 }  // namespace
 
-std::string Forecaster::plot(const Forecast& forecast, const Table& series) const {
+std::string Forecaster::plot(const Forecast& forecast, const TimeSeries& series) const {
   const Index channels = std::ssize(state_->info.channels);
   std::vector<std::string> unheard;
-  const Table past = series.cols() > 0 ? series_of(series, unheard).channels : series;
+  const Matrix past = series.channels.cols() > 0
+                          ? without_gaps(series_of(series.times, series.channels, unheard).values,
+                                         state_->info.season)
+                          : matrix_of(view_of(state_->tail).row_range(state_->tail.rows() - 1, 1));
   const auto fits = [&](const Matrix& values) {
     return values.cols() == channels && values.rows() == forecast.values.rows() &&
            values.rows() > 0;
   };
   if (!fits(forecast.values) || !fits(forecast.lower) || !fits(forecast.upper) ||
-      (past.cols() > 0 && past.cols() != channels)) {
+      past.cols() != channels) {
     fail<UsageError>("the forecast and the series must have the forecaster's {} channels",
                      channels);
   }
   std::vector<Chart> charts;
   charts.reserve(kMostChannels);
   for (Index k = 0; k < std::min(channels, kMostChannels); ++k)
-    charts.push_back(chart_of(*state_, forecast, past.cols() > 0 ? &past[k] : nullptr, k));
+    charts.push_back(chart_of(*state_, forecast, past, k));
   return to_svg(charts);
 }
 

@@ -2,6 +2,7 @@
 
 #include "data/timeline.h"
 #include "models/forecast/intervals.h"
+#include "models/forecast/lean.h"
 #include "models/forecast/member.h"
 #include "randlearn/forecast.h"
 
@@ -12,17 +13,22 @@ struct ForecasterState {
   Timeline timeline;
   Waves waves;
   std::vector<Member> members;
-  Matrix tail;                     ///< The last rows, from which differences are undone.
+  Matrix tail;                     ///< The last rows, for differences and naive forecasts.
   std::vector<ErrorModel> errors;  ///< For each channel.
-  std::vector<double> floors;      ///< 0 for a channel that was never negative.
   bool relative = false;           ///< Whether those are errors of the logarithm.
+  std::vector<double> floors;      ///< 0 for a channel that was never negative.
+  std::vector<Lean> leans;
 };
 
 /// The mean of the members' free runs.
 Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<double> past,
                 Index origin, Index horizon);
 
-ForecasterState fit_forecaster(const Table& table, const Options& options, const Monitor& monitor);
+/// For messages.
+std::string channel_place(const ForecasterInfo& info, Index channel);
+
+ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
+                               const Monitor& monitor);
 
 std::string encode_forecaster(const ForecasterState& state);
 ForecasterState decode_forecaster(std::string_view bytes, const std::string& source);
