@@ -22,6 +22,7 @@ class Info(TypedDict):
     neurons: int
     per_sequence: bool
     labels: list[str]
+    weightless_labels: list[str]
     label_type: LabelType
     options: dict[str, Any]
     report: dict[str, Any]

@@ -38,9 +38,9 @@ def unmasked(array: Any) -> Any:
         return array
     if not np.ma.is_masked(array):
         return array.data
-    if array.dtype.kind in "fMm":
-        return array.filled(np.array("nan" if array.dtype.kind == "f" else "NaT", array.dtype))
-    return np.where(array.mask, None, array.data.astype(object))
+    cells = array.data.astype(array.dtype if array.dtype.kind in "fMm" else object)
+    cells[array.mask] = None  # which NumPy turns into NaN or NaT
+    return cells
 
 
 def has_long_integers(array: NDArray[Any], kinds: str = "iu") -> bool:
@@ -50,7 +50,8 @@ def has_long_integers(array: NDArray[Any], kinds: str = "iu") -> bool:
     return bool((array >= _LARGEST_EXACT).any() or (array <= -float(_LARGEST_EXACT)).any())
 
 
-def values_of(series: "nw.Series[Any]") -> Values:
+def values_of(series: Any) -> Values:
+    """Of a narwhals series."""
     if series.dtype.is_nested():
         raise ValueError(
             f"column {series.name!r}: the type {series.dtype} is not supported; "

@@ -18,24 +18,6 @@ void left_out_scores(const Targets& targets, Index row, std::span<const double> 
   }
 }
 
-// How many rows each scored row stands for.
-std::vector<double> repeats_of(const RowSet& rows, const LeaveOneOut& loo, const Table& counts) {
-  std::vector<double> repeats(loo.slack.size(), 1);
-  if (counts.cols() == 0) return repeats;
-  for (Index i = 0; i < std::ssize(repeats); ++i) {
-    repeats[i] = counts[0].number(rows[loo.position(i)]);
-  }
-  const double least = *std::min_element(repeats.begin(), repeats.end());
-  for (double& repeat : repeats) repeat /= least;
-  const auto whole = [](double repeat) {
-    return std::abs(repeat - std::round(repeat)) < 1e-9 && repeat < 1e6;
-  };
-  if (!std::all_of(repeats.begin(), repeats.end(), whole)) {
-    std::fill(repeats.begin(), repeats.end(), 1);
-  }
-  return repeats;
-}
-
 struct Derivatives {
   double slope = 0;
   double curvature = 0;
@@ -45,16 +27,14 @@ struct Derivatives {
 // are told apart perfectly would have no finite optimum.
 class LogLoss {
  public:
-  LogLoss(const Training& training, const LeaveOneOut& loo, const Table& counts)
+  LogLoss(const Training& training, const LeaveOneOut& loo)
       : outputs_(loo.residuals.rows(), loo.residuals.cols()),
         classes_(std::ssize(training.targets.labels())) {
-    const std::vector<double> repeats = repeats_of(training.rows, loo, counts);
-    const double smoothing = 2 / (std::accumulate(repeats.begin(), repeats.end(), 0.0) + 2);
+    const double smoothing = 2 / (static_cast<double>(outputs_.rows()) + 2);
     const double mean_weight = training.mean_weight();
     for (Index i = 0; i < outputs_.rows(); ++i) {
       const Index row = training.rows[loo.position(i)];
-      const double slack = repeats[i] == 1 ? loo.slack[i] : 1 - (1 - loo.slack[i]) / repeats[i];
-      left_out_scores(training.targets, row, loo.residuals.row(i), slack, outputs_.row(i));
+      left_out_scores(training.targets, row, loo.residuals.row(i), loo.slack[i], outputs_.row(i));
       // A few wild rows should not flatten all the probabilities.
       for (double& output : outputs_.row(i)) output = std::clamp(output, -3.0, 3.0);
       double mean = 0;
@@ -164,8 +144,8 @@ std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOu
 }
 
 // The loss is convex, so Newton's method, held within a shrinking bracket, finds the minimum.
-double fit_sharpness(const Training& training, const LeaveOneOut& loo, const Table& counts) {
-  const LogLoss loss(training, loo, counts);
+double fit_sharpness(const Training& training, const LeaveOneOut& loo) {
+  const LogLoss loss(training, loo);
   double low = 0.05;
   double high = 50;
   double sharpness = kDefaultSharpness;

@@ -38,9 +38,6 @@ inline constexpr double kDefaultSharpness = 2;
 
 /// The sharpness with the lowest log loss on the left-out rows. It is positive, so the likeliest
 /// class is always the predicted one.
-///
-/// `counts` is one column of sample weights, or none. If they are whole multiples of the smallest,
-/// they count as repeats and one repeat is left out, so that weights equal repeated rows.
-double fit_sharpness(const Training& training, const LeaveOneOut& loo, const Table& counts);
+double fit_sharpness(const Training& training, const LeaveOneOut& loo);
 
 }  // namespace randlearn

@@ -20,15 +20,6 @@
 namespace randlearn {
 namespace {
 
-// Whether the fit chooses anything by leave-one-out.
-bool is_tuned(const Options& options) {
-  const std::string_view method = word_option(options, "method");
-  if (method == "elm-svm") return !real_option(options, "C");
-
-  return !real_option(options, "alpha") || method.ends_with("op-elm") ||
-         (is_growing(method) && stop_rule(options) == "loo");
-}
-
 // A duration may be called "time" and a car has a "year", so such numbers are taken for the rows'
 // times only if the rows follow them, forwards or backwards.
 void put_in_time_order(const Table& inputs, RowSet& rows) {
@@ -89,10 +80,7 @@ ModelParts fit_parts(Context& context, const Dataset& data, const Options& optio
       fit_honestly(context, training, outlooks.with_time_to_spare(options),
                    {start != nullptr ? &start->layer : nullptr, data.groups, since}, parts);
   describe(parts.info, data.targets, targets, options);
-  const bool counts_repeats =
-      word_option(options, "method") != "ensemble" && !is_tuned(options) && report.copies == 0;
-  adopt_network(parts, training, options, std::move(network),
-                counts_repeats ? data.weights : Table());
+  adopt_network(parts, training, options, std::move(network));
   outlooks.measure(context, options, since, parts);
   return parts;
 }

@@ -88,13 +88,13 @@ void adopt_readout(ModelParts& parts, const TargetCode& targets, Readout readout
 }
 
 void adopt_network(ModelParts& parts, const Training& training, const Options& options,
-                   Network network, const Table& counts) {
+                   Network network) {
   report_readout(parts.info.report, training, network);
   const std::optional<LeaveOneOut>& loo = network.readout.loo;
   if (loo) judge(parts.info.report, training, *loo, options);
   warn_of_leaks(training, parts.info.report.warnings);
   if (training.targets.task() == Task::classification) {
-    parts.sharpness = loo ? fit_sharpness(training, *loo, counts) : kDefaultSharpness;
+    parts.sharpness = loo ? fit_sharpness(training, *loo) : kDefaultSharpness;
   } else {
     describe_targets(parts, training);
     if (loo) parts.spread = Spread::fit(training, *loo, seed_option(options));

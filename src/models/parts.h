@@ -15,9 +15,8 @@ void describe(ModelInfo& info, const Table& table, const Targets& targets, const
 /// Takes the readout into the model, and back to the targets' units.
 void adopt_readout(ModelParts& parts, const TargetCode& targets, Readout readout);
 
-/// The same for a whole network, with its report and its probabilities or intervals. `counts` is as
-/// for `fit_sharpness`.
+/// The same for a whole network, with its report and its probabilities or intervals.
 void adopt_network(ModelParts& parts, const Training& training, const Options& options,
-                   Network network, const Table& counts);
+                   Network network);
 
 }  // namespace randlearn

@@ -55,6 +55,9 @@ void score_classes(Score& score, In<double> actual, In<double> predicted,
   score.accuracy = std::min(accuracy.value, 1.0);
   score.standard_error = accuracy.standard_error;
   score.baseline_accuracy = *std::max_element(totals.begin(), totals.end());
+  // Scores that are no estimates of the codes, as an SVM's, may still sort the rows well.
+  if (accuracy.value > *score.baseline_accuracy + kSureGain * accuracy.standard_error + 1e-9)
+    score.beats_baseline = true;
 }
 
 }  // namespace

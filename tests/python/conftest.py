@@ -5,7 +5,6 @@ from pathlib import Path
 
 import hypothesis
 import pytest
-
 import randlearn
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -32,7 +32,6 @@ def test_it_beats_boosting_and_knows_its_error():
     assert model.loo_error_ == pytest.approx(error, rel=0.12)
 
 
-@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_neurons_drawn_to_fit_noise_do_not_flatter_it():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(1200, 10)), rng.normal(size=1200)  # few enough to hold out all
@@ -53,7 +52,6 @@ def test_the_linear_step_is_ridge_regression():
     np.testing.assert_allclose(model.predict(X), expected, atol=1e-3)
 
 
-@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_one_seed_gives_one_model_and_a_recipe_replays_a_budget():
     X, y = friedman(900)
     one, three, other = (
@@ -85,7 +83,6 @@ def test_the_file_keeps_within_its_cap(tmp_path, megabytes):
     np.testing.assert_array_equal(randlearn.load(tmp_path / "model").predict(X), model.predict(X))
 
 
-@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_groups_are_held_out_together():
     rng = np.random.default_rng(0)
     groups = np.arange(1500) % 150
@@ -97,7 +94,6 @@ def test_groups_are_held_out_together():
     assert AutoRegressor().fit(X, y, groups=groups.astype(str)).loo_error_ > 0.7 * y.var()
 
 
-@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_time_holds_out_the_last_rows():
     X, y = friedman(1200)
     y[1000:] += 20

@@ -13,7 +13,6 @@ def labelled(classes, rows=300):
 
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("neurons", [20, 200])
-@pytest.mark.filterwarnings("ignore:.*no better than")
 def test_random_labels_score_as_chance_and_as_brute_force(classes, neurons):
     X, _ = problem(120)
     labels = np.random.default_rng(1).integers(classes, size=120)

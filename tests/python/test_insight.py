@@ -37,6 +37,7 @@ def test_intervals_cover_and_widen_with_the_noise(model, tmp_path):
     assert np.mean((upper - lower)[X[:, 1] > 0.5]) > 2.5 * np.mean((upper - lower)[X[:, 1] < -0.5])
 
 
+@pytest.mark.filterwarnings("ignore:.*far outside")
 def test_intervals_have_a_column_for_each_target_and_widen_far_from_the_data():
     X, y = uneven(1000)
     model = ELMRegressor(100).fit(X, np.column_stack([y, 100 * y]))

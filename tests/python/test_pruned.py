@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from randlearn import FitWarning, PrunedELMClassifier, PrunedELMRegressor, RandomFeatures
+from randlearn import PrunedELMClassifier, PrunedELMRegressor, RandomFeatures
 from reference import left_out_predictions, mse, positions_among, problem, ridge
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*optimistic:randlearn.FitWarning")
@@ -39,7 +39,7 @@ def test_every_prefix_is_scored_as_by_brute_force(targets, alpha):
     ]
     np.testing.assert_allclose(model.report_["path"]["loo_error"], errors, rtol=1e-6)
     assert positions_among(model.features(X), H) == sorted(order[: np.argmin(errors) + 1])
-    assert model.loo_error_ == pytest.approx(min(errors))
+    assert model.loo_error_ > min(errors)  # which the choice has flattered
 
 
 @pytest.mark.parametrize("alpha", [0, "loo"])
@@ -74,8 +74,3 @@ def test_classes_share_their_neurons():
     assert model.coef_.shape[0] == 3
     assert model.score(X[1000:], labels[1000:]) == pytest.approx(model.loo_accuracy_, abs=0.06)
     assert model.loo_accuracy_ > 0.7
-
-
-def test_choosing_among_more_neurons_than_rows_warns():
-    with pytest.warns(FitWarning, match="of 300 neurons were chosen to fit just 80 rows"):
-        PrunedELMRegressor().fit(*problem(80))

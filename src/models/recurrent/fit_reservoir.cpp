@@ -10,7 +10,7 @@ double calibrate(const SequenceData& data, const RowSet& rows, const LeaveOneOut
                  ModelParts& parts) {
   RowSampler unused(data.inputs->encoded(), rows);
   const Training training{data.inputs->encoded(), *data.targets, rows, unused};
-  parts.sharpness = fit_sharpness(training, residuals, {});
+  parts.sharpness = fit_sharpness(training, residuals);
   return loo_accuracy(training, residuals);
 }
 

@@ -116,8 +116,7 @@ class Ladder {
     const bool ensemble = word_option(options_, "method") == "ensemble";
     adopt_network(parts, training, options_,
                   ensemble ? join_members(context_, training, members_, report)
-                           : std::move(members_[0].network),
-                  {});
+                           : std::move(members_[0].network));
     if (scores_all()) report.loo_rows = rows_used_;
     Outlooks(training, parts.encoder, options_, false)
         .measure(context_, options_, Clock::now(), parts);
