@@ -24,10 +24,14 @@ class Bytes {
   std::size_t size_ = 0;
 };
 
+class PipeCopy;
+
 /// A file that is read from its start; "-" is standard input.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
+  /// Through that copy, or with none from the file itself.
+  InputFile(const std::string& path, std::shared_ptr<PipeCopy> copy);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
@@ -43,10 +47,12 @@ class InputFile {
 
  private:
   std::string name_;
-  int descriptor_;
+  std::shared_ptr<PipeCopy> copy_;
+  std::size_t offset_ = 0;  // in the copy
+  int descriptor_ = -1;
 };
 
-/// Nothing unless it is a regular file, which can be read again.
+/// Nothing unless it is a regular file, or a pipe that a `Spool` has kept to its end.
 std::optional<std::size_t> size_of_file(const std::string& path);
 
 /// The whole file; "-" is standard input.
@@ -55,11 +61,17 @@ Bytes read_file(const std::string& path, int threads = 1);
 /// Replaces the file whole or not at all.
 void write_file(const std::string& path, std::string_view bytes);
 
+/// Returns whether all bytes were written. If not, `errno` has the cause.
+bool write_all(int descriptor, std::string_view bytes);
+
+/// Whether `OutputFile` writes to it directly.
+bool is_stream(const std::string& path);
+
 /// How messages name the file that `read_file` reads.
 std::string input_name(const std::string& path);
 
 /// A file that is replaced whole or not at all: the bytes go to a neighbour, which takes the name
-/// on `commit`. Standard output ("-"), pipes and devices are written directly.
+/// on `commit`. Pipes, devices and open descriptors ("-" or /dev/stdout) are written directly.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <climits>
 #include <cmath>
 #include <cstdlib>
@@ -52,13 +53,8 @@ Limit container_limit(const std::string& controller, LimitIn limit_in) {
   Limit limit;
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
-    const auto fields = split(line, ":");  // number:controllers:group
-    if (fields.size() != 3) continue;
-    const auto controllers = split(fields[1], ",");
-    const bool unified = fields[1].empty();
-    if (!unified && std::count(controllers.begin(), controllers.end(), controller) == 0) continue;
-    const std::string root = unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/" + controller;
-    limit = least(limit, group_limit(root, std::string(fields[2]), limit_in));
+    if (const auto group = cgroup_in(line, controller))
+      limit = least(limit, group_limit(group->root, group->path, limit_in));
   }
   return limit;
 }
@@ -72,7 +68,43 @@ Limit listed_bytes(const char* path, std::string_view key) {
   return std::nullopt;
 }
 
+bool started_with(std::string_view variable) {
+  std::ifstream environment("/proc/self/environ");
+  for (std::string entry; std::getline(environment, entry, '\0');) {
+    if (split(entry, "=").front() == variable) return true;
+  }
+  return false;
+}
+
+// A local Dask cluster sets OMP_NUM_THREADS=1 in this process, for its workers to inherit, together
+// with a variable of malloc's that only a new process reads. The limit from before then still
+// holds.
+int openmp_limit() noexcept {
+  static const bool inherited = started_with("OMP_NUM_THREADS");
+  static std::atomic<int> limit = INT_MAX;
+  const char* setting = std::getenv("OMP_NUM_THREADS");
+  const double wanted =
+      setting != nullptr ? parse_number(split(setting, ",").front()).value_or(0) : 0;
+  if (wanted != 1 || inherited || std::getenv("MALLOC_TRIM_THRESHOLD_") == nullptr)
+    limit = wanted >= 1 && wanted < INT_MAX ? static_cast<int>(wanted) : INT_MAX;
+  return limit;
+}
+
+// So that a limit which a program sets before it loads the library is known as its own.
+[[maybe_unused]] const int limit_at_load = openmp_limit();
+
 }  // namespace
+
+// The line is number:controllers:path, and the path may have colons of its own.
+std::optional<ControlGroup> cgroup_in(std::string_view line, const std::string& controller) {
+  const auto fields = split(line, ":");
+  if (fields.size() < 3) return std::nullopt;
+  const std::string path(line.substr(fields[0].size() + fields[1].size() + 2));
+  if (fields[1].empty()) return ControlGroup{"/sys/fs/cgroup", path};
+  const auto controllers = split(fields[1], ",");
+  if (std::count(controllers.begin(), controllers.end(), controller) == 0) return std::nullopt;
+  return ControlGroup{"/sys/fs/cgroup/" + controller, path};
+}
 
 std::optional<int> cgroup_cores(const std::string& root, std::string group) {
   const Limit cores = group_limit(root, std::move(group), cores_in);
@@ -86,14 +118,10 @@ std::optional<double> cgroup_memory(const std::string& root, std::string group) 
 int default_threads() {
   static const auto quota = static_cast<int>(container_limit("cpu", cores_in).value_or(INT_MAX));
   cpu_set_t allowed;
-  int threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                    ? CPU_COUNT(&allowed)
-                    : static_cast<int>(std::thread::hardware_concurrency());
-  if (const char* setting = std::getenv("OMP_NUM_THREADS")) {
-    const double wanted = parse_number(split(setting, ",").front()).value_or(0);
-    if (wanted >= 1 && wanted < threads) threads = static_cast<int>(wanted);
-  }
-  return std::clamp(threads, 1, quota);
+  const int threads = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                          ? CPU_COUNT(&allowed)
+                          : static_cast<int>(std::thread::hardware_concurrency());
+  return std::clamp(std::min(threads, openmp_limit()), 1, quota);
 }
 
 double free_memory() {

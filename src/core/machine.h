@@ -9,8 +9,15 @@
 namespace randlearn {
 
 /// The cores that this process may use: the least of its affinity mask, its container's quota and
-/// OMP_NUM_THREADS.
+/// OMP_NUM_THREADS, unless a Dask cluster has set that for its workers.
 int default_threads();
+
+/// The group that a line of /proc/self/cgroup names, if it is that of the controller or of all.
+struct ControlGroup {
+  std::string root;
+  std::string path;
+};
+std::optional<ControlGroup> cgroup_in(std::string_view line, const std::string& controller);
 
 /// The CPU quota of a control group (version 1 or 2) and of those above it, rounded up to cores.
 std::optional<int> cgroup_cores(const std::string& root, std::string group);

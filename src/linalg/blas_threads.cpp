@@ -2,6 +2,10 @@
 
 #include <pthread.h>
 
+#include <climits>
+#include <condition_variable>
+#include <cstdlib>
+#include <memory>
 #include <mutex>
 
 #include "linalg/fortran.h"
@@ -31,6 +35,8 @@ struct Sessions {
   std::mutex mutex;
   int running = 0;
   int outside_threads = 1;
+  int callers = 0;
+  std::condition_variable turn;
 };
 
 Sessions& sessions() {
@@ -39,7 +45,8 @@ Sessions& sessions() {
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { state.mutex.lock(); }, [] { state.mutex.unlock(); },
                      [] {
-                       state.running = 0;
+                       state.running = state.callers = 0;
+                       std::construct_at(&state.turn);
                        state.mutex.unlock();
                      });
   return state;
@@ -71,6 +78,32 @@ BlasThreads::BlasThreads(int threads, double flops) {
 BlasThreads::~BlasThreads() {
   const std::scoped_lock lock(sessions().mutex);
   if (raised_) set_threads(1);
+}
+
+// It has two buffers for each of MAX_THREADS, and its own threads may hold half of them.
+int BlasCall::limit() {
+  static const int most = [] {
+    constexpr std::string_view kKey = "MAX_THREADS=";
+    const std::string config = blas_library();
+    const std::size_t at = config.find(kKey);
+    if (at == std::string::npos) return INT_MAX;
+    return std::max(1, static_cast<int>(std::strtol(&config[at + kKey.size()], nullptr, 10)));
+  }();
+  return most;
+}
+
+BlasCall::BlasCall() {
+  Sessions& state = sessions();
+  std::unique_lock lock(state.mutex);
+  state.turn.wait(lock, [&] { return state.callers < limit(); });
+  ++state.callers;
+}
+
+BlasCall::~BlasCall() {
+  Sessions& state = sessions();
+  const std::scoped_lock lock(state.mutex);
+  --state.callers;
+  state.turn.notify_one();
 }
 
 std::string blas_library() {

@@ -29,6 +29,19 @@ class BlasThreads {
   bool raised_ = false;
 };
 
+/// Held for the length of each call. OpenBLAS has work buffers for a fixed number of callers, so
+/// any more wait their turn.
+class BlasCall {
+ public:
+  BlasCall();
+  BlasCall(const BlasCall&) = delete;
+  BlasCall& operator=(const BlasCall&) = delete;
+  ~BlasCall();
+
+  /// The most that can be held at once, in the whole process.
+  static int limit();
+};
+
 std::string blas_library();
 std::string blas_kernel();
 

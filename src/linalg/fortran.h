@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "core/fail.h"
+#include "linalg/blas_threads.h"
 #include "randlearn/matrix.h"
 
 #ifdef RANDLEARN_SCIPY_OPENBLAS
@@ -24,8 +25,8 @@
   extern "C" name##_type<float> RANDLEARN_SYMBOL(s##name##_);  \
   extern "C" name##_type<double> RANDLEARN_SYMBOL(d##name##_); \
   template <class T>                                           \
-  constexpr name##_type<T>* name =                             \
-      choose<T>(RANDLEARN_SYMBOL(s##name##_), RANDLEARN_SYMBOL(d##name##_))
+  constexpr Routine<name##_type<T>> name = {                   \
+      choose<T>(RANDLEARN_SYMBOL(s##name##_), RANDLEARN_SYMBOL(d##name##_))}
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace randlearn::fortran {
@@ -38,6 +39,19 @@ constexpr auto* choose(Single* single, Double* twice) {
     return twice;
   }
 }
+
+template <class Function>
+struct Routine;
+
+template <class... Arguments>
+struct Routine<void(Arguments...)> {
+  void operator()(Arguments... arguments) const {
+    const linalg::BlasCall call;
+    function(arguments...);
+  }
+
+  void (*function)(Arguments...);
+};
 
 // Fortran takes everything by reference, and then the length of each text argument.
 using Flag = const char*;

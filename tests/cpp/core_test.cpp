@@ -2,10 +2,12 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 #include "core/file.h"
 #include "core/machine.h"
 #include "core/thread_pool.h"
+#include "linalg/blas_threads.h"
 #include "support.h"
 
 namespace randlearn::test {
@@ -48,6 +50,40 @@ TEST(ThreadCount, TakesTheTightestQuotaOfAGroupAndItsParents) {
   static_cast<void>(folder.write("a/memory.max", "3000\n"));
   static_cast<void>(folder.write("a/b/memory.max", "max\n"));
   EXPECT_EQ(cgroup_memory(folder.path(), "/a/b"), 3000);
+}
+
+TEST(ThreadCount, ReadsAGroupWithColonsInItsPath) {
+  const std::string path = "/system.slice/pod:cri-containerd:12ab";
+  EXPECT_EQ(cgroup_in("0::" + path, "cpu").value().path, path);
+  EXPECT_EQ(cgroup_in("4:cpu,cpuacct:" + path, "cpu").value().path, path);
+  EXPECT_EQ(cgroup_in("4:cpu,cpuacct:" + path, "cpu").value().root, "/sys/fs/cgroup/cpu");
+  EXPECT_FALSE(cgroup_in("4:cpu,cpuacct:" + path, "memory"));
+}
+
+TEST(ThreadCount, IgnoresTheLimitThatDaskSetsForItsWorkers) {
+  if (std::getenv("OMP_NUM_THREADS") != nullptr) GTEST_SKIP() << "the limit is inherited";
+  const int before = default_threads();
+  setenv("OMP_NUM_THREADS", "1", 1);
+  setenv("MALLOC_TRIM_THRESHOLD_", "65536", 1);
+  EXPECT_EQ(default_threads(), before);
+  unsetenv("MALLOC_TRIM_THRESHOLD_");
+  EXPECT_EQ(default_threads(), 1);
+  unsetenv("OMP_NUM_THREADS");
+  EXPECT_EQ(default_threads(), before);
+}
+
+TEST(ThreadCount, NoMoreCallBlasAtOnceThanItHasBuffersFor) {
+  const int limit = linalg::BlasCall::limit();
+  if (limit > 1000) GTEST_SKIP() << "this BLAS states no limit";
+  std::atomic<int> inside = 0;
+  std::atomic<bool> exceeded = false;
+  ThreadPool(3 * limit).run(3 * limit, [&](Index /*index*/, int /*worker*/) {
+    const linalg::BlasCall call;
+    if (++inside > limit) exceeded = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    --inside;
+  });
+  EXPECT_FALSE(exceeded);
 }
 
 TEST(OutputFile, AFailedWriteLeavesTheOldFileAndNoOther) {
