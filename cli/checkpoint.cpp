@@ -12,7 +12,7 @@
 namespace randlearn::cli {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cursor, blocks, rows, checksum)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, name, signature, first, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Shard, name, signature, first, rows, sequences)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Answer, question, finished)
 
 namespace {
@@ -66,10 +66,9 @@ std::optional<Progress> Checkpoint::open(const std::string& output, const Option
                                          const LabelledData& data, const std::string& job) {
   seconds_ = number_of("--checkpoint-seconds", interval_, 0, 1e9);
   std::error_code absent;
-  const bool is_device = std::filesystem::exists(output, absent) && !size_of_file(output);
   if (path_ == "-" || is_same_file(path_, output))
     fail<UsageError>("--checkpoint needs a file of its own");
-  if (path_.empty() && !output.empty() && !is_device) path_ = output + ".checkpoint";
+  if (path_.empty() && !output.empty() && !is_stream(output)) path_ = output + ".checkpoint";
   if (resume_ && path_.empty()) fail<UsageError>("--resume needs -o or --checkpoint");
   refuse_overwriting(path_, data.paths());
   options_ = options;

@@ -21,6 +21,7 @@ struct Shard {
   std::string signature;  ///< Of its first block.
   Index first = 0;        ///< The position of its first row.
   Index rows = 0;
+  std::vector<std::string> sequences = {};  ///< In a part, the names of those that ended there.
 };
 
 void write_shards(Safetensors& file, const std::string& key, const std::vector<Shard>& shards);

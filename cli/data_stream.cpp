@@ -29,19 +29,38 @@ DataStream::DataStream(const LabelledData& data, ReadPlan plan, const Options& o
       options_(options),
       blocks_(data.paths(), std::move(plan), rules_for(options, loud)) {
   if (is_among(word_option(options, "method"), reservoir_methods()))
-    sequences_.emplace(data.sequence());
+    sequences_.emplace(
+        SequenceRules{.column = data.sequence(), .separate_files = data.separate_files()});
+}
+
+// Returns whether there was another block. It leaves one table ready at least.
+bool DataStream::read() {
+  std::optional<FileBlock> found = blocks_.next();
+  if (!found) return false;
+  const std::vector<Table> tables =
+      sequences_ ? sequences_->take(*found) : std::vector{found->table};
+  ready_ = {tables.begin(), tables.end()};
+  if (ready_.empty()) ready_.emplace_back();
+  latest_ = std::move(*found);
+  rows_read_ = std::exchange(latest_.table, {}).rows();
+  ends_ = latest_.last;
+  open_ = open_ && !latest_.opens_file;
+  return true;
 }
 
 std::optional<Block> DataStream::next() {
-  std::optional<FileBlock> found = blocks_.next();
-  if (!found) return std::nullopt;
-  latest_ = std::move(*found);
-  Table table = std::exchange(latest_.table, {});
-  if (sequences_) table = sequences_->take(table, latest_.ends_file);
+  latest_.opens_file = false;
+  rows_read_ = 0;
+  if (ready_.empty() && !read()) return std::nullopt;
+  Table table = std::move(ready_.front());
+  ready_.pop_front();
+  latest_.last = ends_ && ready_.empty();
   Block block{{}, cursor_.rows};
   if (table.rows() > 0) {
+    if (sequences_) table = gathering(table, sequences_->rules(), true).sorted(table);
     block.data = data_.in_roles(table, blocks_.form().target, options_);
-    block.continues = sequences_ && block.data.inputs.groups() == nullptr && !latest_.opens_file;
+    block.continues =
+        sequences_ && block.data.inputs.groups() == nullptr && std::exchange(open_, true);
   }
   cursor_ = {cursor_.blocks + 1, cursor_.rows + table.rows(), latest_.checksum};
   return block;

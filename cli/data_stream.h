@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 
@@ -37,8 +38,10 @@ class DataStream {
 
   [[nodiscard]] const Cursor& cursor() const { return cursor_; }
 
-  /// What the last block came from.
+  /// What the last block came from. Where one of a file gives several, only the first opens the
+  /// file and has `rows_read`, and only the last is `last`.
   [[nodiscard]] const FileBlock& latest() const { return latest_; }
+  [[nodiscard]] Index rows_read() const { return rows_read_; }
 
   /// For once a block with rows has come.
   [[nodiscard]] FileHabits habits(const ReadPlan& plan) const {
@@ -46,12 +49,18 @@ class DataStream {
   }
 
  private:
+  bool read();
+
   const LabelledData& data_;
   Options options_;
   FileBlocks blocks_;
   std::optional<WholeSequences> sequences_;
   Cursor cursor_;
   FileBlock latest_;
+  Index rows_read_ = 0;
+  std::deque<Table> ready_;
+  bool ends_ = false;  // whether the files do, after those
+  bool open_ = false;  // whether rows without a name go on with earlier ones
 };
 
 }  // namespace randlearn::cli

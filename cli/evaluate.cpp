@@ -35,7 +35,7 @@ class Evaluate {
     if (!regression || !targets_.empty() || !info.targets[0].empty()) plan.others = Wanted::texts;
     add_columns(plan.amounts, weights_);
     if (regression) add_columns(plan.amounts, targets_.empty() ? info.targets : targets_);
-    const ModelData file(info, data_, flags_, plan, sequence_);
+    const ModelData file(model, data_, flags_, plan, sequence_);
     const Table& table = file.columns;
     const bool trees = info.options["method"] == OptionValue("tree-esn");
     const std::vector<std::string> targets = target_names(info, table);

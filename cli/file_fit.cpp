@@ -9,9 +9,20 @@
 namespace randlearn::cli {
 namespace {
 
+// Other methods read their rows only once.
+std::list<Spool> spools_for(const std::vector<std::string>& paths, const Options& options) {
+  std::list<Spool> spools;
+  for (const std::string& path : paths) {
+    if (why_not_summed(options).empty() && !size_of_file(path) && !PipeCopy::of(path))
+      spools.emplace_back(path);
+  }
+  return spools;
+}
+
 bool can_be_read_again(const std::vector<std::string>& paths) {
-  return std::all_of(paths.begin(), paths.end(),
-                     [](const std::string& path) { return size_of_file(path).has_value(); });
+  return std::all_of(paths.begin(), paths.end(), [](const std::string& path) {
+    return size_of_file(path) || PipeCopy::of(path);
+  });
 }
 
 // The rows that a method which cannot be summed may hold, with room for copies and its own work.
@@ -35,6 +46,7 @@ FileFit::FileFit(const LabelledData& data, ReadPlan plan, Options options, Check
       checkpoint_(checkpoint),
       resumed_(resumed.has_value()),
       progress_(resumed ? std::move(*resumed) : Progress()),
+      spools_(spools_for(data.paths(), options_)),
       first_(std::make_unique<DataStream>(data, read_plan_, options_, true)),
       monitor_(terminal_progress()) {
   single_block_ = first_->front().last;
@@ -74,6 +86,21 @@ void FileFit::add_shard(const Shard& shard) {
   progress_.shards.push_back(shard);
 }
 
+// Only the first reading takes note of the files.
+void FileFit::take(Context& context, const DataStream& stream, Block block, const Visit& visit) {
+  const FileBlock& latest = stream.latest();
+  std::vector<Shard>& known = progress_.shards;
+  const Index rows = progress_.end ? 0 : stream.rows_read();
+  const bool opens = !progress_.end && latest.opens_file && (rows > 0 || !latest.ends_file);
+  Shard fresh{input_name(data_.paths()[latest.file]), latest.signature,
+              known.empty() ? 0 : known.back().first + known.back().rows};
+  if (block.rows() > 0)
+    visit(context, std::move(block), opens || known.empty() ? fresh : known.back());
+  progress_.cursor = stream.cursor();
+  if (opens) add_shard(fresh);
+  if (rows > 0) known.back().rows += rows;
+}
+
 // `visit` either takes a block whole, or throws and leaves the progress as it was.
 void FileFit::read(const std::string& stage, const Visit& visit) {
   const std::unique_ptr<DataStream> stream = start_reading();
@@ -86,16 +113,7 @@ void FileFit::read(const std::string& stage, const Visit& visit) {
   try {
     while (std::optional<Block> block = stream->next()) {
       const FileBlock& latest = stream->latest();
-      const bool opens = latest.opens_file && (block->rows() > 0 || !latest.ends_file);
-      const Shard shard =
-          opens || progress_.shards.empty()
-              ? Shard{input_name(data_.paths()[latest.file]), latest.signature, block->first}
-              : progress_.shards.back();
-      const Index rows = block->rows();
-      if (rows > 0) visit(session.context, std::move(*block), shard);
-      progress_.cursor = stream->cursor();
-      if (!progress_.end && opens) add_shard(shard);
-      if (!progress_.end && rows > 0) progress_.shards.back().rows += rows;
+      take(session.context, *stream, std::move(*block), visit);
       done = latest.done;
       if (done == 0) label = fmt::format("{}, {} rows", stage, progress_.cursor.rows);
       session.context.report(stage, done);
@@ -170,12 +188,7 @@ std::shared_ptr<const Tally> FileFit::run(const Pass& pass) {
 }
 
 ModelParts FileFit::model() {
-  if (!can_be_read_again(data_.paths())) {
-    require_one_pass(options_, "a large pipe");
-    Learning& learning = learn({options_});
-    FitSession session(options_, monitor_);
-    return learning.solve(session.context);
-  }
+  if (progress_.learning) progress_ = {};  // sums of one pass are of no use to a full fit
   Survey& found = survey();
   FitSession session(options_, monitor_);
   if (found.complete()) return fit_surveyed(session.context, found, options_);
@@ -186,9 +199,13 @@ ModelParts FileFit::model() {
 Learning& FileFit::learn(Learning start, const std::function<Index(const Shard&)>& place) {
   if (!progress_.learning) progress_.learning = std::move(start);
   Learning& learning = *progress_.learning;
-  read("summing", [&](Context& context, Block block, const Shard& shard) {
-    if (place) block.first += place(shard) - shard.first;
+  read_once();
+  read("summing", [&](Context& context, Block block, Shard& shard) {
+    block.first += place(shard) - shard.first;
     learning.add(context, block);
+    if (const Groups* groups = block.data.inputs.groups();
+        groups != nullptr && !data_.separate_files())
+      shard.sequences.insert(shard.sequences.end(), groups->ids.begin(), groups->ids.end());
   });
   return learning;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
 
 #include "checkpoint.h"
+#include "core/spool.h"
 #include "models/internal_fit.h"
 
 namespace randlearn::cli {
@@ -24,11 +26,14 @@ class FileFit {
   /// After `survey`.
   std::shared_ptr<const Plan> plan();
 
-  /// For a method that can be summed, in as many readings as that takes or as the files allow.
+  /// For a method that can be summed, in as many readings as that takes.
   ModelParts model();
 
   /// Reads the files once into `start`. `place` gives the position of a file's first row.
-  Learning& learn(Learning start, const std::function<Index(const Shard&)>& place = {});
+  Learning& learn(Learning start, const std::function<Index(const Shard&)>& place);
+
+  /// Says that no further reading follows the next, so that a pipe needs no copy.
+  void read_once() { spools_.clear(); }
 
   /// Some of the rows.
   [[nodiscard]] Dataset sample();
@@ -37,10 +42,11 @@ class FileFit {
   [[nodiscard]] const std::vector<Shard>& shards() const { return progress_.shards; }
 
  private:
-  using Visit = std::function<void(Context&, Block, const Shard&)>;
+  using Visit = std::function<void(Context&, Block, Shard&)>;
 
   std::unique_ptr<DataStream> start_reading();
   void add_shard(const Shard& shard);
+  void take(Context& context, const DataStream& stream, Block block, const Visit& visit);
   void read(const std::string& stage, const Visit& visit);
   std::shared_ptr<const Tally> run(const Pass& pass);
 
@@ -50,6 +56,7 @@ class FileFit {
   Checkpoint& checkpoint_;
   bool resumed_;
   Progress progress_;
+  std::list<Spool> spools_;
   std::unique_ptr<DataStream> first_;  // until it is used
   FileHabits habits_;
   bool single_block_ = false;

@@ -126,7 +126,7 @@ class Inspect {
       ReadPlan plan = flags_.plan();
       plan.others = Wanted::texts;
       if (info.task == Task::regression) add_columns(plan.amounts, info.targets);
-      const ModelData data(info, data_, flags_, plan, "");
+      const ModelData data(model, data_, flags_, plan, "");
       inputs = data.inputs;
       if (info.options["feedback"] == OptionValue("true"))
         teacher = data.columns.select(info.targets);

@@ -40,6 +40,7 @@ void LabelledData::declare_groups(Arguments& arguments) {
 
 void LabelledData::declare_sequence(Arguments& arguments) {
   cli::declare_sequence(arguments, sequence_);
+  declare_separate_files(arguments, separate_files_);
 }
 
 ReadPlan LabelledData::plan(const Options& options) const {
@@ -139,7 +140,8 @@ std::string LabelledData::as_typed() const {
 std::string LabelledData::flags_as_typed() const {
   return shell_flags("--target", targets_) + shell_flags("--ignore", ignored_) +
          shell_flags("--sample-weight", weights_) + shell_flags("--group", groups_) +
-         (sequence_.empty() ? "" : shell_flags("--sequence", {sequence_})) + flags_.as_typed();
+         (sequence_.empty() ? "" : shell_flags("--sequence", {sequence_})) +
+         (separate_files_ ? " --separate-files" : "") + flags_.as_typed();
 }
 
 std::string LabelledData::saved() const {
@@ -148,6 +150,7 @@ std::string LabelledData::saved() const {
                  {"--ignore", ignored_},
                  {"--sample-weight", weights_},
                  {"--sequence", {sequence_}}});
+  if (separate_files_) values["--separate-files"] = {};
   return json_text(values);
 }
 
@@ -157,6 +160,7 @@ void LabelledData::restore(const std::string& saved, const std::string& source) 
   ignored_ = values.at("--ignore");
   weights_ = values.at("--sample-weight");
   sequence_ = values.at("--sequence").at(0);
+  separate_files_ = values.contains("--separate-files");
   flags_.set_values(values);
 } catch (const std::exception&) {
   fail<DataError>("{}: the file is damaged: its flags cannot be read", source);

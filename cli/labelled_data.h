@@ -20,6 +20,7 @@ class LabelledData {
 
   [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
   [[nodiscard]] const std::string& sequence() const { return sequence_; }
+  [[nodiscard]] bool separate_files() const { return separate_files_; }
 
   /// Of the files, for messages.
   [[nodiscard]] std::string name() const { return files_name(paths_); }
@@ -52,6 +53,7 @@ class LabelledData {
   std::vector<std::string> ignored_;
   std::vector<std::string> weights_;
   std::string sequence_;
+  bool separate_files_ = false;
   std::vector<std::string> groups_;
   ReadFlags flags_;
 };

@@ -16,6 +16,8 @@ class Merge {
   explicit Merge(Arguments& arguments) {
     arguments.several("PART", parts_, "The files that fit --plan wrote.");
     arguments.required("-o,--output", output_, "The model file to write.");
+    arguments.flag("--allow-missing", allow_missing_,
+                   "Make a model even if no part has some of the planned files.");
     declare_json(arguments, json_);
     for (const char* name : {"alpha", "device", "n_jobs"}) arguments.option(name, options_);
   }
@@ -52,17 +54,24 @@ class Merge {
       claim(part, parts_[i]);
       all.learning.merge(session.context, std::move(part.learning));
     }
+    const std::string absence = absence_from(all.planned);
+    if (!absence.empty() && !allow_missing_)
+      fail<DataError>("{}; give its part too, or pass --allow-missing", absence);
     ModelParts model = all.learning.solve(session.context, options_);
+    if (!absence.empty()) model.info.report.warnings.push_back(absence);
+    return model;
+  }
+
+  // Empty if the parts have all planned rows.
+  [[nodiscard]] std::string absence_from(const std::vector<Shard>& planned) const {
     std::vector<std::string> absent;
-    for (const Shard& shard : all.planned) {
+    for (const Shard& shard : planned) {
       const auto owner = owners_.find(shard.signature);
       if (owner == owners_.end() || owner->second.rows < shard.rows) absent.push_back(shard.name);
     }
-    if (!absent.empty()) {
-      model.info.report.warnings.push_back(fmt::format(
-          "no part has all the rows of {}, which the plan was made from", quote_all(absent)));
-    }
-    return model;
+    if (absent.empty()) return {};
+    return fmt::format("no part has all the rows of {}, which the plan was made from",
+                       quote_all(absent));
   }
 
   // By the rows rather than by the name, so that a copy is known too.
@@ -73,13 +82,25 @@ class Merge {
       fail<DataError>("{}: the rows of {} are given twice, here and in {}; give each part once",
                       path, shard.name, owner->second.part);
     }
+    for (const Shard& shard : part.shards) {
+      for (const std::string& name : shard.sequences) {
+        const auto [other, is_new] = sequences_.emplace(name, path);
+        if (is_new) continue;
+        fail<DataError>(
+            "{}: the sequence {} has other steps in {}, which was fitted apart; give its files to "
+            "one fit, or if each file has sequences of its own, plan with --separate-files",
+            path, quote(name), other->second);
+      }
+    }
   }
 
   std::vector<std::string> parts_;
   std::string output_;
   Options options_;
+  bool allow_missing_ = false;
   bool json_ = false;
-  std::map<std::string, Owner> owners_;  // of the shards, by their signatures
+  std::map<std::string, Owner> owners_;           // of the shards, by their signatures
+  std::map<std::string, std::string> sequences_;  // the part of each name
 };
 
 }  // namespace

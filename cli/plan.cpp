@@ -29,6 +29,7 @@ class MakePlan {
     OutputFile file(output_);
     FileFit files(data_, data_.plan(options_), options_, checkpoint_,
                   checkpoint_.open(output_, options_, data_, "plan"));
+    files.read_once();
     const Survey& survey = files.survey();
     Plan plan = *files.plan();
     plan.model.info.file = files.habits();

@@ -45,6 +45,7 @@ class Predict {
     arguments.optional("--interval", level_,
                        "Add bounds that hold this share of true values, such as 0.9.");
     declare_sequence(arguments, sequence_);
+    declare_separate_files(arguments, separate_files_);
     arguments.flag("--teacher", teacher_,
                    "Feed a model with feedback the targets in the file. It runs free\nwhere they "
                    "are missing.");
@@ -77,7 +78,7 @@ class Predict {
     CsvWriter out(output_);
     if (word_option(info.options, "method") == "tree-esn") {
       for (const std::string& path : data_)
-        write(out, model, {info, path, flags_, plan, sequence_}, terminal_progress());
+        write(out, model, {model, path, flags_, plan, sequence_}, terminal_progress());
     } else {
       stream(out, model, with_types_of(info, plan));
     }
@@ -93,15 +94,20 @@ class Predict {
     const Monitor bar = terminal_progress();
     FileBlocks blocks(data_, plan, {.warn = warn, .monitor = bar});
     std::optional<WholeSequences> sequences;
-    if (is_among(word_option(info.options, "method"), reservoir_methods()))
-      sequences.emplace(sequence_, sequence_column_of(info), info.per_sequence || online_);
+    if (is_among(word_option(info.options, "method"), reservoir_methods())) {
+      SequenceRules rules = sequence_rules(model, sequence_);
+      rules.separate_files = separate_files_;
+      rules.one_piece = rules.one_piece || online_;
+      sequences.emplace(std::move(rules));
+    }
     while (const std::optional<FileBlock> block = blocks.next()) {
       if (block->table.rows() > 0) flags_.check_columns(block->table);
       if (!info.per_sequence) note_blanks(*block);
       if (block->opens_file) state_ = {};
-      const Table rows = sequences ? sequences->take(block->table, block->ends_file) : block->table;
       const bool alone = block->last && !started_;
-      if (rows.rows() > 0) write(out, model, {info, rows, sequence_}, alone ? bar : Monitor());
+      for (const Table& rows : sequences ? sequences->take(*block) : std::vector{block->table}) {
+        if (rows.rows() > 0) write(out, model, {model, rows, sequence_}, alone ? bar : Monitor());
+      }
       if (bar && !alone) bar("predicting", block->done);
     }
   }
@@ -126,6 +132,7 @@ class Predict {
     require_same_units(state_of(model).encoder, data.inputs);
     watch_->add(data.inputs);
     Matrix numbers = outputs(model, data, monitor);
+    if (!info.per_sequence) data.order.restore(view_of(numbers));
     const Groups* groups = data.inputs.groups();
     const bool named = info.per_sequence && groups != nullptr && !groups->ids.empty();
     std::vector<std::int32_t> classes;
@@ -186,6 +193,7 @@ class Predict {
   Matrix state_;  // of a reservoir, after the file's rows so far
   std::string sequence_;
   std::string level_;
+  bool separate_files_ = false;
   bool teacher_ = false;
   bool online_ = false;
   std::string forgetting_ = "1";

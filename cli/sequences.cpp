@@ -7,13 +7,36 @@
 #include "core/option_table.h"
 #include "core/text.h"
 #include "data/forest.h"
-#include "data/join.h"
-#include "data/split.h"
 #include "input.h"
+#include "models/model_state.h"
 #include "output.h"
 #include "randlearn/trees.h"
 
 namespace randlearn::cli {
+namespace {
+
+// Rows without the model's column of sequences are one, unless another column could be that.
+void refuse_unnamed(const ModelInfo& model, const Table& rows) {
+  const auto is_known = [&](const std::string& name) {
+    return is_among(name, model.targets) || is_among(name, model.file.columns) ||
+           std::any_of(model.inputs.begin(), model.inputs.end(),
+                       [&](const InputInfo& input) { return folded(input.name) == folded(name); });
+  };
+  for (Index col = 0; col < rows.cols(); ++col) {
+    if (is_known(rows[col].name())) continue;
+    const Column names = rows[col].to_categories();
+    Index runs = 1;
+    for (Index row = 1; row < rows.rows(); ++row)
+      runs += names.code(row) != names.code(row - 1) ? 1 : 0;
+    if (runs < 2 || runs != std::ssize(names.levels()) || 2 * runs > rows.rows()) continue;
+    fail<DataError>(
+        "{}: the model's column {} is absent, and this one seems to name the sequences; pass "
+        "--sequence {}, or remove it",
+        rows.place(-1, col), quote(model.sequence_column), shell_word(names.name()));
+  }
+}
+
+}  // namespace
 
 void declare_sequence(Arguments& arguments, std::string& column) {
   arguments.optional("--sequence", column,
@@ -21,29 +44,22 @@ void declare_sequence(Arguments& arguments, std::string& column) {
                      "one called sequence, or the model's own.");
 }
 
+void declare_separate_files(Arguments& arguments, bool& separate) {
+  arguments.flag("--separate-files", separate,
+                 "Take sequences of one name in different files as different ones.");
+}
+
 Table in_sequences(const Table& table, const std::string& column, const std::string& usual) {
   if (!column.empty()) return table.in_sequences_by(column_names(table, {column}).at(0));
   return table.find(usual) ? table.in_sequences_by(usual) : table;
 }
 
-Table WholeSequences::take(const Table& block, bool ends_file) {
-  if (block.rows() == 0) return ends_file ? std::exchange(held_, {}) : block;
-  Table rows = held_.rows() > 0 ? join_tables(std::array{std::exchange(held_, {}), block}) : block;
-  const std::optional<Index> col =
-      rows.find(column_.empty() ? usual_ : column_names(rows, {column_}).at(0));
-  if (ends_file || (!col && !one_sequence_)) return rows;
-  Index first = 0;
-  if (col) {
-    const Column names = rows[*col].to_categories();
-    first = rows.rows() - 1;
-    while (first > 0 && names.code(first - 1) == names.code(first)) --first;
-  }
-  held_ = row_range(rows, first, rows.rows() - first);
-  return row_range(rows, 0, first);
-}
-
-std::string sequence_column_of(const ModelInfo& model) {
-  return model.sequence_column.empty() ? "sequence" : model.sequence_column;
+SequenceRules sequence_rules(const Model& model, const std::string& column) {
+  const std::string& own = model.info().sequence_column;
+  SequenceRules rules{.column = column, .one_piece = model.info().per_sequence};
+  if (!own.empty()) rules.usual = own;
+  rules.times = [model](const Table& steps) { return step_times(state_of(model), steps); };
+  return rules;
 }
 
 bool is_table_file(const std::string& path) {
@@ -66,34 +82,40 @@ Table trees_in(const Table& table, const std::string& column) {
   return nodes.with_groups(std::move(groups));
 }
 
-ModelData::ModelData(const ModelInfo& model, const std::string& path, const ReadFlags& flags,
+ModelData::ModelData(const Model& model, const std::string& path, const ReadFlags& flags,
                      const ReadPlan& plan, const std::string& column) {
-  const std::string_view method = word_option(model.options, "method");
+  const ModelInfo& info = model.info();
+  const std::string_view method = word_option(info.options, "method");
   if (method == "tree-esn" && !is_table_file(path)) {
     Dataset trees = read_trees(path);
     inputs = std::move(trees.inputs);
     columns = std::move(trees.targets);
   } else if (method == "tree-esn") {
     columns = flags.read(path, plan);
-    inputs = trees_in(columns,
-                      model.sequence_column.empty() ? columns[0].name() : model.sequence_column);
+    inputs =
+        trees_in(columns, info.sequence_column.empty() ? columns[0].name() : info.sequence_column);
   } else {
-    *this = {model, flags.read_for(model, path, plan), column};
+    *this = {model, flags.read_for(info, path, plan), column};
   }
 }
 
-ModelData::ModelData(const ModelInfo& model, Table rows, const std::string& column)
+ModelData::ModelData(const Model& model, Table rows, const std::string& column)
     : inputs(std::move(rows)) {
-  const std::string_view method = word_option(model.options, "method");
+  const ModelInfo& info = model.info();
+  const std::string_view method = word_option(info.options, "method");
   if (is_among(method, reservoir_methods())) {
-    inputs = in_sequences(inputs, column, sequence_column_of(model));
+    const SequenceRules rules = sequence_rules(model, column);
+    order = gathering(inputs, rules);
+    inputs = in_sequences(order.sorted(inputs), column, rules.usual);
   } else if (!column.empty()) {
     fail<UsageError>("--sequence is for reservoirs, but this model's `method` is {}", method);
   }
   columns = inputs;
-  if (model.per_sequence && inputs.groups() == nullptr && !model.sequence_column.empty()) {
+  if (inputs.groups() != nullptr || info.sequence_column.empty()) return;
+  refuse_unnamed(info, inputs);
+  if (info.per_sequence) {
     warn({fmt::format("{}: there is no column {}, so all rows are one sequence", inputs.place(),
-                      quote(model.sequence_column))});
+                      quote(info.sequence_column))});
   }
 }
 

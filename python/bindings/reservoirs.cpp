@@ -4,6 +4,9 @@
 
 #include "calls.h"
 #include "columns.h"
+#include "models/model_state.h"
+#include "models/recurrent/layout.h"
+#include "models/recurrent/step_order.h"
 #include "randlearn/randlearn.h"
 
 namespace randlearn::python {
@@ -101,6 +104,17 @@ void bind_runs(nb::module_& module) {
     });
     return nb::make_tuple(to_python(found), plot(found));
   });
+  module.def(
+      "step_order",
+      [](const Columns& inputs, const Model* model) {
+        const Table steps = inputs.table();
+        return RowOrder(steps,
+                        model != nullptr ? step_times(state_of(*model), steps) : step_times(steps))
+            .rows();
+      },
+      "inputs"_a, "model"_a.none());
+  module.def("refuse_steps_as_channels",
+             [](const Data& data) { refuse_steps_as_channels(data.inputs.table()); });
   module.def("parse_trees",
              [](const std::vector<std::string>& texts) { return Columns(parse_trees(texts)); });
 }

@@ -1,12 +1,15 @@
 """One sequence or several, laid end to end as the library takes them."""
 
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
+
+from . import _core
+from ._inputs import add_numbers
 
 
 def _joined(parts: list[Any]) -> Any:
@@ -34,6 +37,26 @@ def _holds_sequences(X: Any) -> bool:
     return bool(np.ndim(X[0]) == 2)
 
 
+def _index_order(parts: list[Any], lengths: list[int]) -> list[int]:
+    """The rows of pandas frames as their index of dates orders them, or nothing if they are so."""
+    indexes = [getattr(part, "index", None) for part in parts]
+    dated = all(type(index).__name__ in ("DatetimeIndex", "PeriodIndex") for index in indexes)
+    if not dated or all(index.is_monotonic_increasing for index in indexes if index is not None):
+        return []
+    if any(dtype.kind == "M" for dtype in np.atleast_1d(parts[0].dtypes)):
+        return []
+    stamps = [
+        (part.to_timestamp() if hasattr(part.index, "start_time") else part) for part in parts
+    ]
+    times = np.concatenate([part.index.values for part in stamps])
+    columns = _core.Columns()
+    add_numbers(columns, (times - np.datetime64(0, "s")) / np.timedelta64(1, "s"), ["index"])
+    columns.read_as(0, _core.Reading.seconds)
+    if lengths:
+        columns.set_lengths(lengths)
+    return _core.step_order(columns, None)
+
+
 @dataclass
 class Batch:
     rows: Any
@@ -41,6 +64,8 @@ class Batch:
     lengths: list[int]
     """Empty for the rows of one sequence."""
     many: bool
+    order: list[int] = field(default_factory=list)
+    """Where an index of dates has sorted the rows, the position that each had."""
 
     @classmethod
     def of(cls, X: Any, like: Any = None) -> "Batch":
@@ -55,7 +80,7 @@ class Batch:
         if isinstance(X, numbers.Integral):
             return cls(None, [int(X)], many=False)
         if not _holds_sequences(X):
-            return cls(X, [], many=False)
+            return cls(X, [], many=False)._by_index([X])
         shapes = [np.shape(part) for part in X]
         for i, shape in enumerate(shapes):
             if shape[1:] != shapes[0][1:] or len(shape) != 2:
@@ -63,7 +88,18 @@ class Batch:
                     f"sequence {i} has the shape {shape}, unlike {shapes[0]} of the first"
                 )
         rows = _joined(list(X)) if shapes[0][1] > 0 else None
-        return cls(rows, [shape[0] for shape in shapes], many=True)
+        return cls(rows, [shape[0] for shape in shapes], many=True)._by_index(list(X))
+
+    def _by_index(self, parts: list[Any]) -> "Batch":
+        self.order = _index_order(parts, self.lengths)
+        self.rows = self.sorted(self.rows)
+        return self
+
+    def sorted(self, values: Any) -> Any:
+        """Values for all steps, in the order of `rows`. Any others stay as they are."""
+        if not self.order or values is None or len(values) != len(self.order):
+            return values
+        return (values.iloc if hasattr(values, "iloc") else np.asarray(values))[self.order]
 
     def has_steps(self, values: Any) -> bool:
         """Whether `values` has an array for each sequence, with a row for each step."""
@@ -90,4 +126,6 @@ class Batch:
         return np.repeat(weights, self.lengths) if each else weights
 
     def split(self, rows: NDArray[Any]) -> Any:
+        """Results for `rows`, in the order and the form that those came in."""
+        rows = rows[np.argsort(self.order)] if self.order else rows
         return np.split(rows, np.cumsum(self.lengths)[:-1]) if self.many else rows

@@ -20,15 +20,74 @@ def whole_rows(array: Any) -> Any:
     return array.rechunk(dict.fromkeys(range(1, array.ndim), -1)) if array.ndim > 1 else array
 
 
-def sequences_in(frame: Any, column: str) -> tuple[list[Any], list[Any]]:
-    """The runs of rows with one name in `column`, without it, and those names."""
+def _runs_in(frame: Any, column: str) -> list[tuple[Any, int]]:
+    """The name and the length of each run of rows with one name in `column`."""
     names = frame[column].to_numpy()
     if pd.isna(names).any():
         raise ValueError(f"row {pd.isna(names).argmax()}: the name of the sequence is missing")
-    starts = [0, *np.flatnonzero(names[1:] != names[:-1]) + 1]
+    return [(name, sum(1 for _ in run)) for name, run in itertools.groupby(names)]
+
+
+def sequences_in(frame: Any, column: str) -> tuple[list[Any], list[Any]]:
+    """The runs of rows with one name in `column`, without it, and those names."""
+    names, lengths = zip(*_runs_in(frame, column), strict=True)
     rows = frame.drop(columns=column)
-    parts = [rows.iloc[a:b] for a, b in itertools.pairwise([*starts, len(names)])]
-    return parts, list(names[starts])
+    cuts = itertools.pairwise([0, *itertools.accumulate(lengths)])
+    return [rows.iloc[a:b] for a, b in cuts], list(names)
+
+
+_Slice = tuple[int, int, int]
+"""A partition, its first row and the end."""
+
+
+def _whole_sequences(parts: list[Any], column: str) -> list[list[_Slice]]:
+    """For each partition, the rows of the sequences that start in it, wherever they lie."""
+    slices: list[list[_Slice]] = [[] for _ in parts]
+    homes: dict[Any, int] = {}
+    last = None
+    for number, runs in enumerate(
+        dask.compute(*(dask.delayed(_runs_in)(p, column) for p in parts))
+    ):
+        start = 0
+        for name, length in runs:
+            if name in homes and name != last:
+                raise ValueError(
+                    f"partition {number}, row {start}: the sequence {name} has already ended; sort "
+                    f"the rows by {column!r}, or give each sequence a name of its own"
+                )
+            home, last = slices[homes.setdefault(name, number)], name
+            first = home.pop()[1] if home and home[-1][0] == number else start
+            start += length
+            home.append((number, first, start))
+    return slices
+
+
+def _joined(cuts: list[tuple[int, int]], *parts: Any) -> Any:
+    pieces = [getattr(part, "iloc", part)[a:b] for part, (a, b) in zip(parts, cuts, strict=True)]
+    if len(pieces) == 1:
+        return pieces[0]
+    return pd.concat(pieces) if hasattr(parts[0], "iloc") else np.concatenate(pieces)
+
+
+def _recut(parts: list[Any], slices: list[list[_Slice]]) -> list[Any]:
+    if parts[0] is None:
+        return parts
+    owns = [own or [(number, 0, 0)] for number, own in enumerate(slices)]
+    return [
+        dask.delayed(_joined)([(a, b) for _, a, b in own], *(parts[i] for i, _, _ in own))
+        for own in owns
+    ]
+
+
+def in_whole_sequences(frame: Any, column: str) -> Any:
+    """The data frame, with no sequence in two partitions."""
+    parts = _delayed(frame)
+    slices = _whole_sequences(parts, column)
+    if all(len(own) < 2 for own in slices):
+        return frame
+    from dask.dataframe import from_delayed
+
+    return from_delayed(_recut(parts, slices), frame._meta, verify_meta=False)
 
 
 @dataclass
@@ -114,13 +173,19 @@ def _of_sequences(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
     return [len(part) for part in X], list(zip(*columns, strict=True))
 
 
-def _of_collection(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
+def _of_collection(
+    X: Any, y: Any, weights: Any, sequence: str | None
+) -> tuple[list[int], list[Any]]:
     if not (is_frame(X) or isinstance(X, da.Array)):
         raise TypeError(f"X must be a Dask array or data frame, not {type(X).__name__}")
     named = [_names_in(X, values) for values in (y, weights)]
     alone = named[0] and (named[1] or weights is None)
     parts = X.simplify().to_delayed(optimize_graph=False) if alone else _delayed(X)
-    if is_frame(X) or np.isnan(X.shape[0]):
+    slices = [] if sequence is None else _whole_sequences(parts, sequence)
+    if slices:
+        ends = {number: end for own in slices for number, _, end in own}
+        lengths = [ends.get(number, 0) for number in range(len(parts))]
+    elif is_frame(X) or np.isnan(X.shape[0]):
         lengths = list(dask.compute(*map(dask.delayed(_rows_in), parts)))
     else:
         lengths = list(X.chunks[0])
@@ -132,14 +197,21 @@ def _of_collection(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
     ]
     if any(named):
         parts = [part.drop(columns=named[0] + named[1]) for part in parts]
+    if slices:
+        parts, *others = (_recut(values, slices) for values in (parts, *others))
+        lengths = [sum(end - first for _, first, end in own) for own in slices]
     steps = X.shape[1] if X.ndim == 3 else 1
     return [int(length * steps) for length in lengths], list(zip(parts, *others, strict=True))
 
 
-def partitions_of(X: Any, y: Any, weights: Any) -> tuple[list[Partition], int]:
-    """Those that have any rows, and the number of all rows."""
-    split = _of_sequences if isinstance(X, list | tuple) and len(X) > 0 else _of_collection
-    lengths, values = split(X, y, weights)
+def partitions_of(
+    X: Any, y: Any, weights: Any, sequence: str | None
+) -> tuple[list[Partition], int]:
+    """Those that have any rows, each with whole sequences, and the number of all rows."""
+    if isinstance(X, list | tuple) and len(X) > 0:
+        lengths, values = _of_sequences(X, y, weights)
+    else:
+        lengths, values = _of_collection(X, y, weights, sequence)
     starts = [0, *itertools.accumulate(lengths)]
     if starts[-1] == 0:
         raise ValueError("X has no rows")

@@ -22,9 +22,10 @@ alpha_ : float
 settings_ : dict
     The radius, leak and scales, tuned or given. As parameters, they save the search.
 validation_error_ : float or None
-    With a target at every step: the mean squared error on the held-out steps that did the tuning.
+    With a target at every step: the mean squared error on held-out steps that chose nothing.
 loo_error_ : float or None
-    With a target for each sequence or tree: the leave-one-out mean squared error.
+    With a target for each sequence or tree: the mean squared error of left-out ones, by a
+    search that did not see them.
 coef_, intercept_ : ndarray
     The readout: of the states, the inputs and the outputs fed back, or of the mapped states.
 report_ : dict

@@ -41,8 +41,12 @@ class Sequences(Reservoir):
         """Train on one array or frame of shape (steps, channels), or on a list of any lengths.
 
         `y` has a target for each step, in the same form as `X`, or one for each sequence of a list.
-        With `feedback`, `X` may be None.
+        With `feedback`, `X` may be None. Rows are oldest first, unless a column or an index of
+        dates gives their order.
         """
+        batch = Batch.of(X, like=y)
+        if batch.order and not batch.many:  # so that rows that are not data are found in this order
+            X, y, sample_weight = batch.rows, batch.sorted(y), batch.sorted(sample_weight)
         self._fit(X, y, sample_weight)
         return self
 
@@ -94,11 +98,7 @@ class Sequences(Reservoir):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² or accuracy. A model with feedback is fed `y` in its washout, and then runs free."""
         batch = Batch.of(X, like=y)
-        teacher = None
-        if getattr(self, "feedback", False):
-            check_is_fitted(self)
-            starts = [part[: self.report_["washout"]] for part in (y if batch.many else [y])]
-            teacher = starts if batch.many else starts[0]
+        teacher = self._washout_of(batch, y) if getattr(self, "feedback", False) else None
         predicted = self.predict(batch, teacher=teacher)
         if not self._per_sequence:
             predicted, y = batch.join(predicted), batch.join(y)
@@ -121,6 +121,15 @@ class Sequences(Reservoir):
         check_is_fitted(self)
         start = _state_rows(state).ravel()
         return Stepper(self, _core.Stepper(self._model, start, online, forgetting, alpha))
+
+    def _washout_of(self, batch: Batch, y: Any) -> Any:
+        """The targets of each sequence's oldest steps, and NaN for the others."""
+        inputs = self._read(batch)
+        truth = batch.sorted(np.array(batch.join(y), dtype=np.float64))
+        ages = np.concatenate([np.arange(length) for length in batch.lengths or [len(truth)]])
+        order = np.array(_core.step_order(inputs, self._model) or range(len(ages)))
+        truth[order[ages >= self.report_["washout"]]] = np.nan
+        return batch.split(truth)
 
     def _refuse_gaps(self, missing: NDArray[np.bool_], sample_weight: ArrayLike | None) -> None:
         """The library does that, and names the sequence and the step."""
@@ -153,7 +162,9 @@ class Sequences(Reservoir):
         elif self.per == "auto" and batch.many and y is not None and len(y) == len(batch.lengths):
             per = "sequence"
         weights = batch.step_weights(sample_weight) if per == "step" else sample_weight
-        lesson = super()._gather(batch, y, weights, classes=classes)
+        lesson = super()._gather(batch, batch.sorted(y), batch.sorted(weights), classes=classes)
+        if per == "sequence" and self.per == "auto":
+            _core.refuse_steps_as_channels(lesson.data)
         return replace(lesson, per=per, continues=not batch.many)
 
     def _adopt(self, model: _core.Model) -> None:
@@ -170,7 +181,7 @@ class Sequences(Reservoir):
         lengths = batch.lengths or [len(batch.rows)]
         if len(parts) != len(lengths):
             raise ValueError(f"there are {len(parts)} teachers for {len(lengths)} sequences")
-        add_numbers(columns, np.vstack(list(map(_padded, parts, lengths))))
+        add_numbers(columns, batch.sorted(np.vstack(list(map(_padded, parts, lengths)))))
         return columns
 
 

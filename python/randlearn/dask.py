@@ -29,6 +29,7 @@ from ._options import warn_of
 from ._partitions import (
     Partition,
     check_index,
+    in_whole_sequences,
     is_frame,
     partitions_of,
     require_columns,
@@ -51,8 +52,6 @@ class _Survey:
     lesson: Lesson
     """Without its data."""
     attributes: dict[str, Any]
-    ends: list[Any]
-    """The names of the first and the last sequence, if a column has them."""
 
 
 @dataclass
@@ -63,15 +62,14 @@ class _Job:
     options: dict[str, Any]
     sequence: str | None
 
-    def gather(self, values: tuple[Any, Any, Any]) -> tuple[Estimator, Lesson, list[Any]]:
+    def gather(self, values: tuple[Any, Any, Any]) -> tuple[Estimator, Lesson]:
         X, y, weights = values
         check_index(X, y, "y")
         check_index(X, weights, "sample_weight")
-        names: list[Any] = []
         if self.sequence is not None:
-            X, names = sequences_in(X, self.sequence)
+            X = sequences_in(X, self.sequence)[0]
         estimator = clone(self.estimator)
-        return estimator, estimator._gather(X, y, weights), names[:1] + names[-1:]
+        return estimator, estimator._gather(X, y, weights)
 
 
 @contextlib.contextmanager
@@ -84,21 +82,16 @@ def _within(partition: int) -> Iterator[None]:
 
 def _survey(job: _Job, total: int, reach: float, number: int, first: int, *values: Any) -> _Survey:
     with _within(number):
-        estimator, lesson, ends = job.gather(values)
+        estimator, lesson = job.gather(values)
         message = _core.survey(lesson.data, job.options, first, total, reach)
     names = ("n_features_in_", "feature_names_in_")
     attributes = {name: value for name, value in vars(estimator).items() if name in names}
-    return _Survey(message, replace(lesson, data=None), attributes, ends)
+    return _Survey(message, replace(lesson, data=None), attributes)
 
 
 def _merge_surveys(surveys: list[_Survey]) -> _Survey:
     merged = replace(surveys[0], message=_core.merge_surveys([one.message for one in surveys]))
     for later in surveys[1:]:
-        if merged.ends and merged.ends[1] == later.ends[0]:
-            raise ValueError(
-                f"the sequence {later.ends[0]} lies in two partitions; each must be whole in one"
-            )
-        merged.ends = merged.ends[:1] + later.ends[1:]
         if merged.lesson.classes is not None:
             classes = np.union1d(merged.lesson.classes, later.lesson.classes)
             merged.lesson = replace(merged.lesson, classes=classes)
@@ -177,7 +170,7 @@ def fit(
     options = estimator._options(None)
     _core.check_summed(options, "randlearn.dask")
     _check_form(estimator, X, sequence)
-    partitions, total = partitions_of(X, y, sample_weight)
+    partitions, total = partitions_of(X, y, sample_weight, sequence)
     for_tasks = {"n_jobs": options["n_jobs"] or 1}
     job = _shared(_Job(clone(estimator), options | for_tasks, sequence))
     survey, whole = _full_survey(partitions, job, total)
@@ -241,12 +234,15 @@ def predict(
     """The lazy result of the estimator's `predict` or `predict_proba`, for each partition.
 
     An array gives an array, and a list a list. A data frame gives a series or a frame with its
-    index, or with the names of the sequences if the model has one output for each.
+    index, or with the names of the sequences if the model has one output for each. The column
+    `sequence` is computed at once, to find the sequences that span partitions.
     """
     check_is_fitted(estimator)
     _check_form(estimator, X, sequence)
+    solved = estimator._model  # which solves a model that is learning in chunks
     columns, dtype = _outputs_of(estimator, method)
     light = copy.copy(estimator)
+    light._model = solved
     light.__dict__.pop("_learning", None)
     light.n_jobs = light.n_jobs or 1
     model = _shared(light)
@@ -256,6 +252,7 @@ def predict(
         return da.concatenate(each) if per_sequence else [one[0] for one in each]
     if is_frame(X):
         require_columns(X, list(getattr(estimator, "feature_names_in_", ())))
+        X = X if sequence is None else in_whole_sequences(X, sequence)
         index = pd.Index(X._meta[sequence]) if per_sequence else X._meta.index
         meta = pd.DataFrame(index=index, columns=columns, dtype=dtype)
         if columns is None:

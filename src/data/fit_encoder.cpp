@@ -174,7 +174,7 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
   if (code.categorical) return code_categories(code, column, rows, rules);
   if (code.dates && !rules.keep_dates) {
     code.used = false;
-    return "left out, because it holds dates; the rows are taken in their own order, oldest first";
+    return {};
   }
   if (code.dates) {
     code_dates(code, moments, seconds_of(table, col, *code.dates), rows);

@@ -12,6 +12,7 @@
 #include "data/targets.h"
 #include "data/typing.h"
 #include "models/recurrent/run.h"
+#include "models/recurrent/step_order.h"
 #include "models/score.h"
 
 namespace randlearn {
@@ -177,8 +178,9 @@ Metrics step_errors(const Model& model, const Table& inputs, const Table& target
                    targets, rows, warnings);
 }
 
-Metrics reservoir_errors(const Model& model, const Dataset& data, const Options& options,
+Metrics reservoir_errors(const Model& model, const Dataset& given, const Options& options,
                          const Monitor& monitor, Warnings& warnings) {
+  const Dataset data = oldest_first(state_of(model), given);
   const Table inputs = with_steps(data.inputs, takes_trees(state_of(model)), data.targets.rows());
   Table targets = matched_targets(model.info(), data.targets);
   if (!model.info().per_sequence) {

@@ -16,6 +16,7 @@
 #include "models/outlooks.h"
 #include "models/parts.h"
 #include "models/recurrent/fit_reservoir.h"
+#include "models/recurrent/step_order.h"
 
 namespace randlearn {
 namespace {
@@ -123,9 +124,10 @@ void check_groups(const Dataset& data, std::string_view method) {
 ModelParts parts_for(Context& context, const Dataset& given, const Options& options,
                      const ModelState* start, Clock::time_point since) {
   const std::string_view method = word_option(options, "method");
-  const Dataset data =
-      faded(given, options, [&](Index row) { return given.targets.rows() - 1 - row; });
-  if (is_among(method, reservoir_methods())) return fit_reservoir(context, data, options);
+  const bool recurrent = is_among(method, reservoir_methods());
+  const Dataset data = faded(recurrent ? oldest_first(given) : given, options,
+                             [&](Index row) { return given.targets.rows() - 1 - row; });
+  if (recurrent) return fit_reservoir(context, data, options);
   if (data.inputs.groups() != nullptr) {
     fail<UsageError>("{}: sequences and trees need a `method` of {}", data.inputs.place(),
                      one_of(reservoir_methods()));

@@ -43,6 +43,8 @@ Index check_recurrence(const ModelParts& parts) {
                     "the feedback and the outputs");
   require_agreement(info.per_sequence || word_option(info.options, "method") != "tree-esn",
                     "the method and the mapping");
+  for (const Index col : recurrence.clock)
+    require_agreement(col >= 0 && col < std::ssize(parts.encoder.columns), "the times and inputs");
   const Opening& opening = recurrence.opening;
   require_agreement(
       opening.steps == 0 || (opening.coefficients.rows() == parts.coefficients.rows() &&

@@ -92,7 +92,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels
                                                 weightless_labels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, steps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Recurrence, direct, output, feedback, overlap, opening)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recurrence, direct, output, feedback, overlap,
+                                                opening, clock)
 // NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace randlearn

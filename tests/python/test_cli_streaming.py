@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -93,13 +95,41 @@ def test_other_methods_take_many_files_whole(cli, lines):
     assert 's1.csv: there is no column "x2"' in cli("fit s0.csv s1.csv", FIT, status=1).stderr
 
 
-def test_one_pass_over_a_pipe_tunes_the_penalty(cli, lines, table, expected):
-    cli("fit - -o model", FIT, input="".join(lines))
-    model = randlearn.load(cli.folder / "model")
-    assert_ridge(model, table.iloc[:, :-1], table["y"].to_numpy())
-    assert model.loo_error_ == pytest.approx(expected.loo_error_, rel=0.02)
-    refused = cli("fit - --loo-rows all", FIT, input="".join(lines), status=2)
-    assert "only once" in refused.stderr
+@pytest.mark.parametrize(
+    "options",
+    [FIT, f"{FIT} --loo-rows all", "--target y --method ensemble --members 2 --neurons 30"],
+)
+def test_a_sorted_pipe_gives_the_model_of_its_file(cli, lines, options):
+    text = "".join(lines[:1] + sorted(lines[1:]))
+    (cli.folder / "data.csv").write_text(text)
+    cli("fit data.csv -o file", options)
+    spool = cli.folder / "spool"
+    spool.mkdir()
+    cli("fit - -o pipe", options, input=text, env=os.environ | {"TMPDIR": str(spool)})
+    assert (cli.folder / "pipe").read_bytes() == (cli.folder / "file").read_bytes()
+    assert not any(spool.iterdir())
+
+
+def test_named_pipes_are_read_in_turn(cli, lines, table, expected):
+    write_shards(cli, lines, [90_000])
+    for name in "ab":
+        os.mkfifo(cli.folder / name)
+    with subprocess.Popen("cat s0.csv > a; gzip -1 < s1.csv > b", shell=True, cwd=cli.folder):
+        cli("fit a b -o model", FIT)
+    assert_same(cli, expected, table)
+
+
+def test_a_pipe_without_room_for_its_copy(cli, lines):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+
+    said = cli("fit -", FIT, input="".join(lines), preexec_fn=limit_files, status=1).stderr
+    assert "standard input: a fit reads its rows more than once" in said
+    assert "File too large; set TMPDIR" in said
+    nowhere = os.environ | {"TMPDIR": "absent"}
+    cli("fit -", FIT, input="".join(lines[:1000]), env=nowhere)
+    cli("plan - -o plan", FIT, input="".join(lines), env=nowhere)
+    cli("fit - --plan plan -o part", input="".join(lines), env=nowhere)
 
 
 def test_late_classes_categories_and_gaps(cli, table):
@@ -196,7 +226,9 @@ def test_parts_merge_into_the_one_machine_model(cli, lines, table, expected):
         cli(f"fit s{i}.csv --plan plan -o part{i}")
     assert cli.json("merge part2 part0 part1 -o model")["rows"] == ROWS
     assert_same(cli, expected, table)
-    assert '"s1.csv", which the plan' in cli("merge part0 part2 -o model").stderr
+    said = cli("merge part0 part2 -o other", status=1).stderr
+    assert '"s1.csv", which the plan was made from; give its part too, or pass --allow-m' in said
+    assert "s1.csv" in cli.json("merge part0 part2 --allow-missing -o model")["warnings"][0]
 
     shutil.copy(cli.folder / "part1", cli.folder / "copy")
     for twice in ("part1", "copy"):
@@ -263,7 +295,7 @@ def test_sequences_stay_whole_across_blocks(cli, table):
     X = [part.iloc[:, :10] for _, part in frame.groupby("sequence")]
     model = ESNClassifier(20, sample_rows=20_000, **FIXED).fit(X, np.arange(1000) % 2)
     (cli.folder / "more.csv").write_text(",".join(frame.columns) + "\n" + "0," * 11 + "0\n")
-    words = "--target y --sample-rows 20000 -o model --sequence sequence"
+    words = "--target y --sample-rows 20000 -o model --sequence sequence --separate-files"
     assert cli.json("fit data.csv more.csv", ESN, words)["sequences"] == 1001
     cli("fit data.csv", ESN, words)
     predicted = pd.read_csv(io.StringIO(cli("predict model data.csv --probabilities").stdout))

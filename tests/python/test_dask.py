@@ -171,10 +171,37 @@ def test_sequences_in_lists_and_frames():
     np.testing.assert_allclose(framed.coef_, local.coef_, atol=1e-6)
     predicted = randlearn.dask.predict(framed, rows, sequence="run").compute()
     assert dict(predicted) == dict(enumerate(local.predict(X)))
-    with pytest.raises(ValueError, match="lies in two partitions"):
-        randlearn.dask.fit(clone(local), dd.from_pandas(frame, chunksize=1050), "y", sequence="run")
+    cut = dd.from_pandas(frame, chunksize=1050)
+    framed = randlearn.dask.fit(clone(local), cut, "y", sequence="run")
+    np.testing.assert_allclose(framed.coef_, local.coef_, atol=1e-6)
+    assert randlearn.dask.predict(framed, cut, sequence="run").compute().equals(predicted)
     with pytest.raises(ValueError, match="takes whole sequences"):
         randlearn.dask.fit(clone(local), rows, "y")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_sequence_spans_partitions(named):
+    X, y = (values[:6] for values in sequences())
+    frame = pd.DataFrame(X.reshape(-1, 2), columns=["u", "v"]).assign(run=np.arange(600) // 100)
+    rows = dd.from_pandas(frame.assign(y=(y + X[:, :, 0]).ravel()), chunksize=40)
+    local = ESNRegressor(20, sample_rows=400).fit(X, y + X[:, :, 0])
+    given = (rows, "y") if named else (rows[["u", "v", "run"]], rows["y"])
+    model = randlearn.dask.fit(clone(local), *given, sequence="run")
+    assert model.report_["sequences"] == 6
+    predicted = randlearn.dask.predict(model, rows, sequence="run").compute()
+    np.testing.assert_allclose(predicted, np.concatenate(local.predict(X)), atol=1e-6)
+    assert predicted.index.equals(frame.index)
+    again = rows.assign(run=rows["run"] % 4)
+    with pytest.raises(ValueError, match="partition 10, row 0: the sequence 0 has already ended"):
+        randlearn.dask.fit(clone(local), again, "y", sequence="run")
+
+
+@pytest.mark.parametrize("cls", [ELMClassifier, ELMRegressor])
+def test_a_model_that_learnt_in_chunks_predicts(cls):
+    X, y = problem(600)
+    model = cls(20).partial_fit(X, y > 0)
+    predicted = randlearn.dask.predict(model, da.from_array(X, (200, 4))).compute()
+    np.testing.assert_array_equal(predicted, model.predict(X))
 
 
 def watch(client, on_result):

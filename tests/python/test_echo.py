@@ -223,7 +223,8 @@ def test_tuning_on_few_sequences_does_not_flatter_the_error():
 def test_feedback_is_validated_running_free():
     """A slow random wander is easy one step ahead, but cannot be foreseen."""
     y = np.convolve(np.random.default_rng(0).normal(size=3000), 0.95 ** np.arange(200), "valid")
-    model = ESNRegressor(20, feedback=True).fit(None, y)
+    with pytest.warns(FitWarning, match="the model is no better"):
+        model = ESNRegressor(20, feedback=True).fit(None, y)
     assert model.validation_error_ > 0.5 * y.var()
 
 

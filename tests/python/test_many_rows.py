@@ -95,6 +95,7 @@ def test_an_input_that_is_constant_in_the_sample_still_counts(form):
     assert model.predict(X[X[:, 1] == 1]).min() > 90
 
 
+@pytest.mark.filterwarnings("ignore:the model is no better")  # one sequence is a whole class
 @pytest.mark.parametrize("class_weight", ["balanced", {2: 9}])
 def test_a_reservoir_weighs_the_classes_of_all_sequences(class_weight):
     rng = np.random.default_rng(0)

@@ -14,6 +14,8 @@ namespace {
 constexpr double kClearGain = 0.7;
 constexpr double kLeastPenalty = 1e-8;
 constexpr Index kFewGroups = 100;
+constexpr Index kEnoughToJudge = 200;
+constexpr Index kLeastToTune = 8;
 constexpr Index kTuningGroups = 1000;
 constexpr Index kTuningSteps = 100'000;
 
@@ -96,97 +98,176 @@ void tune(Context& context, const SequenceData& data, const RowSet& sample, FitR
       });
 }
 
+// The penalty and the readout of the whole reservoir, with what the search chose.
 struct Fitted {
+  FitReport choice;  // its settings, mapping and order
   std::shared_ptr<const Reservoir> reservoir;
+  RowSet rows;
   Readout readout;
-  double mean_weight;
-  bool tuned;
+  double alpha;
 };
 
-// Sets the report's settings and mapping.
-Fitted fit_rows(Context& context, const SequenceData& data, const Blueprint& blueprint,
-                const RowSet& rows, FitReport& report) {
-  report.settings = starting_settings(blueprint.knobs);
-  report.mapping = mappings_to_try(data).front();
-  report.ordered = word_option(data.options, "children") == "ordered";
-  const RowSet sample = tuning_sample(data, rows);
-  const bool open =
-      has_free_knobs(blueprint.knobs) || tries_order(data) || mappings_to_try(data).size() > 1;
-  if (open && sample.count >= 8) {
-    tune(context, data, sample, report);
-  } else if (open) {
-    report.warnings.emplace_back(
-        "there are too few examples of a moderate size to tune the reservoir");
-  }
-  std::shared_ptr<const Reservoir> reservoir = blueprint.build(report.settings);
-  const Pooled pooled(context, data, rows, *reservoir, Mapping(report.mapping, report.ordered));
-  Readout readout =
-      fit_firmly(pooled, real_option(data.options, "alpha"), [&](std::optional<double> alpha) {
-        return fit_state_readout(context, pooled.problem, data, alpha, pooled.mean_weight);
-      });
-  return {std::move(reservoir), std::move(readout), pooled.mean_weight, open && sample.count >= 8};
-}
+class PooledFit {
+ public:
+  PooledFit(Context& context, const SequenceData& data)
+      : context_(context),
+        data_(data),
+        blueprint_(
+            with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw())) {}
 
-// A search can fit the leave-one-out error of few examples. So it is repeated without each fifth.
-LeaveOneOut cross_validate(Context& context, const SequenceData& data, const Blueprint& blueprint) {
-  constexpr Index kFolds = 5;
-  const Targets& targets = *data.targets;
-  LeaveOneOut result{.residuals = Matrix(data.rows.count, targets.outputs()),
-                     .slack = std::vector<double>(data.rows.count, 1)};
-  // Dealt out by rising target, so that the folds are alike.
-  std::vector<Index> order(data.rows.count);
-  std::iota(order.begin(), order.end(), 0);
-  const auto key = [&](Index i) {
-    return targets.task() == Task::regression ? targets.value(data.rows[i], 0)
-                                              : targets.class_of(data.rows[i]);
-  };
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return key(a) < key(b); });
-  for (Index fold = 0; fold < kFolds; ++fold) {
-    const Context::Part part(context, "validating", fold, kFolds);
-    std::array<std::vector<Index>, 2> positions;  // to train on, and held
-    for (Index i = 0; i < data.rows.count; ++i)
-      positions[i % kFolds == fold ? 1 : 0].push_back(order[i]);
-    FitReport report;
-    const Fitted fitted =
-        fit_rows(context, data, blueprint, data.rows.subset(positions[0]), report);
-    const RowSet held = data.rows.subset(positions[1]);
-    const Pooled pooled(context, data, held, *fitted.reservoir,
-                        Mapping(report.mapping, report.ordered));
-    for (Index i = 0; i < held.count; ++i) {
-      for (Index k = 0; k < targets.outputs(); ++k) {
-        const double output =
-            fitted.readout.intercepts[k] + dot(fitted.readout.coefficients.row(k).data(),
-                                               pooled.features.row(i), pooled.features.cols);
-        const double residual = result.residuals(positions[1][i], k) =
-            targets.standardised(held[i], k) - output;
-        result.error += held.weight(i) * std::pow(residual * targets.scales()[k], 2);
-      }
+  [[nodiscard]] bool has_choices() const {
+    return has_free_knobs(blueprint_.knobs) || tries_order(data_) ||
+           mappings_to_try(data_).size() > 1;
+  }
+
+  /// Searches on the `sample`, and fits the readout to the `rows`.
+  [[nodiscard]] Fitted fit(const RowSet& sample, const RowSet& rows) const {
+    FitReport choice{.settings = starting_settings(blueprint_.knobs),
+                     .mapping = mappings_to_try(data_).front(),
+                     .ordered = word_option(data_.options, "children") == "ordered"};
+    if (has_choices() && sample.count >= kLeastToTune) tune(context_, data_, sample, choice);
+    Fitted fitted{choice, blueprint_.build(choice.settings), {}, {}, 0};
+    refit(fitted, rows, real_option(data_.options, "alpha"));
+    return fitted;
+  }
+
+  void refit(Fitted& fitted, const RowSet& rows, std::optional<double> alpha) const {
+    const Pooled pooled = pool(fitted, rows);
+    fitted.rows = rows;
+    fitted.readout = fit_firmly(pooled, alpha, [&](std::optional<double> penalty) {
+      return fit_state_readout(context_, pooled.problem, data_, penalty, pooled.mean_weight);
+    });
+    fitted.alpha = fitted.readout.penalty * pooled.mean_weight;
+  }
+
+  /// Holds the leave-one-out outputs of the rows that are not in the `sample` that chose.
+  void hold_left_out(const Fitted& fitted, const RowSet& sample) {
+    const Targets& targets = *data_.targets;
+    const LeaveOneOut& loo = fitted.readout.loo.value();
+    std::vector<bool> chose(data_.groups().count());
+    for (Index i = 0; i < sample.count; ++i) chose[sample[i]] = true;
+    for (Index i = 0; i < std::ssize(loo.slack); ++i) {
+      const Index row = fitted.rows[loo.position(i)];
+      if (chose[row]) continue;
+      hold(row, fitted.rows.weight(loo.position(i)), [&](Index k) {
+        return targets.standardised(row, k) - loo.residuals(i, k) / loo.slack[i];
+      });
     }
   }
-  result.error /= data.rows.total_weight() * static_cast<double>(targets.outputs());
-  return result;
+
+  /// Holds the outputs for rows that the readout has not seen.
+  void hold_new(const Fitted& fitted, const RowSet& rows) {
+    const Pooled pooled = pool(fitted, rows);
+    for (Index i = 0; i < rows.count; ++i) {
+      hold(rows[i], rows.weight(i), [&](Index k) {
+        return fitted.readout.intercepts[k] + dot(fitted.readout.coefficients.row(k).data(),
+                                                  pooled.features.row(i), pooled.features.cols);
+      });
+    }
+  }
+
+  [[nodiscard]] HeldOut held() const {
+    const Index cols = data_.targets->outputs();
+    return {held_, matrix_of(In<double>{outputs_.data(), held_.count, cols, cols})};
+  }
+
+ private:
+  [[nodiscard]] Pooled pool(const Fitted& fitted, const RowSet& rows) const {
+    return {context_, data_, rows, *fitted.reservoir,
+            Mapping(fitted.choice.mapping, fitted.choice.ordered)};
+  }
+
+  template <class Output>
+  void hold(Index row, double weight, const Output& standardised) {
+    held_.indices.push_back(row);
+    held_.weights.push_back(weight);
+    ++held_.count;
+    const Targets& targets = *data_.targets;
+    for (Index k = 0; k < targets.outputs(); ++k)
+      outputs_.push_back(standardised(k) * targets.scales()[k] + targets.means()[k]);
+  }
+
+  Context& context_;
+  const SequenceData& data_;
+  Blueprint blueprint_;
+  RowSet held_;
+  std::vector<double> outputs_;
+};
+
+// The rows of one of so many folds, and all the others. They are dealt out by rising target, so
+// that the folds are alike.
+std::pair<RowSet, RowSet> fold_of(const Targets& targets, const RowSet& rows, Index fold,
+                                  Index folds) {
+  std::vector<Index> order(rows.count);
+  std::iota(order.begin(), order.end(), 0);
+  const auto key = [&](Index i) {
+    return targets.task() == Task::regression ? targets.value(rows[i], 0)
+                                              : targets.class_of(rows[i]);
+  };
+  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return key(a) < key(b); });
+  std::array<std::vector<Index>, 2> positions;
+  for (Index i = 0; i < rows.count; ++i) positions[i % folds == fold ? 0 : 1].push_back(order[i]);
+  return {rows.subset(positions[0]), rows.subset(positions[1])};
+}
+
+// Fits the rows, and leaves in `fits` outputs that no choice has seen the targets of.
+Fitted fit_and_hold(Context& context, const SequenceData& data, const RowSet& rows,
+                    PooledFit& fits) {
+  constexpr Index kFolds = 5;
+  RowSet sample = tuning_sample(data, rows);
+  if (!fits.has_choices() || sample.count < kLeastToTune) sample = {};
+  const bool prunes = word_option(data.options, "readout") == "pruned" && rows.count >= 2 * kFolds;
+  // Few examples cannot spare any, and pruning sees them all. So each fifth is held out in turn.
+  if (prunes || (sample.count > 0 && rows.count <= kFewGroups)) {
+    for (Index fold = 0; fold < kFolds; ++fold) {
+      const Context::Part part(context, "validating", fold, kFolds);
+      const auto [held, rest] = fold_of(*data.targets, rows, fold, kFolds);
+      fits.hold_new(fits.fit(tuning_sample(data, rest), rest), held);
+    }
+    return fits.fit(sample, rows);
+  }
+  if (sample.count == 0 || rows.count - sample.count >= kEnoughToJudge) {
+    Fitted fitted = fits.fit(sample, rows);
+    fits.hold_left_out(fitted, sample);
+    return fitted;
+  }
+  // Each half judges the search of the other, and two such searches cost as much as one of all.
+  const auto [even, odd] = fold_of(*data.targets, rows, 0, 2);
+  Fitted first = fits.fit(tuning_sample(data, even), rows);
+  Fitted second = fits.fit(tuning_sample(data, odd), rows);
+  fits.hold_left_out(first, even);
+  fits.hold_left_out(second, odd);
+  return std::move(first.readout.loo_error() <= second.readout.loo_error() ? first : second);
 }
 
 }  // namespace
 
 Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
-  const Blueprint blueprint =
-      with_state_layer(context, data, whole_sequences(data.groups().starts), data.draw());
-  auto [reservoir, readout, mean_weight, tuned] =
-      fit_rows(context, data, blueprint, data.rows, report);
-  const Candidate candidate(data, reservoir);
+  const Families families(data);
+  const RowSet distinct = families.merged(data.rows);
+  PooledFit fits(context, data);
+  if (fits.has_choices() && tuning_sample(data, distinct).count < kLeastToTune) {
+    report.warnings.emplace_back(
+        "there are too few examples of a moderate size to tune the reservoir");
+  }
+  Fitted fitted = fit_and_hold(context, data, distinct, fits);
+  report.alpha_at_edge = fitted.readout.at_edge;
+  report.copies = families.copies();
+  if (report.copies > 0) fits.refit(fitted, data.rows, fitted.alpha);
+  report.settings = fitted.choice.settings;
+  report.mapping = fitted.choice.mapping;
+  report.ordered = fitted.choice.ordered;
+  report.alpha = fitted.alpha;
+  const Candidate candidate(data, fitted.reservoir);
   parts.recurrence = candidate.recurrence;
   if (!data.has_trees()) report.washout = candidate.washout;
-  if (tuned && data.rows.count <= kFewGroups)
-    readout.loo = cross_validate(context, data, blueprint);
-  report.alpha = readout.penalty * mean_weight;
-  report.alpha_at_edge = readout.at_edge;
-  report.loo_error = readout.loo_error();
-  report.loo_rows = std::ssize(readout.loo->slack);
-  if (data.targets->task() == Task::classification)
-    report.loo_accuracy = calibrate(data, data.rows, *readout.loo, parts);
-  return std::move(readout);
+  HeldOut held = fits.held();
+  report.loo_rows = held.rows.count;
+  const Score score = assess(data, std::move(held), parts);
+  report.loo_error = score.error;
+  report.loo_accuracy = score.accuracy;
+  return std::move(fitted.readout);
 }
 
 }  // namespace randlearn

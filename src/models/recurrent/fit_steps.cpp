@@ -13,7 +13,7 @@ namespace randlearn {
 namespace {
 
 constexpr Index kDefaultHorizon = 100;
-constexpr Index kFewHeldRows = 30;
+constexpr Index kAmpleRows = 50;  // for each feature; a few more would not change a readout
 constexpr double kUntunedAlpha = 1e-2;
 
 void check_washout(const SequenceData& data, FitReport& report) {
@@ -33,26 +33,16 @@ void check_washout(const SequenceData& data, FitReport& report) {
   }
 }
 
-// Chooses the penalty if need be, and reports the error on the held steps.
-double validate(Validator& validator, const SequenceData& data, const Candidate& candidate,
-                ModelParts& parts) {
+// `tuned` is the readout that the choice of the penalty left, if it is as good as a new one.
+void report_test(Validator test, const SequenceData& data, const Candidate& candidate,
+                 const std::optional<Readout>& tuned, ModelParts& parts) {
   FitReport& report = parts.info.report;
-  Verdict verdict = validator.judge(candidate, real_option(data.options, "alpha"), false);
-  report.alpha_at_edge = verdict.at_edge;
-  if (has_special_readout(data.options))
-    verdict = validator.judge_readout(candidate, verdict.alpha);
-  report.validation_error = verdict.error;
-  report.validation_rows = validator.held_rows();
-  if (report.validation_rows < kFewHeldRows) {
-    report.warnings.push_back(
-        fmt::format("only {} held-out steps did the tuning, so the validation error is optimistic",
-                    report.validation_rows));
-  }
-  if (data.targets->task() == Task::classification) {
-    const auto [residuals, rows] = validator.residuals(candidate, verdict.readout);
-    report.validation_accuracy = calibrate(data, rows, residuals, parts);
-  }
-  return verdict.alpha;
+  HeldOut held = test.outputs(candidate, tuned ? *tuned : test.fit(candidate, report.alpha));
+  if (held.rows.count == 0) return;
+  const Score score = assess(data, std::move(held), parts);
+  report.validation_error = score.error;
+  report.validation_accuracy = score.accuracy;
+  report.validation_rows = test.held_rows();
 }
 
 // Trained on stretches from all over the data, each run from rest. The last quarter of them choose
@@ -85,17 +75,22 @@ Opening fit_opening(Context& context, const SequenceData& data, Candidate candid
 Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
   check_washout(data, report);
-  Fold fold = split_steps(data);
-  const std::vector<Piece> known =
-      fold.held.empty() ? whole_sequences(data.groups().starts) : fold.train;
+  // One set of steps makes the choices, and another tests them. If there is room for only one, it
+  // makes the choices, and no error is reported.
+  const Families families(data);
+  const std::vector<Piece> all = whole_sequences(data.groups().starts);
+  Fold test = split_steps(data, families, all);
+  Fold fold = test.held.empty() ? test : split_steps(data, families, test.train);
+  if (fold.held.empty()) fold = std::exchange(test, {});
+  const std::vector<Piece> known = fold.held.empty() ? all : fold.train;
   const Blueprint blueprint = with_state_layer(context, data, known, data.draw());
   const std::optional<double> alpha = real_option(data.options, "alpha");
   const bool tuned = !alpha || has_free_knobs(blueprint.knobs);
   const bool validates = tuned && !fold.held.empty();
   if (tuned && !validates)
     report.warnings.emplace_back("there are too few steps to hold some out, so nothing was tuned");
-  Validator validator(context, data, std::move(fold),
-                      {integer_option(data.options, "horizon").value_or(kDefaultHorizon)});
+  const FreeRuns runs{integer_option(data.options, "horizon").value_or(kDefaultHorizon)};
+  Validator validator(context, data, std::move(fold), runs);
 
   report.settings =
       validates && has_free_knobs(blueprint.knobs)
@@ -103,12 +98,23 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
           : starting_settings(blueprint.knobs);
   Candidate candidate(data, blueprint.build(report.settings));
   report.washout = candidate.washout;
-  const double chosen = validates ? validate(validator, data, candidate, parts) : kUntunedAlpha;
-  report.alpha = alpha.value_or(chosen);
+  report.alpha = alpha.value_or(kUntunedAlpha);
+  std::optional<Readout> ample;
+  if (validates && !alpha) {
+    Verdict verdict = validator.judge(candidate, std::nullopt, false);
+    report.alpha = verdict.alpha;
+    report.alpha_at_edge = verdict.at_edge;
+    if (rows_of(known) >= kAmpleRows * candidate.recurrence.features() &&
+        10 * rows_of(known) >= 9 * rows_of(test.train) && !has_special_readout(data.options))
+      ample = std::move(verdict.readout);
+  }
+  if (validates && !test.held.empty()) {
+    report.copies = families.copies();
+    report_test({context, data, std::move(test), runs}, data, candidate, ample, parts);
+  }
   if (!alpha) candidate.recurrence.opening = fit_opening(context, data, candidate);
   for (;; candidate.recurrence.overlap = 0) {
-    const StepProblem problem(context, data, candidate,
-                              washed(whole_sequences(data.groups().starts), candidate.washout));
+    const StepProblem problem(context, data, candidate, washed(all, candidate.washout));
     Readout readout =
         fit_state_readout(context, problem, data, report.alpha, problem.mean_weight());
     parts.recurrence = candidate.recurrence;

@@ -36,6 +36,7 @@ struct Recurrence {
   std::vector<FeedbackCode> feedback;
   Index overlap = 0;  ///< See `Sweep`.
   Opening opening = {};
+  std::vector<Index> clock = {};  ///< The encoder's columns whose times put the steps in order.
 
   [[nodiscard]] Index fed() const { return std::ssize(feedback); }
   [[nodiscard]] Index inputs() const { return reservoir->drives() - fed(); }

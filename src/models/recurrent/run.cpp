@@ -4,6 +4,7 @@
 #include "core/option_access.h"
 #include "data/moments.h"
 #include "data/targets.h"
+#include "models/recurrent/step_order.h"
 #include "reservoir/liquid.h"
 #include "reservoir/pooling.h"
 
@@ -21,8 +22,9 @@ class Runner {
   Runner(const ModelState& model, const Table& inputs, const Start& start)
       : model_(model),
         recurrence_(recurrence_of(model)),
-        inputs_(model.encoder, inputs, false, start.teacher.rows()),
-        start_(start),
+        order_(inputs, step_times(model, inputs)),
+        inputs_(model.encoder, order_.sorted(inputs), false, start.teacher.rows()),
+        teacher_(order_.sorted(start.teacher)),
         pieces_(whole_sequences(inputs_.groups().starts)) {
     if (start.state.rows() > 0 && start.state.rows() != std::ssize(pieces_)) {
       fail<UsageError>("there are {} states for {} sequences", start.state.rows(), pieces_.size());
@@ -58,13 +60,20 @@ class Runner {
         state[recurrence_.state_size() - 1] =
             std::min(age_of(step) + 1, static_cast<double>(recurrence_.opening.steps));
       });
-      if (sweep.agreed()) return std::move(result_);
+      if (sweep.agreed()) break;
     }
+    if (states) {
+      std::visit([&](auto values) { order_.restore(values); }, *states);
+    } else {
+      apply_floors(model_, view_of(result_.outputs));
+      order_.restore(view_of(result_.outputs));
+    }
+    return std::move(result_);
   }
 
  private:
   void check_teacher() {
-    const Table& teacher = start_.teacher;
+    const Table& teacher = teacher_;
     if (recurrence_.fed() == 0)
       fail<UsageError>("this model has no `feedback`, so it takes no true outputs");
     if (teacher.rows() != steps() || teacher.cols() != recurrence_.fed()) {
@@ -81,7 +90,7 @@ class Runner {
   }
 
   [[nodiscard]] double taught(Index row, Index output) const {
-    return start_.teacher.cols() > 0 ? start_.teacher[output].number(row) : NAN;
+    return teacher_.cols() > 0 ? teacher_[output].number(row) : NAN;
   }
 
   void feed_back(Index row, double* out) const {
@@ -128,8 +137,9 @@ class Runner {
 
   const ModelState& model_;
   const Recurrence& recurrence_;
+  RowOrder order_;
   StepInputs inputs_;
-  const Start& start_;
+  Table teacher_;
   std::vector<Piece> pieces_;
   bool runs_free_ = false;
   Run result_;
@@ -139,7 +149,7 @@ Array<double> pooled_states(const ModelState& model, const Table& table, const O
                             const Monitor& monitor) {
   refuse_gpu(options);
   Context context(options, monitor);
-  const StepInputs inputs(model.encoder, table, takes_trees(model));
+  const StepInputs inputs(model.encoder, oldest_first(model, {table}).inputs, takes_trees(model));
   std::vector<Index> all(inputs.groups().count());
   std::iota(all.begin(), all.end(), 0);
   const FitReport& report = model.info.report;
@@ -215,6 +225,7 @@ Matrix reservoir_outputs(const Model& model, const Table& inputs, const Options&
       outputs(i, k) = model.intercepts()[k] +
                       dot(model.coefficients().row(k).data(), pooled.row(i), pooled.cols);
   }
+  apply_floors(state_of(model), view_of(outputs));
   return outputs;
 }
 
@@ -231,7 +242,8 @@ Matrix reservoir_features(const Model& model, const Table& inputs, const Options
 Matrix spike_times(const Model& model, const Table& inputs) {
   const auto* liquid = dynamic_cast<const Liquid*>(recurrence_of(state_of(model)).reservoir.get());
   if (liquid == nullptr) fail<UsageError>("only a liquid of integrate-and-fire neurons has spikes");
-  const StepInputs steps(state_of(model).encoder, inputs, false);
+  const StepInputs steps(state_of(model).encoder, oldest_first(state_of(model), {inputs}).inputs,
+                         false);
   if (steps.groups().count() != 1)
     fail<UsageError>("spikes are recorded for one sequence, not {}", steps.groups().count());
   std::vector<double> spikes;

@@ -1,6 +1,9 @@
+#include <limits>
+
 #include "core/fail.h"
 #include "data/targets.h"
 #include "models/recurrent/run.h"
+#include "models/recurrent/step_order.h"
 #include "readout/online.h"
 
 namespace randlearn {
@@ -16,6 +19,8 @@ struct Stepper::Parts {
         features(recurrence.features() + 1, 1),
         sums(intercepts.size()),
         outputs(intercepts.size()),
+        floors(state_of(model).floors),
+        shown(intercepts.size()),
         fed(recurrence.fed()) {}
 
   void check_outputs(std::span<const double> truth) const {
@@ -42,6 +47,8 @@ struct Stepper::Parts {
   std::vector<double> features;  // of the last step, and a 1
   std::vector<double> sums;
   std::vector<double> outputs;
+  std::vector<double> floors;
+  std::vector<double> shown;  // the outputs, but not below the floors
   std::vector<double> fed;
   std::optional<RecursiveLeastSquares> learner;
   Index steps = 0;
@@ -110,7 +117,9 @@ std::span<const double> Stepper::advance() {
   p.feed_back(p.outputs);
   ++p.steps;
   p.open = true;
-  return p.outputs;
+  p.shown = p.outputs;
+  for (std::size_t k = 0; k < p.floors.size(); ++k) p.shown[k] = std::max(p.shown[k], p.floors[k]);
+  return p.shown;
 }
 
 void Stepper::teach(std::span<const double> outputs) {
@@ -123,6 +132,9 @@ void Stepper::learn(std::span<const double> outputs) {
   Parts& p = *parts_;
   if (!p.learner) fail<UsageError>("this stepper was not made to learn online");
   teach(outputs);
+  for (std::size_t k = 0; k < p.floors.size(); ++k) {
+    if (outputs[k] < p.floors[k]) p.floors[k] = std::numeric_limits<double>::lowest();
+  }
   if (p.opening) return;
   const std::span<const double> gain = p.learner->gain(p.features);
   for (Index k = 0; k < p.coefficients.rows(); ++k) {
@@ -134,6 +146,7 @@ void Stepper::learn(std::span<const double> outputs) {
 
 Matrix Stepper::learn(const Table& inputs, const Table& targets) {
   const ModelInfo& info = parts_->model.info();
+  const RowOrder order(inputs, step_times(state_of(parts_->model), inputs));
   const StepInputs steps(state_of(parts_->model).encoder, inputs, false, targets.rows());
   if (steps.groups().count() != 1 || targets.rows() != steps.table().rows() ||
       targets.cols() != std::ssize(info.targets)) {
@@ -146,7 +159,8 @@ Matrix Stepper::learn(const Table& inputs, const Table& targets) {
   const std::vector<std::int32_t> labels = match_levels(classes, info.labels);
   Matrix outputs(targets.rows(), std::ssize(parts_->outputs));
   std::vector<double> truth(outputs.cols());
-  for (Index row = 0; row < outputs.rows(); ++row) {
+  for (Index step = 0; step < outputs.rows(); ++step) {
+    const Index row = order.as_given() ? step : order.rows()[step];
     steps.read(row, parts_->drives.data());
     std::copy_n(advance().data(), outputs.cols(), outputs.row(row).data());
     const auto is_missing = [&](const Column& column) { return column.is_missing(row); };
@@ -174,6 +188,7 @@ Model Stepper::model() const {
   ModelParts parts = state_of(parts_->model);
   parts.coefficients = parts_->coefficients;
   parts.intercepts = parts_->intercepts;
+  parts.floors = parts_->floors;
   return Model(std::make_shared<const ModelState>(std::move(parts)));
 }
 

@@ -1,5 +1,7 @@
 #include "models/recurrent/validation.h"
 
+#include <map>
+
 #include "core/option_access.h"
 #include "linalg/blas.h"
 #include "models/recurrent/readouts.h"
@@ -12,7 +14,8 @@ namespace {
 constexpr Index kMostHeldRows = 20000;
 constexpr Index kRoughHeldRows = 2000;
 constexpr Index kRoughTrainingRows = 5000;
-constexpr Index kWarmUp = 1000;  // for a reservoir that is not known to forget
+constexpr Index kStretches = 20;  // of held steps, whose errors count as independent
+constexpr Index kWarmUp = 1000;   // for a reservoir that is not known to forget
 
 // Calls `visit(row, seat, position, sums)` with what every readout gives before its activation.
 template <class Visit>
@@ -100,14 +103,16 @@ std::vector<Piece> washed(std::vector<Piece> pieces, Index washout) {
   return pieces;
 }
 
-Fold split_steps(const SequenceData& data) {
+Fold split_steps(const SequenceData& data, const Families& families,
+                 const std::vector<Piece>& pieces) {
   const Index limit = washout_limit(data);
   const bool given = integer_option(data.options, "washout").has_value();
-  const std::vector<Piece> all = whole_sequences(data.groups().starts);
+  std::map<Index, Index> ranks;
+  for (const Piece& piece : pieces) ranks.emplace(families.of(piece.id), std::ssize(ranks));
   Fold fold;
-  for (Piece piece : all) {
-    if (all.size() >= 5) {
-      (piece.id % 5 == 4 ? fold.held : fold.train).push_back(piece);
+  for (Piece piece : pieces) {
+    if (ranks.size() >= 5) {
+      (ranks[families.of(piece.id)] % 5 == 4 ? fold.held : fold.train).push_back(piece);
       continue;
     }
     const Index usable = std::max<Index>(0, piece.end - piece.begin - (given ? limit : 0));
@@ -157,9 +162,8 @@ Verdict Validator::best_of(const Candidate& candidate, std::vector<Readout> read
   held = shortened(has_weight(data_, held) ? held : fold_.held, recurrence.overlap);
   const ReadoutStack stack(readouts, *data_.targets);
   const std::vector<double> errors =
-      recurrence.fed() > 0 && runs_.horizon > 0
-          ? score_free_runs(context_, data_, recurrence, held, stack, runs_)
-          : score_steps(context_, data_, recurrence, held, stack);
+      runs_free() ? score_free_runs(context_, data_, recurrence, held, stack, runs_)
+                  : score_steps(context_, data_, recurrence, held, stack);
   // Of nearly equal errors, the heavier penalty is the safer.
   const double bar = *std::min_element(errors.begin(), errors.end()) * (1 + least_gain());
   Index best = stack.count - 1;
@@ -185,18 +189,15 @@ Verdict Validator::judge(const Candidate& candidate, std::optional<double> alpha
   }
 }
 
-Verdict Validator::judge_readout(const Candidate& candidate, double alpha) {
+Readout Validator::fit(const Candidate& candidate, double alpha) {
   const StepProblem problem = problem_of(candidate, false);
-  return best_of(candidate,
-                 {fit_state_readout(context_, problem, data_, alpha, problem.mean_weight())},
-                 problem.mean_weight(), false);
+  return fit_state_readout(context_, problem, data_, alpha, problem.mean_weight());
 }
 
 // The errors along a free run are nearly one error.
 double Validator::least_gain() const {
   const Index rows = std::min(held_rows(), kRoughHeldRows);
-  return chance_gain(
-      data_.recurrence.fed() > 0 && runs_.horizon > 0 ? 2 * rows / (runs_.horizon + 1) : rows);
+  return chance_gain(runs_free() ? 2 * rows / (runs_.horizon + 1) : rows);
 }
 
 Settings Validator::tune(const Blueprint& blueprint) {
@@ -206,24 +207,36 @@ Settings Validator::tune(const Blueprint& blueprint) {
   });
 }
 
-std::pair<LeaveOneOut, RowSet> Validator::residuals(const Candidate& candidate,
-                                                    const Readout& readout) {
+HeldOut Validator::outputs(const Candidate& candidate, const Readout& readout) {
+  const Recurrence& recurrence = candidate.recurrence;
   const ReadoutStack stack({readout}, *data_.targets);
-  RowSet rows;
-  std::vector<double> values;
-  sweep_readouts(context_, data_, candidate.recurrence,
-                 shortened(fold_.held, candidate.recurrence.overlap), stack,
-                 [&](Index row, const double* sums) {
-                   rows.indices.push_back(row);
-                   rows.weights.push_back(data_.weight(row));
-                   ++rows.count;
-                   for (Index k = 0; k < stack.outputs; ++k)
-                     values.push_back(data_.truth(row, k) - sums[k]);
-                 });
-  return {{.residuals =
-               matrix_of(View<double>{values.data(), rows.count, stack.outputs, stack.outputs}),
-           .slack = std::vector<double>(rows.count, 1)},
-          rows};
+  const std::vector<Piece> pieces = shortened(fold_.held, recurrence.overlap);
+  std::multimap<Index, std::vector<double>> found;  // by row
+  if (runs_free()) {
+    const auto record = [&](Index origin, In<double> outputs) {
+      for (Index i = 0; i < outputs.rows; ++i) {
+        if (data_.weight(origin + i) > 0)
+          found.emplace(origin + i, std::vector(outputs.row(i), outputs.row(i) + outputs.cols));
+      }
+      return 0.0;
+    };
+    score_free_runs(context_, data_, recurrence, pieces, stack,
+                    {runs_.horizon, runs_.origins, record});
+  } else {
+    sweep_readouts(context_, data_, recurrence, pieces, stack, [&](Index row, const double* sums) {
+      auto& outputs = found.emplace(row, std::vector(sums, sums + stack.outputs))->second;
+      for (double& output : outputs) output = recurrence.activate(output);
+    });
+  }
+  HeldOut held{{}, Matrix(std::ssize(found), stack.outputs)};
+  for (const auto& [row, outputs] : found) {
+    std::copy(outputs.begin(), outputs.end(), held.outputs.row(held.rows.count++).data());
+    held.rows.indices.push_back(row);
+    held.rows.weights.push_back(data_.weight(row));
+  }
+  const Index apart = runs_free() ? std::max<Index>(2, held_rows() / runs_.horizon) : kStretches;
+  held.run = std::max<Index>(1, held.rows.count / std::min(apart, kStretches));
+  return held;
 }
 
 }  // namespace randlearn

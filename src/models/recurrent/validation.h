@@ -1,5 +1,6 @@
 #pragma once
 
+#include "models/recurrent/families.h"
 #include "models/recurrent/step_problem.h"
 #include "readout/readout.h"
 
@@ -11,9 +12,17 @@ struct Fold {
   std::vector<Piece> held;
 };
 
-/// Holds out every fifth sequence, or of fewer than five the end of each. Nothing is held if there
-/// are too few steps.
-Fold split_steps(const SequenceData& data);
+/// Of pieces that `whole_sequences` or an earlier split left to train on, holds out every fifth
+/// family, or of fewer than five the end of each piece. Nothing is held if there are too few steps.
+Fold split_steps(const SequenceData& data, const Families& families,
+                 const std::vector<Piece>& pieces);
+
+/// Outputs for steps or sequences that took no part in the fit, in the targets' units.
+struct HeldOut {
+  RowSet rows;
+  Matrix outputs;
+  Index run = 1;  ///< The errors of so many neighbouring rows go together.
+};
 
 bool has_weight(const SequenceData& data, const std::vector<Piece>& pieces);
 
@@ -61,20 +70,21 @@ class Validator {
   /// penalties.
   Verdict judge(const Candidate& candidate, std::optional<double> alpha, bool rough);
 
-  /// With the readout that the options describe.
-  Verdict judge_readout(const Candidate& candidate, double alpha);
+  /// The readout that the options describe.
+  Readout fit(const Candidate& candidate, double alpha);
 
   /// The settings with the lowest error.
   Settings tune(const Blueprint& blueprint);
 
-  /// A readout's residuals, and the held rows that they are of.
-  std::pair<LeaveOneOut, RowSet> residuals(const Candidate& candidate, const Readout& readout);
+  /// What a readout gives for the held steps, in free runs if it is judged by those.
+  HeldOut outputs(const Candidate& candidate, const Readout& readout);
 
   [[nodiscard]] Index held_rows() const { return rows_of(fold_.held); }
 
  private:
   [[nodiscard]] StepProblem problem_of(const Candidate& candidate, bool rough) const;
   [[nodiscard]] double least_gain() const;
+  [[nodiscard]] bool runs_free() const { return data_.recurrence.fed() > 0 && runs_.horizon > 0; }
   Verdict best_of(const Candidate& candidate, std::vector<Readout> readouts, double mean_weight,
                   bool rough);
 

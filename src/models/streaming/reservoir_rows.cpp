@@ -7,6 +7,7 @@
 #include "core/option_table.h"
 #include "models/recurrent/fit_reservoir.h"
 #include "models/recurrent/pooled.h"
+#include "models/recurrent/step_order.h"
 #include "models/recurrent/validation.h"
 
 namespace randlearn {
@@ -126,7 +127,7 @@ Plan plan_reservoir(Context& context, Survey& survey, const Options& options, bo
 
 Tally tally_sequences(Context& context, const Plan& plan, const Pass& pass, const Block& block,
                       const std::vector<double>& carry) {
-  const Dataset rows = faded(block.data, plan.options(),
+  const Dataset rows = faded(oldest_first(plan.model, block.data), plan.options(),
                              [&](Index row) { return pass.now - 1 - block.first - row; });
   SequenceData data(rows, plan.model, plan.targets);
   data.first_row = block.first;

@@ -117,6 +117,7 @@ class Ladder {
     adopt_network(parts, training, options_,
                   ensemble ? join_members(context_, training, members_, report)
                            : std::move(members_[0].network));
+    parts.floors = survey_.true_floors(parts.floors);
     if (scores_all()) report.loo_rows = rows_used_;
     Outlooks(training, parts.encoder, options_, false)
         .measure(context_, options_, Clock::now(), parts);
@@ -220,6 +221,7 @@ class Ladder {
     if (report.sample_rows == 0) report.sample_rows = plan_.model.info.report.rows;
     if (!parts.info.per_sequence) report.rows = survey_.usable;
     report.sequences = survey_.sequences;
+    parts.floors = survey_.true_floors(parts.floors);
     report.alpha = reservoir_alpha();
     report.solver = readout.solver;
     report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());

@@ -20,9 +20,10 @@ std::span<const std::string_view> enum_names(Job::Kind /*tag*/) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Survey, rows, usable, weight, untargeted, first_untargeted,
-                                   sequences, origin, sequence_column, has_classes, named_classes,
-                                   class_totals, kinds, ranges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Survey, rows, usable, weight, untargeted,
+                                                first_untargeted, sequences, origin, latest,
+                                                sequence_column, has_classes, named_classes,
+                                                class_totals, kinds, ranges, target_ranges)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetCode, labels, label_type, factors, means, scales)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedMap, magnitude, rung, plasticity_mean)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, targets, maps, unit)

@@ -1,6 +1,7 @@
 #include "models/streaming/survey.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "core/fail.h"
@@ -12,6 +13,7 @@
 #include "data/targets.h"
 #include "models/elm.h"
 #include "models/recurrent/recurrence.h"
+#include "models/recurrent/step_order.h"
 #include "readout/conjugate.h"
 
 namespace randlearn {
@@ -50,6 +52,11 @@ int kind_of(const Column& column) {
 void merge_kinds(std::vector<int>& kinds, const std::vector<int>& more) {
   kinds.resize(std::max(kinds.size(), more.size()));
   for (std::size_t col = 0; col < more.size(); ++col) kinds[col] |= more[col];
+}
+
+void merge_ranges(std::vector<Range>& ranges, const std::vector<Range>& more) {
+  ranges.resize(std::max(ranges.size(), more.size()));
+  for (std::size_t col = 0; col < more.size(); ++col) ranges[col].include(more[col]);
 }
 
 // From a row for each sequence to one for each step.
@@ -112,7 +119,8 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
   if (!first.empty())
     untargeted += weighted_rows(data.weights, block.rows(), true).count - kept.count;
   if (first_untargeted.empty()) first_untargeted = first;
-  add_ranges(column_ranges(data.inputs, kept));
+  merge_ranges(ranges, column_ranges(data.inputs, kept));
+  merge_ranges(target_ranges, column_ranges(data.targets, kept));
   usable += kept.count;
   weight += kept.total_weight();
   count_classes(data.targets, kept, options);
@@ -135,21 +143,27 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
 void Survey::add_steps(const Block& block, const Options& options, double cut) {
   const Table steps = with_steps(block.data.inputs, false, block.rows());
   const Groups& groups = *steps.groups();
-  const Dataset data{block.data.inputs, at_each_step(block.data.targets, groups, "targets"),
-                     at_each_step(block.data.weights, groups, "weights")};
-  const RowSet kept = weighted_rows(data.weights, block.rows(), true);
+  Dataset data{block.data.inputs, at_each_step(block.data.targets, groups, "targets"),
+               at_each_step(block.data.weights, groups, "weights")};
+  RowSet kept = weighted_rows(data.weights, block.rows(), true);
   if (kept.count > 0)
     check_targets(block.data.targets, block.data.targets,
                   block.data.targets.rows() == block.rows() ? kept : RowSet{groups.count()});
   for (Index col = 0; col < steps.cols(); ++col) {
     if (!steps[col].is_categorical()) refuse_gaps(steps, col);
   }
-  add_ranges(column_ranges(steps, {block.rows()}));
+  const bool continues = block.continues && sequences > 0;
+  const std::optional<RowTimes> times = step_times(steps);
+  data = RowOrder(steps, times).sorted(data);
+  kept = weighted_rows(data.weights, block.rows(), true);
+  if (!continues) latest.reset();
+  follow_times(latest, steps, times);
+  merge_ranges(ranges, column_ranges(steps, {block.rows()}));
+  merge_ranges(target_ranges, column_ranges(data.targets, kept));
   usable += kept.count;
   weight += kept.total_weight();
   count_classes(data.targets, kept, options, groups.starts);
 
-  const bool continues = block.continues && sequences > 0;
   const auto origin_of = [&](Index group) {
     return group == 0 && continues ? origin : block.first + groups.starts[group];
   };
@@ -210,21 +224,17 @@ void Survey::add_classes(const Column& labels, const std::vector<ClassTotal>& to
   has_classes = named_classes || class_totals.size() <= 2;
 }
 
-void Survey::add_ranges(const std::vector<Range>& more) {
-  ranges.resize(std::max(ranges.size(), more.size()));
-  for (std::size_t col = 0; col < more.size(); ++col) ranges[col].include(more[col]);
-}
-
 void Survey::merge(const Survey& later) {
   sample.merge(later.sample);
-  add_ranges(later.ranges);
+  merge_ranges(ranges, later.ranges);
+  merge_ranges(target_ranges, later.target_ranges);
   rows += later.rows;
   usable += later.usable;
   weight += later.weight;
   untargeted += later.untargeted;
   if (first_untargeted.empty()) first_untargeted = later.first_untargeted;
   sequences += later.sequences;
-  if (later.sequences > 0) origin = later.origin;
+  if (later.sequences > 0) std::tie(origin, latest) = std::pair(later.origin, later.latest);
   if (sequence_column.empty()) sequence_column = later.sequence_column;
   named_classes = named_classes || later.named_classes;
   has_classes = has_classes && later.has_classes;
@@ -245,6 +255,13 @@ Dataset Survey::sampled_rows() {
   groups.starts.push_back(std::ssize(marks));
   data.inputs = data.inputs.with_groups(std::move(groups));
   return data;
+}
+
+std::vector<double> Survey::true_floors(std::vector<double> floors) const {
+  for (std::size_t k = 0; k < std::min(floors.size(), target_ranges.size()); ++k) {
+    if (target_ranges[k].low < floors[k]) floors[k] = std::numeric_limits<double>::lowest();
+  }
+  return floors;
 }
 
 std::vector<std::string> Survey::warnings() const {

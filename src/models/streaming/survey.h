@@ -3,6 +3,7 @@
 // The first look at rows that come in blocks: how many there are, their classes, and a sample.
 
 #include <array>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,9 @@ struct Survey {
   /// The sample, in its sequences if it has any.
   [[nodiscard]] Dataset sampled_rows();
 
+  /// The sample's `target_floors`, without those that other rows lie below.
+  [[nodiscard]] std::vector<double> true_floors(std::vector<double> floors) const;
+
   /// What the user should know about the rows.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
@@ -62,7 +66,8 @@ struct Survey {
   Index untargeted = 0;
   std::string first_untargeted;
   Index sequences = 0;
-  Index origin = 0;  ///< Of the last sequence.
+  Index origin = 0;              ///< Of the last sequence.
+  std::optional<double> latest;  ///< The time of its last step, if it has times.
   std::string sequence_column;
   bool has_classes = true;     ///< Whether the target may still turn out to be classes.
   bool named_classes = false;  ///< Whether it came as categories.
@@ -71,13 +76,13 @@ struct Survey {
   std::vector<ClassTotal> class_totals;
   std::vector<int> kinds;  ///< For each input: 1 if it has had numbers, plus 2 if words.
   std::vector<Range> ranges;
+  std::vector<Range> target_ranges;
   RowSample sample;
 
  private:
   void count_classes(const Table& targets, const RowSet& rows, const Options& options,
                      const std::vector<Index>& starts = {});
   void add_classes(const Column& labels, const std::vector<ClassTotal>& totals);
-  void add_ranges(const std::vector<Range>& more);
   void add_rows(const Block& block, const Options& options, double cut);
   void add_steps(const Block& block, const Options& options, double cut);
 };
