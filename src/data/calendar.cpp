@@ -31,7 +31,8 @@ struct Attempt {
     DateReader reader(order, first_year);
     for (const std::string& level : column.levels()) {
       const bool gap = is_gap(trim(level));
-      const std::optional<Moment> moment = gap ? std::nullopt : reader.read(level);
+      std::optional<Moment> moment;
+      if (!gap) moment = reader.read(level);
       if (!moment && !gap && strays++ == 0) first_stray = static_cast<std::int32_t>(seconds.size());
       seconds.push_back(moment ? static_cast<double>(*moment) : NAN);
       if (!std::isnan(seconds.back()) && reader.had_short_year())
