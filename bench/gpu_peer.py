@@ -1,5 +1,7 @@
 """The peer of gpu_speed: the same algorithm in an array library, on data of the same kind.
 
+As ours does, it sums the Gram matrix of all rows, and then scores the penalties on a sample.
+
 Usage: gpu_peer.py cupy|numpy ROWS NEURONS
 """
 
@@ -10,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-BLOCK = 32768
+SCORED = 10_000
+"""The rows whose leave-one-out errors choose the penalty, as in our fit of a long table."""
 
 
 def friedman(rows: int, seed: int) -> tuple[Any, Any]:
@@ -63,12 +66,9 @@ def fit_and_test(
     penalties = xp.logspace(-2, 6, 25).astype(dtype)
     inverse = 1 / (xp.maximum(values, 0)[:, None] + penalties)
     amounts = (y @ H @ V)[:, None] * inverse
-    errors = xp.zeros(25)
-    for first in range(0, len(y), BLOCK):
-        Z = H[first : first + BLOCK] @ V
-        residuals = y[first : first + BLOCK, None] - Z @ amounts
-        Z *= Z
-        errors += ((residuals / (1 - 1 / len(y) - Z @ inverse)) ** 2).sum(axis=0)
+    Z = H[:SCORED] @ V
+    residuals = y[:SCORED, None] - Z @ amounts
+    errors = ((residuals / (1 - 1 / len(y) - Z**2 @ inverse)) ** 2).sum(axis=0)
     coefficients = V @ amounts[:, int(errors.argmin())]
     float(coefficients[0])  # waits for the device
     seconds = time.perf_counter() - start

@@ -142,8 +142,9 @@ void Checkpoint::save(const Progress& progress, bool fault) {
   saved_ = Clock::now();
 }
 
-void Checkpoint::save_if_due(const Progress& progress) {
-  if (seconds_ == 0 || seconds_since(saved_) >= std::max(seconds_, 50 * writing_)) save(progress);
+bool Checkpoint::is_due() const {
+  return !path_.empty() &&
+         (seconds_ == 0 || seconds_since(saved_) >= std::max(seconds_, 50 * writing_));
 }
 
 void Checkpoint::remove() const {

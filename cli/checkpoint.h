@@ -54,7 +54,7 @@ class Checkpoint {
 
   /// Does nothing without a file. After a `fault`, the rows from the bad one on may be changed.
   void save(const Progress& progress, bool fault = false);
-  void save_if_due(const Progress& progress);
+  [[nodiscard]] bool is_due() const;
 
   /// Once the result is safe.
   void remove() const;

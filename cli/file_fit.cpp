@@ -74,8 +74,15 @@ void FileFit::add_shard(const Shard& shard) {
   progress_.shards.push_back(shard);
 }
 
-// `visit` either takes a block whole, or throws and leaves the progress as it was.
-void FileFit::read(const std::string& stage, const Visit& visit) {
+void FileFit::save_if_due(RunningTally* running) {
+  if (!checkpoint_.is_due()) return;
+  if (running != nullptr) running->fetch();
+  checkpoint_.save(progress_);
+}
+
+// `visit` either takes a block whole, or throws and leaves the progress as it was. Only one
+// that adds to a `running` tally need not.
+void FileFit::read(const std::string& stage, const Visit& visit, RunningTally* running) {
   const std::unique_ptr<DataStream> stream = start_reading();
   std::string label = stage;
   double done = stream->latest().done;
@@ -99,10 +106,10 @@ void FileFit::read(const std::string& stage, const Visit& visit) {
       done = latest.done;
       if (done == 0) label = fmt::format("{}, {} rows", stage, progress_.cursor.rows);
       session.context.report(stage, done);
-      if (!latest.last) checkpoint_.save_if_due(progress_);
+      if (!latest.last) save_if_due(running);
     }
   } catch (const DataError&) {
-    if (progress_.cursor.blocks > 0) checkpoint_.save(progress_, true);
+    if (progress_.cursor.blocks > 0 && running == nullptr) checkpoint_.save(progress_, true);
     throw;
   }
   if (progress_.end && progress_.cursor != progress_.end)
@@ -159,13 +166,17 @@ std::shared_ptr<const Tally> FileFit::run(const Pass& pass) {
   check_tally(plan, pass, *answer.tally);
   if (answer.finished) return answer.tally;
   const std::string stage(pass.stage());
-  read(number == 0 ? stage : fmt::format("{} (pass {})", stage, number + 1),
-       [&](Context& context, const Block& block, const Shard& /*shard*/) {
-         answer.tally->merge(context, pass,
-                             tally_block(context, plan, pass, block, answer.tally->carry));
-       });
+  Context context(options_);
+  RunningTally running(context, plan, pass, *answer.tally);
+  read(
+      number == 0 ? stage : fmt::format("{} (pass {})", stage, number + 1),
+      [&](Context& reading, const Block& block, const Shard& /*shard*/) {
+        running.add(reading, block);
+      },
+      &running);
+  running.fetch();
   answer.finished = true;
-  checkpoint_.save_if_due(progress_);
+  save_if_due(nullptr);
   return answer.tally;
 }
 

@@ -41,7 +41,8 @@ class FileFit {
 
   std::unique_ptr<DataStream> start_reading();
   void add_shard(const Shard& shard);
-  void read(const std::string& stage, const Visit& visit);
+  void save_if_due(RunningTally* running);
+  void read(const std::string& stage, const Visit& visit, RunningTally* running = nullptr);
   std::shared_ptr<const Tally> run(const Pass& pass);
 
   const LabelledData& data_;

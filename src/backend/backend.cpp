@@ -5,6 +5,7 @@
 #include "backend/cpu/cpu_backend.h"
 #include "backend/plugin.h"
 #include "core/fail.h"
+#include "linalg/blas_threads.h"
 
 namespace randlearn {
 namespace {
@@ -47,12 +48,16 @@ const Plugin& working_cuda() {
 
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Context& context) {
-  if (!context.on_gpu()) return cpu::make_backend<T>(context);
-  if constexpr (std::is_same_v<T, float>) {
-    return working_cuda().make_float32(context);
+  std::unique_ptr<Backend<T>> backend;
+  if (!context.on_gpu()) {
+    backend = cpu::make_backend<T>(context);
+  } else if constexpr (std::is_same_v<T, float>) {
+    backend = working_cuda().make_float32(context);
   } else {
-    return working_cuda().make_float64(context);
+    backend = working_cuda().make_float64(context);
   }
+  backend->blas_session_ = std::make_shared<linalg::BlasSession>();
+  return backend;
 }
 
 Capacity capacity_of(const Context& context) {

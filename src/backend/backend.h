@@ -119,6 +119,9 @@ class Backend {
   /// For each penalty, the sum over the rows of `square`. It starts `sums`, or is added to them.
   virtual void sum_left_out(const LeftOutSquare<T>& square, View<double> sums, bool add) = 0;
 
+  /// Returns once all the work so far is done. Then another back end may use what it wrote.
+  virtual void wait() {}
+
   /// As `linalg::eigen`, from and to the host.
   virtual linalg::Eigen<T> eigen(View<T> lower, double least) = 0;
 
@@ -149,7 +152,13 @@ class Backend {
     return {reinterpret_cast<Byte*>(view.data), view.rows, view.cols * kSize, view.stride * kSize};
   }
 
+  template <class U>
+  friend std::unique_ptr<Backend<U>> make_backend(Context& context);
+
   Context& context_;
+  // Any device leaves some algebra to the host. A plugin has its own copy of the count of sessions,
+  // so `make_backend` opens this one.
+  std::shared_ptr<void> blas_session_;
 };
 
 /// The back end of the context's device. Throws DeviceError if that cannot be used.

@@ -1,11 +1,11 @@
 #include "models/ensemble.h"
 
-#include <atomic>
 #include <cmath>
 #include <numeric>
 
 #include "core/fail.h"
 #include "core/option_access.h"
+#include "core/side_by_side.h"
 #include "features/select_neurons.h"
 #include "models/members.h"
 #include "models/stacking.h"
@@ -32,19 +32,17 @@ void fit_member(Context& context, const Training& training, Member& member) {
 }
 
 // A small fit has serial steps, so such members run side by side, each on its share of the threads.
-// A large one uses all threads well, and one at a time needs less memory and cancels sooner. On a
-// GPU, a few at once hide each other's work on the host.
+// A large one uses all threads well, and one at a time needs less memory and cancels sooner.
 Index members_at_once(const Context& context, const Training& training,
                       const std::vector<Member>& members) {
   const auto neurons = static_cast<double>(neurons_of(members.front().options));
   const auto rows = static_cast<double>(training.rows.count);
   Index most = rows * neurons * std::min(rows, neurons) < 3e10 ? context.threads() : 1;
-  if (context.on_gpu()) most = std::min(neurons <= 4096 ? 4 : 1, context.threads());
+  if (context.on_gpu()) most = gpu_lanes(context, static_cast<Index>(neurons));
   return std::clamp<Index>(std::ssize(members) / 2, 1, most);
 }
 
 void fit_members(Context& context, const Training& training, std::vector<Member>& members) {
-  struct Stopped {};
   const Index count = std::ssize(members);
   const Index lanes = members_at_once(context, training, members);
   // The widest go first, so that the lanes end together.
@@ -53,28 +51,8 @@ void fit_members(Context& context, const Training& training, std::vector<Member>
   std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
     return neurons_of(members[a].options) > neurons_of(members[b].options);
   });
-
-  std::atomic<Index> next = 0;
-  std::atomic<Index> done = 0;
-  std::atomic<bool> stopping = false;
-  context.pool().run(lanes, [&](Index /*lane*/, int worker) {
-    Context share(context, lanes, [&, worker](std::string_view /*stage*/, double /*done*/) {
-      if (stopping) throw Stopped();
-      if (worker == 0) {
-        context.report(kStage, static_cast<double>(done) / static_cast<double>(count));
-      }
-    });
-    try {
-      for (Index i = next++; i < count; i = next++, ++done) {
-        fit_member(share, training, members[order[i]]);
-      }
-    } catch (const Stopped&) {
-      return;  // the lane that failed has the reason
-    } catch (...) {
-      stopping = true;
-      throw;
-    }
-  });
+  side_by_side(context, kStage, lanes, count,
+               [&](Context& share, Index i) { fit_member(share, training, members[order[i]]); });
 }
 
 void skip_failures(std::vector<Member>& members, FitReport& report) {

@@ -32,10 +32,12 @@ Matrix triangular_factor(Design<T>& design) {
 template <class T>
 Matrix reduce(Design<T>& design, Rung rung) {
   if (rung == Rung::factor) return triangular_factor(design);
-  const Summary summary(design);
-  Matrix lower(design.shape().cols(), design.shape().cols());
-  for (Index i = 0; i < lower.rows(); ++i)
-    std::copy_n(summary.sums().row(i), i + 1, lower.row(i).begin());
+  return lower_triangle(Summary(design).sums());
+}
+
+Matrix lower_triangle(In<double> square) {
+  Matrix lower(square.rows, square.rows);
+  for (Index i = 0; i < lower.rows(); ++i) std::copy_n(square.row(i), i + 1, lower.row(i).begin());
   return lower;
 }
 

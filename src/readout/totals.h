@@ -32,6 +32,9 @@ struct Totals {
 template <class T>
 Matrix reduce(Design<T>& design, Rung rung);
 
+/// A copy with zeros above the diagonal.
+Matrix lower_triangle(In<double> square);
+
 /// Makes `total` stand for the rows of `part` too.
 void merge_reduced(Context& context, Rung rung, Matrix& total, Matrix part);
 

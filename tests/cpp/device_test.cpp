@@ -1,9 +1,18 @@
 // Whole fits on the GPU, against the same fits on the CPU.
 
+#include <dlfcn.h>
+
 #include <cmath>
 
 #include "backend/backend.h"
+#include "linalg/fortran.h"
+#include "models/internal_fit.h"
 #include "support.h"
+
+extern "C" {
+[[gnu::weak]] void RANDLEARN_SYMBOL(openblas_set_num_threads)(int);
+[[gnu::weak]] int RANDLEARN_SYMBOL(openblas_get_num_threads)();
+}
 
 namespace randlearn::test {
 namespace {
@@ -106,6 +115,69 @@ TEST_F(CudaFit, SumsAndConjugateGradientsMatchTheCpu) {
   EXPECT_EQ(compare(data, sampled, 1e-6).sample_rows, 400);
   EXPECT_EQ(compare(data, Options(sampled).set("loo_rows", "all"), 1e-6).loo_rows, 3000);
   EXPECT_EQ(compare(data, Options(sampled).set("solver", "cg"), 1e-4).solver, "cg");
+}
+
+TEST_F(CudaFit, SummedMembersRunSideBySideAndMatchTheCpu) {
+  const Options options{{"method", "ensemble"}, {"n_members", 5}, {"n_neurons", 20},
+                        {"sample_rows", 300},   {"n_jobs", 3},    {"precision", "float64"}};
+  EXPECT_EQ(compare(friedman(1000), options, 1e-5).sample_rows, 300);
+}
+
+// Only the emulator counts. With a real GPU it is 0.
+std::size_t downloaded_bytes() {
+  void* plugin = dlopen("librandlearn_cuda.so", RTLD_NOW | RTLD_NOLOAD);
+  void* count = dlsym(plugin, "emulator_downloaded_bytes");
+  return count != nullptr ? reinterpret_cast<std::size_t (*)()>(count)() : 0;
+}
+
+TEST_F(CudaFit, GramMatricesStayOnTheDeviceFromBlockToBlock) {
+  const Options options{{"method", "ensemble"},
+                        {"n_members", 3},
+                        {"n_neurons", 30},
+                        {"n_jobs", 3},
+                        {"device", "cuda"}};
+  FitSession session(options, {});
+  const Block block{friedman(200)};
+  Survey survey;
+  survey.add(block, options, 100);
+  const Plan plan = make_plan(session.context, survey, options, false);
+  Pass pass = first_pass(plan, 200);
+  pass.jobs[0].rung = Rung::float32;
+  pass.jobs[1].rung = pass.jobs[2].rung = Rung::float64;
+
+  Tally whole;
+  RunningTally running(session.context, plan, pass, whole);
+  const std::size_t before = downloaded_bytes();
+  for (int i = 0; i < 3; ++i) running.add(session.context, block);
+  EXPECT_EQ(downloaded_bytes(), before);
+  running.fetch();
+
+  Tally resumed;
+  Tally expected;
+  Context cpu;
+  for (int i = 0; i < 3; ++i) {
+    RunningTally again(session.context, plan, pass, resumed);
+    again.add(session.context, block);
+    again.fetch();
+    expected.merge(cpu, pass, tally_block(cpu, plan, pass, block));
+  }
+  EXPECT_EQ(whole.rows, 600);
+  EXPECT_EQ(whole.sums, resumed.sums);
+  for (int j = 0; j < 3; ++j)
+    EXPECT_LT(distance(whole.sums.at(j), expected.sums[j]), j == 0 ? 1e-3 : 1e-11);
+}
+
+TEST_F(CudaFit, BlasStaysOnOneThreadAndGetsItsCountBack) {
+  const auto threads = RANDLEARN_SYMBOL(openblas_get_num_threads);
+  if (threads == nullptr) GTEST_SKIP() << "this BLAS is not OpenBLAS";
+  const int before = threads();
+  RANDLEARN_SYMBOL(openblas_set_num_threads)(3);
+  int most = 0;
+  fit(friedman(100), {{"n_neurons", 10}, {"alpha", 1}, {"device", "cuda"}},
+      [&](std::string_view /*stage*/, double /*done*/) { most = std::max(most, threads()); });
+  EXPECT_EQ(most, 1);
+  EXPECT_EQ(threads(), 3);
+  RANDLEARN_SYMBOL(openblas_set_num_threads)(before);
 }
 
 }  // namespace

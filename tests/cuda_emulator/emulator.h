@@ -2,7 +2,8 @@
 
 // A stand-in for the CUDA runtime, cuBLAS and cuSOLVER, on the CPU. It finds the mistakes of host
 // code: device memory faults unless queued work touches it, starts as NaN and is never reused, and
-// queued work waits until something synchronises with it. It says nothing of a real GPU.
+// queued work waits until something synchronises with it. Each thread starts on a second card, as
+// if another library had chosen that, and must end there. It says nothing of a real GPU.
 
 #include <cuda_runtime_api.h>
 
@@ -10,6 +11,9 @@
 #include <functional>
 
 namespace emulator {
+
+/// Aborts unless the calling thread has chosen the first card.
+void require_card();
 
 void enqueue(cudaStream_t stream, std::function<void()> work);
 

@@ -100,6 +100,7 @@ constexpr std::size_t kWorkBytes = 1000;
 
 #define HANDLE(Status, Type, create, destroy) \
   Status create(Type** handle) {              \
+    emulator::require_card();                 \
     *handle = new Type();                     \
     return {};                                \
   }                                           \

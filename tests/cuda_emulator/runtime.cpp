@@ -1,5 +1,6 @@
 #include <sys/mman.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <deque>
@@ -35,10 +36,26 @@ constexpr std::size_t kPage = 1 << 16;
 std::recursive_mutex mutex;
 std::map<char*, std::size_t, std::less<>> live;
 std::size_t used = 0;
+std::size_t downloaded = 0;
+
+void require(bool condition, const char* fault) {
+  if (condition) return;
+  std::fprintf(stderr, "CUDA emulator: %s\n", fault);
+  std::abort();
+}
+
+struct Card {
+  int number = 1;
+
+  ~Card() { require(number == 1, "a thread's card was not put back"); }
+};
+
+thread_local Card card;
 
 cudaError_t wait_for(CUevent_st point) {
+  emulator::require_card();
   const std::scoped_lock lock(mutex);
-  if (point.stream == nullptr) return cudaSuccess;
+  if (point.stream == nullptr || point.stream->done >= point.position) return cudaSuccess;
   for (const auto& [start, bytes] : live) mprotect(start, bytes, PROT_READ | PROT_WRITE);
   point.stream->run_to(point.position);
   for (const auto& [start, bytes] : live) mprotect(start, bytes, PROT_NONE);
@@ -47,7 +64,16 @@ cudaError_t wait_for(CUevent_st point) {
 
 }  // namespace
 
+void emulator::require_card() { require(card.number == 0, "a call went to the wrong card"); }
+
+// For tests, which find it by its name.
+extern "C" [[gnu::visibility("default")]] std::size_t emulator_downloaded_bytes() {
+  const std::scoped_lock lock(mutex);
+  return downloaded;
+}
+
 void emulator::enqueue(cudaStream_t stream, std::function<void()> work) {
+  require_card();
   const std::scoped_lock lock(mutex);
   stream->queue.push_back(std::move(work));
 }
@@ -62,11 +88,23 @@ bool emulator::on_device(const void* start, std::size_t bytes) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
+cudaError_t cudaGetDevice(int* device) {
+  *device = card.number;
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  card.number = device;
+  return cudaSuccess;
+}
+
 cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
+  emulator::require_card();
   const std::scoped_lock lock(mutex);
   if (bytes > kCapacity - used) return cudaErrorMemoryAllocation;
   *memory =
       mmap(nullptr, bytes + kPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(*memory, bytes, MADV_HUGEPAGE);  // which are far quicker to protect
   std::memset(*memory, 0xFF, bytes);
   mprotect(*memory, bytes + kPage, PROT_NONE);
   live[static_cast<char*>(*memory)] = bytes;
@@ -121,7 +159,10 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaM
   if (!emulator::on_device(kind == cudaMemcpyHostToDevice ? to : from, bytes)) {
     return cudaErrorInvalidValue;
   }
-  emulator::enqueue(stream, [=] { std::memcpy(to, from, bytes); });
+  emulator::enqueue(stream, [=] {
+    std::memcpy(to, from, bytes);
+    if (kind == cudaMemcpyDeviceToHost) downloaded += bytes;
+  });
   return cudaSuccess;
 }
 
@@ -132,6 +173,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
 }
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  emulator::require_card();
   *stream = new CUstream_st();
   return cudaSuccess;
 }
@@ -149,6 +191,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 }
 
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  emulator::require_card();
   *event = new CUevent_st();
   return cudaSuccess;
 }
@@ -166,6 +209,7 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return wait_for(*event); }
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  emulator::require_card();
   const std::scoped_lock lock(mutex);
   *free = kCapacity - used;
   *total = kCapacity;

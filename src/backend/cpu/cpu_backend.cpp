@@ -6,7 +6,6 @@
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
 #include "linalg/blas.h"
-#include "linalg/blas_threads.h"
 
 // Every operation splits its block among our threads, each of which calls single-threaded BLAS.
 
@@ -230,7 +229,6 @@ class CpuBackend final : public Backend<T> {
   std::vector<Scratch<T>> scratch_;  // one for each worker
   Scratch<T> partials_;
   Array<T> packed_;
-  linalg::BlasSession session_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <climits>
 #include <vector>
 
+#include "backend/cuda/card.h"
 #include "core/fail.h"
 
 // To these libraries, a row-major matrix is its own transpose: so the operands swap, as do the
@@ -41,6 +42,7 @@ constexpr cudaDataType kType = choose<T>(CUDA_R_32F, CUDA_R_64F);
 template <class T>
 void gemm(Lane& lane, cublasOperation_t op_a, In<T> a, cublasOperation_t op_b, In<T> b, View<T> c,
           bool coarse) {
+  const OnCard on_card;
   const Index depth = op_a == CUBLAS_OP_N ? a.cols : a.rows;
   const cublasComputeType_t compute =
       choose<T>(coarse ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUBLAS_COMPUTE_64F);
@@ -64,6 +66,7 @@ void multiply_tn(Lane& lane, In<T> a, In<T> b, View<T> c) {
 
 template <class T>
 void gram_lower(Lane& lane, In<T> a, View<T> c) {
+  const OnCard on_card;
   check(choose<T>(cublasSsyrk, cublasDsyrk)(lane.blas(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
                                             narrow(a.cols), narrow(a.rows), &kOne<T>, a.data,
                                             lead(a), &kZero<T>, c.data, lead(c)),
@@ -73,6 +76,7 @@ void gram_lower(Lane& lane, In<T> a, View<T> c) {
 // Unlike BLAS's, this trmm has an output of its own.
 template <class T>
 void multiply_triangular(Lane& lane, In<T> a, In<T> lower, View<T> c) {
+  const OnCard on_card;
   check(choose<T>(cublasStrmm, cublasDtrmm)(lane.blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER,
                                             CUBLAS_OP_T, CUBLAS_DIAG_NON_UNIT, narrow(a.cols),
                                             narrow(a.rows), &kOne<T>, lower.data, lead(lower),
@@ -82,6 +86,7 @@ void multiply_triangular(Lane& lane, In<T> a, In<T> lower, View<T> c) {
 
 template <class T>
 void eigen(Lane& lane, View<T> matrix, View<T> values, View<int> status) {
+  const OnCard on_card;
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   check(cusolverDnXsyevd_bufferSize(lane.solver(), lane.solver_params(), CUSOLVER_EIG_MODE_VECTOR,
@@ -96,8 +101,7 @@ void eigen(Lane& lane, View<T> matrix, View<T> values, View<int> status) {
                          kType<T>, values.data, kType<T>, device_work.get(), device_bytes,
                          host_work.data(), host_bytes, status.data),
         "cusolverDnXsyevd");
-  check(cudaStreamSynchronize(lane.stream()),
-        "cudaStreamSynchronize");  // it may still use host_work
+  lane.wait();  // it may still use host_work
 }
 
 template void multiply_nt(Lane&, In<float>, In<float>, View<float>, bool);

@@ -179,6 +179,8 @@ class CudaBackend final : public Backend<T> {
     fill(lane_->stream(), sums, Merge<double>{sums, part, add, false});
   }
 
+  void wait() override { lane_->wait(); }
+
   linalg::Eigen<T> eigen(View<T> lower, double least) override {
     this->context().report("factorising", 0);
     if (lower.rows > 24000) {
@@ -220,13 +222,14 @@ class CudaBackend final : public Backend<T> {
 };
 
 Plugin::Status probe() {
+  const OnCard on_card;
   std::size_t free = 0;
   std::size_t total = 0;
   int major = 0;
-  cudaError_t status = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0);
+  cudaError_t status = cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, kCard);
   int ratio = 0;
   if (status == cudaSuccess) {
-    status = cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, 0);
+    status = cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, kCard);
   }
   if (status == cudaSuccess) status = cudaMemGetInfo(&free, &total);
   if (status != cudaSuccess) {

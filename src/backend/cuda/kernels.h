@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "backend/cuda/card.h"
 #include "backend/functors.h"
 
 namespace randlearn::cuda {
@@ -18,6 +19,7 @@ void launch(cudaStream_t stream, View<Out> out, const Formula& formula);
 
 template <class Out, class Formula>
 void fill(cudaStream_t stream, const View<Out>& out, const Formula& formula) {
+  const OnCard on_card;
   if (out.rows > 0 && out.cols > 0) launch<Out, Formula>(stream, out, formula);
 }
 

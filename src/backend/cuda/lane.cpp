@@ -14,9 +14,14 @@ constexpr Index kSlotBytes = Index{8} << 20;
 // is reported by the next call that is checked.
 template <class Handle, class Create, class Destroy>
 auto own(std::string_view call, Create create, Destroy destroy) {
+  const OnCard on_card;
   Handle handle = nullptr;
   check(create(&handle), call);
-  return std::shared_ptr<std::remove_pointer_t<Handle>>(handle, std::move(destroy));
+  return std::shared_ptr<std::remove_pointer_t<Handle>>(
+      handle, [destroy = std::move(destroy)](Handle owned) {
+        const OnCard again;
+        destroy(owned);
+      });
 }
 
 auto new_stream() {
@@ -58,7 +63,7 @@ void copy_on_device(cudaStream_t stream, View<const char> from, View<char> to) {
 auto new_memory_pool() {
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, 0};
+  properties.location = {cudaMemLocationTypeDevice, kCard};
   const auto create = [&](cudaMemPool_t* pool) { return cudaMemPoolCreate(pool, &properties); };
   auto pool = own<cudaMemPool_t>("cudaMemPoolCreate", create, cudaMemPoolDestroy);
   std::uint64_t keep = UINT64_MAX;
@@ -84,11 +89,13 @@ Shared& shared() {
 
 std::shared_ptr<Lane> Lane::acquire() {
   const auto release = [](Lane* lane) {
+    const OnCard on_card;
     cudaStreamSynchronize(lane->stream());
     const std::scoped_lock lock(shared().mutex);
     shared().idle.push_back(lane);
     if (--shared().busy == 0) cudaMemPoolTrimTo(shared().memory.get(), 0);
   };
+  const OnCard on_card;
   std::unique_lock lock(shared().mutex);
   if (shared().idle.empty()) shared().idle.push_back(new Lane());
   Lane* lane = shared().idle.back();
@@ -118,6 +125,11 @@ Lane::Lane()
   }
 }
 
+void Lane::wait() const {
+  const OnCard on_card;
+  check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize");
+}
+
 std::shared_ptr<void> Lane::allocate(std::size_t bytes) {
   const auto create = [&](void** memory) {
     return cudaMallocFromPoolAsync(memory, std::max<std::size_t>(bytes, 1), shared().memory.get(),
@@ -130,6 +142,7 @@ std::shared_ptr<void> Lane::allocate(std::size_t bytes) {
 
 void Lane::copy(ThreadPool& pool, View<const char> from, View<char> to) {
   if (from.rows == 0 || from.cols == 0) return;
+  const OnCard on_card;
   const bool from_device = is_on_device(from.data);
   if (from_device == is_on_device(to.data)) {
     return from_device ? copy_on_device(stream(), from, to) : copy_on_host(pool, from, to);
@@ -170,7 +183,7 @@ void Lane::download(ThreadPool& pool, View<const char> from, View<char> to) {
   check(cudaMemcpyAsync(slot.pinned.get(), slot.device.get(), from.rows * from.cols,
                         cudaMemcpyDeviceToHost, stream()),
         "cudaMemcpyAsync");
-  check(cudaStreamSynchronize(stream()), "cudaStreamSynchronize");
+  wait();
   copy_on_host(pool, packed(slot.pinned, from), to);
 }
 

@@ -23,6 +23,9 @@ class Lane : public std::enable_shared_from_this<Lane> {
   [[nodiscard]] cusolverDnHandle_t solver() const { return solver_.get(); }
   [[nodiscard]] cusolverDnParams_t solver_params() const { return params_.get(); }
 
+  /// Returns once all the queued work is done.
+  void wait() const;
+
   /// Device memory for work on this lane. It may be released while that work is still queued.
   std::shared_ptr<void> allocate(std::size_t bytes);
 

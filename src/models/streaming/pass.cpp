@@ -1,5 +1,6 @@
 #include "models/streaming/pass.h"
 
+#include "core/side_by_side.h"
 #include "models/streaming/reservoir_rows.h"
 #include "readout/conjugate.h"
 #include "readout/leave_one_out.h"
@@ -25,6 +26,15 @@ Matrix answer(Context& context, const Problem& problem, const Job& job,
                                                                       scores);
 }
 
+template <class T>
+void add_gram(Context& context, const Problem& problem, View<double> gram) {
+  const auto backend = make_backend<T>(context);
+  problem.design(*backend, {})->for_each("summing", [&](Index /*first*/, In<T> block) {
+    backend->accumulate(block, block, gram, true);
+  });
+  backend->wait();
+}
+
 RowSample outliers_of(const Block& block, const RowSet& rows, const std::vector<double>& scores,
                       Index most) {
   RowSample outliers(most);
@@ -38,7 +48,38 @@ RowSample outliers_of(const Block& block, const RowSet& rows, const std::vector<
   return outliers;
 }
 
+// A job that has a matrix among the `grams` adds to that, and leaves its own sums empty.
+Tally tally_table(Context& context, const Plan& plan, const Pass& pass, const Block& block,
+                  std::span<const Array<double>> grams) {
+  PlannedRows planned(plan, block.data,
+                      [&](Index row) { return pass.now - 1 - block.first - row; });
+  const RowSet& rows = planned.rows();
+  Tally tally{rows.count, rows.total_weight()};
+  if (rows.count == 0) return tally;
+  planned.training(pass.unit);
+  const Index jobs = std::ssize(pass.jobs);
+  tally.sums.resize(jobs);
+  side_by_side(context, pass.stage(), lanes_for(context, plan), jobs, [&](Context& share, Index j) {
+    const Job& job = pass.jobs[j];
+    const auto problem = planned.problem(plan.maps.at(job.map), rows.count);
+    if (!grams.empty() && !grams[j].empty()) {
+      (job.rung == Rung::float32 ? add_gram<float> : add_gram<double>)(share, *problem, grams[j]);
+      return;
+    }
+    std::vector<double> scores;  // which only a pass of one job has
+    tally.sums[j] = answer(share, *problem, job, scores);
+    if (!scores.empty()) tally.outliers = outliers_of(block, rows, scores, pass.outliers);
+  });
+  return tally;
+}
+
 }  // namespace
+
+Index lanes_for(const Context& context, const Plan& plan) {
+  Index widest = 0;
+  for (const PlannedMap& map : plan.maps) widest = std::max(widest, map.layer.neurons());
+  return gpu_lanes(context, widest);
+}
 
 std::string_view Pass::stage() const {
   if (jobs[0].kind == Job::Kind::reduce) return "summing";
@@ -53,6 +94,7 @@ void Tally::merge(Context& context, const Pass& pass, Tally later) {
   if (sums.empty()) std::swap(sums, later.sums);
   for (std::size_t j = 0; j < later.sums.size(); ++j) {
     Matrix& part = later.sums[j];
+    if (part.rows() == 0) continue;
     if (pass.jobs[j].kind == Job::Kind::reduce) {
       merge_reduced(context, pass.jobs[j].rung, sums[j], std::move(part));
     } else {
@@ -70,22 +112,36 @@ Tally tally_block(Context& context, const Plan& plan, const Pass& pass, const Bl
                   const std::vector<double>& carry) {
   if (block.rows() == 0) return {};
   if (plan.model.recurrence) return tally_sequences(context, plan, pass, block, carry);
-  PlannedRows planned(plan, block.data,
-                      [&](Index row) { return pass.now - 1 - block.first - row; });
-  const RowSet& rows = planned.rows();
-  Tally tally{rows.count, rows.total_weight()};
-  if (rows.count == 0) return tally;
-  planned.training(pass.unit);
-  for (Index j = 0; j < std::ssize(pass.jobs); ++j) {
-    std::optional<Context::Part> part;
-    if (pass.jobs.size() > 1) part.emplace(context, pass.stage(), j, std::ssize(pass.jobs));
+  return tally_table(context, plan, pass, block, {});
+}
+
+RunningTally::RunningTally(Context& context, const Plan& plan, const Pass& pass, Tally& tally)
+    : plan_(plan),
+      pass_(pass),
+      tally_(tally),
+      backend_(make_backend<double>(context)),
+      grams_(plan.model.recurrence ? 0 : pass.jobs.size()) {
+  for (std::size_t j = 0; j < grams_.size(); ++j) {
     const Job& job = pass.jobs[j];
-    std::vector<double> scores;
-    tally.sums.push_back(
-        answer(context, *planned.problem(plan.maps.at(job.map), rows.count), job, scores));
-    if (!scores.empty()) tally.outliers = outliers_of(block, rows, scores, pass.outliers);
+    if (job.kind != Job::Kind::reduce || job.rung == Rung::factor) continue;
+    const Index cols = plan.cols(plan.maps.at(job.map));
+    const Matrix start = tally.sums.empty() ? Matrix(cols, cols) : std::exchange(tally.sums[j], {});
+    grams_[j] = backend_->upload(view_of(start));
   }
-  return tally;
+  backend_->wait();
+}
+
+void RunningTally::add(Context& context, const Block& block) {
+  tally_.merge(context, pass_,
+               grams_.empty() ? tally_block(context, plan_, pass_, block, tally_.carry)
+                              : tally_table(context, plan_, pass_, block, grams_));
+}
+
+void RunningTally::fetch() {
+  for (std::size_t j = 0; j < std::min(grams_.size(), tally_.sums.size()); ++j) {
+    Array<double> buffer;
+    if (!grams_[j].empty()) tally_.sums[j] = lower_triangle(backend_->on_host(grams_[j], buffer));
+  }
 }
 
 }  // namespace randlearn

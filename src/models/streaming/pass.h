@@ -45,9 +45,33 @@ struct Tally {
   void merge(Context& context, const Pass& pass, Tally later);
 };
 
+/// How many of the plan's maps to work on at once.
+Index lanes_for(const Context& context, const Plan& plan);
+
 /// `carry` is that of the rows before the block.
 Tally tally_block(Context& context, const Plan& plan, const Pass& pass, const Block& block,
                   const std::vector<double>& carry = {});
+
+/// Adds block after block to a tally. Meanwhile its Gram matrices stay in the device's memory,
+/// since moving one can take ten times as long as a GPU needs for a block.
+class RunningTally {
+ public:
+  /// The arguments must outlive it. The tally is whole only after a `fetch`.
+  RunningTally(Context& context, const Plan& plan, const Pass& pass, Tally& tally);
+
+  /// The block has rows. If it throws, the sums may hold a part of the block.
+  void add(Context& context, const Block& block);
+
+  /// Brings the tally's Gram matrices up to date. How often that is done does not change a bit.
+  void fetch();
+
+ private:
+  const Plan& plan_;
+  const Pass& pass_;
+  Tally& tally_;
+  std::unique_ptr<Backend<double>> backend_;
+  std::vector<Array<double>> grams_;  // for each job, and empty if it has none
+};
 
 /// A problem's rows at a rung, in a back end of that precision.
 Matrix reduce(Context& context, const Problem& problem, Rung rung);

@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
+#include "core/side_by_side.h"
 #include "models/ensemble.h"
 #include "models/networks.h"
 #include "models/outlooks.h"
@@ -67,12 +68,19 @@ class Ladder {
       if (kept != nullptr) keep(pass, *tally, *kept);
       rows_used_ = tally->rows;
       unit_ = tally->weight / static_cast<double>(tally->rows);
+      const Training* training = rows_ ? &rows_->training(unit_) : nullptr;
+      std::vector<char> solved(pass.jobs.size());
+      side_by_side(context_, "solving members", lanes_for(context_, plan_), std::ssize(solved),
+                   [&](Context& share, Index j) {
+                     const Job& job = pass.jobs[j];
+                     const Totals totals{job.rung, view_of(tally->sums[j]), pass.unit / unit_};
+                     solved[j] = static_cast<char>(try_map(share, training, job, totals));
+                   });
       std::vector<Job> again;
       for (std::size_t j = 0; j < pass.jobs.size(); ++j) {
-        Job& job = pass.jobs[j];
-        if (try_map(job, {job.rung, view_of(tally->sums[j]), pass.unit / unit_})) continue;
+        if (solved[j] != 0) continue;
+        Job& job = again.emplace_back(pass.jobs[j]);
         job.rung = job.rung == Rung::float32 ? Rung::float64 : Rung::factor;
-        again.push_back(job);
       }
       pass.jobs = std::move(again);
     }
@@ -168,9 +176,9 @@ class Ladder {
     return network;
   }
 
-  std::optional<Readout> solve_table(const Job& job, Totals totals) {
-    const RidgeSettings settings =
-        ridge_settings(rows_->training(unit_), members_[job.map].options);
+  std::optional<Readout> solve_table(Context& context, const Training& training, const Job& job,
+                                     Totals totals) {
+    const RidgeSettings settings = ridge_settings(training, members_[job.map].options);
     if (scores_all()) {
       totals.score_all = [&](const Scoring& scoring) {
         const Job score{Job::Kind::score,
@@ -181,7 +189,7 @@ class Ladder {
         return std::vector(sums.row(0).begin(), sums.row(0).end());
       };
     }
-    return fit_totals(context_, *rows_->problem(plan_.maps[job.map], rows_used_),
+    return fit_totals(context, *rows_->problem(plan_.maps[job.map], rows_used_),
                       rows_->rows().count, totals, settings, once_);
   }
 
@@ -196,18 +204,18 @@ class Ladder {
                       {.penalty = std::min(reservoir_alpha() / unit_, 1e300)}, once_);
   }
 
-  // Returns whether the map is done with.
-  bool try_map(const Job& job, const Totals& totals) {
+  // Returns whether the map is done with. A reservoir has no `training`.
+  bool try_map(Context& context, const Training* training, const Job& job, const Totals& totals) {
     EnsembleMember& member = members_[job.map];
     std::optional<Readout> readout;
     const auto solve = [&] {
-      readout = rows_ ? solve_table(job, totals) : solve_reservoir(totals);
+      readout = training != nullptr ? solve_table(context, *training, job, totals)
+                                    : solve_reservoir(totals);
     };
     if (members_.size() == 1) {
       solve();
-    } else {
-      const Context::Part part(context_, "solving members", job.map, std::ssize(members_));
-      if (!member.survives(solve)) return true;
+    } else if (!member.survives(solve)) {
+      return true;
     }
     if (readout) member.network = network_of(plan_.maps[job.map], std::move(*readout));
     return readout.has_value();
