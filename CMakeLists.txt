@@ -9,6 +9,7 @@ option(RANDLEARN_CUDA "Build the CUDA plugin, if there is an nvcc" ON)
 option(RANDLEARN_PYTHON "Build the Python package" OFF)
 option(RANDLEARN_DEVELOP "Build the tests, examples and benchmarks" OFF)
 option(RANDLEARN_FUZZ "With RANDLEARN_DEVELOP and Clang, build the fuzzers" OFF)
+option(RANDLEARN_BATCHES "Compile sources in batches, if there is a Python" ON)
 option(RANDLEARN_WERROR "Treat warnings as errors" $ENV{RANDLEARN_WERROR})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -41,6 +42,7 @@ add_compile_options(
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${RANDLEARN_WERROR}>>:-Werror>")
 
 include(cmake/Dependencies.cmake)
+include(cmake/Batches.cmake)
 include(cmake/Blas.cmake)
 include(cmake/Cuda.cmake)
 

@@ -4,25 +4,27 @@ PYTHON := .venv/bin/python
 JOBS ?= $(shell nproc)
 REPEATS ?= 10
 OUT ?= build/paper
+BUILT := all
 export PYTHONPATH := $(CURDIR)/build/develop/python
 
-.PHONY: release develop demo test sanitize thread-sanitize lint format bench bench-scaling paper gpu-kit docs
+.PHONY: release develop demo test sanitize thread-sanitize debug-check lint format bench bench-scaling paper gpu-kit docs
 
 release:
 	@scripts/setup demo
 	@cmake --preset release -DPython_EXECUTABLE="$(CURDIR)/$(PYTHON)" --log-level=WARNING >/dev/null
-	cmake --build --preset release -j $(JOBS)
+	cmake --build --preset release -j $(JOBS) --target $(BUILT)
 
 develop:
 	@scripts/setup dev
 	@cmake --preset develop --log-level=WARNING >/dev/null
 	cmake --build --preset develop -j $(JOBS)
 
+demo: BUILT := randlearn_cli
 demo: release
 	@$(PYTHON) scripts/demo.py build/release/randlearn "$(DATA)" "$(TARGET)"
 
 test: develop
-	ctest --preset develop
+	ctest --preset develop -j $(JOBS)
 	$(PYTHON) -m pytest -q -rs
 	$(PYTHON) examples/quickstart.py
 
@@ -37,11 +39,17 @@ thread-sanitize:
 	@scripts/setup lint
 	@cmake --preset thread --log-level=WARNING >/dev/null
 	cmake --build --preset thread -j $(JOBS)
-	ctest --preset thread
+	ctest --preset thread -j $(JOBS)
+
+debug-check:
+	@scripts/setup dev
+	@cmake --preset debug --log-level=WARNING >/dev/null
+	cmake --build --preset debug -j $(JOBS)
+	tests/threads "$(CURDIR)/build/debug/randlearn"
 
 lint: develop
 	@scripts/setup lint
-	scripts/lint
+	scripts/lint $(SINCE)
 
 format:
 	@scripts/setup dev

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX /backend/cuda/)
-add_library(randlearn STATIC ${sources})
+add_library(randlearn STATIC)
 add_library(randlearn::randlearn ALIAS randlearn)
 target_compile_features(randlearn PUBLIC cxx_std_20)
 target_include_directories(randlearn PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -31,9 +31,12 @@ set_source_files_properties(models/info.cpp PROPERTIES
 set_source_files_properties(backend/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
 
+randlearn_sources(randlearn ${sources})
+
 # The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
 if(RANDLEARN_FUZZ)
-  list(FILTER sources INCLUDE REGEX "/src/(core|data|models|reservoir)/")
+  get_target_property(sources randlearn SOURCES)
+  list(FILTER sources EXCLUDE REGEX "/src/(backend|features|linalg|plot|projection|random|readout)/")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 

@@ -1,6 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS cpp/*.cpp)
-add_executable(randlearn_tests ${sources})
-target_link_libraries(randlearn_tests PRIVATE randlearn randlearn_internal hwy::hwy rapidcheck GTest::gtest_main)
+add_executable(randlearn_tests)
+randlearn_sources(randlearn_tests ${sources})
+target_link_libraries(randlearn_tests PRIVATE randlearn randlearn_internal randlearn_blas hwy::hwy rapidcheck GTest::gtest_main)
 target_compile_options(randlearn_tests PRIVATE -O1)  # compiles in half the time
 
 include(GoogleTest)
