@@ -130,7 +130,7 @@ TEST(ModelFile, PartsThatDisagreeAreRefusedDespiteAGoodChecksum) {
   }
   Safetensors newer = good;
   newer.metadata["format_version"] = "3";
-  EXPECT_TRUE(refuses<DataError>([&] { load(newer); }, {"version 2", "upgrade"}));
+  EXPECT_TRUE(refuses<DataError>([&] { load(newer); }, {"version 3", "upgrade"}));
 }
 
 }  // namespace
