@@ -118,8 +118,7 @@ struct FitReport {
   bool ordered = false;                    ///< Whether the order of a node's children counts.
   std::optional<Index> washout;
   Index sequences = 0;  ///< Or trees.
-  /// The mean squared error on held-out steps, running free if there is feedback. These steps also
-  /// chose the settings.
+  /// The mean squared error on held-out steps, running free if there is feedback.
   std::optional<double> validation_error;
   std::optional<double> validation_accuracy;
   Index validation_rows = 0;

@@ -160,11 +160,14 @@ std::optional<Quantity> quantity_of(std::string_view cell) {
   // Before a number, any word but a currency makes a name, such as "store 12".
   if (leads && !is_currency(unit)) return std::nullopt;
   const bool is_word = (unit[0] & 0x80) != 0 || std::isalpha(unit[0]) != 0 || unit[0] == '/';
-  if (!is_word || unit.substr(0, unit.size() - 1).find_first_of("0123456789") != unit.npos ||
-      unit.find_first_of("01456789:-_(", 1) != unit.npos || is_one_of(unit, {"am", "pm"}))
+  if (!is_word ||
+      unit.substr(0, unit.size() - 1).find_first_of("0123456789") != std::string_view::npos ||
+      unit.find_first_of("01456789:-_(", 1) != std::string_view::npos ||
+      is_one_of(unit, {"am", "pm"}))
     return std::nullopt;
   std::string name = folded(unit);
-  if (name.size() > 2 && name.ends_with('s') && name.find('/') == name.npos) name.pop_back();
+  if (name.size() > 2 && name.ends_with('s') && name.find('/') == std::string_view::npos)
+    name.pop_back();
   return Quantity{number, std::move(name),
                   leads || number.size() + unit.size() < cell.size() ||
                       number.find_first_of(".,") != std::string_view::npos};
@@ -177,7 +180,7 @@ bool is_unit(std::string_view cell) {
   if (WrittenNumber(cell) || std::count_if(cell.begin(), cell.end(), is_digit) > 2) return false;
   const Spellings signs = {"/", "%", "\u00B0", "\u00B2", "\u00B3", "\u00B5", "\u03BC"};
   return std::any_of(signs.begin(), signs.end(),
-                     [&](auto sign) { return cell.find(sign) != cell.npos; }) ||
+                     [&](auto sign) { return cell.find(sign) != std::string_view::npos; }) ||
          is_currency(cell) ||
          is_one_of(cell, {"m",     "cm",   "mm",    "km",  "nm",   "in",    "ft",     "mi",
                           "m2",    "m3",   "ha",    "g",   "kg",   "mg",    "t",      "lb",

@@ -57,6 +57,23 @@ Array<float> points_of(ThreadPool& pool, const EncodedTable& table, const RowSet
   return points;
 }
 
+// Each target's place among a few hundred of its values, so that beside a long tail not all others
+// look alike. Empty for classes.
+Array<float> ranks_of(const Targets& targets, const RowSet& rows) {
+  if (targets.task() == Task::classification) return {};
+  Array<float> ranks(rows.count, targets.outputs());
+  std::vector<double> marks(std::min<Index>(rows.count, 256));
+  for (Index k = 0; k < ranks.cols; ++k) {
+    for (Index i = 0; i < std::ssize(marks); ++i)
+      marks[i] = targets.value(rows[i * rows.count / std::ssize(marks)], k);
+    std::sort(marks.begin(), marks.end());
+    for (Index i = 0; i < rows.count; ++i)
+      ranks(i, k) = static_cast<float>(
+          std::lower_bound(marks.begin(), marks.end(), targets.value(rows[i], k)) - marks.begin());
+  }
+  return ranks;
+}
+
 // How many values there is room for, at the finest step between these. 0 if they are few.
 double steps_of(const std::set<double>& values) {
   if (values.size() < 20) return 0;
@@ -110,6 +127,7 @@ class CopyFinder {
         targets_(targets),
         rows_(rows),
         points_(points_of(pool, table, rows)),
+        ranks_(ranks_of(targets, rows)),
         leaders_(rows.count) {
     std::iota(leaders_.begin(), leaders_.end(), 0);
   }
@@ -166,13 +184,19 @@ class CopyFinder {
     return sum;
   }
 
-  [[nodiscard]] double misfit(Index a, Index b) const {
+  [[nodiscard]] bool same_targets(Index a, Index b) const {
     if (targets_.task() == Task::classification)
-      return targets_.class_of(rows_[a]) == targets_.class_of(rows_[b]) ? 0 : 1;
+      return targets_.class_of(rows_[a]) == targets_.class_of(rows_[b]);
+    for (Index k = 0; k < targets_.outputs(); ++k) {
+      if (targets_.value(rows_[a], k) != targets_.value(rows_[b], k)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] double misfit(Index a, Index b) const {
+    if (ranks_.empty()) return same_targets(a, b) ? 0 : 1;
     double sum = 0;
-    for (Index k = 0; k < targets_.outputs(); ++k)
-      sum += std::pow(
-          (targets_.value(rows_[a], k) - targets_.value(rows_[b], k)) / targets_.scales()[k], 2);
+    for (Index k = 0; k < ranks_.cols; ++k) sum += std::pow(ranks_(a, k) - ranks_(b, k), 2);
     return sum;
   }
 
@@ -190,7 +214,7 @@ class CopyFinder {
     std::array<double, 2> unlike{};
     for (Index at = 1, first = 0; at < rows_.count; ++at) {
       const bool equal = hashes[at].first == hashes[first].first;
-      const bool alike = misfit(hashes[first].second, hashes[at].second) == 0;
+      const bool alike = same_targets(hashes[first].second, hashes[at].second);
       ++pairs[equal ? 1 : 0];
       unlike[equal ? 1 : 0] += alike ? 0 : 1;
       if (equal && alike) copies.emplace_back(hashes[first].second, hashes[at].second);
@@ -223,7 +247,7 @@ class CopyFinder {
     const double bound = kNearer * kNearer * median_of(next);
     if (!(median_of(tied) < bound)) return;
     for (const auto& [a, b] : ties) {
-      if (square(a, b) < 2 * bound && misfit(a, b) == 0) join(a, b);
+      if (square(a, b) < 2 * bound && same_targets(a, b)) join(a, b);
     }
   }
 
@@ -300,6 +324,7 @@ class CopyFinder {
   const Targets& targets_;
   const RowSet& rows_;
   Array<float> points_;
+  Array<float> ranks_;
   Places leaders_;
 };
 

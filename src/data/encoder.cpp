@@ -153,14 +153,14 @@ std::vector<std::int32_t> match_levels(const Column& column,
   }
   if (std::all_of(known.begin(), known.end(), [](auto& level) { return truth_of(level); })) {
     for (std::int32_t i = 0; i < std::ssize(known); ++i)
-      positions.emplace(*truth_of(known[i]) ? kTrue : kFalse, i);
+      positions.emplace(truth_of(known[i]) == true ? kTrue : kFalse, i);
   }
   std::vector<std::int32_t> matches;
   for (const std::string& level : column.levels()) {
     auto found = positions.find(level);
     if (found == positions.end()) found = positions.find(plain_spelling(level));
     if (found == positions.end() && truth_of(level))
-      found = positions.find(*truth_of(level) ? kTrue : kFalse);
+      found = positions.find(truth_of(level) == true ? kTrue : kFalse);
     matches.push_back(found != positions.end() ? found->second : -1);
   }
   return matches;

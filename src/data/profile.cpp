@@ -92,6 +92,8 @@ Profile profile_of(const Column& column, const RowSet& rows, const Moments& mome
   profile.low = moments.low;
   profile.high = moments.high;
   profile.reach = std::min(1.5 * length * std::pow(std::clamp(tails, 1.0, 8.0), 2), 1e300);
+  const bool counts = moments.low == 0 && moments.high == std::floor(moments.high);
+  if (counts && tails > 1) profile.reach = std::max(profile.reach, 10.0);  // of a rare event
   if (rows.count < 30) profile.reach *= 3;
   profile.unit = column.notation().unit;
   return profile;

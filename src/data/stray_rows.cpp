@@ -240,6 +240,7 @@ class Finder {
         strays_.emplace(first->first, Kind::totals);
     }
     std::vector<StrayRow> strays;
+    strays.reserve(strays_.size());
     for (const auto& [row, kind] : strays_) strays.push_back({row, kind});
     return strays;
   }
@@ -315,7 +316,8 @@ class Finder {
     for (Cells& cells : columns_) {
       if (cells.is_empty(row)) continue;
       if (cells.holds_values(row)) {
-        words += is_unit(cells.text(row)) ? 2 : (is_digit(cells.text(row)[0]) ? 0 : 1);
+        words += is_unit(cells.text(row)) ? 2 : 0;
+        words += is_digit(cells.text(row)[0]) ? 0 : 1;
       } else if (strays_.empty() && cells.recurs(row)) {
         return false;
       }

@@ -292,7 +292,7 @@ struct Examiner {
   // that loses much, the study is done again at full size. Auto's members are held within bounds.
   [[nodiscard]] std::optional<Finding> examine(const std::optional<Study>& study,
                                                decltype(time_study)* design) const {
-    const std::optional<Finding> found = study ? run(*study) : std::nullopt;
+    std::optional<Finding> found = study ? run(*study) : std::nullopt;
     const Index rows = training.rows.count;
     const bool may_swing =
         report.recipe.empty() && report.sample_rows == 0 && rows < 10 * neurons_of(options);
@@ -300,7 +300,7 @@ struct Examiner {
         found->outlook.error < 1.5 * report.loo_error.value())
       return found;
     const std::optional<Study> whole = design(training, encoder, rows);
-    const std::optional<Finding> again = whole ? run(*whole) : std::nullopt;
+    std::optional<Finding> again = whole ? run(*whole) : std::nullopt;
     return again ? again : found;
   }
 };

@@ -25,10 +25,10 @@ struct Mean {
 // The `shares` add up to 1.
 Mean mean_of(const std::vector<double>& values, const std::vector<double>& shares, Index run) {
   const Index count = std::ssize(values);
-  const double mean = dot(values.data(), shares.data(), count);
+  const double mean = std::inner_product(values.begin(), values.end(), shares.begin(), 0.0);
   double size = 0;  // so that the squares do not overflow
   for (const double value : values) size = std::max(size, std::abs(value - mean));
-  if (size == 0 || !std::isfinite(size)) return {mean};
+  if (size <= 1e-12 * std::abs(mean) || !std::isfinite(size)) return {mean};
   double variance = 0;
   for (Index first = 0; first < count; first += run) {
     double sum = 0;
@@ -52,7 +52,7 @@ void score_classes(Score& score, In<double> actual, In<double> predicted,
     right[i] = label == best_class({predicted.row(i), size}) ? 1 : 0;
   }
   const Mean accuracy = mean_of(right, shares, run);
-  score.accuracy = std::min(accuracy.value, 1.0);
+  score.accuracy = accuracy.value / std::accumulate(shares.begin(), shares.end(), 0.0);
   score.standard_error = accuracy.standard_error;
   score.baseline_accuracy = *std::max_element(totals.begin(), totals.end());
   // Scores that are no estimates of the codes, as an SVM's, may still sort the rows well.

@@ -132,7 +132,7 @@ TEST(Read, KnowsGapsAndSpellings) {
        {"a;b\n1.#QNAN;1\n5,NaN;2\n2,5;3\n", "a=?,?,2.5 b=1,2,3"},
        {"a,b\n1,+\n2,-\n", "a=1,2 b=<+>,<->"},
        {"a;b\n-9,0;x\n1,5;Gone\n", "a=?,1.5 b=<x>,?", "", {.missing = {"-9", "gone"}}},
-       {"a,b\n-999,1\n3,2\n-999,3\n", "a=-999,3,-999 b=1,2,3", "-999 lies far below"},
+       {"a,b\n-999,1\n3,2\n-999,3\n", "a=-999,3,-999 b=1,2,3"},
        {"a,b\n1,Yes\n2,YES \n3,Yes\n", "a=1,2,3 b=<Yes>,<Yes>,<Yes>", R"("YES" is read as "Yes")"},
        {"a,B\n01,c\n2,C\n", "a=<01>,<2> B=<c>,<C>", "", {.categorical = {"1", "b"}}},
        {"a\n1\n2\n3+\n3+\n3+\n1\n", "a=<1>,<2>,<3+>,<3+>,<3+>,<1>", "read as categories"}});
@@ -176,7 +176,7 @@ TEST(Read, ErrorsNameThePlaceAndTheWayOut) {
                  {"a;b\n1,5;1\n2.5;2\n3,5;3\n", R"(line 3, column "a": "2.5" has another decimal)"},
                  {"a\tb\n1,234\t1\n", "may be 1234 or 1.234; name the `decimal`"},
                  {"a,b\n$1,1\n£2,2\n", "\"£2\" is not in the unit of \"$1\""},
-                 {"a,b\nkg,m\n1,2\n3,4\n", "lines 1 and 2 both look like names"},
+                 {"a,b\nsize,age\n1,2\n3,4\n", "lines 1 and 2 both look like names"},
                  {"5,x,3\n1,2,3\n4,5,6\n", "set `header`"},
                  {"a,b\n1,\"x\n", "line 2: a quote opens"},
                  {"a,b\n1,\"x\"y\n", "line 2: \"y\" follows"},

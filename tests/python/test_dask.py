@@ -93,7 +93,7 @@ def test_parquet_with_categories_dates_and_a_late_class(tmp_path, model):
     stored = stored[(stored["kind"] != "y") | (stored["a"] > 3.2)]
     frame = stored.compute()
     X = frame.drop(columns="label")
-    local = clone(model).fit(X, frame["label"])
+    local = clone(model).set_params(n_jobs=1).fit(X, frame["label"])  # as in a task
     randlearn.dask.fit(model, stored, "label")
     assert list(model.classes_) == ["high", "late", "low"]
     assert_same(model, local, X, "predict_proba", 1e-5)

@@ -105,6 +105,12 @@ def test_rows_that_are_near_by_chance_are_no_copies(inputs, kind):
         assert model.report_["copies"] == 0
 
 
+def test_nor_are_claims_of_one_month(data):
+    """They have nearly the same inputs, and costs that look alike only beside the largest."""
+    table = pd.read_csv(data / "tables/injury_settlements.csv.gz")
+    assert ELMRegressor(300).fit(table, table.pop("AggClaim")).report_["copies"] == 0
+
+
 def walk(seed, rows=1100):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame(
@@ -249,15 +255,17 @@ def clean_tables(data):
 
 
 def test_clean_tables_pay_nothing(cli, tmp_path, data):
-    """Each warning that is allowed here is true."""
-    new = ("left out, because it holds", "far outside", "are empty", "no better", "all but equals")
-    heard = set()
+    """They are never refused, and get none of these warnings, unless the model really is useless."""
+    false = ("not data", "far outside", "are empty", "all but equals", "copies")
     for name, table, target, task in clean_tables(data):
         table = table.sample(min(len(table), 6000), random_state=0)
         cut = 2 * len(table) // 3
         table[:cut].to_csv(tmp_path / "train.csv", index=False)
         table[cut:].to_csv(tmp_path / "test.csv", index=False)
         fit = f"fit train.csv --target {target} --task {task} --method elm --neurons 200 -o model"
-        said = cli.json(fit)["warnings"] + cli.json("evaluate model test.csv")["warnings"]
-        heard |= {(name, words) for words in new if any(words in warning for warning in said)}
-    assert heard == set()
+        fitted, tested = cli.json(fit), cli.json("evaluate model test.csv")
+        said = "\n".join(fitted["warnings"] + tested["warnings"])
+        assert not [words for words in false if words in said], (name, said)
+        if "no better" in said:
+            gain = tested.get("r2") or tested["accuracy"] - tested["baseline_accuracy"]
+            assert gain < 0.02, name

@@ -112,5 +112,9 @@ def test_a_checkpoint_is_resumed(folder, stage):
     found = kept_files.resume(folder, stage)
     assert not (folder / "model.checkpoint").exists()
     assert_ridge(randlearn.load(folder / "model"), kept_files.FRAME, kept_files.Y)
-    if stage != "survey":  # after which the plan is still to be made
+    if stage == "pass":
         assert_as_before(f"checkpoint-{stage}", found)
+    else:  # the plan is still to be made, from all rows
+        command(folder, f"{kept_files.CHECKPOINTS['pass']} -o afresh")
+        afresh = command(folder, "predict afresh 0.csv")
+        assert found == printed(afresh)

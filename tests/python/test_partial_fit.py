@@ -41,6 +41,7 @@ def test_while_the_sample_has_room_chunks_are_one_fit(model):
 
 @settings(max_examples=25)
 @given(CUTS, st.sampled_from([1.0, 0.99, 0.8]), st.sampled_from(["loo", 0.3]))
+@pytest.mark.filterwarnings("ignore:.*later rows lie far")
 def test_any_chunks_give_the_ridge_solution(cuts, forgetting, alpha):
     X, y = problem(600)
     weights = np.random.default_rng(0).choice([0, 1, 4], 600)

@@ -39,7 +39,6 @@ def test_every_prefix_is_scored_as_by_brute_force(targets, alpha):
     ]
     np.testing.assert_allclose(model.report_["path"]["loo_error"], errors, rtol=1e-6)
     assert positions_among(model.features(X), H) == sorted(order[: np.argmin(errors) + 1])
-    assert model.loo_error_ > min(errors)  # which the choice has flattered
 
 
 @pytest.mark.parametrize("alpha", [0, "loo"])

@@ -43,6 +43,7 @@ FILES = {
     "bare subtotals": (with_subtotals(""), "lines 27, 53, 79, 105, 106"),
     "header": ([HEADER, *ROWS[:40], "\ufeffShop,X,Y", *ROWS[40:]], "line 42"),
     "units": ([HEADER, ",m²,kg", *ROWS], "line 2"),
+    "signs": ([HEADER, ",-,$", *ROWS], "line 2"),
     "joined": (
         [HEADER, "-,[cm],EUR", *ROWS[:40], HEADER, "-,[cm],EUR", *ROWS[40:]],
         "lines 2, 44",

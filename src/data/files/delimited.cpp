@@ -204,7 +204,7 @@ class DelimitedReader {
     Records alone(cell, '\n', file_.source);
     if (!alone.number(decimal_, value) || !alone.done()) {
       value = NAN;
-      seen |= is_gap(cell) ? kGap : kWord;
+      seen |= is_gap(cell) && !is_unit(cell) ? kGap : kWord;
     }
     return true;
   }
