@@ -114,7 +114,8 @@ Report table_report(const Table& table, const ReadReport& file) {
                    {"decimal", character_name(file.decimal)},
                    {"skip", or_null(file.skip)},
                    {"header", file.header},
-                   {"rows", table.rows()}, {"left_out_lines", file.left_out}};
+                   {"rows", table.rows()},
+                   {"left_out_lines", file.left_out}};
   std::vector<std::string> warnings = file.warnings;
   std::vector<Report> columns(table.cols());
   std::vector<std::string> faults(table.cols());

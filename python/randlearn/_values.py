@@ -52,35 +52,36 @@ def has_long_integers(array: NDArray[Any], kinds: str = "iu") -> bool:
 
 def values_of(series: Any) -> Values:
     """Of a narwhals series."""
-    if series.dtype.is_nested():
+    dtype = series.dtype
+    if dtype.is_nested():
         raise ValueError(
-            f"column {series.name!r}: the type {series.dtype} is not supported; "
+            f"column {series.name!r}: the type {dtype} is not supported; "
             "turn it into numbers or categories, or drop it"
         )
     native = series.to_native()
     if str(native.dtype if hasattr(native, "dtype") else "").startswith("period"):
         return Values(native.dt.to_timestamp().to_numpy())
-    zone = getattr(series.dtype, "time_zone", None)
+    zone = getattr(dtype, "time_zone", None)
     if zone is not None and (path := re.search(r"zoneinfo/([\w/+-]+)", zone)):  # from dateutil
         zone = path[1]
     if zone is not None and _ZONE_NAME.fullmatch(zone):
         instants = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
         return Values(instants.to_numpy(), zone=zone)
     items = series.to_numpy()
-    if zone is not None or (series.dtype.is_integer() and has_long_integers(items, "f")):
+    if zone is not None or (dtype.is_integer() and has_long_integers(items, "f")):
         # As objects, times keep their offsets and numbers their digits.
         return Values(np.fromiter(series.to_list(), object, len(series)))
-    return Values(items, series.dtype in (nw.Categorical, nw.Enum))
+    return Values(items, dtype in (nw.Categorical, nw.Enum))
 
 
 def coded(items: NDArray[Any]) -> tuple[NDArray[np.int32], list[str]]:
     """Each row's position among the sorted texts, or -1, and those texts."""
     cells = items.tolist()
-    texts = {item: label_text(item) for item in set(cells) if not is_missing(item)}
-    levels = sorted(set(texts.values()))
+    texts = {item: None if is_missing(item) else label_text(item) for item in set(cells)}
+    levels = sorted({text for text in texts.values() if text is not None})
     position = {level: code for code, level in enumerate(levels)}
-    code_of = {item: position[text] for item, text in texts.items()}
-    return np.array([code_of.get(item, -1) for item in cells], dtype=np.int32), levels
+    code_of = {item: -1 if text is None else position[text] for item, text in texts.items()}
+    return np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells)), levels
 
 
 def as_numbers(items: NDArray[Any], place: str) -> NDArray[Any]:

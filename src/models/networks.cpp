@@ -51,9 +51,11 @@ bool chooses_by_targets(const Options& options, Index rows) {
 // An SVM's leave-one-out is an approximation, which flatters where there is little noise.
 bool is_rough(const Network& network, const Training& training, const Options& options) {
   const std::vector<double>& scales = training.targets.scales();
-  const double variance = dot(scales.data(), scales.data(), std::ssize(scales)) / static_cast<double>(scales.size());
-  return word_option(options, "method") == "elm-svm" && training.targets.task() == Task::regression &&
-         training.rows.count >= 2 * kFolds && network.readout.loo_error() < 0.02 * variance;
+  const double variance =
+      dot(scales.data(), scales.data(), std::ssize(scales)) / static_cast<double>(scales.size());
+  return word_option(options, "method") == "elm-svm" &&
+         training.targets.task() == Task::regression && training.rows.count >= 2 * kFolds &&
+         network.readout.loo_error() < 0.02 * variance;
 }
 
 // The positions outside one fold, and those in it.

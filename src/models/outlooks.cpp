@@ -23,8 +23,8 @@ constexpr Index kLeastRows = 60;
 constexpr Index kFolds = 3;
 constexpr double kShareOfBudget = 0.12;
 
-// A quarter of the rows and neurons costs about a tenth of the fit, for all folds together.
-Index miniature_rows(Index rows) { return std::min(rows, std::clamp<Index>(rows / 4, 400, 5000)); }
+// A sixth of the rows and neurons costs about a tenth of the fit, for all folds together.
+Index miniature_rows(Index rows) { return std::min(rows, std::clamp<Index>(rows / 6, 400, 3000)); }
 
 // The same columns, with the dates read once and for all.
 Table with_seconds(const Encoder& encoder, const Table& table) {

@@ -1,6 +1,6 @@
 """The files that a release wrote, and the questions that they are asked ever after.
 
-To keep those of the installed release: python tests/python/kept_files.py tests/models/v1
+To keep those of the installed release: python tests/python/kept_files.py tests/models/v2
 """
 
 import contextlib
@@ -271,7 +271,31 @@ def stop_at_a_bad_row(folder, stage):
     (folder / "2.csv").write_text(good)
 
 
+def visits():
+    """With a zone, a unit, a code for a gap, an entity, and a cost that drifts."""
+    row = np.arange(160)
+    X = pd.DataFrame(
+        {
+            "at": pd.date_range("2023-02-01", periods=160, freq="31h", tz="Europe/Paris"),
+            "shop": [f"s{i % 10}" for i in row],
+            "share": [f"{1 + 7 * i % 40}%" for i in row],
+            "level": np.where(row % 9 == 0, -999, np.cos(row)),
+        }
+    )
+    return X, 3 * np.sin(row / 20) ** 2 + np.cos(row % 10) ** 2
+
+
+def visit_answers(model):
+    new = visits()[0][:4].assign(shop=["s1", "new"] * 2, share=[0.05, 0.1, 0.2, 0.3])
+    new["at"] = new["at"].dt.tz_convert("UTC") + pd.to_timedelta([0, 0, 210, 210], "D")
+    lower, upper = model.predict_interval(new)
+    return {"lower": lower.tolist(), "upper": upper.tolist()}
+
+
 def keep_estimators(kept):
+    model = rl.ELMRegressor(30, alpha=0.1).fit(*visits())
+    model.save(kept / "visits.safetensors")
+    yield "visits", visit_answers(model)
     for name, (model, *data) in estimators().items():
         model.fit(*data).save(kept / f"{name}.safetensors")
         if name.startswith("auto-") and name[5:] not in ("classes", "truths"):

@@ -255,7 +255,7 @@ def clean_tables(data):
 
 
 def test_clean_tables_pay_nothing(cli, tmp_path, data):
-    """They are never refused, and get none of these warnings, unless the model really is useless."""
+    """They are never refused, and are warned only of a model that really is useless."""
     false = ("not data", "far outside", "are empty", "all but equals", "copies")
     for name, table, target, task in clean_tables(data):
         table = table.sample(min(len(table), 6000), random_state=0)

@@ -355,7 +355,8 @@ class LayoutFinder {
       layout_.decimal = ',';
     if (layout_.decimal || doubtful.empty() || (layout_.delimiter != ';' && !commas)) return;
     if (beside_hundreds && !plan_.tolerant) {
-      fail<DataError>("{}: the point in {} may mark decimals or thousands; name the `decimal` mark", file_.source, quote(doubtful));
+      fail<DataError>("{}: the point in {} may mark decimals or thousands; name the `decimal` mark",
+                      file_.source, quote(doubtful));
     }
     file_.report.warnings.push_back(
         fmt::format("{}: {} is read with a decimal point; if the point marks thousands, name the "
