@@ -89,7 +89,13 @@ Report column_report(const Table& table, Index col, std::string& fault) {
       describe_categories(report, column);
     } else {
       describe_numbers(report, column, false);
-      if (table.cols() > 2 && numbers_rows(column)) report["note"] = "left out: row numbers";
+      if (table.cols() > 2 && numbers_rows(column)) {
+        // The target is not known here, and is most often the last column.
+        const Index last = table.cols() - 1;
+        if (col == last || is_row_number(table.drop({table[last].name()}), col)) {
+          report["note"] = "left out: row numbers";
+        }
+      }
       const RowSet rows{column.rows()};
       const Range range{report["min"].is_number() ? report["min"].get<double>() : 0,
                         report["max"].is_number() ? report["max"].get<double>() : 0};

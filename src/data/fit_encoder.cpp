@@ -180,7 +180,7 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
     code_dates(code, moments, seconds_of(table, col, *code.dates), rows);
     return {};
   }
-  if (table.cols() > 1 && !rules.keep_constant && numbers_rows(column)) {
+  if (!rules.keep_constant && is_row_number(table, col)) {
     code.used = false;
     return "left out, because it only numbers the rows; to keep it, list it in `numeric`";
   }

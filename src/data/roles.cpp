@@ -62,6 +62,15 @@ bool numbers_rows(const Column& column) {
   return std::adjacent_find(values.begin(), values.end()) == values.end();
 }
 
+// R calls its row numbers X once it has read them back.
+bool is_row_number(const Table& inputs, Index col) {
+  if (inputs.cols() < 2 || !numbers_rows(inputs[col])) return false;
+  const std::string& name = inputs[col].name();
+  const auto is_number = [](const Column& column) { return !column.is_categorical(); };
+  return is_identifier_name(name) || name == "X" || name.starts_with("column ") ||
+         std::count_if(inputs.columns().begin(), inputs.columns().end(), is_number) > 1;
+}
+
 bool is_free_text(const Column& column, const std::vector<Index>& counts) {
   Index levels = 0;
   Index cells = 0;

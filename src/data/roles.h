@@ -11,6 +11,10 @@ namespace randlearn {
 /// Whether a column of numbers counts the rows, or has a name such as "id" and no value twice.
 bool numbers_rows(const Column& column);
 
+/// The same for an input of a table. The only numbers among the inputs are taken for a quantity,
+/// unless their name says otherwise.
+bool is_row_number(const Table& inputs, Index col);
+
 /// Whether the name is one such as "patient" or "shop_id".
 bool is_entity_name(const std::string& name);
 

@@ -198,8 +198,9 @@ struct Evidence {
       // Earlier blocks are out of reach, but a total of them all dwarfs any row.
       const double of_all =
           value / (sum.total / count * (count + static_cast<double>(rows_before)));
+      const bool dwarfs = std::abs(value) > 10 * sum.largest;  // and so may be a little stale
       const bool fits =
-          sum.gives(value, 1, tolerance) ||
+          sum.gives(value, 1, dwarfs ? 0.05 : tolerance) ||
           (rows_before > 0 && std::abs(value) > 100 * sum.largest && of_all > 0.2 && of_all < 5);
       is_sum = is_sum || (fits && sum.count > 1);
       is_mean = is_mean || (sum.count > 3 && sum.gives(value, count, tolerance));

@@ -80,6 +80,16 @@ def test_so_does_a_frame(name):
     assert model.loo_error_ == pytest.approx(fitted([HEADER, *ROWS]).loo_error_)
 
 
+@pytest.mark.parametrize("last", ["Total,5050,15150", ",,15150", ",,15000"])
+def test_a_quantity_that_happens_to_count_the_rows(cli, tmp_path, last):
+    rows = [f"{'abc'[x % 3]},{x},{3 * x + np.sin(x * x):.2f}" for x in range(1, 101)]
+    write(tmp_path / "t.csv", [HEADER, *rows, last])
+    cli("fit t.csv --target y -o model")
+    assert float(cli("predict model -", input="shop,x\na,10\n").stdout.split()[1]) == pytest.approx(
+        30, abs=1.5
+    )
+
+
 def test_a_header_among_texts_is_no_class(cli, tmp_path):
     pairs = [f"{'ab'[i % 2]}{i % 3},{['hot', 'cold'][i % 2]}" for i in range(24)]
     write(tmp_path / "t.csv", ["kind,y", *pairs[:9], "kind,y", *pairs[9:]])
