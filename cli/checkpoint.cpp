@@ -5,7 +5,7 @@
 
 #include "core/fail.h"
 #include "core/option_table.h"
-#include "models/streaming/state_file.h"
+#include "fit/sums/state_file.h"
 #include "output.h"
 #include "values.h"
 

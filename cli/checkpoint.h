@@ -9,9 +9,9 @@
 
 #include "command.h"
 #include "core/clock.h"
+#include "core/safetensors.h"
 #include "data_stream.h"
-#include "models/safetensors.h"
-#include "models/streaming/learning.h"
+#include "fit/sums/learning.h"
 
 namespace randlearn::cli {
 

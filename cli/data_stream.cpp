@@ -3,7 +3,7 @@
 #include "core/machine.h"
 #include "core/option_access.h"
 #include "core/option_table.h"
-#include "models/streaming/plan.h"
+#include "fit/sums/plan.h"
 #include "output.h"
 
 namespace randlearn::cli {

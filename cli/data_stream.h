@@ -5,8 +5,8 @@
 #include <string>
 
 #include "data/files/file_blocks.h"
+#include "fit/sums/survey.h"
 #include "labelled_data.h"
-#include "models/streaming/survey.h"
 #include "sequences.h"
 
 namespace randlearn::cli {

@@ -3,7 +3,7 @@
 #include "core/fail.h"
 #include "core/machine.h"
 #include "core/option_access.h"
-#include "models/streaming/state_file.h"
+#include "fit/sums/state_file.h"
 #include "output.h"
 
 namespace randlearn::cli {

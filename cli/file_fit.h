@@ -6,7 +6,7 @@
 
 #include "checkpoint.h"
 #include "core/spool.h"
-#include "models/internal_fit.h"
+#include "fit/internal_fit.h"
 
 namespace randlearn::cli {
 

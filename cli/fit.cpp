@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "file_fit.h"
 #include "fit_page.h"
-#include "models/model_file.h"
+#include "model/model_file.h"
 #include "output.h"
 #include "randlearn/insight.h"
 #include "report.h"

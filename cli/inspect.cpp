@@ -3,7 +3,7 @@
 #include "core/option_table.h"
 #include "core/text.h"
 #include "input.h"
-#include "models/envelope.h"
+#include "model/envelope.h"
 #include "output.h"
 #include "randlearn/insight.h"
 #include "randlearn/reservoir.h"

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "data/row_times.h"
 #include "data/split.h"
-#include "models/envelope.h"
+#include "model/envelope.h"
 #include "output.h"
 #include "randlearn/trees.h"
 #include "sequences.h"

@@ -2,8 +2,8 @@
 
 #include "core/fail.h"
 #include "core/text.h"
-#include "models/internal_fit.h"
-#include "models/model_file.h"
+#include "fit/internal_fit.h"
+#include "model/model_file.h"
 #include "output.h"
 #include "report.h"
 #include "shard_files.h"

@@ -8,7 +8,7 @@
 #include "data/files/file_blocks.h"
 #include "data/watch.h"
 #include "input.h"
-#include "models/model_state.h"
+#include "model/model_state.h"
 #include "output.h"
 #include "randlearn/insight.h"
 #include "randlearn/reservoir.h"

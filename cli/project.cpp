@@ -4,7 +4,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "input.h"
-#include "models/envelope.h"
+#include "model/envelope.h"
 #include "output.h"
 #include "randlearn/fit.h"
 #include "report.h"

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "data/forest.h"
 #include "input.h"
-#include "models/model_state.h"
+#include "model/model_state.h"
 #include "output.h"
 #include "randlearn/trees.h"
 

@@ -1,7 +1,7 @@
 #include "shard_files.h"
 
 #include "core/file.h"
-#include "models/streaming/state_file.h"
+#include "fit/sums/state_file.h"
 
 namespace randlearn::cli {
 

@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "output.h"
 #include "page.h"
-#include "plot/chart.h"
+#include "report/chart.h"
 
 namespace randlearn::cli {
 namespace {

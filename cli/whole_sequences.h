@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "data/files/file_blocks.h"
-#include "models/recurrent/step_order.h"
+#include "model/sequences/step_order.h"
 
 namespace randlearn::cli {
 

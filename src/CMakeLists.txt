@@ -26,7 +26,7 @@ set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
 # Comparisons of floats vectorise only if they may not trap.
 set_source_files_properties(features/feature_map.cpp features/draw_boxes.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")
-set_source_files_properties(models/info.cpp PROPERTIES
+set_source_files_properties(model/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
@@ -36,7 +36,7 @@ randlearn_sources(randlearn ${sources})
 # The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
 if(RANDLEARN_FUZZ)
   get_target_property(sources randlearn SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/src/(backend|features|linalg|plot|projection|random|readout)/")
+  list(FILTER sources EXCLUDE REGEX "/src/(backend|features/projection|linalg|random|readout|report)/")
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 

@@ -6,9 +6,9 @@
 #include "calls.h"
 #include "columns.h"
 #include "core/file.h"
-#include "models/internal_fit.h"
-#include "models/streaming/messages.h"
-#include "models/streaming/state_file.h"
+#include "fit/internal_fit.h"
+#include "fit/sums/messages.h"
+#include "fit/sums/state_file.h"
 
 namespace randlearn::python {
 namespace {

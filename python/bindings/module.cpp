@@ -7,7 +7,7 @@
 #include "core/option_table.h"
 #include "data/sparse.h"
 #include "data/stray_rows.h"
-#include "models/envelope.h"
+#include "model/envelope.h"
 #include "randlearn/randlearn.h"
 #include "readout/nnls.h"
 

@@ -4,9 +4,9 @@
 
 #include "calls.h"
 #include "columns.h"
-#include "models/model_state.h"
-#include "models/recurrent/layout.h"
-#include "models/recurrent/step_order.h"
+#include "methods/recurrent/layout.h"
+#include "model/model_state.h"
+#include "model/sequences/step_order.h"
 #include "randlearn/randlearn.h"
 
 namespace randlearn::python {

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "backend/backend.h"
+#include "fit/internal_fit.h"
 #include "linalg/fortran.h"
-#include "models/internal_fit.h"
 #include "support.h"
 
 extern "C" {

@@ -4,7 +4,7 @@
 #include <new>
 #include <thread>
 
-#include "models/safetensors.h"
+#include "core/safetensors.h"
 #include "support.h"
 
 namespace {

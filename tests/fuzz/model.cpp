@@ -1,8 +1,8 @@
 // The checksum is put right, so that altered files get past it, and whatever loads is used.
 
+#include "fit/internal_fit.h"
+#include "fit/sums/state_file.h"
 #include "fuzz.h"
-#include "models/internal_fit.h"
-#include "models/streaming/state_file.h"
 #include "randlearn/randlearn.h"
 
 namespace randlearn::fuzz {

@@ -1,0 +1,106 @@
+#include "fit/parts.h"
+
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "core/thread_pool.h"
+#include "data/moments.h"
+#include "data/typing.h"
+#include "fit/leaks.h"
+#include "model/classes.h"
+#include "model/score.h"
+#include "model/spread.h"
+#include "readout/ridge.h"
+
+namespace randlearn {
+
+namespace {
+
+void report_readout(FitReport& report, const Training& training, const Network& network) {
+  const Readout& readout = network.readout;
+  report.alpha = readout.penalty * training.mean_weight();
+  report.alpha_at_edge = readout.at_edge;
+  report.precision = readout.single_precision ? "float32" : "float64";
+  report.solver = readout.solver;
+  report.sketch_size = network.sketch_size;
+  report.plasticity_mean = network.plasticity_mean;
+  report.path = network.path;
+  report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());
+  if (!readout.loo) return;
+  report.loo_error = readout.loo->error;
+  report.loo_rows = std::ssize(readout.loo->slack);
+  report.left_out = left_out_rows(training, *readout.loo);
+  if (training.targets.task() == Task::classification) {
+    report.loo_accuracy = loo_accuracy(training, *readout.loo);
+  }
+}
+
+// The last rows' own mean could not have been known, so their baseline is that of all rows.
+void judge(FitReport& report, const Training& training, const LeaveOneOut& loo,
+           const Options& options) {
+  const LeftOutOutputs rows = left_out_outputs(training, loo);
+  const bool in_time = word_option(options, "validation") == "time";
+  Score score = score_rows(view_of(rows.actual), view_of(rows.predicted), rows.weights,
+                           training.targets.task() == Task::classification,
+                           in_time ? rows.actual.rows() / 10 + 1 : 1,
+                           in_time ? training.targets.means() : std::vector<double>());
+  score.weighted = report.weighted;  // since copies have weights too
+  report_score(report, score);
+}
+
+// A model that is meant to be linear, or the user's own, is not held above zero.
+void describe_targets(ModelParts& parts, const Training& training) {
+  const Table& targets = training.targets.raw();
+  if (parts.encoder.scaling == Scaling::soft) parts.floors = target_floors(targets, training.rows);
+  ThreadPool serial(1);
+  const std::vector<Moments> moments = column_moments(serial, targets, training.rows);
+  for (Index k = 0; k < targets.cols(); ++k)
+    parts.target_profiles.push_back(profile_of(targets[k], training.rows, moments[k]));
+}
+
+}  // namespace
+
+void describe(ModelInfo& info, const Table& table, const Targets& targets, const Options& options) {
+  info.task = targets.task();
+  for (const Column& column : table.columns()) info.targets.push_back(column.name());
+  info.labels = targets.labels();
+  info.label_type = targets.label_type();
+  if (info.task == Task::classification && table[0].is_categorical()) {
+    const std::vector<std::int32_t> matches = match_levels(table[0], info.labels);
+    const std::vector<Index> counts = level_counts(table[0]);
+    for (std::size_t level = 0; level < matches.size(); ++level) {
+      if (matches[level] < 0 && counts[level] > 0)
+        info.weightless_labels.push_back(table[0].levels()[level]);
+    }
+  }
+  info.options = saved_options(options);
+}
+
+void adopt_readout(ModelParts& parts, const TargetCode& targets, Readout readout) {
+  parts.intercepts.clear();
+  parts.coefficients = std::move(readout.coefficients);
+  for (Index k = 0; k < targets.outputs(); ++k) {
+    double size = 0;
+    for (double& coefficient : parts.coefficients.row(k))
+      size += std::abs(coefficient *= targets.scales[k]);
+    parts.intercepts.push_back(readout.intercepts[k] * targets.scales[k] + targets.means[k]);
+    if (!std::isfinite(size + parts.intercepts.back() + readout.penalty)) refuse_overflow();
+  }
+}
+
+void adopt_network(ModelParts& parts, const Training& training, const Options& options,
+                   Network network) {
+  report_readout(parts.info.report, training, network);
+  const std::optional<LeaveOneOut>& loo = network.readout.loo;
+  if (loo) judge(parts.info.report, training, *loo, options);
+  warn_of_leaks(training, parts.info.report.warnings);
+  if (training.targets.task() == Task::classification) {
+    parts.sharpness = loo ? fit_sharpness(training, *loo) : kDefaultSharpness;
+  } else {
+    describe_targets(parts, training);
+    if (loo) parts.spread = Spread::fit(training, *loo, seed_option(options));
+  }
+  parts.layer = std::move(network.layer);
+  adopt_readout(parts, training.targets.code(), std::move(network.readout));
+}
+
+}  // namespace randlearn

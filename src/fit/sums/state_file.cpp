@@ -1,0 +1,286 @@
+#include "fit/sums/state_file.h"
+
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "core/tensor_checks.h"
+#include "fit/sums/table_file.h"
+#include "model/model_file.h"
+#include "model/model_json.h"
+
+namespace randlearn {
+
+std::span<const std::string_view> enum_names(Rung /*tag*/) {
+  static constexpr std::array<std::string_view, 3> kNames = {"float32", "float64", "factor"};
+  return kNames;
+}
+
+std::span<const std::string_view> enum_names(Job::Kind /*tag*/) {
+  static constexpr std::array<std::string_view, 3> kNames = {"reduce", "multiply", "score"};
+  return kNames;
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, low, high)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Survey, rows, usable, weight, untargeted,
+                                                first_untargeted, sequences, origin, latest,
+                                                sequence_column, has_classes, named_classes,
+                                                class_totals, kinds, ranges, target_ranges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetCode, labels, label_type, factors, means, scales)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedMap, magnitude, rung, plasticity_mean)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, targets, maps, unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, kind, map, rung)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pass, jobs, unit, now, outliers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tally, rows, weight)
+
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* kFields = "fields";
+constexpr const char* kLearner = "learner.";
+constexpr Index kMostRows = Index{1} << 53;
+
+Json field(const Safetensors& file, const std::string& name) {
+  return Json::parse(file.metadata.at(name));
+}
+
+std::string numbered(const std::string& prefix, std::size_t number) {
+  return fmt::format("{}{}.", prefix, number);
+}
+
+bool is_count(Index count) { return count >= 0 && count < kMostRows; }
+
+void write_matrices(Safetensors& file, const std::string& prefix, const std::vector<Matrix>& all) {
+  for (std::size_t i = 0; i < all.size(); ++i) file.tensors[prefix + std::to_string(i)] = all[i];
+}
+
+std::vector<Matrix> read_matrices(const Safetensors& file, const std::string& prefix) {
+  std::vector<Matrix> all;
+  while (file.tensors.contains(prefix + std::to_string(all.size())))
+    all.push_back(file.tensors.at(prefix + std::to_string(all.size())));
+  return all;
+}
+
+void write_sample(Safetensors& file, const std::string& prefix, RowSample sample) {
+  sample.settle();
+  const Dataset data = sample.rows();
+  write_table(file, prefix + "inputs.", data.inputs);
+  write_table(file, prefix + "targets.", data.targets);
+  write_table(file, prefix + "weights.", data.weights);
+  file.metadata[prefix + "capacity"] = std::to_string(sample.capacity());
+  Matrix& marks = file.tensors[prefix + "marks"] = Matrix(sample.size(), 3);
+  for (Index i = 0; i < marks.rows(); ++i) {
+    const RowSample::Mark& mark = sample.marks()[i];
+    set_row(marks, i, mark.key, mark.position, mark.origin);
+  }
+}
+
+RowSample read_sample(const Safetensors& file, const std::string& prefix) {
+  Dataset data{read_table(file, prefix + "inputs."), read_table(file, prefix + "targets."),
+               read_table(file, prefix + "weights.")};
+  const Matrix& values = tensor_of(file.tensors, prefix + "marks", 3);
+  const Index capacity = field(file, prefix + "capacity");
+  const auto fits = [&](const Table& table) {
+    return table.cols() == 0 || table.rows() == values.rows();
+  };
+  require_agreement(is_count(capacity) && values.rows() <= capacity && fits(data.inputs) &&
+                        data.targets.rows() == values.rows() && fits(data.weights) &&
+                        data.weights.cols() <= 1,
+                    "the parts of the sample");
+  std::vector<RowSample::Mark> marks;
+  for (Index i = 0; i < values.rows(); ++i) {
+    const auto is_position = [](double value) { return value >= 0 && value < kMostRows; };
+    require_agreement(
+        std::isfinite(values(i, 0)) && is_position(values(i, 1)) && is_position(values(i, 2)),
+        "the sample and its rows");
+    marks.push_back({values(i, 0), std::lround(values(i, 1)), std::lround(values(i, 2))});
+  }
+  return {capacity, std::move(data), std::move(marks)};
+}
+
+void check_plan(const Plan& plan) {
+  const TargetCode& code = plan.targets;
+  const Index classes = std::ssize(code.labels);
+  Index outputs = classes == 2 ? 1 : classes;
+  if (classes == 0) outputs = std::ssize(plan.model.info.targets);
+  require_agreement(outputs > 0 && code.outputs() == outputs &&
+                        std::ssize(code.scales) == outputs &&
+                        (classes > 0) == (plan.model.info.task == Task::classification),
+                    "the plan and its targets");
+  require_agreement(plan.maps.size() == map_options(plan.options()).size() && plan.unit > 0,
+                    "the plan and its options");
+  for (const PlannedMap& map : plan.maps) {
+    const Index features = plan.model.recurrence
+                               ? plan.model.coefficients.cols()
+                               : check_layer(map.layer, plan.model.encoder.width());
+    require_agreement(
+        std::ssize(map.shift) == features &&
+            (map.basis.rows() == 0 || (map.basis.cols() == features && !plan.model.recurrence)),
+        "the plan and its features");
+  }
+}
+
+}  // namespace
+
+void write_state(Safetensors& file, const std::string& prefix, const Survey& survey) {
+  file.metadata[prefix + kFields] = json_text(survey);
+  write_table(file, prefix + "classes.", survey.classes);
+  write_sample(file, prefix + "sample.", survey.sample);
+}
+
+Survey read_survey(const Safetensors& file, const std::string& prefix) {
+  Survey survey = field(file, prefix + kFields);
+  survey.classes = read_table(file, prefix + "classes.");
+  survey.sample = read_sample(file, prefix + "sample.");
+  const bool classes_agree =
+      survey.classes.cols() == 0
+          ? survey.class_totals.empty() && !(survey.has_classes && survey.rows > 0)
+          : survey.classes[0].is_categorical() && survey.classes.cols() == 1 &&
+                survey.classes[0].levels().size() == survey.class_totals.size() &&
+                survey.classes.rows() == std::ssize(survey.class_totals);
+  require_agreement(classes_agree && is_count(survey.rows) && is_count(survey.usable) &&
+                        is_count(survey.untargeted) && is_count(survey.sequences) &&
+                        is_count(survey.origin),
+                    "the counts of rows and classes");
+  return survey;
+}
+
+void write_state(Safetensors& file, const std::string& prefix, const Plan& plan) {
+  file.metadata[prefix + kFields] = json_text(plan);
+  if (plan.model.recurrence) {
+    write_parts(file, prefix, plan.model);
+  } else {
+    file.metadata[prefix + "info"] = json_text(plan.model.info);
+    file.metadata[prefix + "encoder"] = json_text(plan.model.encoder);
+  }
+  for (std::size_t m = 0; m < plan.maps.size(); ++m) {
+    const PlannedMap& map = plan.maps[m];
+    const std::string start = numbered(prefix + "maps.", m);
+    if (!plan.model.recurrence) write_hidden_layer(file, start, map.layer);
+    file.tensors[start + "basis"] = map.basis;
+    file.tensors[start + "shift"] = matrix_of(view_of(map.shift));
+  }
+}
+
+Plan read_plan(const Safetensors& file, const std::string& prefix, const Options& options) {
+  require_agreement(why_not_summed(options).empty(), "the plan and its method");
+  Plan plan = field(file, prefix + kFields);
+  if (word_option(options, "method") == "esn") {
+    plan.model = read_parts(file, prefix, options);
+  } else {
+    plan.model = {.info = field(file, prefix + "info"), .encoder = field(file, prefix + "encoder")};
+    plan.model.info.options = options;
+    check_encoder(plan.model.encoder);
+  }
+  for (std::size_t m = 0; m < plan.maps.size(); ++m) {
+    PlannedMap& map = plan.maps[m];
+    const std::string start = numbered(prefix + "maps.", m);
+    if (!plan.model.recurrence) map.layer = read_hidden_layer(file, start);
+    map.basis = file.tensors.at(start + "basis");
+    map.shift = file.values(start + "shift");
+  }
+  check_plan(plan);
+  return plan;
+}
+
+void write_state(Safetensors& file, const std::string& prefix, const Pass& pass) {
+  file.metadata[prefix + kFields] = json_text(pass);
+  for (std::size_t j = 0; j < pass.jobs.size(); ++j)
+    write_matrices(file, numbered(prefix + "given.", j), pass.jobs[j].given);
+}
+
+Pass read_pass(const Safetensors& file, const std::string& prefix) {
+  Pass pass = field(file, prefix + kFields);
+  for (std::size_t j = 0; j < pass.jobs.size(); ++j)
+    pass.jobs[j].given = read_matrices(file, numbered(prefix + "given.", j));
+  return pass;
+}
+
+void write_state(Safetensors& file, const std::string& prefix, const Tally& tally) {
+  file.metadata[prefix + kFields] = json_text(tally);
+  write_matrices(file, prefix + "sums.", tally.sums);
+  write_sample(file, prefix + "outliers.", tally.outliers);
+  file.tensors[prefix + "carry"] = matrix_of(view_of(tally.carry));
+}
+
+Tally read_tally(const Safetensors& file, const std::string& prefix) {
+  Tally tally = field(file, prefix + kFields);
+  tally.sums = read_matrices(file, prefix + "sums.");
+  tally.outliers = read_sample(file, prefix + "outliers.");
+  tally.carry = file.values(prefix + "carry");
+  return tally;
+}
+
+void check_tally(const Plan& plan, const Pass& pass, const Tally& tally) {
+  bool agrees =
+      is_count(tally.rows) && tally.sums.size() == (tally.rows > 0 ? pass.jobs.size() : 0);
+  for (std::size_t j = 0; agrees && j < tally.sums.size(); ++j) {
+    const Job& job = pass.jobs[j];
+    const Index cols = plan.cols(plan.maps.at(job.map));
+    std::pair<Index, Index> shape(cols, cols);
+    if (job.kind == Job::Kind::multiply)
+      shape = {plan.targets.outputs(), cols - plan.targets.outputs() + 1};
+    if (job.kind == Job::Kind::score) shape = {1, job.given.at(2).rows()};
+    agrees = shape == std::pair(tally.sums[j].rows(), tally.sums[j].cols());
+  }
+  const auto& recurrence = plan.model.recurrence;
+  require_agreement(agrees && (tally.carry.empty() ||
+                               (recurrence && std::ssize(tally.carry) == recurrence->state_size() &&
+                                tally.carry.back() >= 0 && tally.carry.back() < kMostRows)),
+                    "the sums and their plan");
+}
+
+void write_state(Safetensors& file, const std::string& prefix, const Learning& learning) {
+  file.metadata[prefix + kFields] = "{}";
+  write_state(file, prefix + "survey.", learning.survey);
+  if (!learning.plan) return;
+  write_state(file, prefix + "plan.", *learning.plan);
+  write_state(file, prefix + "pass.", learning.sums.pass);
+  write_state(file, prefix + "tally.", learning.sums.tally);
+}
+
+Learning read_learning(const Safetensors& file, const std::string& prefix, const Options& options) {
+  Learning learning{options, read_survey(file, prefix + "survey.")};
+  require_agreement(why_not_summed(options).empty(), "the sums and their method");
+  if (!has_state(file, prefix + "plan.")) return learning;
+  learning.plan = std::make_shared<const Plan>(read_plan(file, prefix + "plan.", options));
+  learning.sums = {read_pass(file, prefix + "pass."), read_tally(file, prefix + "tally.")};
+  const std::vector<Job>& jobs = learning.sums.pass.jobs;
+  bool agrees = jobs.size() == learning.plan->maps.size() && learning.sums.pass.unit > 0;
+  for (Index j = 0; j < std::ssize(jobs); ++j)
+    agrees = agrees && jobs[j].map == j && jobs[j].kind == Job::Kind::reduce;
+  require_agreement(agrees, "the sums and their plan");
+  check_tally(*learning.plan, learning.sums.pass, learning.sums.tally);
+  return learning;
+}
+
+bool has_state(const Safetensors& file, const std::string& prefix) {
+  return file.metadata.contains(prefix + kFields);
+}
+
+std::string encode_learning(const Learning& learning, const ModelParts* model) {
+  Safetensors file;
+  write_state(file, kLearner, learning);
+  if (model == nullptr) return seal(std::move(file), learning.options, FileKind::learner);
+  write_parts(file, "", *model);
+  return seal(std::move(file), model->info.options);
+}
+
+Learning decode_learning(std::string_view bytes, const std::string& source) {
+  Learning learning;
+  unseal(bytes, source, std::nullopt, [&](const Safetensors& file, const Options& options) {
+    if (!has_state(file, kLearner))
+      fail<DataError>("this file was saved without the sums that further training needs");
+    learning = read_learning(file, kLearner, options);
+  });
+  return learning;
+}
+
+bool holds_learning(std::string_view bytes, const std::string& source) {
+  bool holds = false;
+  unseal(bytes, source, std::nullopt, [&](const Safetensors& file, const Options& /*options*/) {
+    holds = has_state(file, kLearner);
+  });
+  return holds;
+}
+
+}  // namespace randlearn

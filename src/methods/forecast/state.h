@@ -1,0 +1,36 @@
+#pragma once
+
+#include "data/timeline.h"
+#include "methods/forecast/intervals.h"
+#include "methods/forecast/lean.h"
+#include "methods/forecast/member.h"
+#include "randlearn/forecast.h"
+
+namespace randlearn {
+
+struct ForecasterState {
+  ForecasterInfo info;
+  Timeline timeline;
+  Waves waves;
+  std::vector<Member> members;
+  Matrix tail;                     ///< The last rows, for differences and naive forecasts.
+  std::vector<ErrorModel> errors;  ///< For each channel.
+  bool relative = false;           ///< Whether those are errors of the logarithm.
+  std::vector<double> floors;      ///< 0 for a channel that was never negative.
+  std::vector<Lean> leans;
+};
+
+/// The mean of the members' free runs.
+Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<double> past,
+                Index origin, Index horizon);
+
+/// For messages.
+std::string channel_place(const ForecasterInfo& info, Index channel);
+
+ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
+                               const Monitor& monitor);
+
+std::string encode_forecaster(const ForecasterState& state);
+ForecasterState decode_forecaster(std::string_view bytes, const std::string& source);
+
+}  // namespace randlearn

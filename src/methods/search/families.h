@@ -1,0 +1,23 @@
+#pragma once
+
+// How each family of Auto draws its neurons. None sees the held-out rows of its fold.
+
+#include "methods/search/recipe.h"
+#include "methods/search/sample.h"
+
+namespace randlearn {
+
+/// Gradients of a small pilot model at some rows, which show where the targets change.
+struct Guide {
+  Array<double> gradients;
+  std::vector<double> sizes;  ///< Their root mean square, for each input.
+};
+
+Guide find_guide(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
+                 Stream& stream);
+
+/// `guide` may be null for a family that has no use for one.
+MapParts draw_map(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
+                  const Guide* guide, Stream& stream);
+
+}  // namespace randlearn

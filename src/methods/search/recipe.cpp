@@ -1,0 +1,53 @@
+#include "methods/search/recipe.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/text.h"
+
+namespace randlearn {
+
+Recipe Recipe::parse(std::string_view text, Index rows) {
+  Recipe recipe;
+  bool guided = false;
+  for (const std::string_view piece : split(text, ",")) {
+    const std::vector<std::string_view> parts = split(piece, ":@");
+    const auto count = [&](std::size_t part, double most) {
+      const double value = part < parts.size() ? parse_number(parts[part]).value_or(0) : 0;
+      if (!(value >= 1 && value <= most && value == std::floor(value)) || parts.size() > 3)
+        fail<UsageError>("`recipe`: {} is not a step such as box:600, of a usual size",
+                         quote(piece));
+      return static_cast<Index>(value);
+    };
+    if (parts[0] == "folds") {
+      recipe.folds = count(1, 6);
+      continue;
+    }
+    const auto* name = std::find(kFamilyNames.begin(), kFamilyNames.end(), parts[0]);
+    if (name == kFamilyNames.end()) {
+      fail<UsageError>("`recipe`: {} is no kind of step; {}", quote(parts[0]),
+                       suggest(parts[0], {kFamilyNames.begin(), kFamilyNames.end()}));
+    }
+    const auto family = static_cast<Family>(name - kFamilyNames.begin());
+    if (family == Family::guide ? guided : is_guided(family) && !guided)
+      fail<UsageError>("`recipe`: there must be one guide, before any oblique, laplace or tanh");
+    guided = guided || family == Family::guide;
+    recipe.steps.push_back(
+        {family, count(1, 10000), parts.size() > 2 ? std::min(rows, count(2, 1e15)) : rows});
+  }
+  if (recipe.steps.empty() || recipe.steps[0].family != Family::linear)
+    fail<UsageError>("`recipe` must start with a linear step");
+  return recipe;
+}
+
+std::string Recipe::text(Index rows) const {
+  std::string text = fmt::format("folds:{}", folds);
+  for (const RecipeStep& step : steps) {
+    text += fmt::format(",{}:{}", name_of(step.family), step.width);
+    if (step.rows < rows) text += fmt::format("@{}", step.rows);
+  }
+  return text;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,135 @@
+#include "model/envelope.h"
+
+#include <nlohmann/json.hpp>
+
+#include "core/fail.h"
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "core/text.h"
+
+namespace randlearn {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr const char* kFormat = "randlearn";
+constexpr int kFormatVersion = 2;
+constexpr const char* kOptionPrefix = "options.";
+constexpr std::array<std::string_view, 8> kKinds = {
+    "a model", "a projection",    "a forecaster", "a learner",
+    "a plan",  "a part of a fit", "a checkpoint", "a message"};
+
+std::string write_options(const Options& options, std::map<std::string, Matrix>& tensors) {
+  Json saved = Json::object();
+  for (const OptionSpec& spec : option_table()) {
+    if (!spec.saved || !spec.applies_to(word_option(options, "method"))) continue;
+    const std::string name(spec.name);
+    const OptionValue& value = options[name];
+    if (const auto* matrix = std::get_if<Matrix>(&value)) {
+      tensors[kOptionPrefix + name] = *matrix;
+    } else if (const auto* weights = std::get_if<ClassWeights>(&value)) {
+      saved[name] = *weights;
+    } else {
+      saved[name] = to_string(value);
+    }
+  }
+  return saved.dump();
+}
+
+Options read_options(const Safetensors& file) {
+  Options options;
+  const Json saved = Json::parse(file.metadata.at("options"));
+  for (const auto& [name, value] : saved.items()) {
+    options.set(name, value.is_object() ? OptionValue(value.get<ClassWeights>())
+                                        : value.get<std::string>());
+  }
+  const std::string_view prefix = kOptionPrefix;
+  for (const auto& [name, matrix] : file.tensors) {
+    if (name.starts_with(prefix)) options.set(name.substr(prefix.size()), matrix);
+  }
+  return options;
+}
+
+void check_envelope(Safetensors& file) {
+  if (file.metadata["format"] != kFormat) {
+    fail<DataError>("this is not a randlearn model, or its header is damaged");
+  }
+  const std::string version = file.metadata["format_version"];
+  if (parse_number(version) > kFormatVersion) {
+    fail<DataError>("the file has format version {}, but this randlearn reads up to {}; upgrade it",
+                    version, kFormatVersion);
+  }
+  const std::string stated = file.metadata["checksum"];
+  file.metadata.erase("checksum");
+  if (stated != file.checksum()) {
+    fail<DataError>("the file is damaged: its checksum does not match");
+  }
+}
+
+FileKind kind_of(const Safetensors& file, const Options& options) {
+  if (const auto named = file.metadata.find("kind"); named != file.metadata.end()) {
+    const auto* found = std::find(kKinds.begin() + 3, kKinds.end(), named->second);
+    if (found == kKinds.end())
+      fail<DataError>("this is {}, which is unknown", quote(named->second));
+    return static_cast<FileKind>(found - kKinds.begin());
+  }
+  if (word_option(options, "method") == "forecast") return FileKind::forecaster;
+  return is_among(word_option(options, "method"), projection_methods()) ? FileKind::projection
+                                                                        : FileKind::model;
+}
+
+void open(std::string_view bytes, const std::string& source, const FileReader& read) {
+  try {
+    Safetensors file = Safetensors::from_bytes(bytes);
+    check_envelope(file);
+    read(file, read_options(file));
+  } catch (const Error& error) {
+    fail<DataError>("{}: {}", source, error.what());
+  } catch (const Json::exception&) {
+    fail<DataError>("{}: the file is damaged: its metadata cannot be read", source);
+  } catch (const std::out_of_range&) {
+    fail<DataError>("{}: the file is damaged: a part of the model is missing", source);
+  }
+}
+
+}  // namespace
+
+// A warning may quote a file name, which need not be UTF-8.
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string_view name_of(FileKind kind) { return kKinds[static_cast<int>(kind)]; }
+
+std::string seal(Safetensors file, const Options& options, FileKind kind) {
+  if (kind >= FileKind::learner) file.metadata["kind"] = name_of(kind);
+  file.metadata["format"] = kFormat;
+  file.metadata["format_version"] = std::to_string(kFormatVersion);
+  file.metadata["options"] = write_options(options, file.tensors);
+  file.metadata.emplace("checksum", file.checksum());
+  return file.to_bytes();
+}
+
+void unseal(std::string_view bytes, const std::string& source, std::optional<FileKind> kind,
+            const FileReader& read) {
+  open(bytes, source, [&](const Safetensors& file, Options options) {
+    if (const FileKind found = kind_of(file, options); kind && found != kind) {
+      fail<DataError>("this is {} (`method` {}), not {}", name_of(found),
+                      word_option(options, "method"), name_of(*kind));
+    }
+    read(file, std::move(options));
+  });
+}
+
+FileKind kind_of_file(std::string_view bytes, const std::string& source) {
+  FileKind kind{};
+  open(bytes, source,
+       [&](const Safetensors& file, const Options& options) { kind = kind_of(file, options); });
+  return kind;
+}
+
+void require_agreement(bool holds, std::string_view what) {
+  if (!holds) fail<DataError>("the file is damaged: {} do not agree", what);
+}
+
+}  // namespace randlearn

@@ -1,0 +1,110 @@
+#include "randlearn/model.h"
+
+#include <cmath>
+
+#include "core/fail.h"
+#include "core/file.h"
+#include "data/watch.h"
+#include "methods/search/blend.h"
+#include "model/classes.h"
+#include "model/model_file.h"
+#include "model/model_state.h"
+
+namespace randlearn {
+namespace {
+
+decltype(ModelState::packed) pack(const ModelParts& parts) {
+  if (parts.info.report.precision == "float32") return PackedModel<float>(parts);
+  return PackedModel<double>(parts);
+}
+
+void check_scores(const ModelState& state, const Matrix& scores) {
+  if (state.info.task != Task::classification) {
+    fail<UsageError>("this model has no classes");
+  }
+  if (scores.cols() != state.coefficients.rows()) {
+    fail<UsageError>("the scores have {} columns, but the model gives {}", scores.cols(),
+                     state.coefficients.rows());
+  }
+}
+
+}  // namespace
+
+ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(pack(*this)) {
+  info.neurons = recurrence ? recurrence->reservoir->units() : layer.neurons();
+  if (blend) info.neurons = blend->neurons();
+  info.inputs = describe_inputs(encoder);
+}
+
+std::vector<InputInfo> describe_inputs(const Encoder& encoder) {
+  std::vector<InputInfo> inputs;
+  inputs.reserve(encoder.columns.size());
+  for (const ColumnCode& code : encoder.columns)
+    inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value(),
+                      code.notation});
+  return inputs;
+}
+
+std::vector<double> target_floors(const Table& targets, const RowSet& rows) {
+  constexpr Index kLeastRows = 20;
+  std::vector<double> floors;
+  if (rows.count < kLeastRows) return floors;
+  for (const Range& range : column_ranges(targets, rows))
+    floors.push_back(range.low >= 0 ? 0 : std::numeric_limits<double>::lowest());
+  return floors;
+}
+
+void apply_floors(const ModelParts& parts, View<double> outputs) {
+  for (Index k = 0; k < std::ssize(parts.floors); ++k) {
+    for (Index i = 0; i < outputs.rows; ++i)
+      outputs(i, k) = std::max(outputs(i, k), parts.floors[k]);
+  }
+}
+
+void require_readout(const ModelState& state) {
+  if (state.info.task == Task::none) {
+    fail<UsageError>(
+        "this model is a hidden layer without a readout; it gives features, not predictions");
+  }
+}
+
+Model Model::load(const std::string& path) {
+  return Model(std::make_shared<const ModelState>(decode_model(read_file(path), input_name(path))));
+}
+
+void Model::save(const std::string& path) const { write_file(path, to_bytes()); }
+
+Model Model::from_bytes(std::string_view bytes) {
+  return Model(std::make_shared<const ModelState>(decode_model(bytes, "the model")));
+}
+
+std::string Model::to_bytes() const { return encode_model(*state_); }
+
+const ModelInfo& Model::info() const { return state_->info; }
+const Matrix& Model::coefficients() const { return state_->coefficients; }
+const std::vector<double>& Model::intercepts() const { return state_->intercepts; }
+
+std::vector<std::string> Model::check_inputs(const Table& inputs) const {
+  require_same_units(state_->encoder, inputs);
+  InputWatch watch(state_->encoder);
+  watch.add(inputs);
+  return watch.warnings();
+}
+
+std::vector<std::int32_t> Model::classify(const Matrix& scores) const {
+  check_scores(*state_, scores);
+  std::vector<std::int32_t> classes(scores.rows());
+  for (Index i = 0; i < scores.rows(); ++i) classes[i] = best_class(scores.row(i));
+  return classes;
+}
+
+Matrix Model::probabilities(const Matrix& scores) const {
+  check_scores(*state_, scores);
+  Matrix result(scores.rows(), std::ssize(state_->info.labels));
+  for (Index i = 0; i < scores.rows(); ++i) {
+    class_probabilities(scores.row(i), state_->sharpness, result.row(i));
+  }
+  return result;
+}
+
+}  // namespace randlearn

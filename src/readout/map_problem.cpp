@@ -1,0 +1,164 @@
+#include "readout/map_problem.h"
+
+#include <cmath>
+
+#include "backend/cpu/layer_kernel.h"
+
+namespace randlearn {
+namespace {
+
+// The shift is the features' mean on a few rows, which is all that centring needs.
+void measure_features(Problem::Facts& facts, const EncodedTable& table, const Layer& layer,
+                      const RowSet& rows) {
+  const Index count = std::min<Index>(rows.count, 48);
+  Positions positions;
+  for (Index i = 0; i < count; ++i) positions.push_back(rows.count * i / count);
+  const RowSet sample = rows.subset(positions);
+  const Array<double> inputs(count, table.width());
+  table.read<double>(sample, 0, inputs);
+
+  facts.shift.assign(layer.neurons(), 0);
+  const Array<double> features(count, layer.neurons());
+  const double one = 1;
+  cpu::layer_features<double>(cpu::PackedLayer<double>(layer), inputs, facts.shift.data(),
+                              {&one, count, 1, 0}, features);
+  const double total = sample.total_weight();
+  for (Index i = 0; i < count; ++i) {
+    const double share = sample.weight(i) / total;
+    for (Index j = 0; j < layer.neurons(); ++j) {
+      facts.shift[j] += share * features(i, j);
+      facts.magnitude += share * features(i, j) * features(i, j);
+    }
+  }
+}
+
+Problem::Facts facts_of(const Training& training, const Layer& layer, const RowSet& rows) {
+  Problem::Facts facts{.rows = rows.count,
+                       .scales = training.targets.scales(),
+                       .weights = rows.weights,
+                       .costly = layer.inputs() > 48};
+  const double mean = rows.total_weight() / static_cast<double>(rows.count);
+  for (double& weight : facts.weights) weight /= mean;
+  measure_features(facts, training.table, layer, rows);
+  return facts;
+}
+
+}  // namespace
+
+template <class T>
+class LayerProblem::Filler {
+ public:
+  static DesignPtr<T> design(const LayerProblem& problem, Backend<T>& backend,
+                             const Positions& positions) {
+    const Facts& facts = problem.facts();
+    const Index rows = positions.empty() ? problem.rows_.count : std::ssize(positions);
+    // Inputs count for more, so that a block of them fits a GPU's buffers for copies.
+    const Index widest =
+        std::max(facts.features() + 1 + facts.outputs(),
+                 stays_sparse(problem, backend) ? 0 : 10 * problem.layer_.inputs());
+    const Index block_rows = even_blocks(rows, backend.block_rows(widest));
+    auto filler = std::make_shared<Filler>(problem, backend, positions, block_rows);
+    return std::make_shared<Design<T>>(
+        backend, typename Design<T>::Shape{rows, facts.features(), facts.outputs(), block_rows},
+        [filler](Index first, View<T> block) { filler->fill(first, block); });
+  }
+
+  Filler(const LayerProblem& problem, Backend<T>& backend, const Positions& positions,
+         Index block_rows)
+      : problem_(problem),
+        backend_(backend),
+        positions_(positions),
+        subset_(problem.rows_.subset(positions)),
+        shift_(backend.upload(converted<T>(view_of(problem.facts().shift)))) {
+    if (stays_sparse(problem, backend)) {
+      base_sums_ = packed_.emplace(problem.layer_).sums_at(problem.training_.table.base());
+      return;
+    }
+    kernel_ = backend.prepare(problem.layer_);
+    staged_ = Array<T>(block_rows, problem.layer_.inputs() + 1 + problem.facts().outputs());
+    arrived_ = backend.allocate(staged_.rows, staged_.cols);
+  }
+
+ private:
+  static bool stays_sparse(const LayerProblem& problem, Backend<T>& backend) {
+    return problem.training_.table.is_sparse() && !backend.context().on_gpu();
+  }
+
+  [[nodiscard]] const RowSet& rows() const { return positions_.empty() ? problem_.rows_ : subset_; }
+
+  void fill_sparse(Index first, View<T> block) {
+    const Index features = problem_.layer_.neurons();
+    backend_.context().pool().run_ranges(
+        block.rows, cpu::kLayerGrain, [&](Index row, Index count, int /*worker*/) {
+          const View<T> out = block.row_range(row, count);
+          SparseBlock<T> inputs;
+          problem_.training_.table.read(rows(), first + row, count, inputs);
+          write_tail(first + row, out.col_range(features, out.cols - features));
+          cpu::layer_features<T>(*packed_, cpu::SparseInputs<T>{inputs, base_sums_.data},
+                                 shift_.data, out.col_range(features, 1),
+                                 out.col_range(0, features));
+        });
+  }
+
+  void fill(Index first, View<T> block) {
+    if (packed_) return fill_sparse(first, block);
+    const Index inputs = problem_.layer_.inputs();
+    const Index features = problem_.layer_.neurons();
+    backend_.context().pool().run_ranges(block.rows, 64 + 8192 / staged_.cols,
+                                         [&](Index row, Index count, int /*worker*/) {
+                                           stage(first + row, staged_.row_range(row, count));
+                                         });
+    const View<T> arrived = arrived_.row_range(0, block.rows);
+    backend_.template copy<T>(staged_.row_range(0, block.rows), arrived);
+    kernel_->apply(arrived.col_range(0, inputs), shift_, arrived.col_range(inputs, 1),
+                   block.col_range(0, features));
+    backend_.template copy<T>(arrived.col_range(inputs, arrived.cols - inputs),
+                              block.col_range(features, block.cols - features));
+  }
+
+  // Writes rows of [encoded inputs | tail].
+  void stage(Index first, View<T> out) const {
+    const Index inputs = problem_.layer_.inputs();
+    problem_.training_.table.template read<T>(rows(), first, out.col_range(0, inputs));
+    write_tail(first, out.col_range(inputs, out.cols - inputs));
+  }
+
+  // Writes rows of [√weight | √weight · standardised targets].
+  void write_tail(Index first, View<T> out) const {
+    const Targets& targets = problem_.training_.targets;
+    for (Index i = 0; i < out.rows; ++i) {
+      const Index position = positions_.empty() ? first + i : positions_[first + i];
+      const double root = std::sqrt(problem_.facts().weight(position));
+      out(i, 0) = static_cast<T>(root);
+      for (Index k = 0; k < targets.outputs(); ++k)
+        out(i, 1 + k) = static_cast<T>(root * targets.standardised(rows()[first + i], k));
+    }
+  }
+
+  const LayerProblem& problem_;
+  Backend<T>& backend_;
+  Positions positions_;
+  RowSet subset_;
+  Array<T> shift_;
+  std::optional<cpu::PackedLayer<T>> packed_;  // with the next, for sparse rows
+  Array<T> base_sums_;
+  std::unique_ptr<LayerKernel<T>> kernel_;  // with the rest, for dense ones
+  Array<T> staged_;                         // on the host
+  Array<T> arrived_;
+};
+
+LayerProblem::LayerProblem(const Training& training, const Layer& layer, RowSet rows)
+    : Problem(facts_of(training, layer, rows)),
+      training_(training),
+      layer_(layer),
+      rows_(std::move(rows)) {}
+
+DesignPtr<float> LayerProblem::design(Backend<float>& backend, const Positions& positions) const {
+  return Filler<float>::design(*this, backend, positions);
+}
+
+DesignPtr<double> LayerProblem::design(Backend<double>& backend, const Positions& positions) const {
+  return Filler<double>::design(*this, backend, positions);
+}
+
+}  // namespace randlearn
