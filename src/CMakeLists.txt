@@ -24,7 +24,7 @@ target_compile_definitions(randlearn_internal INTERFACE
 set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 # Comparisons of floats vectorise only if they may not trap.
-set_source_files_properties(features/feature_map.cpp features/draw_boxes.cpp PROPERTIES
+set_source_files_properties(features/boxes.cpp features/draw_boxes.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")
 set_source_files_properties(model/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")

@@ -60,6 +60,8 @@ struct ForecasterState;
 /// Continues a series with echo state networks that run free. It is immutable.
 class Forecaster {
  public:
+  explicit Forecaster(std::shared_ptr<const ForecasterState> state) : state_(std::move(state)) {}
+
   /// It reads the options of the `method` "forecast".
   static Forecaster fit(const TimeSeries& series, const Options& options = {},
                         const Monitor& monitor = {});
@@ -79,8 +81,6 @@ class Forecaster {
   [[nodiscard]] std::string plot(const Forecast& forecast, const TimeSeries& series = {}) const;
 
  private:
-  explicit Forecaster(std::shared_ptr<const ForecasterState> state) : state_(std::move(state)) {}
-
   std::shared_ptr<const ForecasterState> state_;
 };
 

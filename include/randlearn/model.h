@@ -205,9 +205,9 @@ class RowPredictor {
 
  private:
   std::shared_ptr<const ModelState> state_;
-  std::vector<float> encoded32_;
-  std::vector<double> encoded64_;
+  std::pair<std::vector<float>, std::vector<double>> encoded_;
   std::vector<double> outputs_;
+  std::vector<double> sums_;
   std::vector<float> scratch_;
 };
 

@@ -36,6 +36,8 @@ struct ProjectionState;
 /// may use one.
 class Projection {
  public:
+  explicit Projection(std::shared_ptr<const ProjectionState> state) : state_(std::move(state)) {}
+
   /// The `method`, by default "gaussian", is a kind of random map, or "svd" for the leading right
   /// singular vectors. `n_components`, `epsilon` or `tolerance` sets the size.
   static Projection fit(const Rows& rows, const Options& options = {},
@@ -60,8 +62,6 @@ class Projection {
   [[nodiscard]] Distortion distortion(const Rows& rows) const;
 
  private:
-  explicit Projection(std::shared_ptr<const ProjectionState> state) : state_(std::move(state)) {}
-
   std::shared_ptr<const ProjectionState> state_;
 };
 

@@ -130,7 +130,8 @@ class Table {
  public:
   Table() = default;
 
-  /// `source` names the data in error messages, and `lines` gives each row's line in it.
+  /// `source` names the data in error messages, and `lines` gives each row's line in it, or
+  /// without a source its number.
   explicit Table(std::vector<Column> columns, std::string source = {},
                  std::vector<Index> lines = {});
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "core/machine.h"
-#include "core/option_access.h"
 
 namespace randlearn {
 namespace {
 
 // Negative counts follow scikit-learn: -1 is every core, -2 all but one.
 int threads_of(const Options& options) {
-  const auto jobs = static_cast<int>(integer_option(options, "n_jobs").value_or(-1));
+  const auto* given = std::get_if<Index>(&options["n_jobs"]);
+  const int jobs = given != nullptr ? static_cast<int>(*given) : -1;
   return jobs > 0 ? jobs : std::max(1, default_threads() + 1 + jobs);
 }
 
@@ -19,7 +19,7 @@ int threads_of(const Options& options) {
 Context::Context(const Options& options, Monitor monitor)
     : pool_(threads_of(options)),
       monitor_(std::move(monitor)),
-      on_gpu_(word_option(options, "device") == "cuda") {}
+      on_gpu_(options["device"] == OptionValue("cuda")) {}
 
 Context::Context(const Context& whole, Index count, Monitor monitor)
     : pool_(std::max(1, whole.threads() / static_cast<int>(count))),

@@ -20,6 +20,9 @@ class Context {
  public:
   explicit Context(const Options& options = {}, Monitor monitor = {});
 
+  /// On the calling thread alone, and without a cache.
+  static Context serial() { return Context(1); }
+
   /// One of `count` equal shares of the threads and the cache budget, for work side by side.
   Context(const Context& whole, Index count, Monitor monitor);
 
@@ -56,6 +59,8 @@ class Context {
     std::string_view stage;
     double done;
   };
+
+  explicit Context(int threads) : pool_(threads), on_gpu_(false) {}
 
   ThreadPool pool_;
   std::optional<Progress> part_;

@@ -1,76 +1,74 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
-#include <optional>
-#include <span>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <deque>
+#include <functional>
+#include <memory>
 
-#include "randlearn/options.h"
+#include "core/option_reader.h"
 
 namespace randlearn {
 
-using Methods = std::vector<std::string>;
+/// A method whose options have become typed fields. It is immutable.
+class Configured : public std::enable_shared_from_this<Configured> {
+ public:
+  explicit Configured(OptionReader& read);
+  virtual ~Configured() = default;
 
-/// The values of `method` that learn from the rows of a table, those that learn from sequences or
-/// trees, and those that make a `Projection`.
-const Methods& learning_methods();
-const Methods& reservoir_methods();
+  Options given;  ///< For the model file and the machine. The work reads the fields instead.
+  std::uint64_t seed;
+};
 
-/// The first two together, and "auto".
-const Methods& model_methods();
+/// A layer is a model without a readout.
+enum class Product { model, layer, projection, forecaster };
 
-/// Those that can learn from more rows than memory holds.
-const Methods& summed_methods();
+/// One value of the option `method`.
+struct MethodKind {
+  std::string name;
+  std::function<std::shared_ptr<const Configured>(OptionReader&)> make;
+  /// Where they differ from those of the options' declarations.
+  std::vector<std::pair<std::string_view, OptionValue>> defaults = {};
+  /// Options of the parts that it shares with other methods, which it leaves at their defaults.
+  std::vector<std::string_view> without = {};
+  Product product = Product::model;
 
-const Methods& projection_methods();
+  [[nodiscard]] const OptionValue& default_of(const OptionSpec& spec) const;
+};
 
-inline bool is_among(std::string_view method, const Methods& methods) {
-  return std::find(methods.begin(), methods.end(), method) != methods.end();
+/// The `make` of a class that is constructed from the reader and these arguments.
+template <class Class, class... Arguments>
+auto maker(Arguments... arguments) {
+  return [=](OptionReader& read) { return std::make_shared<const Class>(read, arguments...); };
 }
 
-struct NumberRange {
-  double low;
-  double high;
-  bool whole;
-};
+/// The list in methods/list.cpp.
+std::vector<MethodKind> builtin_methods();
 
-constexpr NumberRange whole(double low, double high = HUGE_VAL) { return {low, high, true}; }
-constexpr NumberRange real(double low, double high = HUGE_VAL) { return {low, high, false}; }
+/// One more. No other thread may be inside the library.
+void add_method(MethodKind kind);
 
-/// The one declaration of an option. Validation, the command's flags, the model's metadata and
-/// docs/options.md all come from it.
-struct OptionSpec {
-  /// A further kind of value, whose content is checked where it is used.
-  enum class Also { nothing, matrix, class_weights, mixture, flag, text };
+const std::deque<MethodKind>& method_kinds();
+const MethodKind& method_kind(const Options& options);
 
-  std::string_view name;
-  std::string_view flag;
-  OptionValue default_value;
-  std::vector<std::string> words = {};  ///< "none" among them allows the empty value.
-  std::optional<NumberRange> range = {};
-  Also also = Also::nothing;
-  bool saved = true;      ///< False for what concerns the machine rather than the model.
-  Methods only_for = {};  ///< Empty if it applies to all.
-  std::vector<std::pair<std::string_view, OptionValue>> method_defaults = {};
-  std::string_view help;
+using Methods = std::vector<std::string>;
+
+Methods methods_making(Product product);
+
+/// An option, with the methods that declare it.
+struct KnownOption : OptionSpec {
+  Methods methods = {};
 
   [[nodiscard]] bool applies_to(std::string_view method) const {
-    return only_for.empty() || is_among(method, only_for);
+    return std::find(methods.begin(), methods.end(), method) != methods.end();
   }
-
-  [[nodiscard]] const OptionValue& default_for(std::string_view method) const;
 };
 
-std::span<const OptionSpec> option_table();
-
-/// The part of the table that only reservoirs and forecasters read.
-std::vector<OptionSpec> reservoir_options();
+const std::deque<KnownOption>& option_table();
 
 /// Refuses an option that was changed although the `method` does not read it.
-void refuse_idle_options(const Options& options);
+std::shared_ptr<const Configured> configure(const Options& options);
+
+/// `changes`, and of the other options those that the `method` then takes.
+Options changed(const Options& options, const Options& changes);
 
 /// `options`, with those of `machine` that a saved model does not keep.
 Options with_machine(Options options, const Options& machine);

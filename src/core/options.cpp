@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
 
@@ -129,10 +128,11 @@ struct Printer {
   }
 };
 
-std::string describe_meaning(const OptionSpec& spec) {
+std::string describe_meaning(const KnownOption& spec) {
   std::map<std::string, Methods> by_default;
-  for (const auto& [method, value] : spec.method_defaults) {
-    if (spec.applies_to(method)) by_default[to_string(value)].emplace_back(method);
+  for (const MethodKind& kind : method_kinds()) {
+    if (spec.applies_to(kind.name) && kind.default_of(spec) != spec.default_value)
+      by_default[to_string(kind.default_of(spec))].push_back(kind.name);
   }
   std::string text(spec.help);
   for (const auto& [value, methods] : by_default) {
@@ -146,7 +146,7 @@ std::string describe_meaning(const OptionSpec& spec) {
 const std::vector<OptionInfo>& describe_options() {
   static const std::vector<OptionInfo> options = [] {
     std::vector<OptionInfo> described;
-    for (const OptionSpec& spec : option_table()) {
+    for (const KnownOption& spec : option_table()) {
       described.push_back({std::string(spec.name), std::string(spec.flag), spec.default_value,
                            describe_values(spec), describe_meaning(spec)});
     }
@@ -178,42 +178,7 @@ Options& Options::set(std::string_view name, const OptionValue& value) {
 const OptionValue& Options::operator[](std::string_view name) const {
   const auto found = values_.find(name);
   if (found != values_.end()) return found->second;
-  const OptionSpec& spec = find_spec(name);
-  const auto chosen = values_.find("method");
-  return chosen != values_.end() ? spec.default_for(std::get<std::string>(chosen->second))
-                                 : spec.default_value;
-}
-
-const OptionValue& OptionSpec::default_for(std::string_view method) const {
-  for (const auto& [special, value] : method_defaults) {
-    if (special == method) return value;
-  }
-  return default_value;
-}
-
-void refuse_idle_options(const Options& options) {
-  const std::string_view method = word_option(options, "method");
-  for (const OptionSpec& spec : option_table()) {
-    if (spec.applies_to(method) || options[spec.name] == spec.default_for(method)) continue;
-    fail<UsageError>("`{}` applies only if `method` is {}", spec.name, one_of(spec.only_for));
-  }
-}
-
-Options with_machine(Options options, const Options& machine) {
-  for (const OptionSpec& spec : option_table()) {
-    if (!spec.saved && machine.is_set(spec.name)) options.set(spec.name, machine[spec.name]);
-  }
-  return options;
-}
-
-Options saved_options(const Options& options) {
-  Options saved;
-  for (const OptionSpec& spec : option_table()) {
-    if (spec.saved && spec.applies_to(word_option(options, "method"))) {
-      saved.set(spec.name, options[spec.name]);
-    }
-  }
-  return saved;
+  return method_kind(*this).default_of(find_spec(name));
 }
 
 }  // namespace randlearn

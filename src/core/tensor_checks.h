@@ -1,6 +1,7 @@
 #pragma once
 
-// For readers of a model file, which trust no size or position in it.
+// For readers of a model file. Its checksum guards against accidents only, so they trust no size or
+// position in it.
 
 #include <cmath>
 
@@ -8,6 +9,10 @@
 #include "core/safetensors.h"
 
 namespace randlearn {
+
+inline void require_agreement(bool holds, std::string_view what) {
+  if (!holds) fail<DataError>("the file is damaged: {} do not agree", what);
+}
 
 inline const Matrix& tensor_of(const Tensors& tensors, const std::string& name, Index cols) {
   const Matrix& matrix = tensors.at(name);

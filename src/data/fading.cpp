@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/option_access.h"
 #include "data/row_set.h"
 
 namespace randlearn {
@@ -12,8 +11,7 @@ double fading(double forgetting, Index age) {
   return factor < 1e-30 ? 0 : factor;  // or products would turn subnormal
 }
 
-Dataset faded(Dataset data, const Options& options, const Age& age) {
-  const double forgetting = real_option(options, "forgetting").value();
+Dataset faded(Dataset data, double forgetting, const Age& age) {
   const Index count = data.targets.rows();
   if (forgetting == 1 || (data.inputs.cols() > 0 && data.inputs.rows() != count)) return data;
   const RowSet rows = weighted_rows(data.weights, count, true);

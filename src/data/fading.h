@@ -15,6 +15,6 @@ using Age = std::function<Index(Index row)>;
 double fading(double forgetting, Index age);
 
 /// The data with those factors on its weights, if it has a target for each row.
-Dataset faded(Dataset data, const Options& options, const Age& age);
+Dataset faded(Dataset data, double forgetting, const Age& age);
 
 }  // namespace randlearn

@@ -184,7 +184,8 @@ std::string Table::place(Index row, Index col) const {
   std::string text = source_;
   const auto append = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
   if (row >= 0) {
-    append(lines_ ? fmt::format("line {}", (*lines_)[row]) : row_name(groups(), row));
+    append(lines_ ? fmt::format("{} {}", source_.empty() ? "row" : "line", (*lines_)[row])
+                  : row_name(groups(), row));
   }
   if (col >= 0) {
     const std::string& name = columns_[col].name();

@@ -1,11 +1,11 @@
 #include "data/targets.h"
 
+#include <array>
 #include <numeric>
 #include <set>
 
 #include "core/fail.h"
 #include "core/limits.h"
-#include "core/option_access.h"
 #include "core/text.h"
 #include "data/calendar.h"
 #include "data/encoder.h"
@@ -23,13 +23,25 @@ bool is_two_valued(const Column& column, const RowSet& rows) {
   return values.size() == 2;
 }
 
-bool is_classification(const Table& table, const Options& options, const RowSet& rows) {
-  const std::string_view task = word_option(options, "task");
-  if (task != "auto") return task == "classification";
+bool is_classification(const Table& table, const TargetRules& rules, const RowSet& rows) {
+  if (rules.task) return rules.task == Task::classification;
   return table.cols() == 1 && (table[0].is_categorical() || is_two_valued(table[0], rows));
 }
 
 }  // namespace
+
+TargetRules TargetRules::read(OptionReader& read) {
+  const auto task = read(choice_of("task", "--task", {"auto", "regression", "classification"},
+                                   "With auto, a text or two-valued target means classification."));
+  OptionSpec spec =
+      choice_of("class_weight", "--class-weight", {"none", "balanced"},
+                "A factor on the weights of each class's rows. balanced evens the classes out.");
+  spec.also = OptionSpec::Also::class_weights;
+  const Setting weights = read(spec);
+  constexpr std::array<std::optional<Task>, 3> kTasks = {std::nullopt, Task::regression,
+                                                         Task::classification};
+  return {kTasks[task.position], weights.as<ClassWeights>(), !weights.text().empty()};
+}
 
 std::string drop_untargeted_quietly(const Table& targets, RowSet& rows) {
   std::vector<Index> kept;
@@ -97,9 +109,9 @@ void require_numeric_targets(const Table& targets) {
   }
 }
 
-void refuse_unfit_targets(const Table& targets, const Options& options, const RowSet& rows) {
+void refuse_unfit_targets(const Table& targets, const TargetRules& rules, const RowSet& rows) {
   constexpr std::size_t kFewClasses = 20;
-  if (word_option(options, "task") == "classification") return;
+  if (rules.task == Task::classification) return;
   for (Index col = 0; col < targets.cols(); ++col) {
     if (date_reading(targets, col, false)) {
       fail<DataError>(
@@ -168,14 +180,14 @@ Targets::Targets(const Table& table, TargetCode code, RowSet& rows)
   }
 }
 
-Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, RowSet& rows)
+Targets::Targets(ThreadPool& pool, const Table& table, const TargetRules& rules, RowSet& rows)
     : table_(table) {
-  refuse_unfit_targets(table, options, rows);
-  if (is_classification(table, options, rows)) {
-    code_classes(options, rows);
+  refuse_unfit_targets(table, rules, rows);
+  if (is_classification(table, rules, rows)) {
+    code_classes(rules, rows);
     return;
   }
-  if (has_option(options, "class_weight")) {
+  if (rules.weighs_classes()) {
     fail<UsageError>("`class_weight` needs classes, but the `task` is regression");
   }
   require_numeric_targets(table);
@@ -190,13 +202,13 @@ Targets::Targets(ThreadPool& pool, const Table& table, const Options& options, R
   }
 }
 
-void Targets::code_classes(const Options& options, RowSet& rows) {
+void Targets::code_classes(const TargetRules& rules, RowSet& rows) {
   if (table_.cols() != 1) {
     fail<UsageError>("classification takes one target column, not {}", table_.cols());
   }
   classes_ = table_[0].to_categories();
-  if (has_option(options, "class_weight")) {
-    const std::vector<double> factors = class_factors(options, rows);
+  if (rules.weighs_classes()) {
+    const std::vector<double> factors = class_factors(rules, rows);
     rows.reweight([&](Index row) { return factors[classes_->code(row)]; });
     for (std::size_t level = 0; level < factors.size(); ++level)
       code_.factors[classes_->levels()[level]] = factors[level];
@@ -222,9 +234,9 @@ std::vector<double> Targets::class_totals(const RowSet& rows) const {
   return totals;
 }
 
-std::vector<double> Targets::class_factors(const Options& options, const RowSet& rows) const {
+std::vector<double> Targets::class_factors(const TargetRules& rules, const RowSet& rows) const {
   const std::vector<std::string>& levels = classes_->levels();
-  if (const auto* given = std::get_if<ClassWeights>(&options["class_weight"])) {
+  if (const auto& given = rules.class_weights) {
     std::vector<double> factors(levels.size(), 1);
     for (const auto& [label, factor] : *given) {
       const std::int32_t level = match_levels(Column::categories("", {}, {label}), levels)[0];

@@ -5,11 +5,23 @@
 #include <vector>
 
 #include "core/array.h"
+#include "core/option_reader.h"
 #include "core/thread_pool.h"
 #include "data/row_set.h"
 #include "randlearn/model.h"
 
 namespace randlearn {
+
+struct TargetRules {
+  static TargetRules read(OptionReader& read);
+
+  std::optional<Task> task = {};  ///< Nothing to tell it from the targets.
+  std::optional<ClassWeights> class_weights = {};
+  bool balanced = false;
+
+  [[nodiscard]] bool weighs_classes() const { return balanced || class_weights; }
+  [[nodiscard]] TargetRules with_task(Task known) const { return {known, class_weights, balanced}; }
+};
 
 /// Takes the rows with a missing target out of `rows`, and says how many there were, if any.
 std::string drop_untargeted(const Table& targets, RowSet& rows);
@@ -24,7 +36,7 @@ void check_targets(const Table& inputs, const Table& targets, const RowSet& rows
 [[noreturn]] void refuse_few_rows(const Table& inputs, const RowSet& rows);
 
 /// Unless the `task` says that they are classes, refuses dates, and texts that hardly recur.
-void refuse_unfit_targets(const Table& targets, const Options& options, const RowSet& rows);
+void refuse_unfit_targets(const Table& targets, const TargetRules& rules, const RowSet& rows);
 
 /// Refuses a column of categories among regression targets.
 void require_numeric_targets(const Table& targets);
@@ -58,7 +70,7 @@ struct TargetCode {
 class Targets {
  public:
   /// Applies the `class_weight` option to `rows`.
-  Targets(ThreadPool& pool, const Table& table, const Options& options, RowSet& rows);
+  Targets(ThreadPool& pool, const Table& table, const TargetRules& rules, RowSet& rows);
 
   /// The same with a code that is given. Refuses a class that it lacks.
   Targets(const Table& table, TargetCode code, RowSet& rows);
@@ -86,9 +98,10 @@ class Targets {
   [[nodiscard]] const std::vector<double>& scales() const { return code_.scales; }
 
  private:
-  void code_classes(const Options& options, RowSet& rows);
+  void code_classes(const TargetRules& rules, RowSet& rows);
   [[nodiscard]] std::vector<double> class_totals(const RowSet& rows) const;
-  [[nodiscard]] std::vector<double> class_factors(const Options& options, const RowSet& rows) const;
+  [[nodiscard]] std::vector<double> class_factors(const TargetRules& rules,
+                                                  const RowSet& rows) const;
 
   Table table_;
   std::optional<Column> classes_;

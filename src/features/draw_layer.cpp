@@ -6,7 +6,7 @@
 
 #include "core/array.h"
 #include "core/fail.h"
-#include "core/option_access.h"
+#include "core/shared_options.h"
 #include "core/text.h"
 #include "features/sparse_signs.h"
 #include "random/stream.h"
@@ -89,13 +89,13 @@ void draw_auto(const Draw& draw, Index neuron) {
 }
 
 // Rows have unit length on average, whatever the number of inputs.
-void draw_plain(const Draw& draw, Index neuron, std::string_view kind) {
+void draw_plain(const Draw& draw, Index neuron, WeightLaw law) {
   Stream stream = draw.stream(Purpose::weights, neuron);
   const double size = 1 / std::sqrt(draw.weights.cols);
   double* weights = draw.weights.row(neuron);
-  if (kind == "gaussian") {
+  if (law == WeightLaw::gaussian) {
     std::generate_n(weights, draw.weights.cols, [&] { return size * stream.normal(); });
-  } else if (kind == "uniform") {
+  } else if (law == WeightLaw::uniform) {
     std::generate_n(weights, draw.weights.cols,
                     [&] { return size * std::numbers::sqrt3 * stream.uniform(-1, 1); });
   }
@@ -103,17 +103,17 @@ void draw_plain(const Draw& draw, Index neuron, std::string_view kind) {
   draw.biases[neuron] = draw.stream(Purpose::biases, neuron).uniform(-1, 1);
 }
 
-void draw_ridges(ThreadPool& pool, const Draw& draw, std::string_view kind) {
-  if (kind == "binary" || kind == "ternary") {
-    draw_sparse_signs(draw.weights, kind == "ternary", draw.seed, draw.group);
+void draw_ridges(ThreadPool& pool, const Draw& draw, WeightLaw law) {
+  if (law == WeightLaw::binary || law == WeightLaw::ternary) {
+    draw_sparse_signs(draw.weights, law == WeightLaw::ternary, draw.seed, draw.group);
   }
   const Index grain = 1 + 4096 / (draw.weights.cols + 1);
   pool.run_ranges(draw.weights.rows, grain, [&](Index first, Index count, int /*worker*/) {
     for (Index neuron = first; neuron < first + count; ++neuron) {
-      if (kind == "auto") {
+      if (law == WeightLaw::automatic) {
         draw_auto(draw, neuron);
       } else {
-        draw_plain(draw, neuron, kind);
+        draw_plain(draw, neuron, law);
       }
       if (draw.activation == Activation::cos) {
         draw.biases[neuron] = draw.stream(Purpose::biases, neuron).uniform(0, 2 * std::numbers::pi);
@@ -151,7 +151,7 @@ void require_finite(const Matrix& matrix, std::string_view option) {
   }
 }
 
-Layer given_layer(const Options& options, const Matrix& weights, Index inputs) {
+Layer given_layer(const LayerOptions& options, const Matrix& weights, Index inputs) {
   const Index neurons = weights.cols();
   if (weights.rows() != inputs || neurons == 0) {
     fail<UsageError>(
@@ -160,23 +160,22 @@ Layer given_layer(const Options& options, const Matrix& weights, Index inputs) {
         weights.rows(), neurons, inputs);
   }
   require_finite(weights, "weights");
-  const auto* biases = std::get_if<Matrix>(&options["biases"]);
-  if (biases != nullptr) {
+  const std::optional<Matrix>& biases = options.biases;
+  if (biases) {
     if (biases->rows() * biases->cols() != neurons) {
       fail<UsageError>("`biases` has {} values, but `weights` has {} neurons",
                        biases->rows() * biases->cols(), neurons);
     }
     require_finite(*biases, "biases");
   }
-  Layer layer{apportion(parse_mixture(word_option(options, "activation")), neurons, neurons),
-              Matrix(neurons, inputs),
-              {}};
+  Layer layer{
+      apportion(parse_mixture(options.activation), neurons, neurons), Matrix(neurons, inputs), {}};
   transpose(view_of(weights), view_of(layer.weights));
   for (const NeuronGroup& group : layer.groups) {
     const bool radial = group.activation == Activation::rbf;
     for (Index j = 0; j < group.count; ++j) {
       const double bias =
-          biases != nullptr ? biases->data()[layer.biases.size()] : static_cast<double>(radial);
+          biases ? biases->data()[layer.biases.size()] : static_cast<double>(radial);
       if (radial && bias <= 0) {
         fail<UsageError>("`biases` must be positive for rbf neurons, not {}", bias);
       }
@@ -206,31 +205,73 @@ std::vector<MixturePart> parse_mixture(std::string_view text) {
   return parts;
 }
 
-Layer draw_layer(ThreadPool& pool, const Options& options, Index inputs,
-                 const InputSample& sample) {
-  if (const auto* weights = std::get_if<Matrix>(&options["weights"])) {
-    return given_layer(options, *weights, inputs);
-  }
-  if (has_option(options, "biases")) {
-    fail<UsageError>("`biases` needs `weights` to be an array too");
-  }
+std::optional<Scaling> read_scaling(OptionReader& read) {
+  const Setting given = read(
+      choice_of("scaling", "--scaling", {"auto", "soft", "standard", "none"},
+                "How numeric inputs are scaled. soft standardises them and then compresses the "
+                "tails; auto is soft, but standard for your own weights or all-linear neurons. For "
+                "a reservoir it is standard, but none for your own weights or spikes."));
+  constexpr std::array<std::optional<Scaling>, 4> kScalings = {std::nullopt, Scaling::soft,
+                                                               Scaling::standard, Scaling::none};
+  return kScalings[given.position];
+}
 
-  const Index neurons = *integer_option(options, "n_neurons");
-  Layer layer{apportion(parse_mixture(word_option(options, "activation")), neurons, inputs),
+LayerOptions::LayerOptions(OptionReader& read, std::uint64_t seed)
+    : seed(seed), neurons(read_neurons(read)) {
+  OptionSpec spec =
+      choice_of("activation", "--activation", {kActivationNames.begin(), kActivationNames.end()},
+                "The kind of neuron. A mixture splits the layer evenly, or by the shares given. An "
+                "ensemble's members take turns at the kinds between commas.");
+  spec.also = OptionSpec::Also::mixture;
+  activation = read(spec).text();
+
+  spec = choice_of("weights", "--weights", {"auto", "gaussian", "uniform", "binary", "ternary"},
+                   "How input weights are drawn, or your own, as encoded inputs by neurons.");
+  spec.also = OptionSpec::Also::matrix;
+  const Setting given = read(spec);
+  weights = given.as<Matrix>();
+  law = weights ? WeightLaw::automatic : given.choice<WeightLaw>();
+  if (weights) neurons = weights->cols();
+  biases = read_biases(read);
+  scale = read_weight_scale(read);
+
+  spec = choice_of("plasticity", "--plasticity", {"none", "fixed", "random", "loo"},
+                   "Batch Intrinsic Plasticity, by its mean: a number (fixed is 0.2), one at "
+                   "random for each neuron, or the best of 20 by leave-one-out.");
+  spec.range = real(0.01, 1);
+  const Setting plasticity = read(spec);
+  adapt = plasticity.as<double>() ? Adapt::to_mean : plasticity.choice<Adapt>();
+  mean = plasticity.as<double>().value_or(0.2);
+
+  // Softening would bend a model that is meant to be linear, or to be exactly the user's.
+  const std::vector<MixturePart> parts = parse_mixture(activation);
+  const bool linear = std::all_of(parts.begin(), parts.end(), [](const MixturePart& part) {
+    return part.activation == Activation::linear;
+  });
+  scaling = read_scaling(read).value_or(linear || weights ? Scaling::standard : Scaling::soft);
+}
+
+Layer draw_layer(ThreadPool& pool, const LayerOptions& options, Index inputs,
+                 const InputSample& sample) {
+  if (options.weights) return given_layer(options, *options.weights, inputs);
+  if (options.biases) fail<UsageError>("`biases` needs `weights` to be an array too");
+
+  const Index neurons = options.neurons;
+  Layer layer{apportion(parse_mixture(options.activation), neurons, inputs),
               Matrix(neurons, inputs), std::vector<double>(neurons)};
   Index first = 0;
   for (Index group = 0; group < std::ssize(layer.groups); ++group) {
     const auto [activation, count] = layer.groups[group];
     const Draw draw{activation,
                     group,
-                    seed_option(options),
-                    *real_option(options, "weight_scale"),
+                    options.seed,
+                    options.scale,
                     view_of(layer.weights).row_range(first, count),
                     &layer.biases[first]};
     if (activation == Activation::rbf) {
       draw_radial(draw, sample);
     } else {
-      draw_ridges(pool, draw, word_option(options, "weights"));
+      draw_ridges(pool, draw, options.law);
     }
     first += count;
   }

@@ -1,63 +1,67 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <span>
-#include <vector>
+#include <string>
 
-#include "backend/cpu/packed_layer.h"
+#include "backend/backend.h"
+#include "core/safetensors.h"
+#include "data/encoder.h"
+#include "randlearn/model.h"
 
 namespace randlearn {
 
-/// A soft step across one variable, within one side of an earlier such neuron. Its value is the
-/// share of the row that is inside, times a ramp from −1 to 1.
-struct BoxNeuron {
-  static constexpr std::int32_t kMostInTree = 127;
-
-  /// The side that it lies in: 0 for everywhere, which starts a new tree, or 2k + 1 and 2k + 2 for
-  /// the lower and upper sides of the tree's neuron k.
-  std::int32_t region = 0;
-  std::int32_t variable = 0;
-  float threshold = 0;
-  float slope = 1;
-};
-
-/// Random features in one or two layers. The first gives the variables: some of the inputs as they
-/// are, and then the neurons of `front`. They are the features, unless there is a second layer.
-struct MapParts {
-  std::vector<std::int32_t> columns = {};
-  Layer front = {};
-  std::vector<BoxNeuron> boxes = {};
-  Matrix centres = {};  ///< Each gives exp(−distance), a Laplace neuron.
-
-  [[nodiscard]] Index variables() const { return std::ssize(columns) + front.neurons(); }
-  [[nodiscard]] Index width() const {
-    return boxes.empty() && centres.rows() == 0 ? variables() : std::ssize(boxes) + centres.rows();
-  }
-};
-
-/// Those parts, ready to compute in float32. A row's result does not depend on the others.
+/// From encoded inputs to the features that a readout weighs. It is immutable.
 class FeatureMap {
  public:
-  static constexpr Index kTile = 48;  ///< The rows that are computed together.
+  virtual ~FeatureMap() = default;
 
-  explicit FeatureMap(MapParts parts);
+  /// Its name in a model file, and in the list of model/map_kinds.cpp.
+  [[nodiscard]] virtual std::string_view kind() const = 0;
 
-  [[nodiscard]] const MapParts& parts() const { return parts_; }
-  [[nodiscard]] Index width() const { return parts_.width(); }
-  [[nodiscard]] Index scratch_size() const;
+  [[nodiscard]] virtual Index width() const = 0;
+  [[nodiscard]] virtual Index neurons() const { return width(); }
 
-  /// On one thread, without allocating.
-  void apply(In<float> x, View<float> out, std::span<float> scratch) const;
-  [[nodiscard]] Array<float> operator()(In<float> x) const;
-
- private:
-  void write_variables(In<float> x, View<float> out) const;
-  void write_boxes(In<float> variables, View<float> out, float* scratch) const;
-
-  MapParts parts_;
-  cpu::PackedLayer<float> front_;
-  cpu::PackedLayer<float> distances_;
-  std::vector<float> zeros_;
+  /// Under names that start with `prefix`.
+  virtual void write(Safetensors& file, const std::string& prefix) const = 0;
 };
+
+using MapPtr = std::shared_ptr<const FeatureMap>;
+
+/// Where a map is read from, and the model that it must fit.
+struct MapSource {
+  const Safetensors& file;
+  std::string prefix;
+  const Encoder& encoder;
+  const ModelInfo& info;
+  Index outputs;
+};
+
+/// A map whose features for a row do not depend on other rows.
+class RowMap : public FeatureMap {
+ public:
+  static constexpr Index kTile = 48;  ///< Rows that are worth computing together.
+
+  [[nodiscard]] virtual Index scratch_size() const { return 0; }
+
+  /// For any number of rows, on one thread and without allocating.
+  virtual void apply(In<float> x, View<float> out, std::span<float> scratch) const = 0;
+
+  /// The plain layer that it is, if any. Every back end has tuned kernels for one, in float64 and
+  /// for sparse rows too, and those then take the place of `apply`.
+  [[nodiscard]] virtual const Layer* layer() const { return nullptr; }
+
+  /// For features that are nearly alike: a lower triangular matrix that makes them unlike enough
+  /// for float32 sums. Empty if there is no need.
+  [[nodiscard]] virtual Array<float> whitening(Context& /*context*/) const { return {}; }
+
+  [[nodiscard]] Array<float> operator()(In<float> x) const;
+};
+
+using RowMapPtr = std::shared_ptr<const RowMap>;
+
+/// Computes the map for blocks in the back end's memory. Both must outlive the kernel.
+template <class T>
+std::unique_ptr<LayerKernel<T>> prepare(Backend<T>& backend, const RowMap& map);
 
 }  // namespace randlearn

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/option_access.h"
 #include "core/text.h"
 #include "data/roles.h"
 #include "data/row_times.h"
 #include "data/split.h"
-#include "fit/networks.h"
-#include "methods/search/recipe.h"
+#include "fit/honesty.h"
 #include "model/novelty.h"
 #include "model/score.h"
 #include "random/stream.h"
@@ -169,29 +167,6 @@ std::optional<Study> entity_study(const Training& training, const Encoder& encod
   return study;
 }
 
-Options miniature_of(const Options& options, const FitReport& report, double share, Index rows) {
-  const auto scaled = [&](Index size, Index least) {
-    return std::min(size, std::max(least, static_cast<Index>(share * static_cast<double>(size))));
-  };
-  Options small = options;
-  if (!report.recipe.empty()) {
-    Recipe recipe = Recipe::parse(report.recipe, report.rows);
-    recipe.folds = 1;
-    for (RecipeStep& step : recipe.steps) {
-      if (step.family != Family::linear) step.width = scaled(step.width, 24);
-      step.rows = scaled(step.rows, 200);
-    }
-    return small.set("recipe", recipe.text(rows))
-        .set("time_budget", {})
-        .set("max_size_mb", {})
-        .set("validation", "random");
-  }
-  if (std::holds_alternative<Matrix>(options["weights"])) return small;
-  const Index neurons = scaled(neurons_of(options), 50);
-  if (integer_option(options, "sketch_size") > neurons) small.set("sketch_size", neurons);
-  return small.set("n_neurons", neurons).set("loo_rows", "auto");
-}
-
 // What a study's fits made of their own rows, and of those that they were tested on.
 struct Outcomes {
   std::vector<double> actual;
@@ -250,7 +225,7 @@ struct Examiner {
   Context& context;
   const Training& training;
   const Encoder& encoder;
-  const Options& options;
+  const TableMethod& method;
   const FitReport& report;
   Clock::time_point since;
 
@@ -262,8 +237,8 @@ struct Examiner {
     RowSet rows{picked.count, {}, picked.weights};
     const Targets targets(take_rows(training.targets.raw(), picked.indices), std::move(code), rows);
     const double share = static_cast<double>(rows.count) / static_cast<double>(training.rows.count);
-    const Options small = miniature_of(options, report, share, rows.count);
-    const double budget = real_option(options, "time_budget").value_or(HUGE_VAL);
+    const auto small = method.miniature(report, share, rows.count);
+    const double budget = method.time_budget.value_or(HUGE_VAL);
     Outcomes own;
     Outcomes tested;
     for (Index fold = 0; fold < std::ssize(study.folds); ++fold) {
@@ -273,7 +248,7 @@ struct Examiner {
       context.report("", 0);
       RowSet test = rows.subset(study.folds[fold].second);
       const std::optional<Trial> trial =
-          try_on(context, inputs, targets, rows.subset(study.folds[fold].first), test, small);
+          try_on(context, inputs, targets, rows.subset(study.folds[fold].first), test, *small);
       if (!trial) continue;
       Matrix actual(test.count, targets.outputs());
       for (Index i = 0; i < actual.rows() * actual.cols(); ++i)
@@ -289,13 +264,13 @@ struct Examiner {
   }
 
   // A layer with few rows for each neuron can swing far more wildly than its miniature does. So if
-  // that loses much, the study is done again at full size. Auto's members are held within bounds.
+  // that loses much, the study is done again at full size.
   [[nodiscard]] std::optional<Finding> examine(const std::optional<Study>& study,
                                                decltype(time_study)* design) const {
     std::optional<Finding> found = study ? run(*study) : std::nullopt;
     const Index rows = training.rows.count;
     const bool may_swing =
-        report.recipe.empty() && report.sample_rows == 0 && rows < 10 * neurons_of(options);
+        !method.bounded && report.sample_rows == 0 && rows < 10 * method.neurons();
     if (!found || !may_swing || std::ssize(study->rows) == rows ||
         found->outlook.error < 1.5 * report.loo_error.value())
       return found;
@@ -307,35 +282,30 @@ struct Examiner {
 
 }  // namespace
 
-Outlooks::Outlooks(const Training& training, const Encoder& encoder, const Options& options,
+Outlooks::Outlooks(const Training& training, const Encoder& encoder, const TableMethod& method,
                    bool grouped)
-    : training_(training), encoder_(encoder) {
+    : training_(training), encoder_(encoder), method_(method) {
   const auto same = [](const ColumnCode& code, const Column& column) {
     return code.name == column.name();
   };
   const std::vector<Column>& columns = training.table.raw().columns();
-  if (training.rows.count < kLeastRows || integer_option(options, "loo_rows") == 0 ||
-      training.table.is_sparse() ||
+  if (training.rows.count < kLeastRows || !method.scores || training.table.is_sparse() ||
       !std::equal(encoder.columns.begin(), encoder.columns.end(), columns.begin(), columns.end(),
                   same))
     return;
   const Index wanted = miniature_rows(training.rows.count);
-  if (word_option(options, "validation") != "time") later_ = time_study(training, encoder, wanted);
+  if (!method.in_time) later_ = time_study(training, encoder, wanted);
   if (!grouped) entity_ = entity_study(training, encoder, wanted);
 }
 
-Options Outlooks::with_time_to_spare(Options options) const {
-  const double studies = (later_ ? 1 : 0) + (entity_ ? 1 : 0);
-  if (const auto budget = real_option(options, "time_budget"); budget && studies > 0)
-    options.set("time_budget", std::max(1e-3, *budget * (1 - kShareOfBudget * studies)));
-  return options;
+double Outlooks::share_of_budget_left() const {
+  return 1 - kShareOfBudget * ((later_ ? 1 : 0) + (entity_ ? 1 : 0));
 }
 
-void Outlooks::measure(Context& context, const Options& options, Clock::time_point since,
-                       ModelParts& parts) const try {
+void Outlooks::measure(Context& context, Clock::time_point since, ModelParts& parts) const try {
   FitReport& report = parts.info.report;
   if (!report.loo_error) return;
-  const Examiner examiner{context, training_, encoder_, options, report, since};
+  const Examiner examiner{context, training_, encoder_, method_, report, since};
   auto novelty = std::make_shared<Novelty>();
   if (const std::optional<Finding> found = examiner.examine(later_, time_study)) {
     report.later_rows = found->outlook;
@@ -348,7 +318,7 @@ void Outlooks::measure(Context& context, const Options& options, Clock::time_poi
   }
   if (parts.spread && (report.later_rows || report.new_entity)) parts.novelty = std::move(novelty);
 } catch (const FinishEarly&) {
-  if (!parts.blend) throw;  // only Auto has a model to show for an early finish
+  if (!method_.anytime) throw;
 }
 
 }  // namespace randlearn

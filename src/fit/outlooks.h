@@ -5,10 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/clock.h"
-#include "data/training.h"
-#include "model/model_state.h"
-#include "readout/problem.h"
+#include "fit/table_method.h"
 
 namespace randlearn {
 
@@ -18,14 +15,14 @@ class Outlooks {
  public:
   /// Finds the columns that call for one. The arguments must outlive it. With `grouped`, the fit's
   /// own estimate is already that for a new entity.
-  Outlooks(const Training& training, const Encoder& encoder, const Options& options, bool grouped);
+  Outlooks(const Training& training, const Encoder& encoder, const TableMethod& method,
+           bool grouped);
 
-  /// The options, with the share of a `time_budget` that is left for the model itself.
-  [[nodiscard]] Options with_time_to_spare(Options options) const;
+  /// Of a `time_budget`, for the model itself.
+  [[nodiscard]] double share_of_budget_left() const;
 
   /// Adds the figures to the report of a fitted model, and their excess to its intervals.
-  void measure(Context& context, const Options& options, Clock::time_point since,
-               ModelParts& parts) const;
+  void measure(Context& context, Clock::time_point since, ModelParts& parts) const;
 
   /// Some of the training rows, and how they are divided.
   struct Study {
@@ -39,6 +36,7 @@ class Outlooks {
  private:
   const Training& training_;
   const Encoder& encoder_;
+  const TableMethod& method_;
   std::optional<Study> later_;
   std::optional<Study> entity_;
 };

@@ -14,7 +14,7 @@ constexpr Index kFolds = 10;
 // The rows `fold`, `fold + kFolds`, ..., with a row for each output.
 TallProblem fold_problem(const Training& training, Predictions predictions, Index fold,
                          bool evenly) {
-  Context serial({{"n_jobs", 1}});
+  Context serial = Context::serial();
   const Targets& targets = training.targets;
   const Index models = std::ssize(predictions);
   const double mean_weight = training.mean_weight();

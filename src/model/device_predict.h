@@ -1,13 +1,14 @@
 #pragma once
 
-#include "core/context.h"
 #include "model/model_state.h"
 
 namespace randlearn {
 
-/// The model's outputs, or its features, through the operations of the context's back end. The CPU
-/// has a faster way, which never stores the features.
-Matrix predict_on_device(Context& context, const ModelState& state, const Table& inputs,
-                         bool features_only);
+enum class Wanted { outputs, features };
+
+/// Through the operations of the context's back end. The CPU has a faster way, which never stores
+/// a layer's features.
+void compute_on_device(Context& context, const ModelState& state, const Table& inputs,
+                       Wanted wanted, View<double> result);
 
 }  // namespace randlearn

@@ -3,9 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "core/option_table.h"
 #include "core/text.h"
+#include "model/migration.h"
+#include "core/file.h"
 
 namespace randlearn {
 namespace {
@@ -21,8 +22,8 @@ constexpr std::array<std::string_view, 8> kKinds = {
 
 std::string write_options(const Options& options, std::map<std::string, Matrix>& tensors) {
   Json saved = Json::object();
-  for (const OptionSpec& spec : option_table()) {
-    if (!spec.saved || !spec.applies_to(word_option(options, "method"))) continue;
+  for (const KnownOption& spec : option_table()) {
+    if (!spec.saved || !spec.applies_to(method_kind(options).name)) continue;
     const std::string name(spec.name);
     const OptionValue& value = options[name];
     if (const auto* matrix = std::get_if<Matrix>(&value)) {
@@ -73,16 +74,14 @@ FileKind kind_of(const Safetensors& file, const Options& options) {
       fail<DataError>("this is {}, which is unknown", quote(named->second));
     return static_cast<FileKind>(found - kKinds.begin());
   }
-  if (word_option(options, "method") == "forecast") return FileKind::forecaster;
-  return is_among(word_option(options, "method"), projection_methods()) ? FileKind::projection
-                                                                        : FileKind::model;
+  const Product product = method_kind(options).product;
+  if (product == Product::forecaster) return FileKind::forecaster;
+  return product == Product::projection ? FileKind::projection : FileKind::model;
 }
 
-void open(std::string_view bytes, const std::string& source, const FileReader& read) {
-  try {
-    Safetensors file = Safetensors::from_bytes(bytes);
-    check_envelope(file);
-    read(file, read_options(file));
+void blaming(const std::string& source, const std::function<void()>& work) {
+try {
+work();
   } catch (const Error& error) {
     fail<DataError>("{}: {}", source, error.what());
   } catch (const Json::exception&) {
@@ -110,26 +109,23 @@ std::string seal(Safetensors file, const Options& options, FileKind kind) {
   return file.to_bytes();
 }
 
-void unseal(std::string_view bytes, const std::string& source, std::optional<FileKind> kind,
-            const FileReader& read) {
-  open(bytes, source, [&](const Safetensors& file, Options options) {
-    if (const FileKind found = kind_of(file, options); kind && found != kind) {
-      fail<DataError>("this is {} (`method` {}), not {}", name_of(found),
-                      word_option(options, "method"), name_of(*kind));
-    }
-    read(file, std::move(options));
+SavedFile::SavedFile(std::string_view bytes, std::string source) : source_(std::move(source)) {
+  blaming(source_, [&] {
+    content_ = Safetensors::from_bytes(bytes);
+    check_envelope(content_);
+    migrate(content_);
+    options_ = read_options(content_);
+    kind_ = kind_of(content_, options_);
   });
 }
 
-FileKind kind_of_file(std::string_view bytes, const std::string& source) {
-  FileKind kind{};
-  open(bytes, source,
-       [&](const Safetensors& file, const Options& options) { kind = kind_of(file, options); });
-  return kind;
-}
+SavedFile SavedFile::load(const std::string& path) { return {read_file(path), input_name(path)}; }
 
-void require_agreement(bool holds, std::string_view what) {
-  if (!holds) fail<DataError>("the file is damaged: {} do not agree", what);
+void SavedFile::read(FileKind kind, const std::function<void(const Safetensors&, const Options&)>& reader) const {
+  blaming(source_, [&] {
+    if (kind_ != kind) fail<DataError>("this is {} (`method` {}), not {}", name_of(kind_), method_kind(options_).name, name_of(kind));
+    reader(content_, options_);
+  });
 }
 
 }  // namespace randlearn

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "core/safetensors.h"
+#include "core/tensor_checks.h"
 #include "randlearn/options.h"
 
 namespace randlearn {
@@ -24,16 +25,24 @@ std::string json_text(const nlohmann::json& json);
 
 std::string seal(Safetensors file, const Options& options, FileKind kind = FileKind::model);
 
-using FileReader = std::function<void(const Safetensors& file, Options options)>;
+/// A file whose checksum holds, in the layout of the present format version.
+class SavedFile {
+ public:
+  /// Here and in `read`, any fault becomes a DataError that names `source`.
+  SavedFile(std::string_view bytes, std::string source);
+  static SavedFile load(const std::string& path);
 
-/// Checks the bytes and hands their content to `read`. Any fault, a missing part included, becomes
-/// a DataError that names `source`.
-void unseal(std::string_view bytes, const std::string& source, std::optional<FileKind> kind,
-            const FileReader& read);
+  [[nodiscard]] FileKind kind() const { return kind_; }
+  [[nodiscard]] const Safetensors& content() const { return content_; }
 
-FileKind kind_of_file(std::string_view bytes, const std::string& source);
+  /// Refuses a file of another kind, and one that lacks a part which the `reader` asks for.
+  void read(FileKind kind, const std::function<void(const Safetensors&, const Options&)>& reader) const;
 
-/// For a reader: a checksum guards against accidents only, so no size is trusted.
-void require_agreement(bool holds, std::string_view what);
+ private:
+  std::string source_;
+  Safetensors content_;
+  Options options_;
+  FileKind kind_ = FileKind::model;
+};
 
 }  // namespace randlearn

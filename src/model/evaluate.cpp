@@ -145,7 +145,7 @@ Metrics classification_errors(const Model& model, const Matrix& scores, const Ta
 // Neighbouring steps err alike, so they count in runs.
 Metrics errors_of(const Model& model, const Matrix& outputs, const Table& targets,
                   const RowSet& rows, Warnings& warnings) {
-  const bool steps = state_of(model).recurrence && !model.info().per_sequence;
+  const bool steps = state_of(model).map_as<Recurrence>() != nullptr && !model.info().per_sequence;
   const Index run = steps ? rows.count / 30 + 1 : 1;
   if (model.info().task == Task::regression)
     return regression_errors(outputs, in_model_units(state_of(model), targets, rows), rows, run,
@@ -164,7 +164,7 @@ Metrics step_errors(const Model& model, const Table& inputs, const Table& target
     return row >= *(end - 1) + std::min(washout, (*end - *(end - 1)) / 2);
   };
   std::vector<Column> teacher;
-  for (Index k = 0; k < state_of(model).recurrence->fed(); ++k) {
+  for (Index k = 0; k < recurrence_of(state_of(model)).fed(); ++k) {
     require_numeric_targets(targets);
     std::vector<double> values(targets.rows());
     for (Index row = 0; row < targets.rows(); ++row)
@@ -181,7 +181,8 @@ Metrics step_errors(const Model& model, const Table& inputs, const Table& target
 Metrics reservoir_errors(const Model& model, const Dataset& given, const Options& options,
                          const Monitor& monitor, Warnings& warnings) {
   const Dataset data = oldest_first(state_of(model), given);
-  const Table inputs = with_steps(data.inputs, takes_trees(state_of(model)), data.targets.rows());
+  const Table inputs =
+      with_steps(data.inputs, recurrence_of(state_of(model)).trees, data.targets.rows());
   Table targets = matched_targets(model.info(), data.targets);
   if (!model.info().per_sequence) {
     const RowSet rows = weighted_rows(data.weights, inputs.rows());
@@ -201,7 +202,8 @@ Metrics evaluate(const Model& model, const Dataset& data, const Options& options
   Warnings unheard;
   Warnings& heard = warnings != nullptr ? *warnings : unheard;
   require_readout(state_of(model));
-  if (state_of(model).recurrence) return reservoir_errors(model, data, options, monitor, heard);
+  if (state_of(model).map_as<Recurrence>() != nullptr)
+    return reservoir_errors(model, data, options, monitor, heard);
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   drop_untargeted(data.targets, rows);
   check_targets(data.inputs, data.targets, rows);

@@ -6,7 +6,6 @@
 
 #include "core/context.h"
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "data/split.h"
 #include "model/model_state.h"
 #include "model/novelty.h"
@@ -18,7 +17,8 @@ namespace {
 
 void require_table_model(const ModelState& state, std::string_view what) {
   require_readout(state);
-  if (state.recurrence) fail<UsageError>("{} are for models of tables, not for reservoirs", what);
+  if (state.map_as<SequenceMap>() != nullptr)
+    fail<UsageError>("{} are for models of tables, not for reservoirs", what);
 }
 
 // So many deviations on each side hold this share of a normal distribution.

@@ -5,7 +5,6 @@
 #include "core/fail.h"
 #include "core/file.h"
 #include "data/watch.h"
-#include "methods/search/blend.h"
 #include "model/classes.h"
 #include "model/model_file.h"
 #include "model/model_state.h"
@@ -13,26 +12,35 @@
 namespace randlearn {
 namespace {
 
-decltype(ModelState::packed) pack(const ModelParts& parts) {
-  if (parts.info.report.precision == "float32") return PackedModel<float>(parts);
-  return PackedModel<double>(parts);
+template <class T>
+MemberKernels<T> kernels_of(const ModelParts& parts) {
+  MemberKernels<T> kernels;
+  if (parts.map_as<SequenceMap>() != nullptr) return kernels;
+  for (const Member& member : parts.members) kernels.emplace_back(member, parts.encoder.width());
+  return kernels;
 }
 
 void check_scores(const ModelState& state, const Matrix& scores) {
   if (state.info.task != Task::classification) {
     fail<UsageError>("this model has no classes");
   }
-  if (scores.cols() != state.coefficients.rows()) {
+  if (scores.cols() != state.outputs()) {
     fail<UsageError>("the scores have {} columns, but the model gives {}", scores.cols(),
-                     state.coefficients.rows());
+                     state.outputs());
   }
 }
 
 }  // namespace
 
-ModelState::ModelState(ModelParts parts) : ModelParts(std::move(parts)), packed(pack(*this)) {
-  info.neurons = recurrence ? recurrence->reservoir->units() : layer.neurons();
-  if (blend) info.neurons = blend->neurons();
+ModelState::ModelState(ModelParts parts)
+    : ModelParts(std::move(parts)), no_coefficients(outputs(), 0) {
+  if (info.report.precision == "float32") {
+    kernels = kernels_of<float>(*this);
+  } else {
+    kernels = kernels_of<double>(*this);
+  }
+  info.neurons = 0;
+  for (const Member& member : members) info.neurons += member.map->neurons();
   info.inputs = describe_inputs(encoder);
 }
 
@@ -69,19 +77,21 @@ void require_readout(const ModelState& state) {
 }
 
 Model Model::load(const std::string& path) {
-  return Model(std::make_shared<const ModelState>(decode_model(read_file(path), input_name(path))));
+  return decode_model(SavedFile::load(path));
 }
 
 void Model::save(const std::string& path) const { write_file(path, to_bytes()); }
 
 Model Model::from_bytes(std::string_view bytes) {
-  return Model(std::make_shared<const ModelState>(decode_model(bytes, "the model")));
+  return decode_model({bytes, "the model"});
 }
 
 std::string Model::to_bytes() const { return encode_model(*state_); }
 
 const ModelInfo& Model::info() const { return state_->info; }
-const Matrix& Model::coefficients() const { return state_->coefficients; }
+const Matrix& Model::coefficients() const {
+  return state_->only() != nullptr ? state_->only()->coefficients : state_->no_coefficients;
+}
 const std::vector<double>& Model::intercepts() const { return state_->intercepts; }
 
 std::vector<std::string> Model::check_inputs(const Table& inputs) const {

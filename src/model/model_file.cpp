@@ -2,13 +2,9 @@
 
 #include <cmath>
 
-#include "core/option_access.h"
 #include "core/option_table.h"
-#include "features/reservoir/echo.h"
-#include "features/reservoir/liquid.h"
-#include "features/reservoir/pooling.h"
-#include "methods/search/blend.h"
 #include "model/envelope.h"
+#include "model/map_kinds.h"
 #include "model/model_json.h"
 #include "model/novelty.h"
 #include "model/spread.h"
@@ -18,50 +14,47 @@ namespace {
 
 using Json = nlohmann::json;
 
-std::shared_ptr<const Reservoir> read_reservoir(const Safetensors& file, const std::string& prefix,
-                                                const ModelParts& parts) {
-  Tensors tensors;
-  for (const auto& [name, matrix] : file.tensors) {
-    if (name.starts_with(prefix)) tensors[name.substr(prefix.size())] = matrix;
-  }
-  const Index drives = parts.encoder.width() + parts.recurrence->fed();
-  if (tensors.contains("synapses"))
-    return std::make_shared<const Liquid>(Liquid::read(tensors, drives));
-  return std::make_shared<const EchoReservoir>(EchoReservoir::read(tensors, drives),
-                                               parts.info.report.precision == "float32");
+std::string member_prefix(const std::string& prefix, std::size_t index) {
+  return fmt::format("{}blend.{}.", prefix, index);
 }
 
-// Returns the number of features.
-Index check_recurrence(const ModelParts& parts) {
-  const Recurrence& recurrence = *parts.recurrence;
-  const ModelInfo& info = parts.info;
-  const auto is_length = [](Index steps) { return steps >= 0 && steps < Index{1} << 53; };
-  require_agreement(is_length(recurrence.overlap) && is_length(info.report.washout.value_or(0)),
-                    "the washout and the reservoir");
-  require_agreement(recurrence.fed() == 0 ||
-                        (recurrence.fed() == parts.coefficients.rows() && !info.per_sequence),
-                    "the feedback and the outputs");
-  require_agreement(info.per_sequence || word_option(info.options, "method") != "tree-esn",
-                    "the method and the mapping");
-  for (const Index col : recurrence.clock)
-    require_agreement(col >= 0 && col < std::ssize(parts.encoder.columns), "the times and inputs");
-  const Opening& opening = recurrence.opening;
-  require_agreement(
-      opening.steps == 0 || (opening.coefficients.rows() == parts.coefficients.rows() &&
-                             opening.coefficients.cols() == parts.coefficients.cols() &&
-                             opening.intercepts.size() == parts.intercepts.size()),
-      "the two readouts");
-  if (!info.per_sequence) return recurrence.features();
-  return recurrence.reservoir->units() * std::ssize(Mapping(info.report.mapping).parts);
+// Each of several members has a prefix of its own, and its limits after its coefficients.
+void write_members(Safetensors& file, const std::string& prefix, const ModelParts& parts) {
+  const Member* only = parts.only();
+  file.tensors[prefix + "readout.coefficients"] =
+      only != nullptr ? only->coefficients : Matrix(parts.outputs(), 0);
+  if (only != nullptr) return write_map(file, prefix, *only->map);
+  for (std::size_t m = 0; m < parts.members.size(); ++m) {
+    const auto& [map, coefficients, limits] = parts.members[m];
+    write_map(file, member_prefix(prefix, m), *map);
+    Matrix& readout = file.tensors[member_prefix(prefix, m) + "readout"] =
+        Matrix(parts.outputs(), map->width() + Member::kLimits);
+    convert(view_of(coefficients), view_of(readout).col_range(0, map->width()));
+    convert(view_of(limits), view_of(readout).col_range(map->width(), Member::kLimits));
+  }
+}
+
+void read_members(const Safetensors& file, const std::string& prefix, ModelParts& parts) {
+  const auto map_at = [&](const std::string& start) {
+    return read_map({file, start, parts.encoder, parts.info, parts.outputs()});
+  };
+  if (file.metadata.contains(prefix + "map"))
+    parts.members.push_back({map_at(prefix), file.tensors.at(prefix + "readout.coefficients")});
+  for (std::size_t m = 0; parts.only() == nullptr &&
+                          (m == 0 || file.metadata.contains(member_prefix(prefix, m) + "map"));
+       ++m) {
+    const MapPtr map = map_at(member_prefix(prefix, m));
+    const In<double> readout = view_of(tensor_of(file.tensors, member_prefix(prefix, m) + "readout",
+                                                 map->width() + Member::kLimits));
+    require_agreement(readout.rows > 0 && std::dynamic_pointer_cast<const RowMap>(map),
+                      "a member and the targets");
+    parts.members.push_back({map, matrix_of(readout.col_range(0, map->width())),
+                             matrix_of(readout.col_range(map->width(), Member::kLimits))});
+  }
 }
 
 // A checksum guards against accidents only, so prediction relies on these instead.
 void check_parts(const ModelParts& parts) {
-  check_encoder(parts.encoder);
-  Index features = 0;
-  if (!parts.blend)
-    features = parts.recurrence ? check_recurrence(parts)
-                                : check_layer(parts.layer, parts.encoder.width());
   const ModelInfo& info = parts.info;
   Index outputs = std::ssize(info.targets);
   if (info.task == Task::classification) {
@@ -70,31 +63,18 @@ void check_parts(const ModelParts& parts) {
     outputs = info.labels.size() == 2 ? 1 : std::ssize(info.labels);
   }
   require_agreement(
-      (info.task == Task::none) == (word_option(info.options, "method") == "features"),
+      (info.task == Task::none) == (method_kind(info.options).product == Product::layer),
       "the task and the method");
-  require_agreement(
-      (outputs == 0) == (info.task == Task::none) && parts.coefficients.rows() == outputs &&
-          std::ssize(parts.intercepts) == outputs && parts.coefficients.cols() == features,
-      "the readout and the rest of the model");
+  bool agrees = (outputs == 0) == (info.task == Task::none) && parts.outputs() == outputs;
+  for (const Member& member : parts.members)
+    agrees = agrees && member.coefficients.rows() == outputs &&
+             member.coefficients.cols() == member.map->width();
+  require_agreement(agrees, "the readout and the rest of the model");
   for (const Index count : {std::ssize(parts.floors), std::ssize(parts.target_profiles)})
     require_agreement(count == 0 || count == outputs, "the targets and their descriptions");
 }
 
 }  // namespace
-
-Index check_layer(const Layer& layer, Index inputs) {
-  Index grouped = 0;
-  for (const NeuronGroup& group : layer.groups) {
-    require_agreement(group.count > 0 && group.count <= layer.neurons(),
-                      "the neurons and their kinds");
-    grouped += group.count;
-  }
-  require_agreement(
-      grouped > 0 && grouped == layer.neurons() && grouped == std::ssize(layer.biases),
-      "the counts of neurons");
-  require_agreement(inputs == layer.inputs(), "the encoder and the layer");
-  return layer.neurons();
-}
 
 void check_encoder(const Encoder& encoder) {
   for (const ColumnCode& code : encoder.columns) {
@@ -105,19 +85,8 @@ void check_encoder(const Encoder& encoder) {
   }
 }
 
-void write_hidden_layer(Safetensors& file, const std::string& prefix, const Layer& layer) {
-  file.metadata[prefix + "neurons"] = json_text(layer.groups);
-  file.tensors[prefix + "layer.weights"] = layer.weights;
-  file.tensors[prefix + "layer.biases"] = matrix_of(view_of(layer.biases));
-}
-
-Layer read_hidden_layer(const Safetensors& file, const std::string& prefix) {
-  return {Json::parse(file.metadata.at(prefix + "neurons")),
-          file.tensors.at(prefix + "layer.weights"), file.values(prefix + "layer.biases")};
-}
-
 void write_parts(Safetensors& file, const std::string& prefix, const ModelParts& parts) {
-  file.tensors[prefix + "readout.coefficients"] = parts.coefficients;
+  write_members(file, prefix, parts);
   file.tensors[prefix + "readout.intercepts"] = matrix_of(view_of(parts.intercepts));
   file.metadata[prefix + "info"] = json_text(parts.info);
   file.metadata[prefix + "encoder"] = json_text(parts.encoder);
@@ -126,27 +95,13 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "target_profiles"] = json_text(parts.target_profiles);
   if (parts.spread) parts.spread->write(file);
   if (parts.novelty) parts.novelty->write(file);
-  if (parts.recurrence) {
-    file.metadata[prefix + "recurrence"] = json_text(*parts.recurrence);
-    if (const Opening& opening = parts.recurrence->opening; opening.steps > 0) {
-      file.tensors[prefix + "opening.coefficients"] = opening.coefficients;
-      file.tensors[prefix + "opening.intercepts"] = matrix_of(view_of(opening.intercepts));
-    }
-    const std::string start = prefix + "reservoir.";
-    for (auto& [name, matrix] : parts.recurrence->reservoir->tensors())
-      file.tensors[start + name] = std::move(matrix);
-  } else if (parts.blend) {
-    parts.blend->write(file);
-  } else {
-    write_hidden_layer(file, prefix, parts.layer);
-  }
 }
 
 ModelParts read_parts(const Safetensors& file, const std::string& prefix, Options options) {
   const auto field = [&](const char* name) { return Json::parse(file.metadata.at(prefix + name)); };
   ModelParts parts{.info = field("info"),
                    .encoder = field("encoder"),
-                   .coefficients = file.tensors.at(prefix + "readout.coefficients"),
+
                    .intercepts = file.values(prefix + "readout.intercepts"),
                    .sharpness = field("sharpness")};
   parts.info.options = std::move(options);
@@ -154,24 +109,12 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
     field("floors").get_to(parts.floors);
     field("target_profiles").get_to(parts.target_profiles);
   }
-  if (is_among(word_option(parts.info.options, "method"), reservoir_methods())) {
-    parts.recurrence = field("recurrence").get<Recurrence>();
-    if (Opening& opening = parts.recurrence->opening; opening.steps > 0) {
-      opening.coefficients = file.tensors.at(prefix + "opening.coefficients");
-      opening.intercepts = file.values(prefix + "opening.intercepts");
-    }
-    parts.recurrence->reservoir = read_reservoir(file, prefix + "reservoir.", parts);
-  } else if (word_option(parts.info.options, "method") == "auto") {
-    parts.blend = std::make_shared<const Blend>(
-        Blend::read(file, parts.encoder.width(), std::ssize(parts.intercepts)));
-  } else {
-    parts.layer = read_hidden_layer(file, prefix);
-  }
+  check_encoder(parts.encoder);
+  read_members(file, prefix, parts);
   check_parts(parts);
-  parts.spread = Spread::read(file, parts.encoder.width(), parts.coefficients.rows());
+  parts.spread = Spread::read(file, parts.encoder.width(), parts.outputs());
   if (parts.spread)
-    parts.novelty =
-        Novelty::read(file, std::ssize(parts.encoder.columns), parts.coefficients.rows());
+    parts.novelty = Novelty::read(file, std::ssize(parts.encoder.columns), parts.outputs());
   return parts;
 }
 
@@ -181,12 +124,10 @@ std::string encode_model(const ModelParts& parts) {
   return seal(std::move(file), parts.info.options);
 }
 
-ModelParts decode_model(std::string_view bytes, const std::string& source) {
+Model decode_model(const SavedFile& saved) {
   ModelParts parts;
-  unseal(bytes, source, FileKind::model, [&](const Safetensors& file, Options options) {
-    parts = read_parts(file, "", std::move(options));
-  });
-  return parts;
+  saved.read(FileKind::model, [&](const Safetensors& file, const Options& options) { parts = read_parts(file, "", options); });
+  return model_of(std::move(parts));
 }
 
 }  // namespace randlearn

@@ -68,7 +68,7 @@ struct nlohmann::adl_serializer<E> {
 namespace randlearn {
 
 // NOLINTBEGIN(misc-definitions-in-headers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NeuronGroup, activation, count)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Notation, unit, decimal, zone, vouched)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, low, high, reach, small, usual, large, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outlook, column, rows, error, accuracy, standard_error)
@@ -90,10 +90,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
                                                 per_sequence, sequence_column, file, report,
                                                 weightless_labels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FeedbackCode, centre, scale, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opening, steps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recurrence, direct, output, feedback, overlap,
-                                                opening, clock)
 // NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace randlearn

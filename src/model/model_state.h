@@ -1,52 +1,71 @@
 #pragma once
 
+#include <memory>
 #include <variant>
+#include <vector>
 
-#include "backend/cpu/packed_layer.h"
-#include "data/encoder.h"
-#include "model/sequences/recurrence.h"
-#include "randlearn/model.h"
+#include "features/feature_map.h"
+#include "model/member_kernel.h"
 
 namespace randlearn {
 
-class Blend;
 class Novelty;
 class Spread;
 
-/// What a model file holds.
+/// What a model file holds. A model gives its intercepts plus the outputs of its members.
 struct ModelParts {
-  ModelInfo info;  ///< `inputs` and `neurons` follow from the encoder and the layer.
+  ModelInfo info;  ///< `inputs` and `neurons` follow from the encoder and the members.
   Encoder encoder;
-  Layer layer;
-  Matrix coefficients;
+  std::vector<Member> members;
   std::vector<double> intercepts;
-  double sharpness = 1;                       ///< See `class_probabilities`.
-  std::optional<Recurrence> recurrence = {};  ///< In place of the layer, which is then empty.
-  std::shared_ptr<const Blend> blend = {};    ///< Likewise, and of the coefficients.
+  double sharpness = 1;  ///< See `class_probabilities`.
   std::shared_ptr<const Spread> spread = {};
   std::shared_ptr<const Novelty> novelty = {};  ///< Widens the intervals of some rows.
   /// For each output, the least that is predicted. Empty if there is no such bound.
   std::vector<double> floors = {};
   std::vector<Profile> target_profiles = {};
+
+  [[nodiscard]] Index outputs() const { return std::ssize(intercepts); }
+
+  /// The one member of a model that is a linear function of its features, or else null.
+  [[nodiscard]] const Member* only() const {
+    return members.size() == 1 && members[0].limits.rows() == 0 ? members.data() : nullptr;
+  }
+
+  /// That member's map, if it is of this class.
+  template <class Map>
+  [[nodiscard]] const Map* map_as() const {
+    return only() != nullptr ? dynamic_cast<const Map*>(only()->map.get()) : nullptr;
+  }
+};
+
+/// A map whose features depend on whole sequences or trees. It is its model's only member.
+class SequenceMap : public FeatureMap {
+ public:
+  /// As `Model::predict` and `Model::features`.
+  virtual Matrix outputs(Context& context, const ModelParts& model, const Table& inputs) const = 0;
+  virtual Matrix features(Context& context, const ModelParts& model, const Table& inputs) const = 0;
 };
 
 template <class T>
-struct PackedModel {
-  using Value = T;
-
-  explicit PackedModel(const ModelParts& parts)
-      : layer(parts.layer), readout(layer, parts.coefficients, parts.intercepts) {}
-
-  cpu::PackedLayer<T> layer;
-  cpu::PackedReadout<T> readout;
-};
+using MemberKernels = std::vector<MemberKernel<T>>;
 
 /// A model that is ready to predict, in the precision of its fit.
 struct ModelState : ModelParts {
   explicit ModelState(ModelParts parts);
 
-  std::variant<PackedModel<float>, PackedModel<double>> packed;
+  std::variant<MemberKernels<float>, MemberKernels<double>> kernels;  ///< None for a `SequenceMap`.
+  Matrix no_coefficients;                                             ///< outputs × 0
 };
+
+inline Model model_of(ModelParts parts) {
+  return Model(std::make_shared<const ModelState>(std::move(parts)));
+}
+
+inline const ModelState& state_of(const Model& model) { return *model.state_; }
+
+/// `Model::predict`, without the check of the inputs' units.
+Matrix predict(Context& context, const ModelState& state, const Table& inputs);
 
 std::vector<InputInfo> describe_inputs(const Encoder& encoder);
 
@@ -58,7 +77,5 @@ void apply_floors(const ModelParts& parts, View<double> outputs);
 
 /// Refuses a model that is a hidden layer alone.
 void require_readout(const ModelState& state);
-
-inline const ModelState& state_of(const Model& model) { return *model.state_; }
 
 }  // namespace randlearn

@@ -1,13 +1,11 @@
 #include <cmath>
 
-#include "backend/cpu/layer_kernel.h"
 #include "core/context.h"
 #include "core/fail.h"
+#include "core/option_table.h"
 #include "data/watch.h"
-#include "methods/search/blend.h"
 #include "model/device_predict.h"
 #include "model/model_state.h"
-#include "model/sequences/run.h"
 
 namespace randlearn {
 namespace {
@@ -25,41 +23,59 @@ void check_rows(const Table& inputs, const Matrix& result, Index first, Index co
   }
 }
 
-Matrix on_device(Context& context, const ModelState& state, const Table& inputs,
-                 bool features_only) {
-  Matrix result = predict_on_device(context, state, inputs, features_only);
-  check_rows(inputs, result, 0, result.rows());
-  return result;
+template <class T>
+Index scratch_size(const MemberKernels<T>& kernels) {
+  Index most = 0;
+  for (const MemberKernel<T>& kernel : kernels) most = std::max(most, kernel.scratch_size());
+  return most;
 }
 
-// Calls `compute(encoded inputs, rows of the result)` on all threads, a few rows at a time. Sparse
-// rows stay so if there is a `layer` to take them.
-template <class T, class Compute>
-Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, Index cols,
-                const cpu::PackedLayer<T>* layer, const Compute& compute) {
+// `sums` is scratch of the shape of `out`.
+template <class T, class Inputs>
+void sum_members(const ModelState& state, const MemberKernels<T>& kernels, const Inputs& x,
+                 View<double> out, View<double> sums, std::span<float> scratch) {
+  for (Index i = 0; i < out.rows; ++i) std::copy_n(state.intercepts.data(), out.cols, out.row(i));
+  for (std::size_t m = 0; m < kernels.size(); ++m) {
+    kernels[m].sums(x, sums, scratch);
+    state.members[m].add_outputs(sums, out);
+  }
+}
+
+// On all threads, a few rows at a time. Sparse rows stay so if one layer takes them.
+template <class T>
+void map_rows(Context& context, const ModelState& state, const MemberKernels<T>& kernels,
+              const Table& inputs, Wanted wanted, Matrix& result) {
   const EncodedTable table(state.encoder, inputs);
   const RowSet rows{inputs.rows()};
-  Matrix result(rows.count, cols);
-  const bool sparse = layer != nullptr && table.is_sparse();
-  const Array<T> base_sums = sparse ? layer->sums_at(table.base()) : Array<T>();
+  const bool sparse = table.is_sparse() && kernels.size() == 1 && kernels[0].layer() != nullptr;
+  const Array<T> base_sums = sparse ? kernels[0].layer()->sums_at(table.base()) : Array<T>();
+
   const auto map_range = [&](Index begin, Index end) {
-    const Array<T> buffer(sparse ? 0 : std::min(end - begin, cpu::kLayerGrain), table.width());
+    const Index most = std::min(end - begin, cpu::kLayerGrain);
+    const Array<T> buffer(sparse ? 0 : most, table.width());
+    const Array<double> sums(most, state.outputs());
+    const Array<float> scratch(1, scratch_size(kernels));
     SparseBlock<T> block;
-    for (Index first = begin; first < end; first += cpu::kLayerGrain) {
-      const View<double> out =
-          view_of(result).row_range(first, std::min(cpu::kLayerGrain, end - first));
-      if (!sparse) {
-        table.read<T>(rows, first, buffer.row_range(0, out.rows));
-        compute(In<T>(buffer.row_range(0, out.rows)), out);
-      } else if constexpr (std::is_invocable_v<Compute, cpu::SparseInputs<T>, View<double>>) {
+    for (Index first = begin; first < end; first += most) {
+      const View<double> out = view_of(result).row_range(first, std::min(most, end - first));
+      const auto compute = [&](const auto& x) {
+        const std::span spare(scratch.data, scratch.row(1));
+        if (wanted == Wanted::features) return kernels[0].features(x, out, spare);
+        sum_members(state, kernels, x, out, sums.row_range(0, out.rows), spare);
+      };
+      if (sparse) {
         table.read(rows, first, out.rows, block);
-        compute(cpu::SparseInputs<T>{block, base_sums.data}, out);
+        compute(cpu::SparseInputs<T>{block, base_sums.data});
+      } else {
+        table.read<T>(rows, first, buffer.row_range(0, out.rows));
+        compute(In<T>(buffer.row_range(0, out.rows)));
       }
       check_rows(inputs, result, first, out.rows);
     }
   };
+
   // A task is long enough to be worth handing to a thread, and a round short enough to cancel.
-  const Index work = 1 + state.info.neurons * (table.width() + 16 + state.coefficients.rows());
+  const Index work = 1 + state.info.neurons * (table.width() + 16 + state.outputs());
   const Index grain = round_up((Index{1} << 22) / work + 1, cpu::kLayerGrain);
   const Index round =
       grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
@@ -70,88 +86,68 @@ Matrix map_rows(Context& context, const ModelState& state, const Table& inputs, 
                                 map_range(start + offset, start + offset + count);
                               });
   }
-  return result;
 }
 
-Matrix table_outputs(Context& context, const ModelState& state, const Table& inputs) {
-  if (const Blend* blend = state.blend.get()) {
-    if (context.on_gpu())
-      fail<UsageError>("a model of the `method` auto runs on the `device` cpu only");
-    return map_rows<float>(
-        context, state, inputs, state.coefficients.rows(), nullptr,
-        [&](In<float> x, View<double> out) {
-          const Array<float> scratch(1, blend->scratch_size());
-          blend->predict(x, state.intercepts, out, {scratch.data, scratch.row(1)});
-        });
+Matrix compute(Context& context, const ModelState& state, const Table& inputs, Wanted wanted) {
+  if (const auto* map = state.map_as<SequenceMap>())
+    return wanted == Wanted::features ? map->features(context, state, inputs)
+                                      : map->outputs(context, state, inputs);
+  Matrix result(inputs.rows(), wanted == Wanted::features ? state.info.neurons : state.outputs());
+  if (context.on_gpu()) {
+    compute_on_device(context, state, inputs, wanted, view_of(result));
+    check_rows(inputs, result, 0, result.rows());
+  } else {
+    std::visit(
+        [&](const auto& kernels) { map_rows(context, state, kernels, inputs, wanted, result); },
+        state.kernels);
   }
-  if (context.on_gpu()) return on_device(context, state, inputs, false);
-  const auto run = [&]<class T>(const PackedModel<T>& packed) {
-    return map_rows<T>(context, state, inputs, state.coefficients.rows(), &packed.layer,
-                       [&](const auto& x, View<double> out) {
-                         cpu::layer_predict<T>(packed.layer, packed.readout, x, out);
-                       });
-  };
-  return std::visit(run, state.packed);
-}
-
-template <class T>
-void predict_row(const ModelState& state, std::span<const double> row, std::vector<T>& encoded,
-                 std::vector<double>& outputs) {
-  const auto& packed = std::get<PackedModel<T>>(state.packed);
-  state.encoder.encode(row, encoded.data());
-  cpu::layer_predict<T>(packed.layer, packed.readout, view_of(encoded), view_of(outputs));
+  return result;
 }
 
 }  // namespace
 
-Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
-  require_readout(*state_);
-  require_same_units(state_->encoder, inputs);
-  if (state_->recurrence) return reservoir_outputs(*this, inputs, options, monitor);
-  Context context(options, monitor);
-  Matrix outputs = table_outputs(context, *state_, inputs);
-  apply_floors(*state_, view_of(outputs));
+Matrix predict(Context& context, const ModelState& state, const Table& inputs) {
+  Matrix outputs = compute(context, state, inputs, Wanted::outputs);
+  apply_floors(state, view_of(outputs));
   return outputs;
 }
 
-Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
-  if (state_->blend) fail<UsageError>("a model of the `method` auto has no single hidden layer");
-  if (state_->recurrence) return reservoir_features(*this, inputs, options, monitor);
+Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
+  require_readout(*state_);
+  require_same_units(state_->encoder, inputs);
   Context context(options, monitor);
-  if (context.on_gpu()) return on_device(context, *state_, inputs, true);
-  const auto run = [&]<class T>(const PackedModel<T>& packed) {
-    const std::vector<T> no_shift(state_->layer.neurons());
-    const T one = 1;
-    return map_rows<T>(context, *state_, inputs, state_->layer.neurons(), &packed.layer,
-                       [&](const auto& x, View<double> out) {
-                         const Array<T> features(out.rows, out.cols);
-                         cpu::layer_features<T>(packed.layer, x, no_shift.data(),
-                                                {&one, out.rows, 1, 0}, features);
-                         convert(features, out);
-                       });
-  };
-  return std::visit(run, state_->packed);
+  return randlearn::predict(context, *state_, inputs);
+}
+
+Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
+  if (state_->only() == nullptr)
+    fail<UsageError>("a model of the `method` {} has no single hidden layer",
+                     method_kind(info().options).name);
+  Context context(options, monitor);
+  return compute(context, *state_, inputs, Wanted::features);
 }
 
 RowPredictor::RowPredictor(const Model& model)
     : state_(model.state_),
-      encoded32_(state_->encoder.width()),
-      encoded64_(state_->layer.inputs()),
-      outputs_(state_->coefficients.rows()),
-      scratch_(state_->blend ? state_->blend->scratch_size() : 0) {
+      encoded_(std::vector<float>(state_->encoder.width()),
+               std::vector<double>(state_->encoder.width())),
+      outputs_(state_->outputs()),
+      sums_(state_->outputs()),
+      scratch_(
+          std::visit([](const auto& kernels) { return scratch_size(kernels); }, state_->kernels)) {
   require_readout(*state_);
-  if (state_->recurrence) fail<UsageError>("a reservoir has a state, so it needs a Stepper");
+  if (state_->map_as<SequenceMap>() != nullptr)
+    fail<UsageError>("a reservoir has a state, so it needs a Stepper");
 }
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row) {
-  if (state_->blend) {
-    state_->encoder.encode(row, encoded32_.data());
-    state_->blend->predict(view_of(encoded32_), state_->intercepts, view_of(outputs_), scratch_);
-  } else if (std::holds_alternative<PackedModel<float>>(state_->packed)) {
-    predict_row(*state_, row, encoded32_, outputs_);
-  } else {
-    predict_row(*state_, row, encoded64_, outputs_);
-  }
+  const auto run = [&]<class T>(const MemberKernels<T>& kernels) {
+    auto& encoded = std::get<std::vector<T>>(encoded_);
+    state_->encoder.encode(row, encoded.data());
+    sum_members(*state_, kernels, In<T>(view_of(encoded)), view_of(outputs_), view_of(sums_),
+                scratch_);
+  };
+  std::visit(run, state_->kernels);
   if (!all_finite(outputs_)) fail<DataError>("{}", kOverflow);
   apply_floors(*state_, view_of(outputs_));
   return outputs_;

@@ -3,8 +3,6 @@
 #include <cmath>
 
 #include "core/tensor_checks.h"
-#include "methods/search/blend.h"
-#include "model/envelope.h"
 #include "random/stream.h"
 #include "readout/matrix_problem.h"
 #include "readout/ridge.h"
@@ -102,14 +100,14 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
             sorted[count * 99 / 100] + 1e-6);
   }
   const Index neurons = std::clamp<Index>(count / 40, 1, 36);
-  auto spread = std::make_shared<Spread>(draw(neurons, training.table.width(), outputs, seed),
-                                         std::move(fields));
+  auto spread = std::make_shared<Spread>(
+      Variables({}, draw(neurons, training.table.width(), outputs, seed)), std::move(fields));
   const Array<double> features(count, neurons);
   for_blocks(training.table, rows, [&](Index first, In<float> x) {
     convert(spread->features(x, view_of(predictions).row_range(first, x.rows)),
             features.row_range(first, x.rows));
   });
-  Context serial({{"n_jobs", 1}});
+  Context serial = Context::serial();
   const Readout readout =
       fit_ridge(serial, MatrixProblem(features, roots, std::vector<double>(outputs, 1), {}),
                 {.penalty = 10, .loo_rows = count});
@@ -134,7 +132,7 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
 
 std::shared_ptr<const Spread> Spread::read(const Safetensors& file, Index inputs, Index outputs) {
   if (!file.tensors.contains("spread.scores")) return nullptr;
-  auto spread = std::make_shared<Spread>(read_layer(file, "spread.", inputs + outputs),
+  auto spread = std::make_shared<Spread>(Variables::read(file, "spread.", inputs + outputs),
                                          tensor_of(file.tensors, "spread.outputs", kFields));
   spread->coefficients_ = tensor_of(file.tensors, "spread.coefficients", spread->map_.width() + 1);
   spread->scores_ = file.tensors.at("spread.scores");
@@ -147,7 +145,7 @@ std::shared_ptr<const Spread> Spread::read(const Safetensors& file, Index inputs
 }
 
 void Spread::write(Safetensors& file) const {
-  write_layer(file, "spread.", map_.parts().front);
+  map_.write(file, "spread.");
   file.tensors["spread.outputs"] = outputs_;
   file.tensors["spread.coefficients"] = coefficients_;
   file.tensors["spread.scores"] = scores_;

@@ -4,7 +4,7 @@
 
 #include "core/safetensors.h"
 #include "data/training.h"
-#include "features/feature_map.h"
+#include "features/variables.h"
 #include "readout/readout.h"
 
 namespace randlearn {
@@ -28,14 +28,13 @@ class Spread {
   /// The likely size of each error, in the targets' units.
   void sizes(In<float> x, In<double> predictions, View<double> out) const;
 
-  Spread(Layer layer, Matrix outputs)
-      : map_({.front = std::move(layer)}), outputs_(std::move(outputs)) {}
+  Spread(Variables map, Matrix outputs) : map_(std::move(map)), outputs_(std::move(outputs)) {}
 
  private:
   [[nodiscard]] Array<float> features(In<float> x, In<double> predictions) const;
   [[nodiscard]] double size(Index output, double root, double length) const;
 
-  FeatureMap map_;
+  Variables map_;
   Matrix outputs_;  // for each: the target's mean and scale, the least root, and the usual length
                     // of a row
   Matrix coefficients_;  // outputs × (neurons, and then the intercept), for the root of the size

@@ -23,6 +23,11 @@ void measure_smallest(Conditioning& conditioning, In<double> factor, Index rows)
 
 }  // namespace
 
+bool factor_ridge(Context& context, View<double> sums, double penalty) {
+  for (Index j = 0; j + 1 < sums.rows; ++j) sums(j, j) += penalty;
+  return linalg::cholesky(context, sums);
+}
+
 template <class T>
 std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& attempt) {
   const Problem::Facts& facts = attempt.problem.facts();
@@ -39,11 +44,8 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   const double floor = kept * gram_floor<T>(facts, summary.norm());
   if (!std::isfinite(floor)) return std::nullopt;
 
-  // The intercept is one more unknown, without a penalty. It comes last, so that the leading part
-  // of the factor is that of the features alone.
   const View<double> factor = summary.sums().corner(features + 1, features + 1);
-  for (Index j = 0; j < features; ++j) factor(j, j) += penalty;
-  if (!linalg::cholesky(backend.context(), factor)) return std::nullopt;
+  if (!factor_ridge(backend.context(), factor, penalty)) return std::nullopt;
   Conditioning conditioning{floor, penalty, true, false};
   if (penalty < 32 * attempt.least_headroom * floor) {
     measure_smallest(conditioning, factor, facts.rows);

@@ -8,7 +8,7 @@ namespace randlearn {
 namespace {
 
 // The shift is the features' mean on a few rows, which is all that centring needs.
-void measure_features(Problem::Facts& facts, const EncodedTable& table, const Layer& layer,
+void measure_features(Problem::Facts& facts, const EncodedTable& table, const RowMap& map,
                       const RowSet& rows) {
   const Index count = std::min<Index>(rows.count, 48);
   Positions positions;
@@ -17,45 +17,49 @@ void measure_features(Problem::Facts& facts, const EncodedTable& table, const La
   const Array<double> inputs(count, table.width());
   table.read<double>(sample, 0, inputs);
 
-  facts.shift.assign(layer.neurons(), 0);
-  const Array<double> features(count, layer.neurons());
-  const double one = 1;
-  cpu::layer_features<double>(cpu::PackedLayer<double>(layer), inputs, facts.shift.data(),
-                              {&one, count, 1, 0}, features);
+  facts.shift.assign(map.width(), 0);
+  const Array<double> features(count, map.width());
+  if (const Layer* layer = map.layer()) {
+    const double one = 1;
+    cpu::layer_features<double>(cpu::PackedLayer<double>(*layer), inputs, facts.shift.data(),
+                                {&one, count, 1, 0}, features);
+  } else {
+    convert(map(converted<float>(inputs)), features);
+  }
   const double total = sample.total_weight();
   for (Index i = 0; i < count; ++i) {
     const double share = sample.weight(i) / total;
-    for (Index j = 0; j < layer.neurons(); ++j) {
+    for (Index j = 0; j < map.width(); ++j) {
       facts.shift[j] += share * features(i, j);
       facts.magnitude += share * features(i, j) * features(i, j);
     }
   }
 }
 
-Problem::Facts facts_of(const Training& training, const Layer& layer, const RowSet& rows) {
+Problem::Facts facts_of(const Training& training, const RowMap& map, const RowSet& rows) {
   Problem::Facts facts{.rows = rows.count,
                        .scales = training.targets.scales(),
                        .weights = rows.weights,
-                       .costly = layer.inputs() > 48};
+                       .costly = MapProblem::is_costly(map)};
   const double mean = rows.total_weight() / static_cast<double>(rows.count);
   for (double& weight : facts.weights) weight /= mean;
-  measure_features(facts, training.table, layer, rows);
+  measure_features(facts, training.table, map, rows);
   return facts;
 }
 
 }  // namespace
 
 template <class T>
-class LayerProblem::Filler {
+class MapProblem::Filler {
  public:
-  static DesignPtr<T> design(const LayerProblem& problem, Backend<T>& backend,
+  static DesignPtr<T> design(const MapProblem& problem, Backend<T>& backend,
                              const Positions& positions) {
     const Facts& facts = problem.facts();
     const Index rows = positions.empty() ? problem.rows_.count : std::ssize(positions);
     // Inputs count for more, so that a block of them fits a GPU's buffers for copies.
     const Index widest =
         std::max(facts.features() + 1 + facts.outputs(),
-                 stays_sparse(problem, backend) ? 0 : 10 * problem.layer_.inputs());
+                 stays_sparse(problem, backend) ? 0 : 10 * problem.training_.table.width());
     const Index block_rows = even_blocks(rows, backend.block_rows(widest));
     auto filler = std::make_shared<Filler>(problem, backend, positions, block_rows);
     return std::make_shared<Design<T>>(
@@ -63,7 +67,7 @@ class LayerProblem::Filler {
         [filler](Index first, View<T> block) { filler->fill(first, block); });
   }
 
-  Filler(const LayerProblem& problem, Backend<T>& backend, const Positions& positions,
+  Filler(const MapProblem& problem, Backend<T>& backend, const Positions& positions,
          Index block_rows)
       : problem_(problem),
         backend_(backend),
@@ -71,23 +75,28 @@ class LayerProblem::Filler {
         subset_(problem.rows_.subset(positions)),
         shift_(backend.upload(converted<T>(view_of(problem.facts().shift)))) {
     if (stays_sparse(problem, backend)) {
-      base_sums_ = packed_.emplace(problem.layer_).sums_at(problem.training_.table.base());
+      base_sums_ = packed_.emplace(*problem.map_->layer()).sums_at(problem.training_.table.base());
       return;
     }
-    kernel_ = backend.prepare(problem.layer_);
-    staged_ = Array<T>(block_rows, problem.layer_.inputs() + 1 + problem.facts().outputs());
+    kernel_ = prepare(backend, *problem.map_);
+    staged_ = Array<T>(block_rows, problem.training_.table.width() + 1 + problem.facts().outputs());
     arrived_ = backend.allocate(staged_.rows, staged_.cols);
   }
 
  private:
-  static bool stays_sparse(const LayerProblem& problem, Backend<T>& backend) {
-    return problem.training_.table.is_sparse() && !backend.context().on_gpu();
+  static bool stays_sparse(const MapProblem& problem, Backend<T>& backend) {
+    return problem.training_.table.is_sparse() && problem.map_->layer() != nullptr &&
+           problem.encoded_.rows == 0 && !backend.context().on_gpu();
   }
 
   [[nodiscard]] const RowSet& rows() const { return positions_.empty() ? problem_.rows_ : subset_; }
 
+  [[nodiscard]] Index position(Index row) const {
+    return positions_.empty() ? row : positions_[row];
+  }
+
   void fill_sparse(Index first, View<T> block) {
-    const Index features = problem_.layer_.neurons();
+    const Index features = problem_.map_->width();
     backend_.context().pool().run_ranges(
         block.rows, cpu::kLayerGrain, [&](Index row, Index count, int /*worker*/) {
           const View<T> out = block.row_range(row, count);
@@ -102,8 +111,8 @@ class LayerProblem::Filler {
 
   void fill(Index first, View<T> block) {
     if (packed_) return fill_sparse(first, block);
-    const Index inputs = problem_.layer_.inputs();
-    const Index features = problem_.layer_.neurons();
+    const Index inputs = problem_.training_.table.width();
+    const Index features = problem_.map_->width();
     backend_.context().pool().run_ranges(block.rows, 64 + 8192 / staged_.cols,
                                          [&](Index row, Index count, int /*worker*/) {
                                            stage(first + row, staged_.row_range(row, count));
@@ -118,8 +127,13 @@ class LayerProblem::Filler {
 
   // Writes rows of [encoded inputs | tail].
   void stage(Index first, View<T> out) const {
-    const Index inputs = problem_.layer_.inputs();
-    problem_.training_.table.template read<T>(rows(), first, out.col_range(0, inputs));
+    const Index inputs = problem_.training_.table.width();
+    if (problem_.encoded_.rows == 0) {
+      problem_.training_.table.template read<T>(rows(), first, out.col_range(0, inputs));
+    } else {
+      for (Index i = 0; i < out.rows; ++i)
+        std::copy_n(problem_.encoded_.row(position(first + i)), inputs, out.row(i));
+    }
     write_tail(first, out.col_range(inputs, out.cols - inputs));
   }
 
@@ -127,15 +141,14 @@ class LayerProblem::Filler {
   void write_tail(Index first, View<T> out) const {
     const Targets& targets = problem_.training_.targets;
     for (Index i = 0; i < out.rows; ++i) {
-      const Index position = positions_.empty() ? first + i : positions_[first + i];
-      const double root = std::sqrt(problem_.facts().weight(position));
+      const double root = std::sqrt(problem_.facts().weight(position(first + i)));
       out(i, 0) = static_cast<T>(root);
       for (Index k = 0; k < targets.outputs(); ++k)
         out(i, 1 + k) = static_cast<T>(root * targets.standardised(rows()[first + i], k));
     }
   }
 
-  const LayerProblem& problem_;
+  const MapProblem& problem_;
   Backend<T>& backend_;
   Positions positions_;
   RowSet subset_;
@@ -147,17 +160,18 @@ class LayerProblem::Filler {
   Array<T> arrived_;
 };
 
-LayerProblem::LayerProblem(const Training& training, const Layer& layer, RowSet rows)
-    : Problem(facts_of(training, layer, rows)),
+MapProblem::MapProblem(const Training& training, RowMapPtr map, RowSet rows, In<float> encoded)
+    : Problem(facts_of(training, *map, rows)),
       training_(training),
-      layer_(layer),
-      rows_(std::move(rows)) {}
+      map_(std::move(map)),
+      rows_(std::move(rows)),
+      encoded_(encoded) {}
 
-DesignPtr<float> LayerProblem::design(Backend<float>& backend, const Positions& positions) const {
+DesignPtr<float> MapProblem::design(Backend<float>& backend, const Positions& positions) const {
   return Filler<float>::design(*this, backend, positions);
 }
 
-DesignPtr<double> LayerProblem::design(Backend<double>& backend, const Positions& positions) const {
+DesignPtr<double> MapProblem::design(Backend<double>& backend, const Positions& positions) const {
   return Filler<double>::design(*this, backend, positions);
 }
 

@@ -4,12 +4,11 @@
 #include <optional>
 
 #include "core/context.h"
+#include "core/shared_options.h"
 #include "readout/readout.h"
 #include "readout/totals.h"
 
 namespace randlearn {
-
-enum class Precision { automatic, float32, float64 };
 
 struct RidgeSettings {
   /// For weights with a mean of 1. Nothing to take the one with the lowest leave-one-out error.

@@ -1,13 +1,14 @@
 #include <cmath>
 
-#include "features/feature_map.h"
 #include "support.h"
+#include "features/boxes.h"
+#include "features/laplace.h"
 
 namespace randlearn::test {
 namespace {
 
-Matrix features_of(MapParts parts, const Matrix& x) {
-  return matrix_of(converted<double>(FeatureMap(std::move(parts))(converted<float>(view_of(x)))));
+Matrix features_of(const RowMap& map, const Matrix& x) {
+  return matrix_of(map(converted<float>(view_of(x))));
 }
 
 TEST(FeatureMap, BoxAndLaplaceNeuronsMatchTheirDefinitions) {
@@ -25,8 +26,8 @@ TEST(FeatureMap, BoxAndLaplaceNeuronsMatchTheirDefinitions) {
   }
   const std::vector<BoxNeuron> trees = {
       {0, 0, 0.5, 2}, {2, 1, 0, 1}, {3, 0, 0.5, 2}, {0, 1, 0, 1}, {1, 0, 0.5, 2}};
-  EXPECT_LT(distance(features_of({.columns = {2, 0}, .boxes = trees}, x), boxes), 1e-6);
-  EXPECT_LT(distance(features_of({.columns = {2, 0}, .centres = centres}, x), laplace), 1e-5);
+  EXPECT_LT(distance(features_of(*box_map(Variables({2, 0}), trees), x), boxes), 1e-6);
+  EXPECT_LT(distance(features_of(Laplace(Variables({2, 0}), centres), x), laplace), 1e-5);
 }
 
 TEST(Auto, ASavedModelPredictsAlikeByTableAndByRow) {

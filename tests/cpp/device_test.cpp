@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "backend/backend.h"
-#include "fit/internal_fit.h"
+#include "fit/sums/summing.h"
 #include "linalg/fortran.h"
 #include "support.h"
 
@@ -130,6 +130,10 @@ std::size_t downloaded_bytes() {
   return count != nullptr ? reinterpret_cast<std::size_t (*)()>(count)() : 0;
 }
 
+TEST_F(CudaFit, AutoSumsItsMembersThere) {
+  EXPECT_EQ(compare(friedman(400), {{"method", "auto"}, {"recipe", "folds:2,linear:10,guide:30,box:60,laplace:40,tanh:40"}}, 0.02).solver, "nnls");
+}
+
 TEST_F(CudaFit, GramMatricesStayOnTheDeviceFromBlockToBlock) {
   const Options options{{"method", "ensemble"},
                         {"n_members", 3},
@@ -139,8 +143,9 @@ TEST_F(CudaFit, GramMatricesStayOnTheDeviceFromBlockToBlock) {
   FitSession session(options, {});
   const Block block{friedman(200)};
   Survey survey;
-  survey.add(block, options, 100);
-  const Plan plan = make_plan(session.context, survey, options, false);
+  const MethodPtr method = method_of(options);
+survey.add(block, *method, 100);
+  const Plan plan = make_plan(session.context, survey, *method, false);
   Pass pass = first_pass(plan, 200);
   pass.jobs[0].rung = Rung::float32;
   pass.jobs[1].rung = pass.jobs[2].rung = Rung::float64;

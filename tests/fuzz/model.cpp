@@ -1,6 +1,6 @@
 // The checksum is put right, so that altered files get past it, and whatever loads is used.
 
-#include "fit/internal_fit.h"
+
 #include "fit/sums/state_file.h"
 #include "fuzz.h"
 #include "randlearn/randlearn.h"
@@ -39,10 +39,11 @@ void try_bytes(std::string_view bytes) {
   file.metadata.erase("checksum");
   file.metadata.emplace("checksum", file.checksum());
   const std::string sealed = file.to_bytes();
+const SavedFile saved(sealed, "model");
   const Options serial{{"n_jobs", 1}};
-  const FileKind kind = kind_of_file(sealed, "model");
-  if (holds_learning(sealed, "model")) {
-    go_on(decode_learning(sealed, "model"));
+  const FileKind kind = saved.kind();
+  if (holds_learning(saved)) {
+    go_on(decode_learning(saved));
   } else if (kind == FileKind::model) {
     const Model model = Model::from_bytes(sealed);
     const Table rows = rows_for(model.info());

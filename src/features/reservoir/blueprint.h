@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include "features/reservoir/liquid.h"
 #include "features/reservoir/reservoir.h"
-#include "randlearn/options.h"
+#include "features/reservoir/topology.h"
 
 namespace randlearn {
 
@@ -27,24 +29,39 @@ struct Sockets {
   bool trees = false;
 };
 
+/// What decides the draw of a reservoir.
+struct ReservoirShape {
+  std::uint64_t seed = 0;
+  Index units = 0;
+  Index links = 0;
+  Settings fixed = {};  ///< The knobs that the user gave a value.
+
+  // For tanh units.
+  bool single_precision = false;
+  Topology topology = Topology::random;
+  Index layers = 1;
+  bool static_layers = false;  ///< Those of R2SP.
+  Tensors own = {};            ///< The user's matrices, by their options' names.
+
+  // For gates and liquids.
+  double weight_scale = 1;
+  Circuit::Encoding encoding = {};
+};
+
 /// A reservoir that is drawn, but not yet scaled.
 struct Blueprint {
   std::vector<Knob> knobs;
   std::function<std::shared_ptr<const Reservoir>(const Settings&)> build;
 
-  /// Declares a knob, which is held at its option's value if that is a number.
-  void add(const Options& options, Knob knob) {
-    if (const auto* given = std::get_if<double>(&options[knob.name])) knob = {knob.name, *given};
+  /// Declares a knob, which is held at the user's value if there is one.
+  void add(const ReservoirShape& shape, Knob knob) {
+    if (shape.fixed.contains(knob.name)) knob = {knob.name, shape.fixed.at(knob.name)};
     knobs.push_back(std::move(knob));
   }
 };
 
-/// Whether the options hold any matrix of the user's.
-bool has_own_matrices(const Options& options);
-
-/// Each takes the options of its methods.
-Blueprint draw_echo(const Options& options, const Sockets& sockets);
-Blueprint draw_gates(const Options& options, const Sockets& sockets);
-Blueprint draw_liquid(const Options& options, const Sockets& sockets);
+Blueprint draw_echo(const ReservoirShape& shape, const Sockets& sockets);
+Blueprint draw_gates(const ReservoirShape& shape, const Sockets& sockets);
+Blueprint draw_liquid(const ReservoirShape& shape, const Sockets& sockets);
 
 }  // namespace randlearn

@@ -1,7 +1,6 @@
 #include <cmath>
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "features/reservoir/blueprint.h"
 #include "features/reservoir/echo.h"
 #include "features/reservoir/topology.h"
@@ -42,17 +41,18 @@ struct Plan {
   }
 };
 
-const Matrix* own(const Options& options, std::string_view name) {
-  return std::get_if<Matrix>(&options[name]);
+const Matrix* own(const ReservoirShape& shape, const char* name) {
+  const auto found = shape.own.find(name);
+  return found != shape.own.end() ? &found->second : nullptr;
 }
 
-Index units_of(const Options& options) {
-  for (const std::string_view name : kOwnMatrices) {
-    const Matrix* matrix = own(options, name);
+Index units_of(const ReservoirShape& shape) {
+  for (const char* name : kOwnMatrices) {
+    const Matrix* matrix = own(shape, name);
     if (matrix != nullptr)
-      return name == "biases" ? matrix->rows() * matrix->cols() : matrix->rows();
+      return name == kOwnMatrices.back() ? matrix->rows() * matrix->cols() : matrix->rows();
   }
-  return integer_option(options, "n_neurons").value();
+  return shape.units;
 }
 
 SparseSquare links_of(const Matrix& matrix, std::string_view name, Index units, Index first,
@@ -77,19 +77,19 @@ SparseSquare links_of(const Matrix& matrix, std::string_view name, Index units, 
 
 class Drawer {
  public:
-  Drawer(const Options& options, const Sockets& sockets)
-      : options_(options),
+  Drawer(const ReservoirShape& shape, const Sockets& sockets)
+      : shape_(shape),
         sockets_(sockets),
-        seed_(seed_option(options)),
-        units_(units_of(options)),
-        links_(integer_option(options, "links").value()) {
+        seed_(shape.seed),
+        units_(units_of(shape)),
+        links_(shape.links) {
     plan_.wiring = {.drives = sockets.inputs + sockets.feedback,
                     .biases = std::vector<double>(units_),
                     .links = SparseSquare(units_)};
   }
 
   Blueprint draw() {
-    const Index layers = integer_option(options_, "n_layers").value();
+    const Index layers = shape_.layers;
     const Index input_units = with_static_ ? std::max<Index>(1, units_ / 15) : 0;
     const Index state_units = with_static_ ? units_ * 6 / 10 : 0;
     const Index recurrent = units_ - input_units - state_units;
@@ -97,14 +97,14 @@ class Drawer {
       fail<UsageError>("{} units are too few for the layers of this model; raise `n_neurons`",
                        units_);
     }
-    if (layers > 1 && has_own_matrices(options_))
+    if (layers > 1 && !shape_.own.empty())
       fail<UsageError>("your own weights make one layer, so `n_layers` must be 1");
     for (Index layer = 0; layer < layers; ++layer)
       add_recurrent(layer, recurrent * (layer + 1) / layers - next_);
     plan_.leaky_stages = layers;
-    blueprint_.add(options_, sockets_.trees ? Knob{"leak", 1} : Knob{"leak", 1, 0.01, 1, 2.5});
+    blueprint_.add(shape_, sockets_.trees ? Knob{"leak", 1} : Knob{"leak", 1, 0.01, 1, 2.5});
     if (with_static_) add_static(recurrent, input_units, state_units);
-    const bool single = word_option(options_, "precision") == "float32";
+    const bool single = shape_.single_precision;
     blueprint_.build = [plan = std::move(plan_), single](const Settings& settings) {
       return std::make_shared<const EchoReservoir>(plan.scaled(settings), single);
     };
@@ -115,7 +115,7 @@ class Drawer {
   void add(Part part, const Knob& knob) {
     const auto same = [&](const Knob& other) { return other.name == knob.name; };
     if (std::none_of(blueprint_.knobs.begin(), blueprint_.knobs.end(), same))
-      blueprint_.add(options_, knob);
+      blueprint_.add(shape_, knob);
     plan_.parts.push_back(std::move(part));
   }
 
@@ -146,10 +146,9 @@ class Drawer {
   }
 
   void add_own_links(Index layer, Index count) {
-    const Matrix* given = own(options_, "recurrent_weights");
+    const Matrix* given = own(shape_, "recurrent_weights");
     if (given == nullptr) {
-      SparseSquare links =
-          draw_topology(word_option(options_, "topology"), count, links_, seed_, layer);
+      SparseSquare links = draw_topology(shape_.topology, count, links_, seed_, layer);
       for (auto& row : links) {
         for (Wiring::Link& link : row) link.node += static_cast<std::int32_t>(next_);
       }
@@ -157,16 +156,17 @@ class Drawer {
                  {"spectral_radius", sockets_.trees || with_static_ ? 0.5 : 0.9, 0.02, 2, 1.4});
     }
     SparseSquare links = links_of(*given, "recurrent_weights", units_, 0, units_);
-    if (const auto wanted = real_option(options_, "spectral_radius")) {
+    if (shape_.fixed.contains("spectral_radius")) {
+      const double wanted = shape_.fixed.at("spectral_radius");
       const double radius = spectral_radius(links);
       if (!(radius > 1e-8 * spectral_norm(links))) {
         fail<UsageError>(
             "`recurrent_weights` has a spectral radius of 0, so no factor makes it {}; set "
             "`spectral_radius` to auto",
-            *wanted);
+            wanted);
       }
       scale(links, 1 / radius);
-      return add({"spectral_radius", 0, std::move(links)}, {"spectral_radius", *wanted});
+      return add({"spectral_radius", 0, std::move(links)}, {"spectral_radius", wanted});
     }
     plan_.parts.push_back({"", 0, std::move(links)});
   }
@@ -174,7 +174,7 @@ class Drawer {
   // The user's matrix keeps its size, unless the knob's option has a value.
   void add_drives(const char* name, const Knob& knob, Index first, Index total,
                   SparseSquare drawn) {
-    if (const Matrix* given = own(options_, name)) {
+    if (const Matrix* given = own(shape_, name)) {
       add({knob.name, 0, links_of(*given, name, units_, first, total)}, {knob.name, 1});
     } else if (total > 0) {
       add({knob.name, 0, std::move(drawn)}, knob);
@@ -182,15 +182,15 @@ class Drawer {
   }
 
   void add_biases(Index count) {
-    if (const Matrix* given = own(options_, "biases")) {
+    if (const Matrix* given = own(shape_, "biases")) {
       Matrix column(given->rows() * given->cols(), 1);
       std::copy_n(given->data(), column.rows(), column.data());
       links_of(column, "biases", units_, 0, 1);
       add({"bias_scale", 0, {}, {column.data(), column.data() + units_}}, {"bias_scale", 1});
     } else {
       add({"bias_scale", next_, {}, biases(count)},
-          has_own_matrices(options_) ? Knob{"bias_scale", 0}
-                                     : Knob{"bias_scale", sockets_.trees ? 1 : 0.3, 0.01, 5, 2.5});
+          !shape_.own.empty() ? Knob{"bias_scale", 0}
+                              : Knob{"bias_scale", sockets_.trees ? 1 : 0.3, 0.01, 5, 2.5});
     }
   }
 
@@ -227,12 +227,12 @@ class Drawer {
     next_ += count;
   }
 
-  const Options& options_;
+  const ReservoirShape& shape_;
   Sockets sockets_;
   std::uint64_t seed_;
   Index units_;
   Index links_;
-  bool with_static_ = word_option(options_, "method") == "r2sp";
+  bool with_static_ = shape_.static_layers;
   Index next_ = 0;  // the first unit of the stage in hand
   Plan plan_;
   Blueprint blueprint_;
@@ -240,25 +240,19 @@ class Drawer {
 
 }  // namespace
 
-bool has_own_matrices(const Options& options) {
-  return std::any_of(kOwnMatrices.begin(), kOwnMatrices.end(),
-                     [&](const char* name) { return own(options, name) != nullptr; });
-}
-
-Blueprint draw_echo(const Options& options, const Sockets& sockets) {
-  return Drawer(options, sockets).draw();
+Blueprint draw_echo(const ReservoirShape& shape, const Sockets& sockets) {
+  return Drawer(shape, sockets).draw();
 }
 
 // Bertschinger and Natschläger's network. A variance of 8 / links² is near the edge of chaos.
-Blueprint draw_gates(const Options& options, const Sockets& sockets) {
-  const Index units = integer_option(options, "n_neurons").value();
-  const Index links = std::min(units, integer_option(options, "links").value());
-  const double deviation =
-      real_option(options, "weight_scale").value() * std::sqrt(8) / static_cast<double>(links);
+Blueprint draw_gates(const ReservoirShape& shape, const Sockets& sockets) {
+  const Index units = shape.units;
+  const Index links = std::min(units, shape.links);
+  const double deviation = shape.weight_scale * std::sqrt(8) / static_cast<double>(links);
   Part recurrent{"", 0, SparseSquare(units), std::vector<double>(units, 0.4)};
   Part input{"input_scale", 0, SparseSquare(units)};
   for (Index unit = 0; unit < units; ++unit) {
-    Stream stream(seed_option(options), Purpose::links, unit);
+    Stream stream(shape.seed, Purpose::links, unit);
     recurrent.links[unit] = draw_links(stream, 0, units, links, 1);
     for (Wiring::Link& link : recurrent.links[unit]) link.weight = deviation * stream.normal();
     if (sockets.inputs > 0)
@@ -273,7 +267,7 @@ Blueprint draw_gates(const Options& options, const Sockets& sockets) {
   Blueprint blueprint{.build = [plan](const Settings& settings) {
     return std::make_shared<const EchoReservoir>(plan.scaled(settings), false);
   }};
-  blueprint.add(options, {"input_scale", 1, 0.05, 20, 2});
+  blueprint.add(shape, {"input_scale", 1, 0.05, 20, 2});
   return blueprint;
 }
 

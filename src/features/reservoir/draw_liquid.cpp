@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "core/option_access.h"
 #include "features/reservoir/blueprint.h"
 #include "features/reservoir/liquid.h"
 #include "random/stream.h"
@@ -73,20 +72,17 @@ void connect_inputs(Circuit& circuit, Index columns, std::uint64_t seed) {
 
 }  // namespace
 
-Blueprint draw_liquid(const Options& options, const Sockets& sockets) {
-  const std::uint64_t seed = seed_option(options);
-  const auto& names = Circuit::kEncodings;
-  Circuit circuit{
-      .encoding = static_cast<Circuit::Encoding>(
-          std::find(names.begin(), names.end(), word_option(options, "encoding")) - names.begin()),
-      .inputs = sockets.inputs,
-      .seed = Stream(seed, Purpose::noise, 0).bits() >> 2};
-  const Index count = integer_option(options, "n_neurons").value();
+Blueprint draw_liquid(const ReservoirShape& shape, const Sockets& sockets) {
+  const std::uint64_t seed = shape.seed;
+  Circuit circuit{.encoding = shape.encoding,
+                  .inputs = sockets.inputs,
+                  .seed = Stream(seed, Purpose::noise, 0).bits() >> 2};
+  const Index count = shape.units;
   Stream stream(seed, Purpose::biases, 0);
   for (Index j = 0; j < count; ++j)
     circuit.neurons.push_back({j < (count + 2) / 5, stream.uniform(13.5, 15)});
   stream.shuffle_front(circuit.neurons, count);
-  connect(circuit, real_option(options, "weight_scale").value(), seed);
+  connect(circuit, shape.weight_scale, seed);
   connect_inputs(circuit, sockets.columns, seed);
 
   Blueprint blueprint{.build = [circuit](const Settings& settings) {
@@ -96,8 +92,8 @@ Blueprint draw_liquid(const Options& options, const Sockets& sockets) {
     return std::make_shared<const Liquid>(std::move(scaled));
   }};
   const bool spikes = circuit.encoding == Circuit::Encoding::spikes;
-  blueprint.add(options, {"input_scale", spikes ? 1.0 : 3.0, 0.1, 100, 2.5});
-  blueprint.add(options, spikes ? Knob{"step_ms", 1} : Knob{"step_ms", 10, 1, 40, 2});
+  blueprint.add(shape, {"input_scale", spikes ? 1.0 : 3.0, 0.1, 100, 2.5});
+  blueprint.add(shape, spikes ? Knob{"step_ms", 1} : Knob{"step_ms", 10, 1, 40, 2});
   return blueprint;
 }
 

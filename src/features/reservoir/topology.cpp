@@ -50,18 +50,19 @@ Row draw_links(Stream& stream, Index first, Index total, Index count, double siz
   return links;
 }
 
-SparseSquare draw_topology(std::string_view topology, Index units, Index links, std::uint64_t seed,
+SparseSquare draw_topology(Topology topology, Index units, Index links, std::uint64_t seed,
                            Index layer) {
   SparseSquare matrix(units);
   for (Index unit = 0; unit < units; ++unit) {
     Stream stream(seed, Purpose::links, unit, layer);
-    matrix[unit] = topology == "random"
+    matrix[unit] = topology == Topology::random
                        ? draw_links(stream, 0, units, links, 1)
                        : Row{{static_cast<std::int32_t>((unit + units - 1) % units), 1}};
   }
-  if (topology == "orthogonal") rotate_pairs(matrix, links, Stream(seed, Purpose::links, 0, layer));
+  if (topology == Topology::orthogonal)
+    rotate_pairs(matrix, links, Stream(seed, Purpose::links, 0, layer));
   // Every unit has a link, so there is a cycle, and the radius is not 0.
-  if (topology == "random") scale(matrix, 1 / spectral_radius(matrix));
+  if (topology == Topology::random) scale(matrix, 1 / spectral_radius(matrix));
   return matrix;
 }
 

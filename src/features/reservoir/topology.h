@@ -12,9 +12,10 @@ namespace randlearn {
 std::vector<Wiring::Link> draw_links(Stream& stream, Index first, Index total, Index count,
                                      double size);
 
-/// A matrix of spectral radius 1, of the `topology` "random", "ring" or "orthogonal", with at most
-/// `links` entries in a row.
-SparseSquare draw_topology(std::string_view topology, Index units, Index links, std::uint64_t seed,
+enum class Topology { random, ring, orthogonal };
+
+/// A matrix of spectral radius 1, with at most `links` entries in a row.
+SparseSquare draw_topology(Topology topology, Index units, Index links, std::uint64_t seed,
                            Index layer);
 
 void scale(SparseSquare& matrix, double factor);

@@ -1,9 +1,8 @@
 #include "fit/sums/learning.h"
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "data/join.h"
-#include "fit/internal_fit.h"
+#include "fit/row_source.h"
 #include "readout/ridge.h"
 
 namespace randlearn {
@@ -74,16 +73,15 @@ Tally finite(Tally tally) {
 Pass only_pass(const Plan& plan) {
   Pass pass = first_pass(plan, 0);
   for (Job& job : pass.jobs) {
-    if (word_option(plan.options(), "precision") != "float32")
-      job.rung = std::max(job.rung, Rung::float64);
+    if (!plan.method->summing()->insists_on_float32()) job.rung = std::max(job.rung, Rung::float64);
   }
   return pass;
 }
 
 // A plain fit would leave out a class without rows, and refuse a weight for one yet to come.
-bool suits_plain_fit(const Survey& survey, const Options& options) {
+bool suits_plain_fit(const Survey& survey, const TargetRules& rules) {
   if (!survey.has_classes || !survey.named_classes || survey.sequences > 0) return true;
-  return !has_option(options, "class_weight") &&
+  return !rules.weighs_classes() &&
          std::count(survey.class_totals.begin(), survey.class_totals.end(), ClassTotal{}) == 0;
 }
 
@@ -91,22 +89,23 @@ bool suits_plain_fit(const Survey& survey, const Options& options) {
 
 Learning Learning::by_plan(PlanPtr plan) {
   const Pass pass = only_pass(*plan);
-  Options options = plan->options();
-  return {std::move(options), {}, std::move(plan), {pass, {}}};
+  MethodPtr method = plan->method;
+  return {std::move(method), {}, std::move(plan), {pass, {}}};
 }
 
 void Learning::add(Context& context, const Block& block) {
   if (block.rows() == 0) return;
-  const bool needs_sample = !plan || !plan->model.recurrence;
+  const bool needs_sample = !plan || method->takes == Takes::rows;
   Survey next = survey;
-  next.add(block, options, needs_sample ? sample_capacity(options, block.data.inputs, true) : 0);
+  next.add(block, *method,
+           needs_sample ? method->summing()->sample_capacity(block.data.inputs, true) : 0);
   if (!plan && next.complete()) {
     survey = std::move(next);
     return;
   }
   const PlanPtr current =
       plan ? with_all_classes(plan, next)
-           : std::make_shared<const Plan>(make_plan(context, next, options, true));
+           : std::make_shared<const Plan>(make_plan(context, next, *method, true));
   Pass pass = plan ? sums.pass : only_pass(*current);
   pass.now = block.first + block.rows();
   Tally fresh;
@@ -118,7 +117,7 @@ void Learning::add(Context& context, const Block& block) {
 
   if (plan) recode(sums.tally, *plan, *current);
   sums.pass = std::move(pass);
-  fade(sums, fading(real_option(options, "forgetting").value(), block.rows()));
+  fade(sums, fading(method->forgetting, block.rows()));
   sums.tally.merge(context, sums.pass, std::move(fresh));
   plan = current;
   survey = std::move(next);
@@ -134,9 +133,13 @@ void Learning::merge(Context& context, Learning other) {
 }
 
 ModelParts Learning::solve(Context& context, const Options& changes) {
-  Options now = options;
-  if (changes.is_set("alpha")) now.set("alpha", changes["alpha"]);
-  if (plan) return solve_from_sums(context, *plan, survey, now, sums);
+  const MethodPtr now =
+      changes.is_set("alpha") ? method->with({{"alpha", changes["alpha"]}}) : method;
+  const Passes known{[&](const Pass& /*pass*/) {
+                       return std::shared_ptr<const Tally>(std::shared_ptr<void>(), &sums.tally);
+                     },
+                     sums.pass, true};
+  if (plan) return solve_plan(context, *now, *plan, survey, known);
   if (survey.rows == 1 && survey.usable == 1 && survey.sequences == 0) {
     // So that a loop can predict from its second row on. The model is a constant.
     Learning twice = *this;
@@ -147,8 +150,8 @@ ModelParts Learning::solve(Context& context, const Options& changes) {
         .rows = 1, .alpha = report.alpha, .precision = report.precision, .solver = report.solver};
     return parts;
   }
-  if (suits_plain_fit(survey, now)) return fit_surveyed(context, survey, now);
-  return solve_from_sums(context, make_plan(context, survey, now, true), survey, now, {});
+  if (suits_plain_fit(survey, now->targets)) return fit_surveyed(context, *now, survey);
+  return solve_plan(context, *now, make_plan(context, survey, *now, true), survey, known);
 }
 
 }  // namespace randlearn

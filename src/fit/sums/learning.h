@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fit/sums/solve.h"
+#include "fit/sums/summing.h"
 
 namespace randlearn {
 
@@ -9,7 +9,7 @@ namespace randlearn {
 /// For as long as the sample has room for all rows, it only keeps them, and the model is that of
 /// a plain fit. Then it makes a plan, and goes on with sums.
 struct Learning {
-  Options options;
+  MethodPtr method;
   Survey survey = {};
   std::shared_ptr<const Plan> plan = {};
   Sums sums = {};  ///< Once there is a plan.

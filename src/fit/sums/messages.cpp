@@ -1,7 +1,6 @@
 #include "fit/sums/messages.h"
 
-#include "core/option_access.h"
-#include "fit/internal_fit.h"
+#include "fit/row_source.h"
 #include "fit/sums/state_file.h"
 
 namespace randlearn::messages {
@@ -17,20 +16,41 @@ std::string sealed(const State& state, const Options& options = {}) {
 template <class State>
 State opened(std::string_view message, State (*read)(const Safetensors&, const std::string&)) {
   State state;
-  unseal(message, "a message", FileKind::message,
+  SavedFile(message, "a message").read(FileKind::message,
          [&](const Safetensors& file, const Options& /*options*/) { state = read(file, ""); });
   return state;
 }
 
+class RemoteSource final : public RowSource {
+ public:
+  RemoteSource(Survey survey, const Ask& ask) : survey_(std::move(survey)), ask_(ask) {}
+
+  Survey& survey(const Method& /*method*/) override { return survey_; }
+
+  std::shared_ptr<const Tally> run(Context& /*context*/, const Plan& plan,
+                                   const Pass& pass) override {
+    if (plan_.empty()) plan_ = sealed(plan, plan.method->given);
+    auto answer = std::make_shared<const Tally>(opened(ask_(plan_, sealed(pass)), read_tally));
+    check_tally(plan, pass, *answer);
+    return answer;
+  }
+
+ private:
+  Survey survey_;
+  const Ask& ask_;
+  std::string plan_;
+};
+
 }  // namespace
 
 std::string survey(const Block& block, const Options& options, Index total, double reach) {
-  const Index capacity = sample_capacity(options, block.data.inputs);
+  const MethodPtr method = method_of(options);
+  require_summed(*method, "a survey");
+  const Index capacity = method->summing()->sample_capacity(block.data.inputs, false);
   const auto wanted = static_cast<double>(capacity);
   const double cut = reach * (wanted + 5 * std::sqrt(wanted)) / static_cast<double>(total);
   Survey found;
-  found.add(block, options, capacity,
-            cut < 1 && real_option(options, "forgetting") == 1.0 ? cut : HUGE_VAL);
+  found.add(block, *method, capacity, cut < 1 && method->forgetting == 1 ? cut : HUGE_VAL);
   return sealed(found);
 }
 
@@ -45,7 +65,7 @@ std::string merge_surveys(std::span<const std::string_view> surveys) {
 std::string tally(std::string_view plan, std::string_view pass, const Block& block,
                   const Options& machine) {
   Plan known;
-  unseal(plan, "the plan", FileKind::message, [&](const Safetensors& file, const Options& options) {
+  SavedFile(plan, "the plan").read(FileKind::message, [&](const Safetensors& file, const Options& options) {
     known = read_plan(file, "", options);
   });
   FitSession session(machine, {});
@@ -62,16 +82,11 @@ std::string merge_tallies(std::string_view pass, std::span<const std::string_vie
 }
 
 Model fit(std::string_view survey, const Options& options, const Monitor& monitor, const Ask& ask) {
-  Survey found = open_survey(survey);
-  FitSession session(found.complete() ? options : Options(options).set("device", "cpu"), monitor);
-  if (found.complete()) return model_of(fit_surveyed(session.context, found, options));
-  const Plan plan = make_plan(session.context, found, options, false);
-  const std::string message = sealed(plan, plan.options());
-  return model_of(solve_by_passes(session.context, plan, found, options, [&](const Pass& pass) {
-    auto answer = std::make_shared<const Tally>(opened(ask(message, sealed(pass)), read_tally));
-    check_tally(plan, pass, *answer);
-    return answer;
-  }));
+  const MethodPtr method = method_of(options);
+  RemoteSource source(open_survey(survey), ask);
+  FitSession session(
+      source.survey(*method).complete() ? options : Options(options).set("device", "cpu"), monitor);
+  return model_of(fit_source(session.context, *method, source));
 }
 
 }  // namespace randlearn::messages

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fit/sums/plan.h"
+#include "readout/problem.h"
 
 namespace randlearn {
 

@@ -1,8 +1,6 @@
 #include "fit/sums/row_compression.h"
 
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "methods/elm.h"
 #include "readout/conjugate.h"
 
 namespace randlearn {
@@ -11,10 +9,10 @@ namespace {
 // The exact solver has an exact leave-one-out error, one pass, and sums that can be added to.
 constexpr double kLeastGain = 2.5;
 
-std::string_view what_rules_it_out(const Options& options) {
-  if (word_option(options, "loo_rows") == "all") return "a `loo_rows` of all";
-  if (real_option(options, "alpha") == 0.0) return "an `alpha` of 0";
-  return real_option(options, "forgetting") != 1.0 ? "`forgetting`" : "";
+std::string_view what_rules_it_out(const RidgeMethod& method) {
+  if (method.ridge.scores_all) return "a `loo_rows` of all";
+  if (method.ridge.alpha == 0.0) return "an `alpha` of 0";
+  return method.forgetting != 1 ? "`forgetting`" : "";
 }
 
 Positions shared_rows(const SampledRows& sample, const RowSet& rows, const RowSample& others) {
@@ -30,27 +28,27 @@ Positions shared_rows(const SampledRows& sample, const RowSet& rows, const RowSa
 
 }  // namespace
 
-bool chooses_row_compression(const Plan& plan, const Survey& survey, const Options& options) {
-  const std::string_view solver = word_option(options, "solver");
-  if (word_option(options, "method") != "elm" || solver == "exact") return false;
-  const std::string_view obstacle = what_rules_it_out(options);
-  if (solver == "cg" && !obstacle.empty())
+bool chooses_row_compression(const Plan& plan, const Survey& survey, const RidgeMethod& method) {
+  using enum RidgeMethod::Solver;
+  if (method.solver == exact) return false;
+  const std::string_view obstacle = what_rules_it_out(method);
+  if (method.solver == cg && !obstacle.empty())
     fail<UsageError>("a `solver` of cg cannot have {}; set it to exact", obstacle);
-  if (solver == "cg") return true;
+  if (method.solver == cg) return true;
   const PlannedMap& map = plan.maps[0];
-  if (!obstacle.empty() || map.basis.rows() > 0 || word_option(options, "device") != "cpu" ||
-      word_option(options, "precision") == "float64" ||
+  if (!obstacle.empty() || map.basis.rows() > 0 || method.on_gpu ||
+      method.ridge.precision == Precision::float64 ||
       survey.sample.size() < preconditioner_rows(map.features()) / 2)
     return false;
-  const RidgeShape shape{survey.usable, survey.sample.size(), map.layer.inputs(), map.features(),
-                         plan.targets.outputs()};
-  return conjugate_gain(shape, word_option(options, "precision") == "float32") > kLeastGain;
+  const RidgeShape shape{survey.usable, survey.sample.size(), plan.model.encoder.width(),
+                         map.features(), plan.targets.outputs()};
+  return conjugate_gain(shape, method.ridge.precision == Precision::float32) > kLeastGain;
 }
 
 std::optional<Readout> compress_rows(Context& context, const Plan& plan, const Survey& survey,
                                      const SampledRows& sample, PlannedRows& rows,
-                                     const Options& options, const RunPass& run) {
-  const RidgeSettings settings = ridge_settings(rows.training(plan.unit), options);
+                                     const RidgeOptions& ridge, const RunPass& run) {
+  const RidgeSettings settings = ridge.settings(rows.training(plan.unit));
   Dataset outlying;
   std::optional<PlannedRows> planned;
   std::shared_ptr<const Problem> outliers;
@@ -58,18 +56,19 @@ std::optional<Readout> compress_rows(Context& context, const Plan& plan, const S
                             Population::Outliers& found) {
     const Job job{
         Job::Kind::multiply, 0, single ? Rung::float32 : Rung::float64, {vectors, probes}};
-    const auto tally = run({{job}, plan.unit, survey.rows, rows.rows().count / 2});
+    const auto tally = run({{job}, plan.unit, survey.rows, rows.rows.count / 2});
     if (tally->outliers.size() > 0) {
       RowSample settled = tally->outliers;
       settled.settle();
       outlying = settled.rows();
-      planned.emplace(plan, outlying, nullptr).training(plan.unit);
-      outliers = planned->problem(plan.maps[0], planned->rows().count);
-      found = {outliers.get(), shared_rows(sample, rows.rows(), settled)};
+      planned.emplace(plan, outlying, nullptr);
+      outliers = planned->problem(plan.maps[0], planned->rows.count, plan.unit);
+      found = {outliers.get(), shared_rows(sample, rows.rows, settled)};
     }
     return tally->sums.at(0);
   };
-  return solve_by_conjugate_gradients(context, *rows.problem(plan.maps[0], rows.rows().count),
+  return solve_by_conjugate_gradients(context,
+                                      *rows.problem(plan.maps[0], rows.rows.count, plan.unit),
                                       {survey.usable, multiply}, settings);
 }
 

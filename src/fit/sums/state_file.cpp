@@ -1,11 +1,11 @@
 #include "fit/sums/state_file.h"
 
-#include "core/option_access.h"
-#include "core/option_table.h"
 #include "core/tensor_checks.h"
 #include "fit/sums/table_file.h"
+#include "model/map_kinds.h"
 #include "model/model_file.h"
 #include "model/model_json.h"
+#include "model/sequences/recurrence.h"
 
 namespace randlearn {
 
@@ -106,16 +106,13 @@ void check_plan(const Plan& plan) {
                         std::ssize(code.scales) == outputs &&
                         (classes > 0) == (plan.model.info.task == Task::classification),
                     "the plan and its targets");
-  require_agreement(plan.maps.size() == map_options(plan.options()).size() && plan.unit > 0,
+  require_agreement(plan.maps.size() == plan.method->summing()->maps() && plan.unit > 0,
                     "the plan and its options");
   for (const PlannedMap& map : plan.maps) {
-    const Index features = plan.model.recurrence
-                               ? plan.model.coefficients.cols()
-                               : check_layer(map.layer, plan.model.encoder.width());
-    require_agreement(
-        std::ssize(map.shift) == features &&
-            (map.basis.rows() == 0 || (map.basis.cols() == features && !plan.model.recurrence)),
-        "the plan and its features");
+    const Index features = map.map ? map.map->width() : plan.model.members[0].map->width();
+    require_agreement(std::ssize(map.shift) == features &&
+                          (map.basis.rows() == 0 || (map.basis.cols() == features && map.map)),
+                      "the plan and its features");
   }
 }
 
@@ -146,7 +143,7 @@ Survey read_survey(const Safetensors& file, const std::string& prefix) {
 
 void write_state(Safetensors& file, const std::string& prefix, const Plan& plan) {
   file.metadata[prefix + kFields] = json_text(plan);
-  if (plan.model.recurrence) {
+  if (!plan.model.members.empty()) {
     write_parts(file, prefix, plan.model);
   } else {
     file.metadata[prefix + "info"] = json_text(plan.model.info);
@@ -155,17 +152,19 @@ void write_state(Safetensors& file, const std::string& prefix, const Plan& plan)
   for (std::size_t m = 0; m < plan.maps.size(); ++m) {
     const PlannedMap& map = plan.maps[m];
     const std::string start = numbered(prefix + "maps.", m);
-    if (!plan.model.recurrence) write_hidden_layer(file, start, map.layer);
+    if (map.map) write_map(file, start, *map.map);
     file.tensors[start + "basis"] = map.basis;
     file.tensors[start + "shift"] = matrix_of(view_of(map.shift));
   }
 }
 
 Plan read_plan(const Safetensors& file, const std::string& prefix, const Options& options) {
-  require_agreement(why_not_summed(options).empty(), "the plan and its method");
   Plan plan = field(file, prefix + kFields);
-  if (word_option(options, "method") == "esn") {
+  plan.method = method_of(options);
+  require_agreement(why_not_summed(*plan.method).empty(), "the plan and its method");
+  if (plan.method->takes != Takes::rows) {
     plan.model = read_parts(file, prefix, options);
+    require_agreement(plan.model.map_as<Recurrence>() != nullptr, "the plan and its method");
   } else {
     plan.model = {.info = field(file, prefix + "info"), .encoder = field(file, prefix + "encoder")};
     plan.model.info.options = options;
@@ -174,7 +173,11 @@ Plan read_plan(const Safetensors& file, const std::string& prefix, const Options
   for (std::size_t m = 0; m < plan.maps.size(); ++m) {
     PlannedMap& map = plan.maps[m];
     const std::string start = numbered(prefix + "maps.", m);
-    if (!plan.model.recurrence) map.layer = read_hidden_layer(file, start);
+    if (plan.model.members.empty()) {
+      map.map = std::dynamic_pointer_cast<const RowMap>(
+          read_map({file, start, plan.model.encoder, plan.model.info, plan.targets.outputs()}));
+      require_agreement(map.map != nullptr, "the plan and its features");
+    }
     map.basis = file.tensors.at(start + "basis");
     map.shift = file.values(start + "shift");
   }
@@ -222,11 +225,12 @@ void check_tally(const Plan& plan, const Pass& pass, const Tally& tally) {
     if (job.kind == Job::Kind::score) shape = {1, job.given.at(2).rows()};
     agrees = shape == std::pair(tally.sums[j].rows(), tally.sums[j].cols());
   }
-  const auto& recurrence = plan.model.recurrence;
-  require_agreement(agrees && (tally.carry.empty() ||
-                               (recurrence && std::ssize(tally.carry) == recurrence->state_size() &&
-                                tally.carry.back() >= 0 && tally.carry.back() < kMostRows)),
-                    "the sums and their plan");
+  const auto* recurrence = plan.model.map_as<Recurrence>();
+  require_agreement(
+      agrees && (tally.carry.empty() ||
+                 (recurrence != nullptr && std::ssize(tally.carry) == recurrence->state_size() &&
+                  tally.carry.back() >= 0 && tally.carry.back() < kMostRows)),
+      "the sums and their plan");
 }
 
 void write_state(Safetensors& file, const std::string& prefix, const Learning& learning) {
@@ -239,8 +243,8 @@ void write_state(Safetensors& file, const std::string& prefix, const Learning& l
 }
 
 Learning read_learning(const Safetensors& file, const std::string& prefix, const Options& options) {
-  Learning learning{options, read_survey(file, prefix + "survey.")};
-  require_agreement(why_not_summed(options).empty(), "the sums and their method");
+  Learning learning{method_of(options), read_survey(file, prefix + "survey.")};
+  require_agreement(why_not_summed(*learning.method).empty(), "the sums and their method");
   if (!has_state(file, prefix + "plan.")) return learning;
   learning.plan = std::make_shared<const Plan>(read_plan(file, prefix + "plan.", options));
   learning.sums = {read_pass(file, prefix + "pass."), read_tally(file, prefix + "tally.")};
@@ -260,14 +264,14 @@ bool has_state(const Safetensors& file, const std::string& prefix) {
 std::string encode_learning(const Learning& learning, const ModelParts* model) {
   Safetensors file;
   write_state(file, kLearner, learning);
-  if (model == nullptr) return seal(std::move(file), learning.options, FileKind::learner);
+  if (model == nullptr) return seal(std::move(file), learning.method->given, FileKind::learner);
   write_parts(file, "", *model);
   return seal(std::move(file), model->info.options);
 }
 
-Learning decode_learning(std::string_view bytes, const std::string& source) {
+Learning decode_learning(const SavedFile& saved) {
   Learning learning;
-  unseal(bytes, source, std::nullopt, [&](const Safetensors& file, const Options& options) {
+  saved.read(saved.kind(), [&](const Safetensors& file, const Options& options) {
     if (!has_state(file, kLearner))
       fail<DataError>("this file was saved without the sums that further training needs");
     learning = read_learning(file, kLearner, options);
@@ -275,12 +279,6 @@ Learning decode_learning(std::string_view bytes, const std::string& source) {
   return learning;
 }
 
-bool holds_learning(std::string_view bytes, const std::string& source) {
-  bool holds = false;
-  unseal(bytes, source, std::nullopt, [&](const Safetensors& file, const Options& /*options*/) {
-    holds = has_state(file, kLearner);
-  });
-  return holds;
-}
+bool holds_learning(const SavedFile& saved) { return has_state(saved.content(), kLearner); }
 
 }  // namespace randlearn

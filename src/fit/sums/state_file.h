@@ -32,9 +32,9 @@ void check_tally(const Plan& plan, const Pass& pass, const Tally& tally);
 
 /// With a `model`, it is that model's file too.
 std::string encode_learning(const Learning& learning, const ModelParts* model);
-Learning decode_learning(std::string_view bytes, const std::string& source);
+Learning decode_learning(const SavedFile& saved);
 
-/// Whether a file that is whole has such a state.
-bool holds_learning(std::string_view bytes, const std::string& source);
+/// Whether the file has such a state.
+bool holds_learning(const SavedFile& saved);
 
 }  // namespace randlearn

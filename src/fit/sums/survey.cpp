@@ -5,23 +5,18 @@
 #include <set>
 
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "core/option_table.h"
 #include "data/join.h"
 #include "data/sparse.h"
 #include "data/split.h"
 #include "data/targets.h"
-#include "methods/elm.h"
 #include "model/sequences/recurrence.h"
 #include "model/sequences/step_order.h"
-#include "readout/conjugate.h"
 
 namespace randlearn {
 namespace {
 
 using Mark = RowSample::Mark;
 
-constexpr Index kSampleCells = 16'000'000;
 constexpr double kLastKey = 1e300;
 
 // SplitMix64, which is far cheaper than a stream for each row. Strictly between 0 and 1.
@@ -82,25 +77,13 @@ RowSet usable_rows(const Dataset& data, std::string* first_untargeted) {
   return rows;
 }
 
-Index sample_capacity(const Options& options, const Table& inputs, bool once) {
-  const Index scored = integer_option(options, "loo_rows").value_or(0);
-  if (const auto given = integer_option(options, "sample_rows")) return std::max(*given, scored);
-  const Index affordable = kSampleCells / (inputs.cols() + 1);
-  if (is_among(word_option(options, "method"), reservoir_methods()))
-    return once ? 20'000 : std::clamp<Index>(affordable, 20'000, 200'000);
-  Index usual =
-      SparseLayout::of(inputs.columns()) ? 32768 : std::clamp<Index>(affordable, 2000, 32768);
-  if (word_option(options, "solver") == "cg") usual = 2000;
-  return std::max({usual, preconditioner_rows(neurons_of(options)), scored});
-}
-
-void Survey::add(const Block& block, const Options& options, Index capacity, double cut) {
+void Survey::add(const Block& block, const Method& method, Index capacity, double cut) {
   if (block.rows() == 0) return;
   if (rows == 0 || capacity == 0) sample = RowSample(capacity);
-  if (is_among(word_option(options, "method"), reservoir_methods())) {
-    add_steps(block, options, cut);
+  if (method.takes != Takes::rows) {
+    add_steps(block, method, cut);
   } else {
-    add_rows(block, options, cut);
+    add_rows(block, method, cut);
   }
   rows += block.rows();
   std::vector<int> found;
@@ -110,10 +93,9 @@ void Survey::add(const Block& block, const Options& options, Index capacity, dou
 
 // With forgetting, a row is picked in proportion to what will be left of it. Rows that cannot be
 // used come last, so that a small table is in the sample whole.
-void Survey::add_rows(const Block& block, const Options& options, double cut) {
+void Survey::add_rows(const Block& block, const Method& method, double cut) {
   const Dataset& data = block.data;
-  if (data.inputs.groups() != nullptr)
-    fail<UsageError>("{}: sequences need a `method` of esn", data.inputs.place());
+  method.refuse_sequences(data.inputs);
   std::string first;
   const RowSet kept = usable_rows(data, &first);
   if (!first.empty())
@@ -123,16 +105,16 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
   merge_ranges(target_ranges, column_ranges(data.targets, kept));
   usable += kept.count;
   weight += kept.total_weight();
-  count_classes(data.targets, kept, options);
+  count_classes(data.targets, kept, method.targets.task);
 
-  const double decay = std::log(real_option(options, "forgetting").value());
-  const std::uint64_t seed = seed_option(options);
+  const double decay = std::log(method.forgetting);
+
   Index next = 0;
   sample.offer(data, [&](Index row) {
     const Index position = block.first + row;
     if (next == kept.count || kept[next] != row) return below(cut, {kLastKey, position});
     ++next;
-    const double key = uniform_at(seed, position);
+    const double key = uniform_at(method.seed, position);
     return below(
         cut, {decay == 0 ? key : std::log(-std::log(key)) + decay * static_cast<double>(position),
               position});
@@ -140,7 +122,7 @@ void Survey::add_rows(const Block& block, const Options& options, double cut) {
 }
 
 // Whole sequences are picked, but none gets more than a quarter of the sample while others wait.
-void Survey::add_steps(const Block& block, const Options& options, double cut) {
+void Survey::add_steps(const Block& block, const Method& method, double cut) {
   const Table steps = with_steps(block.data.inputs, false, block.rows());
   const Groups& groups = *steps.groups();
   Dataset data{block.data.inputs, at_each_step(block.data.targets, groups, "targets"),
@@ -162,33 +144,33 @@ void Survey::add_steps(const Block& block, const Options& options, double cut) {
   merge_ranges(target_ranges, column_ranges(data.targets, kept));
   usable += kept.count;
   weight += kept.total_weight();
-  count_classes(data.targets, kept, options, groups.starts);
+  count_classes(data.targets, kept, method.targets.task, groups.starts);
 
   const auto origin_of = [&](Index group) {
     return group == 0 && continues ? origin : block.first + groups.starts[group];
   };
-  const std::uint64_t seed = seed_option(options);
+
   Index group = 0;
   sample.offer(data, [&](Index row) {
     while (row >= groups.starts[group + 1]) ++group;
     const Index position = block.first + row;
     const double late = 4 * (position - origin_of(group)) >= sample.capacity() ? 1 : 0;
-    return below(cut, {uniform_at(seed, origin_of(group)) + late, position, origin_of(group)});
+    return below(cut,
+                 {uniform_at(method.seed, origin_of(group)) + late, position, origin_of(group)});
   });
   origin = origin_of(groups.count() - 1);
   sequences += groups.count() - (continues ? 1 : 0);
   if (sequence_column.empty()) sequence_column = groups.column;
 }
 
-void Survey::count_classes(const Table& targets, const RowSet& rows, const Options& options,
+void Survey::count_classes(const Table& targets, const RowSet& rows, std::optional<Task> task,
                            const std::vector<Index>& starts) {
-  const std::string_view task = word_option(options, "task");
-  if (task == "classification" && targets.cols() != 1)
+  if (task == Task::classification && targets.cols() != 1)
     fail<UsageError>("classification takes one target column, not {}", targets.cols());
-  if (task == "regression") require_numeric_targets(targets);
-  has_classes = has_classes && task != "regression" && targets.cols() == 1;
+  if (task == Task::regression) require_numeric_targets(targets);
+  has_classes = has_classes && task != Task::regression && targets.cols() == 1;
   if (!has_classes) return;
-  named_classes = named_classes || task == "classification" || kind_of(targets[0]) == 2;
+  named_classes = named_classes || task == Task::classification || kind_of(targets[0]) == 2;
   has_classes = named_classes || targets[0].is_categorical() || !has_many_values(targets[0], rows);
   if (!has_classes) return;
   const Column labels = targets[0].to_categories();
@@ -246,6 +228,14 @@ Dataset Survey::sampled_rows() {
   if (sample.size() == 0) fail<DataError>("there are no rows");
   sample.settle();
   Dataset data = sample.rows();
+  if (!complete()) {
+    std::vector<Index> positions;
+    for (const Mark& mark : sample.marks()) positions.push_back(mark.position);
+    for (Table* table : {&data.inputs, &data.targets, &data.weights}) {
+      if (table->cols() > 0 && table->source().empty())
+        *table = Table(table->columns(), {}, positions);
+    }
+  }
   if (sequences == 0) return data;
   Groups groups{.starts = {}, .column = sequence_column};
   const std::vector<Mark>& marks = sample.marks();

@@ -10,6 +10,7 @@
 #include "data/moments.h"
 #include "data/row_sample.h"
 #include "data/row_set.h"
+#include "fit/method.h"
 
 namespace randlearn {
 
@@ -29,16 +30,15 @@ struct Block {
 /// The rows with a target and a weight, which may be none. Refuses bad targets and weights.
 RowSet usable_rows(const Dataset& data, std::string* first_untargeted = nullptr);
 
-/// The rows that the sample of such inputs has. A reservoir that sees its rows `once` takes fewer,
-/// since it is tuned anew for as long as they are all in the sample.
-Index sample_capacity(const Options& options, const Table& inputs, bool once = false);
+/// The rows of such inputs that a sample of moderate size holds.
+inline Index affordable_rows(const Table& inputs) { return 16'000'000 / (inputs.cols() + 1); }
 
 using ClassTotal = std::array<double, 2>;
 
 struct Survey {
   /// A row's key depends on the seed and its position alone. Only keys below `cut` are sampled,
   /// which saves copies if the share of rows that will stay is known.
-  void add(const Block& block, const Options& options, Index capacity, double cut = HUGE_VAL);
+  void add(const Block& block, const Method& method, Index capacity, double cut = HUGE_VAL);
   void merge(const Survey& later);
 
   /// Whether the sample has every row.
@@ -80,11 +80,11 @@ struct Survey {
   RowSample sample;
 
  private:
-  void count_classes(const Table& targets, const RowSet& rows, const Options& options,
+  void count_classes(const Table& targets, const RowSet& rows, std::optional<Task> task,
                      const std::vector<Index>& starts = {});
   void add_classes(const Column& labels, const std::vector<ClassTotal>& totals);
-  void add_rows(const Block& block, const Options& options, double cut);
-  void add_steps(const Block& block, const Options& options, double cut);
+  void add_rows(const Block& block, const Method& method, double cut);
+  void add_steps(const Block& block, const Method& method, double cut);
 };
 
 }  // namespace randlearn

@@ -106,7 +106,7 @@ void add_channel(Backtest& result, const ChannelTest& test, double independent) 
 
 }  // namespace
 
-void backtest(Context& context, ForecasterState& state, std::vector<Member> members,
+void backtest(Context& context, ForecasterState& state, std::vector<RunningNetwork> members,
               In<double> series, In<double> truth, Index first, Index horizon) {
   const Index tested = series.rows - first;
   Backtest& result = state.info.backtest;
@@ -117,7 +117,7 @@ void backtest(Context& context, ForecasterState& state, std::vector<Member> memb
   for (Index i = 0, last = first; i < result.origins; ++i) {
     context.report("backtesting", static_cast<double>(i) / static_cast<double>(result.origins));
     const Index origin = first + i * places / result.origins;
-    for (Member& member : members) member.follow(state.waves, series, last, origin);
+    for (RunningNetwork& member : members) member.follow(state.waves, series, last, origin);
     last = origin;
     runs.push_back(
         {origin, mean_run(members, state.waves, series.row_range(0, origin), origin, horizon)});

@@ -63,12 +63,11 @@ Json in_present_form(Json state) {
   return state;
 }
 
-Member read_member(const Safetensors& file, const std::string& prefix,
-                   const ForecasterState& state) {
-  Member member{
-      Json::parse(file.metadata.at(prefix + "transform")),
-      Model(std::make_shared<const ModelState>(read_parts(file, prefix, {{"method", "esn"}}))),
-      file.values(prefix + "state"), file.values(prefix + "low"), file.values(prefix + "high")};
+RunningNetwork read_member(const Safetensors& file, const std::string& prefix,
+                           const ForecasterState& state) {
+  RunningNetwork member{Json::parse(file.metadata.at(prefix + "transform")),
+                        model_of(read_parts(file, prefix, {})), file.values(prefix + "state"),
+                        file.values(prefix + "low"), file.values(prefix + "high")};
   const std::vector<Index>& lags = member.transform.lags;
   const auto within = [&](Index lag) { return lag > 0 && lag <= state.tail.rows(); };
   require_agreement(lags.size() <= 2 && std::all_of(lags.begin(), lags.end(), within) &&
@@ -113,7 +112,7 @@ void check_state(const ForecasterState& state) {
 std::string encode_forecaster(const ForecasterState& state) {
   Safetensors file{{{"forecaster", json_text(state)}}, {{"tail", state.tail}}};
   for (std::size_t i = 0; i < state.members.size(); ++i) {
-    const Member& member = state.members[i];
+    const RunningNetwork& member = state.members[i];
     const std::string prefix = prefix_of(i);
     write_parts(file, prefix, state_of(member.model));
     file.metadata[prefix + "transform"] = json_text(member.transform);
@@ -124,18 +123,18 @@ std::string encode_forecaster(const ForecasterState& state) {
   return seal(std::move(file), state.info.options);
 }
 
-ForecasterState decode_forecaster(std::string_view bytes, const std::string& source) {
+Forecaster decode_forecaster(const SavedFile& saved) {
   ForecasterState state;
-  unseal(bytes, source, FileKind::forecaster, [&](const Safetensors& file, Options options) {
+  saved.read( FileKind::forecaster, [&](const Safetensors& file, const Options& options) {
     in_present_form(Json::parse(file.metadata.at("forecaster"))).get_to(state);
-    state.info.options = std::move(options);
+    state.info.options = options;
     state.tail = file.tensors.at("tail");
     check_state(state);
     for (const Lean& lean : state.leans) state.info.naive_shares.push_back(lean.share);
     for (std::size_t i = 0; i < state.info.members.size(); ++i)
       state.members.push_back(read_member(file, prefix_of(i), state));
   });
-  return state;
+return Forecaster(std::make_shared<const ForecasterState>(std::move(state)));
 }
 
 }  // namespace randlearn

@@ -1,11 +1,11 @@
 #include "backend/backend.h"
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "core/option_table.h"
+#include "core/shared_options.h"
 #include "core/text.h"
 #include "data/series.h"
 #include "methods/forecast/backtest.h"
 #include "methods/forecast/gaps.h"
+#include "methods/list.h"
 
 namespace randlearn {
 namespace {
@@ -15,10 +15,10 @@ constexpr Index kMostTestRows = 5000;
 constexpr double kLongestExpected = 400;  // steps of a season whose absence is worth a word
 
 // Sets the season, and the waves of the cycles that the series goes through twice.
-void find_cycles(ForecasterState& state, In<double> series, const Options& options) {
+void find_cycles(ForecasterState& state, In<double> series, const ForecastOptions& options) {
   std::vector<double> cycles = state.timeline.cycles();
   const auto too_long = [&](double cycle) { return 2 * cycle > static_cast<double>(series.rows); };
-  if (const auto given = integer_option(options, "season")) {
+  if (const auto given = options.season) {
     cycles = {static_cast<double>(*given)};
     if (*given > 1 && too_long(cycles[0])) {
       fail<UsageError>(
@@ -39,9 +39,10 @@ void find_cycles(ForecasterState& state, In<double> series, const Options& optio
   state.waves = waves_of(cycles);
 }
 
-std::vector<Member> fit_members(Context& context, const std::vector<NetworkPlan>& plans,
-                                In<double> series, const Waves& waves, const Options& options) {
-  std::vector<Member> members;
+std::vector<RunningNetwork> fit_members(Context& context, const std::vector<NetworkPlan>& plans,
+                                        In<double> series, const Waves& waves,
+                                        const ForecastOptions& options) {
+  std::vector<RunningNetwork> members;
   members.reserve(plans.size());
   for (const NetworkPlan& plan : plans)
     members.push_back(fit_member(context, plan, series, waves, options));
@@ -70,7 +71,7 @@ void warn_of_losses(ForecasterState& state, Index horizon) {
 
 // A forecast builds on the last rows, so an odd one moves it by more than the intervals allow.
 void warn_of_odd_end(ForecasterState& state, In<double> series) {
-  const Member& member = state.members.front();
+  const RunningNetwork& member = state.members.front();
   const Index rows = std::min(std::max<Index>(member.transform.reach(), 3),
                               series.rows - member.transform.reach());
   const Matrix last = member.transform.apply(series.row_range(
@@ -91,10 +92,10 @@ void warn_of_odd_end(ForecasterState& state, In<double> series) {
 
 }  // namespace
 
-Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<double> past,
+Matrix mean_run(const std::vector<RunningNetwork>& members, const Waves& waves, In<double> past,
                 Index origin, Index horizon) {
   Matrix mean(horizon, past.cols);
-  for (const Member& member : members) {
+  for (const RunningNetwork& member : members) {
     add_multiple(1 / static_cast<double>(members.size()),
                  member.run_free(waves, past, origin, horizon).data(), mean.data(),
                  horizon * past.cols);
@@ -102,14 +103,26 @@ Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<doubl
   return mean;
 }
 
+ForecastOptions::ForecastOptions(OptionReader& read)
+    : Configured(read),
+      neurons(read_neurons(read)),
+      horizon(read_horizon(read)),
+      season(read(number_or("auto", "season", "--season", whole(1, 1e6),
+                            "The steps in a season; 1 for none. auto takes it from the dates, or "
+                            "else from the autocorrelation."))
+                 .as<Index>()) {}
+
+MethodKind forecast_method() {
+  return {"forecast", maker<ForecastOptions>(), {{"n_neurons", 150}}, {}, Product::forecaster};
+}
+
 std::string channel_place(const ForecasterInfo& info, Index channel) {
   const std::string& name = info.channels[channel];
   return "column " + (name.empty() ? std::to_string(channel) : quote(name));
 }
 
-ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
+ForecasterState fit_forecaster(const TimeSeries& given, const ForecastOptions& options,
                                const Monitor& monitor) {
-  refuse_idle_options(options);
   const auto require_rows = [&](Index rows) {
     if (rows < kLeastRows)
       fail<DataError>("{}: a forecast needs {} rows or more, but there are {}",
@@ -122,7 +135,7 @@ ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
   info.channels = series.names;
   info.time_column = series.time_column;
   info.rows = series.values.rows();
-  info.options = saved_options(options);
+  info.options = saved_options(options.given);
   state.timeline = series.timeline;
   require_rows(info.rows);
 
@@ -137,9 +150,8 @@ ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
     for (Index i = 0; i < all.rows; ++i) negative = negative || all(i, k) < 0;
     state.floors.push_back(negative ? -1e300 : 0);
   }
-  const Index horizon =
-      integer_option(options, "horizon").value_or(std::clamp<Index>(info.season, 12, 200));
-  Context context(options, monitor);
+  const Index horizon = options.horizon.value_or(std::clamp<Index>(info.season, 12, 200));
+  Context context(options.given, monitor);
   const auto session = make_backend<double>(context);
   const bool positive = *std::min_element(all.data, all.row(all.rows)) > 0;
   const std::vector<NetworkPlan> plans =

@@ -2,6 +2,7 @@
 #include "core/file.h"
 #include "data/series.h"
 #include "methods/forecast/state.h"
+#include "model/envelope.h"
 
 namespace randlearn {
 
@@ -9,20 +10,19 @@ TimeSeries::TimeSeries(const Table& table) { std::tie(times, channels) = split_t
 
 Forecaster Forecaster::fit(const TimeSeries& series, const Options& options,
                            const Monitor& monitor) {
+  const auto typed = configure(Options(options).set("method", "forecast"));
   return Forecaster(std::make_shared<const ForecasterState>(
-      fit_forecaster(series, Options(options).set("method", "forecast"), monitor)));
+      fit_forecaster(series, dynamic_cast<const ForecastOptions&>(*typed), monitor)));
 }
 
 Forecaster Forecaster::load(const std::string& path) {
-  return Forecaster(std::make_shared<const ForecasterState>(
-      decode_forecaster(read_file(path), input_name(path))));
+  return decode_forecaster(SavedFile::load(path));
 }
 
 void Forecaster::save(const std::string& path) const { write_file(path, to_bytes()); }
 
 Forecaster Forecaster::from_bytes(std::string_view bytes) {
-  return Forecaster(
-      std::make_shared<const ForecasterState>(decode_forecaster(bytes, "the forecaster")));
+  return decode_forecaster({bytes, "the forecaster"});
 }
 
 std::string Forecaster::to_bytes() const { return encode_forecaster(*state_); }

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "methods/recurrent/fit_reservoir.h"
+#include "methods/recurrent/reservoir_method.h"
 #include "methods/recurrent/search.h"
 #include "methods/recurrent/validation.h"
 #include "randlearn/reservoir.h"
@@ -59,12 +59,13 @@ class Lesson {
   Matrix inputs_;
 };
 
-Options network_options(const Options& options) {
-  return {{"method", "esn"},
-          {"feedback", "true"},
-          {"task", "regression"},
-          {"n_neurons", options["n_neurons"]},
-          {"random_state", options["random_state"]}};
+ReservoirOptions network_options(const ForecastOptions& options) {
+  const Options network{{"method", "esn"},
+                        {"feedback", "true"},
+                        {"task", "regression"},
+                        {"n_neurons", options.neurons},
+                        {"random_state", static_cast<Index>(options.seed)}};
+  return dynamic_cast<const ReservoirMethod&>(*method_of(network)).options;
 }
 
 // The mean absolute change of each channel, which puts their errors on one scale.
@@ -79,7 +80,8 @@ std::vector<double> units_of(In<double> series) {
 }
 
 NetworkPlan try_transform(Context& context, const Transform& transform, In<double> series,
-                          const Waves& waves, Index horizon, const Options& options, bool tune) {
+                          const Waves& waves, Index horizon, const ForecastOptions& options,
+                          bool tune) {
   const Lesson lesson(transform, series, waves);
   std::vector<std::string> unheard;
   const SequenceData data(context, lesson.data(), network_options(options), unheard);
@@ -125,7 +127,8 @@ Waves waves_of(const std::vector<double>& cycles) {
   return waves;
 }
 
-Matrix Member::run_free(const Waves& waves, In<double> past, Index origin, Index horizon) const {
+Matrix RunningNetwork::run_free(const Waves& waves, In<double> past, Index origin,
+                                Index horizon) const {
   Stepper stepper(model, state);
   std::vector<double> inputs(2 * waves.size());
   Matrix outputs(horizon, past.cols);
@@ -138,7 +141,7 @@ Matrix Member::run_free(const Waves& waves, In<double> past, Index origin, Index
   return transform.restore(past, view_of(outputs));
 }
 
-void Member::follow(const Waves& waves, In<double> series, Index first, Index end) {
+void RunningNetwork::follow(const Waves& waves, In<double> series, Index first, Index end) {
   Stepper stepper(model, state);
   std::vector<double> inputs(2 * waves.size());
   Matrix truth =
@@ -154,7 +157,7 @@ void Member::follow(const Waves& waves, In<double> series, Index first, Index en
 
 std::vector<NetworkPlan> choose_plans(Context& context, In<double> series, const Waves& waves,
                                       const std::vector<Transform>& transforms, Index horizon,
-                                      const Options& options) {
+                                      const ForecastOptions& options) {
   std::vector<NetworkPlan> plans;
   for (const Transform& transform : transforms) {
     const Context::Part part(context, "tuning", 0, 1);
@@ -169,14 +172,13 @@ std::vector<NetworkPlan> choose_plans(Context& context, In<double> series, const
   return plans;
 }
 
-Member fit_member(Context& context, const NetworkPlan& plan, In<double> series, const Waves& waves,
-                  const Options& options) {
+RunningNetwork fit_member(Context& context, const NetworkPlan& plan, In<double> series,
+                          const Waves& waves, const ForecastOptions& options) {
   const Lesson lesson(plan.transform, series, waves);
-  Options fixed = network_options(options).set("alpha", plan.alpha);
-  for (const auto& [name, value] : plan.settings) fixed.set(name, value);
-  Member member{
-      plan.transform,
-      Model(std::make_shared<const ModelState>(fit_reservoir(context, lesson.data(), fixed)))};
+  ReservoirOptions fixed = network_options(options);
+  fixed.ridge.alpha = plan.alpha;
+  fixed.shape.fixed = plan.settings;
+  RunningNetwork member{plan.transform, model_of(fit_reservoir(context, lesson.data(), fixed))};
   member.low = lesson.low;
   member.high = lesson.high;
   member.follow(waves, series, plan.transform.reach(), series.rows);

@@ -1,11 +1,20 @@
 #pragma once
 
 #include "core/context.h"
+#include "core/option_table.h"
 #include "features/reservoir/blueprint.h"
 #include "methods/forecast/transform.h"
 #include "randlearn/model.h"
 
 namespace randlearn {
+
+struct ForecastOptions : Configured {
+  explicit ForecastOptions(OptionReader& read);
+
+  Index neurons;
+  std::optional<Index> horizon;
+  std::optional<Index> season;
+};
 
 /// The periods of the waves that tell a network where it is in the cycles, from the series' first
 /// row.
@@ -23,7 +32,7 @@ struct NetworkPlan {
 };
 
 /// An echo state network with feedback, at some row of a series.
-struct Member {
+struct RunningNetwork {
   Transform transform;
   Model model;
   std::vector<double> state;
@@ -41,10 +50,10 @@ struct Member {
 /// The best few, by free runs of `horizon` steps in the last fifth of the series.
 std::vector<NetworkPlan> choose_plans(Context& context, In<double> series, const Waves& waves,
                                       const std::vector<Transform>& transforms, Index horizon,
-                                      const Options& options);
+                                      const ForecastOptions& options);
 
 /// At the end of the series.
-Member fit_member(Context& context, const NetworkPlan& plan, In<double> series, const Waves& waves,
-                  const Options& options);
+RunningNetwork fit_member(Context& context, const NetworkPlan& plan, In<double> series,
+                          const Waves& waves, const ForecastOptions& options);
 
 }  // namespace randlearn

@@ -8,11 +8,13 @@
 
 namespace randlearn {
 
+class SavedFile;
+
 struct ForecasterState {
   ForecasterInfo info;
   Timeline timeline;
   Waves waves;
-  std::vector<Member> members;
+  std::vector<RunningNetwork> members;
   Matrix tail;                     ///< The last rows, for differences and naive forecasts.
   std::vector<ErrorModel> errors;  ///< For each channel.
   bool relative = false;           ///< Whether those are errors of the logarithm.
@@ -21,16 +23,16 @@ struct ForecasterState {
 };
 
 /// The mean of the members' free runs.
-Matrix mean_run(const std::vector<Member>& members, const Waves& waves, In<double> past,
+Matrix mean_run(const std::vector<RunningNetwork>& members, const Waves& waves, In<double> past,
                 Index origin, Index horizon);
 
 /// For messages.
 std::string channel_place(const ForecasterInfo& info, Index channel);
 
-ForecasterState fit_forecaster(const TimeSeries& given, const Options& options,
+ForecasterState fit_forecaster(const TimeSeries& given, const ForecastOptions& options,
                                const Monitor& monitor);
 
 std::string encode_forecaster(const ForecasterState& state);
-ForecasterState decode_forecaster(std::string_view bytes, const std::string& source);
+Forecaster decode_forecaster(const SavedFile& saved);
 
 }  // namespace randlearn

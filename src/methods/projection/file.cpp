@@ -65,12 +65,11 @@ std::string encode_projection(const ProjectionState& state) {
   return seal(std::move(file), state.info.options);
 }
 
-std::shared_ptr<const ProjectionState> decode_projection(std::string_view bytes,
-                                                         const std::string& source) {
+Projection decode_projection(const SavedFile& saved) {
   std::shared_ptr<const ProjectionState> state;
-  unseal(bytes, source, FileKind::projection, [&](const Safetensors& file, Options options) {
+  saved.read( FileKind::projection, [&](const Safetensors& file, const Options& options) {
     ProjectionInfo info = nlohmann::json::parse(file.metadata.at("info"));
-    info.options = std::move(options);
+    info.options = options;
     require_agreement(info.outputs > 0 && info.outputs <= info.inputs && info.inputs <= (1 << 30) &&
                           (info.names.empty() || std::ssize(info.names) == info.inputs),
                       "the inputs and the outputs");
@@ -84,7 +83,7 @@ std::shared_ptr<const ProjectionState> decode_projection(std::string_view bytes,
     }
     state = std::make_shared<const ProjectionState>(std::move(info), std::move(sketch));
   });
-  return state;
+  return Projection(std::move(state));
 }
 
 }  // namespace randlearn

@@ -2,21 +2,19 @@
 
 #include "core/fail.h"
 #include "core/file.h"
-#include "core/option_access.h"
-#include "core/option_table.h"
+#include "core/shared_options.h"
 #include "core/text.h"
 #include "features/projection/distortion.h"
+#include "methods/list.h"
 #include "methods/projection/state.h"
-#include "randlearn/svd.h"
+#include "model/envelope.h"
 
 namespace randlearn {
 namespace {
 
 constexpr double kDefaultEpsilon = 0.1;
 
-Index outputs_for(Shape shape, const Options& options) {
-  const std::optional<Index> given = integer_option(options, "n_components");
-  const std::optional<double> epsilon = real_option(options, "epsilon");
+Index outputs_for(Shape shape, std::optional<Index> given, std::optional<double> epsilon) {
   if (given && epsilon)
     fail<UsageError>("`n_components` and `epsilon` both set the dimensions; give just one");
   if (given > shape.cols) {
@@ -39,21 +37,21 @@ Index outputs_for(Shape shape, const Options& options) {
       reached < 1 ? fmt::format("raise it to {} or more, or ", reached) : "");
 }
 
-Sketch sketch_for(Context& context, const Rows& rows, Shape shape, const Options& options,
-                  const Monitor& monitor) {
-  const std::string_view method = word_option(options, "method");
-  if (method == "svd") {
-    Matrix right = randomized_svd(rows, options, monitor).right;
-    return {.inputs = shape.cols,
-            .outputs = right.rows(),
-            .dense = std::move(right),
-            .padded = shape.cols};
+class RandomSketch final : public ProjectionMethod {
+ public:
+  RandomSketch(OptionReader& read, SketchKind kind) : ProjectionMethod(read), kind_(kind) {
+    epsilon = read_epsilon(read);
   }
-  const Index outputs = outputs_for(shape, options);
-  largest_magnitude(context.pool(), rows);
-  return draw_sketch(context.pool(), sketch_kind(method), shape.cols, outputs, shape.rows,
-                     seed_option(options));
-}
+
+  Sketch sketch(Context& context, const Rows& rows, Shape shape) const override {
+    const Index outputs = outputs_for(shape, components, epsilon);
+    largest_magnitude(context.pool(), rows);
+    return draw_sketch(context.pool(), kind_, shape.cols, outputs, shape.rows, seed);
+  }
+
+ private:
+  SketchKind kind_;
+};
 
 Shape shape_for(const ProjectionInfo& info, const Rows& rows) {
   const Shape shape = checked_shape(rows);
@@ -84,22 +82,34 @@ void map_rows(Context& context, const Projector& projector, const R& rows, View<
 
 }  // namespace
 
+ProjectionMethod::ProjectionMethod(OptionReader& read)
+    : Configured(read),
+      components(read(number_or("auto", "n_components", "--dim", whole(1, 1e9),
+                                "The dimensions that a projection keeps, or the rank of an SVD. "
+                                "auto takes them from the epsilon or the tolerance."))
+                     .as<Index>()) {}
+
+MethodKind sketch_method(const char* name) {
+  return {
+      .name = name, .make = maker<RandomSketch>(sketch_kind(name)), .product = Product::projection};
+}
+
 Projection Projection::fit(const Rows& rows, const Options& options, std::vector<std::string> names,
                            const Monitor& monitor) {
   Options all = options;
   if (!all.is_set("method")) all.set("method", "gaussian");
-  if (!is_among(word_option(all, "method"), projection_methods())) {
-    fail<UsageError>("`method` {} makes a model, not a projection; a projection's is {}",
-                     word_option(all, "method"), one_of(projection_methods()));
+  if (const MethodKind& kind = method_kind(all); kind.product != Product::projection) {
+    fail<UsageError>("`method` {} makes a model, not a projection; a projection's is {}", kind.name,
+                     one_of(methods_making(Product::projection)));
   }
-  refuse_idle_options(all);
+  const auto method = std::dynamic_pointer_cast<const ProjectionMethod>(configure(all));
   const Shape shape = checked_shape(rows);
   if (shape.rows == 0) fail<DataError>("there are no rows");
   if (!names.empty() && std::ssize(names) != shape.cols) {
     fail<UsageError>("there are {} names for {} columns", names.size(), shape.cols);
   }
   Context context(all, monitor);
-  Sketch sketch = sketch_for(context, rows, shape, all, monitor);
+  Sketch sketch = method->sketch(context, rows, shape);
   ProjectionInfo described{.inputs = shape.cols,
                            .outputs = sketch.outputs,
                            .names = std::move(names),
@@ -107,10 +117,9 @@ Projection Projection::fit(const Rows& rows, const Options& options, std::vector
                            .options = saved_options(all)};
   auto state = std::make_shared<ProjectionState>(std::move(described), std::move(sketch));
   ProjectionInfo& info = state->info;
-  info.distortion = measure_distortion(context, state->projector, rows, seed_option(all));
+  info.distortion = measure_distortion(context, state->projector, rows, method->seed);
   if (!std::isfinite(info.distortion.rms)) refuse_large_values();
-  if (const auto epsilon = real_option(all, "epsilon");
-      epsilon && info.distortion.largest > *epsilon) {
+  if (const auto epsilon = method->epsilon; epsilon && info.distortion.largest > *epsilon) {
     info.warnings.push_back(
         fmt::format("`epsilon` is {}, but a squared distance changed by {:.3g}; try another "
                     "`method` or `random_state`",
@@ -120,13 +129,13 @@ Projection Projection::fit(const Rows& rows, const Options& options, std::vector
 }
 
 Projection Projection::load(const std::string& path) {
-  return Projection(decode_projection(read_file(path), input_name(path)));
+  return decode_projection(SavedFile::load(path));
 }
 
 void Projection::save(const std::string& path) const { write_file(path, to_bytes()); }
 
 Projection Projection::from_bytes(std::string_view bytes) {
-  return Projection(decode_projection(bytes, "the projection"));
+  return decode_projection({bytes, "the projection"});
 }
 
 std::string Projection::to_bytes() const { return encode_projection(*state_); }
@@ -164,7 +173,7 @@ Distortion Projection::distortion(const Rows& rows) const {
   Context context;
   largest_magnitude(context.pool(), rows);
   const Distortion measured =
-      measure_distortion(context, state_->projector, rows, seed_option(info().options));
+      measure_distortion(context, state_->projector, rows, configure(info().options)->seed);
   if (!std::isfinite(measured.rms)) refuse_large_values();
   return measured;
 }

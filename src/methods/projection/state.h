@@ -4,10 +4,24 @@
 #include <string>
 #include <string_view>
 
+#include "core/option_table.h"
 #include "features/projection/projector.h"
 #include "randlearn/projection.h"
 
 namespace randlearn {
+
+/// A way to make a projection.
+class ProjectionMethod : public Configured {
+ public:
+  explicit ProjectionMethod(OptionReader& read);
+
+  virtual Sketch sketch(Context& context, const Rows& rows, Shape shape) const = 0;
+
+  std::optional<Index> components;
+  std::optional<double> epsilon;  ///< The distortion that was asked for.
+};
+
+class SavedFile;
 
 struct ProjectionState {
   ProjectionState(ProjectionInfo described, Sketch sketch)
@@ -19,7 +33,6 @@ struct ProjectionState {
 
 /// docs/model-file.md describes the format.
 std::string encode_projection(const ProjectionState& state);
-std::shared_ptr<const ProjectionState> decode_projection(std::string_view bytes,
-                                                         const std::string& source);
+Projection decode_projection(const SavedFile& saved);
 
 }  // namespace randlearn

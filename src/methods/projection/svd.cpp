@@ -4,14 +4,42 @@
 #include <limits>
 
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "core/option_table.h"
+#include "core/shared_options.h"
 #include "features/projection/subspace.h"
 #include "linalg/blas.h"
+#include "methods/list.h"
+#include "methods/projection/state.h"
 #include "random/stream.h"
 
 namespace randlearn {
 namespace {
+
+struct SvdMethod final : ProjectionMethod {
+  explicit SvdMethod(OptionReader& read)
+      : ProjectionMethod(read),
+        tolerance(
+            read(
+                number_or(
+                    "none", "tolerance", "--tolerance", real(1e-300),
+                    "The spectral norm of the error that an SVD may leave, in the matrix's units."))
+                .as<double>()),
+        oversampling(read_oversampling(read)),
+        powers(read_power_iterations(read) + 1) {}
+
+  Svd decomposition(Context& context, const Rows& matrix) const;
+
+  Sketch sketch(Context& context, const Rows& rows, Shape shape) const override {
+    Matrix right = decomposition(context, rows).right;
+    return {.inputs = shape.cols,
+            .outputs = right.rows(),
+            .dense = std::move(right),
+            .padded = shape.cols};
+  }
+
+  std::optional<double> tolerance;
+  Index oversampling;
+  Index powers;
+};
 
 Array<double> gaussian_rows(ThreadPool& pool, Index first, Index count, Index cols,
                             std::uint64_t seed) {
@@ -26,12 +54,11 @@ Array<double> gaussian_rows(ThreadPool& pool, Index first, Index count, Index co
 // A block Krylov space: every power is kept, which takes about half the passes that keeping only
 // the last does.
 template <class R>
-linalg::Svd to_rank(Context& context, Subspace<R>& space, Shape shape, const Options& options) {
-  const Index rank = integer_option(options, "n_components").value();
-  const Index width =
-      std::min({rank + integer_option(options, "oversampling").value(), shape.rows, shape.cols});
-  const Index powers = integer_option(options, "power_iterations").value() + 1;
-  Array<double> block = gaussian_rows(context.pool(), 0, width, shape.cols, seed_option(options));
+linalg::Svd to_rank(Context& context, Subspace<R>& space, Shape shape, const SvdMethod& options) {
+  const Index rank = options.components.value();
+  const Index width = std::min({rank + options.oversampling, shape.rows, shape.cols});
+  const Index powers = options.powers;
+  Array<double> block = gaussian_rows(context.pool(), 0, width, shape.cols, options.seed);
   for (Index power = 0; power <= powers; ++power) {
     const Context::Part part(context, "decomposing", power, powers + 1);
     const Array<double> fresh = space.complement(block);
@@ -94,9 +121,9 @@ double probe(Subspace<R>& space, Array<double> block, Index powers) {
 
 template <class R>
 linalg::Svd to_tolerance(Context& context, Subspace<R>& space, Shape shape, double tolerance,
-                         const Options& options) {
+                         const SvdMethod& options) {
   constexpr Index kLeastBlock = 16;
-  const Index powers = integer_option(options, "power_iterations").value() + 1;
+  const Index powers = options.powers;
   const Index most = std::min(shape.rows, shape.cols);
   double rest = HUGE_VAL;
   // Well under the tolerance, so that most of it is left for dropping values.
@@ -104,8 +131,7 @@ linalg::Svd to_tolerance(Context& context, Subspace<R>& space, Shape shape, doub
     const Context::Part part(context, "decomposing", std::min(space.dimension(), most), most);
     const Index left = shape.cols - space.dimension();
     const Index width = std::min(std::max(kLeastBlock, space.dimension() / 2), left);
-    Array<double> block =
-        gaussian_rows(context.pool(), drawn, width, shape.cols, seed_option(options));
+    Array<double> block = gaussian_rows(context.pool(), drawn, width, shape.cols, options.seed);
     drawn += width;
     if (width == left || space.dimension() == 0) {  // all that is left, or something to start from
       const Array<double> fresh = space.complement(block);
@@ -139,11 +165,9 @@ Svd finish(const linalg::Svd& found, double size) {
   return svd;
 }
 
-void check_request(Shape shape, const Options& options) {
-  if (word_option(options, "method") != "svd") fail<UsageError>("the `method` of an SVD is svd");
-  refuse_idle_options(options);
-  const std::optional<Index> rank = integer_option(options, "n_components");
-  if (rank.has_value() == has_option(options, "tolerance")) {
+void check_request(Shape shape, const SvdMethod& options) {
+  const std::optional<Index> rank = options.components;
+  if (rank.has_value() == options.tolerance.has_value()) {
     fail<UsageError>("an SVD takes either `n_components` or `tolerance`");
   }
   if (shape.rows == 0) fail<DataError>("the matrix has no rows");
@@ -155,7 +179,7 @@ void check_request(Shape shape, const Options& options) {
 }
 
 template <class R>
-Svd decompose(Context& context, const R& matrix, double largest, const Options& options) {
+Svd decompose(Context& context, const R& matrix, double largest, const SvdMethod& options) {
   using Limits = std::numeric_limits<ValueOf<R>>;
   const Shape shape{matrix.rows, matrix.cols};
   if (largest > Limits::max() * 1e-12 || (largest > 0 && largest < Limits::min() * 1e12)) {
@@ -165,12 +189,12 @@ Svd decompose(Context& context, const R& matrix, double largest, const Options& 
   }
   const double size = largest > 0 ? std::exp2(std::ilogb(largest)) : 1;
   Subspace<R> space(context, matrix, size);
-  const std::optional<double> tolerance = real_option(options, "tolerance");
+  const std::optional<double> tolerance = options.tolerance;
   if (!tolerance) return finish(to_rank(context, space, shape, options), size);
 
   const double rounding =
       30 * Limits::epsilon() * size *
-      rough_norm(space, gaussian_rows(context.pool(), -1, 1, shape.cols, seed_option(options)));
+      rough_norm(space, gaussian_rows(context.pool(), -1, 1, shape.cols, options.seed));
   if (*tolerance < rounding) {
     fail<UsageError>(
         "`tolerance` is {}, but rounding leaves about {:.2g} in this matrix's precision; raise it",
@@ -179,16 +203,26 @@ Svd decompose(Context& context, const R& matrix, double largest, const Options& 
   return finish(to_tolerance(context, space, shape, *tolerance / size, options), size);
 }
 
+Svd SvdMethod::decomposition(Context& context, const Rows& matrix) const {
+  check_request(checked_shape(matrix), *this);
+  const double largest = largest_magnitude(context.pool(), matrix);
+  return std::visit([&](const auto& rows) { return decompose(context, rows, largest, *this); },
+                    matrix);
+}
+
 }  // namespace
+
+MethodKind svd_method() {
+  return {"svd", maker<SvdMethod>(), {{"power_iterations", 3}}, {}, Product::projection};
+}
 
 Svd randomized_svd(const Rows& matrix, const Options& options, const Monitor& monitor) {
   Options all = options;
   if (!all.is_set("method")) all.set("method", "svd");
-  check_request(checked_shape(matrix), all);
+  const auto method = std::dynamic_pointer_cast<const SvdMethod>(configure(all));
+  if (!method) fail<UsageError>("the `method` of an SVD is svd");
   Context context(all, monitor);
-  const double largest = largest_magnitude(context.pool(), matrix);
-  return std::visit([&](const auto& rows) { return decompose(context, rows, largest, all); },
-                    matrix);
+  return method->decomposition(context, matrix);
 }
 
 }  // namespace randlearn

@@ -5,8 +5,6 @@
 #include <numeric>
 #include <set>
 
-#include "core/option_access.h"
-
 namespace randlearn {
 namespace {
 
@@ -164,7 +162,7 @@ bool arise_by_chance(const SequenceData& data, const std::vector<Index>& firsts,
 
 Families::Families(const SequenceData& data) : firsts_(data.groups().count()) {
   // With so many examples for each unit, a readout cannot learn any by heart.
-  const Index many = 30 * integer_option(data.options, "n_neurons").value();
+  const Index many = 30 * data.options.shape.units;
   std::iota(firsts_.begin(), firsts_.end(), 0);
   if (firsts_.size() == 1 || std::ssize(firsts_) > many) return;
   const bool discrete = !has_many_values(data.inputs->table()) &&

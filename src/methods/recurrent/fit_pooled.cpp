@@ -1,7 +1,6 @@
-#include "core/option_access.h"
-#include "methods/recurrent/fit_reservoir.h"
 #include "methods/recurrent/pooled.h"
 #include "methods/recurrent/readouts.h"
+#include "methods/recurrent/reservoir_method.h"
 #include "methods/recurrent/search.h"
 #include "methods/recurrent/state_layer.h"
 #include "methods/recurrent/step_problem.h"
@@ -48,26 +47,25 @@ RowSet tuning_sample(const SequenceData& data, const RowSet& rows) {
   const Index all = std::ssize(short_ones);
   const Index count =
       std::min({all, kTuningGroups, std::max<Index>(100, all * kTuningSteps / steps)});
-  std::vector<Index> positions = spread_sample(all, count, seed_option(data.options));
+  std::vector<Index> positions = spread_sample(all, count, data.options.shape.seed);
   for (Index& position : positions) position = short_ones[position];
   return rows.subset(positions);
 }
 
 std::vector<std::string> mappings_to_try(const SequenceData& data) {
-  const std::string given(word_option(data.options, "mapping"));
-  if (given != "auto") return {given};
+  if (data.options.mapping) return {*data.options.mapping};
   if (data.has_trees()) return {"sum", "mean", "root", "root+mean+sum"};
   return {"mean+last"};
 }
 
 bool tries_order(const SequenceData& data) {
-  return data.has_trees() && word_option(data.options, "children") == "auto";
+  return data.has_trees() && data.options.children == ReservoirOptions::Children::automatic;
 }
 
 void tune(Context& context, const SequenceData& data, const RowSet& sample, FitReport& report) {
   const Blueprint blueprint = with_state_layer(context, data, whole_sequences(data.groups().starts),
                                                data.draw(kTuningUnits));
-  const std::optional<double> alpha = real_option(data.options, "alpha");
+  const std::optional<double> alpha = data.options.ridge.alpha;
   const auto error = [&](const Settings& settings, const Mapping& mapping) {
     const Pooled pooled(context, data, sample, *blueprint.build(settings), mapping);
     const auto ridge = [&](std::optional<double> penalty) {
@@ -124,10 +122,10 @@ class PooledFit {
   [[nodiscard]] Fitted fit(const RowSet& sample, const RowSet& rows) const {
     FitReport choice{.settings = starting_settings(blueprint_.knobs),
                      .mapping = mappings_to_try(data_).front(),
-                     .ordered = word_option(data_.options, "children") == "ordered"};
+                     .ordered = data_.options.children == ReservoirOptions::Children::ordered};
     if (has_choices() && sample.count >= kLeastToTune) tune(context_, data_, sample, choice);
     Fitted fitted{choice, blueprint_.build(choice.settings), {}, {}, 0};
-    refit(fitted, rows, real_option(data_.options, "alpha"));
+    refit(fitted, rows, data_.options.ridge.alpha);
     return fitted;
   }
 
@@ -216,7 +214,7 @@ Fitted fit_and_hold(Context& context, const SequenceData& data, const RowSet& ro
   constexpr Index kFolds = 5;
   RowSet sample = tuning_sample(data, rows);
   if (!fits.has_choices() || sample.count < kLeastToTune) sample = {};
-  const bool prunes = word_option(data.options, "readout") == "pruned" && rows.count >= 2 * kFolds;
+  const bool prunes = data.options.pruned && rows.count >= 2 * kFolds;
   // Few examples cannot spare any, and pruning sees them all. So each fifth is held out in turn.
   if (prunes || (sample.count > 0 && rows.count <= kFewGroups)) {
     for (Index fold = 0; fold < kFolds; ++fold) {
@@ -242,7 +240,7 @@ Fitted fit_and_hold(Context& context, const SequenceData& data, const RowSet& ro
 
 }  // namespace
 
-Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
+FittedReservoir fit_pooled(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
   const Families families(data);
   const RowSet distinct = families.merged(data.rows);
@@ -259,15 +257,15 @@ Readout fit_pooled(Context& context, const SequenceData& data, ModelParts& parts
   report.mapping = fitted.choice.mapping;
   report.ordered = fitted.choice.ordered;
   report.alpha = fitted.alpha;
-  const Candidate candidate(data, fitted.reservoir);
-  parts.recurrence = candidate.recurrence;
+  Candidate candidate(data, fitted.reservoir);
+  candidate.recurrence.pools = std::ssize(Mapping(report.mapping).parts);
   if (!data.has_trees()) report.washout = candidate.washout;
   HeldOut held = fits.held();
   report.loo_rows = held.rows.count;
   const Score score = assess(data, std::move(held), parts);
   report.loo_error = score.error;
   report.loo_accuracy = score.accuracy;
-  return std::move(fitted.readout);
+  return {std::move(candidate.recurrence), std::move(fitted.readout)};
 }
 
 }  // namespace randlearn

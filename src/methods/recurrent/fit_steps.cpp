@@ -1,9 +1,8 @@
 #include <utility>
 
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "methods/recurrent/fit_reservoir.h"
 #include "methods/recurrent/readouts.h"
+#include "methods/recurrent/reservoir_method.h"
 #include "methods/recurrent/search.h"
 #include "methods/recurrent/state_layer.h"
 #include "methods/recurrent/validation.h"
@@ -26,7 +25,7 @@ void check_washout(const SequenceData& data, FitReport& report) {
     fail<UsageError>("`washout` is {}, but the longest sequence has only {} steps; lower it",
                      washout, longest);
   }
-  if (left.size() < all.size() && integer_option(data.options, "washout")) {
+  if (left.size() < all.size() && data.options.washout) {
     report.warnings.push_back(fmt::format(
         "{} of the {} sequences are no longer than the `washout` of {}, and are not used",
         all.size() - left.size(), all.size(), washout));
@@ -72,7 +71,7 @@ Opening fit_opening(Context& context, const SequenceData& data, Candidate candid
 
 }  // namespace
 
-Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts) {
+FittedReservoir fit_steps(Context& context, const SequenceData& data, ModelParts& parts) {
   FitReport& report = parts.info.report;
   check_washout(data, report);
   // One set of steps makes the choices, and another tests them. If there is room for only one, it
@@ -84,12 +83,12 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
   if (fold.held.empty()) fold = std::exchange(test, {});
   const std::vector<Piece> known = fold.held.empty() ? all : fold.train;
   const Blueprint blueprint = with_state_layer(context, data, known, data.draw());
-  const std::optional<double> alpha = real_option(data.options, "alpha");
+  const std::optional<double> alpha = data.options.ridge.alpha;
   const bool tuned = !alpha || has_free_knobs(blueprint.knobs);
   const bool validates = tuned && !fold.held.empty();
   if (tuned && !validates)
     report.warnings.emplace_back("there are too few steps to hold some out, so nothing was tuned");
-  const FreeRuns runs{integer_option(data.options, "horizon").value_or(kDefaultHorizon)};
+  const FreeRuns runs{data.options.horizon.value_or(kDefaultHorizon)};
   Validator validator(context, data, std::move(fold), runs);
 
   report.settings =
@@ -104,8 +103,8 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
     Verdict verdict = validator.judge(candidate, std::nullopt, false);
     report.alpha = verdict.alpha;
     report.alpha_at_edge = verdict.at_edge;
-    if (rows_of(known) >= kAmpleRows * candidate.recurrence.features() &&
-        10 * rows_of(known) >= 9 * rows_of(test.train) && !has_special_readout(data.options))
+    if (rows_of(known) >= kAmpleRows * candidate.recurrence.step_features() &&
+        10 * rows_of(known) >= 9 * rows_of(test.train) && !data.options.has_special_readout())
       ample = std::move(verdict.readout);
   }
   if (validates && !test.held.empty()) {
@@ -117,8 +116,7 @@ Readout fit_steps(Context& context, const SequenceData& data, ModelParts& parts)
     const StepProblem problem(context, data, candidate, washed(all, candidate.washout));
     Readout readout =
         fit_state_readout(context, problem, data, report.alpha, problem.mean_weight());
-    parts.recurrence = candidate.recurrence;
-    if (problem.agreed()) return readout;
+    if (problem.agreed()) return {candidate.recurrence, std::move(readout)};
   }
 }
 

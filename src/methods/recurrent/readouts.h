@@ -5,9 +5,6 @@
 
 namespace randlearn {
 
-/// Whether the options ask for a readout other than plain ridge.
-bool has_special_readout(const Options& options);
-
 /// The ridge, pruned or compressive readout that the options describe. `alpha` is in the user's
 /// units; with none, leave-one-out chooses it.
 Readout fit_state_readout(Context& context, const Problem& problem, const SequenceData& data,

@@ -1,10 +1,8 @@
 #include "methods/recurrent/sequence_data.h"
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "data/moments.h"
 #include "fit/memory.h"
-#include "model/model_state.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -12,18 +10,14 @@ namespace {
 
 constexpr std::size_t kMostLabels = 1024;
 
-Scaling scaling_of(const Options& options) {
-  const std::string_view scaling = word_option(options, "scaling");
-  if (scaling == "soft") return Scaling::soft;
-  const bool as_given = has_own_matrices(options) || word_option(options, "encoding") == "spikes";
-  return !has_option(options, "scaling") || (scaling == "auto" && as_given) ? Scaling::none
-                                                                            : Scaling::standard;
-}
+using Per = ReservoirOptions::Per;
 
-void refuse_step_options(const Options& options) {
-  const Options defaults{{"method", options["method"]}};
-  for (const char* name : {"feedback", "output_activation", "noise", "forgetting"}) {
-    if (options[name] != defaults[name])
+void refuse_step_options(const ReservoirOptions& options) {
+  for (const auto& [name, given] : {std::pair("feedback", options.feedback),
+                                    {"output_activation", options.output != Activation::linear},
+                                    {"noise", options.noise > 0},
+                                    {"forgetting", options.fades}}) {
+    if (given)
       fail<UsageError>("`{}` needs a target at every step, but there is one for each sequence",
                        name);
   }
@@ -31,31 +25,31 @@ void refuse_step_options(const Options& options) {
 
 }  // namespace
 
-SequenceData::SequenceData(Context& context, const Dataset& data, Options given,
+SequenceData::SequenceData(Context& context, const Dataset& data, ReservoirOptions given,
                            std::vector<std::string>& warnings)
     : options(std::move(given)) {
-  const std::string_view method = word_option(options, "method");
-  const bool feedback = flag_option(options, "feedback");
-  const Table steps = with_steps(data.inputs, method == "tree-esn", data.targets.rows());
+  const bool feedback = options.feedback;
+  const Table steps = with_steps(data.inputs, options.trees, data.targets.rows());
   if (steps.cols() == 0 && !feedback)
     fail<DataError>("{}: there is no input column; add one, or set `feedback`", steps.place());
-  if (!feedback && options["feedback_weights"] != OptionValue())
-    fail<UsageError>("`feedback_weights` needs `feedback`");
+
   const Table weights = pair_up(steps, data);
   rows = weighted_rows(weights, target_table.rows());
   check_targets(target_table, target_table, feedback ? RowSet{target_table.rows()} : rows);
   if (rows.count < 2) refuse_few_rows(steps, rows);
 
-  recurrence.direct = per_step && method != "lsm";
-  recurrence.output = find_activation(word_option(options, "output_activation")).value();
+  recurrence.trees = options.trees;
+  recurrence.direct = per_step && options.direct;
+  recurrence.output = options.output;
   const bool numbers_only = feedback || recurrence.output != Activation::linear;
-  if (numbers_only && word_option(options, "task") == "classification") {
+  if (numbers_only && options.targets.task == Task::classification) {
     fail<UsageError>(
         "`feedback` and `output_activation` are for regression, but the `task` is classification");
   }
   if (numbers_only) require_numeric_targets(target_table);
   targets.emplace(context.pool(), inverted_targets(),
-                  numbers_only ? Options(options).set("task", "regression") : options, rows);
+                  numbers_only ? options.targets.with_task(Task::regression) : options.targets,
+                  rows);
   spread_weights();
   if (feedback) code_feedback(context.pool());
 
@@ -63,20 +57,23 @@ SequenceData::SequenceData(Context& context, const Dataset& data, Options given,
     if (!steps[col].is_categorical()) refuse_gaps(steps, col);
   }
   // The shapes of trees, and feedback, carry something even if no input varies.
-  const EncoderRules rules{scaling_of(options),
-                           has_own_matrices(options),
-                           method == "tree-esn" ? kMostLabels : EncoderRules().most_levels,
+  const EncoderRules rules{options.scaling,
+                           !options.shape.own.empty(),
+                           options.trees ? kMostLabels : EncoderRules().most_levels,
                            !feedback && per_step,
                            false,
-                           method != "tree-esn"};
+                           !options.trees};
   encoder = fit_encoder(context.pool(), steps, {steps.rows()}, rules, warnings);
-  require_fit_memory(context, options, {rows.count, encoder.width(), targets->outputs()});
-  inputs.emplace(encoder, steps, method == "tree-esn");
+  require_fit_memory(
+      context, {rows.count, encoder.width(), targets->outputs()},
+      {options.shape.units, options.ridge.sketch_size, options.shape.single_precision});
+  inputs.emplace(encoder, steps, options.trees);
 }
 
-SequenceData::SequenceData(const Dataset& data, const ModelParts& model, const TargetCode& code)
-    : options(model.info.options), encoder(model.encoder), recurrence(model.recurrence.value()) {
-  options.set("per", model.info.per_sequence ? "sequence" : "step");
+SequenceData::SequenceData(const Dataset& data, ReservoirOptions given, const ModelParts& model,
+                           const TargetCode& code)
+    : options(std::move(given)), encoder(model.encoder), recurrence(*model.map_as<Recurrence>()) {
+  options.per = model.info.per_sequence ? Per::sequence : Per::step;
   const Table steps = with_steps(data.inputs, false, data.targets.rows());
   const Table weights = pair_up(steps, data);
   rows = weighted_rows(weights, target_table.rows(), true);
@@ -98,16 +95,17 @@ void SequenceData::spread_weights() {
 Table SequenceData::pair_up(const Table& steps, const Dataset& data) {
   const Groups& all = *steps.groups();
   const Index given = data.targets.rows();
-  const std::string_view per = all.parents.empty() ? word_option(options, "per") : "sequence";
+  const Per per = options.per;
   if (data.targets.cols() == 0) fail<UsageError>("there is no target column");
-  if (given != steps.rows() && (given != all.count() || per == "step")) {
+  if (given != steps.rows() && (given != all.count() || per == Per::step)) {
     fail<UsageError>("the inputs have {} rows in {} {}, but the targets have {} rows", steps.rows(),
                      all.count(), all.parents.empty() ? "sequences" : "trees", given);
   }
-  per_step = per == "auto" ? given == steps.rows() && (all.count() == 1 || all.count() == given ||
-                                                       first_change(data.targets, all) >= 0)
-                           : per == "step";
-  if (per_step && word_option(options, "mapping") != "auto")
+  per_step = per == Per::automatic
+                 ? given == steps.rows() && (all.count() == 1 || all.count() == given ||
+                                             first_change(data.targets, all) >= 0)
+                 : per == Per::step;
+  if (per_step && options.mapping)
     fail<UsageError>("`mapping` needs a target for each sequence, but there is one at every step");
   if (!per_step) refuse_step_options(options);
   target_table = per_step ? data.targets : one_for_each(data.targets, all);
@@ -138,7 +136,7 @@ void SequenceData::code_feedback(ThreadPool& pool) {
   for (const Moments& moments : column_moments(pool, target_table, {target_table.rows()})) {
     const double deviation = moments.deviation > 0 ? moments.deviation : 1;
     const double margin = 10 * std::max(moments.high - moments.low, deviation);
-    const bool scaled = scaling_of(options) != Scaling::none;
+    const bool scaled = options.scaling != Scaling::none;
     recurrence.feedback.push_back({scaled ? moments.mean : 0, scaled ? 1 / deviation : 1,
                                    moments.low - margin, moments.high + margin});
   }
@@ -149,11 +147,9 @@ Blueprint SequenceData::draw(Index most_units) const {
   const Sockets sockets{encoder.width(),
                         std::count_if(encoder.columns.begin(), encoder.columns.end(), used),
                         recurrence.fed(), has_trees()};
-  Options sized = options;
-  sized.set("n_neurons", std::min(most_units, integer_option(options, "n_neurons").value()));
-  if (word_option(options, "method") != "lsm") return draw_echo(sized, sockets);
-  return word_option(options, "neuron") == "gate" ? draw_gates(sized, sockets)
-                                                  : draw_liquid(sized, sockets);
+  ReservoirShape shape = options.shape;
+  shape.units = std::min(most_units, shape.units);
+  return options.draw(shape, sockets);
 }
 
 void SequenceData::read(Index row, bool starts_sequence, double* drives) const {
@@ -170,11 +166,11 @@ Sweep::Feed SequenceData::feed(const Reservoir& reservoir, bool training) const 
   const auto plain = [this](const Step& step) {
     read(step.row, step.row == step.piece->begin && step.piece->fresh, step.drives);
   };
-  const double noise = real_option(options, "noise").value();
+  const double noise = options.noise;
   if (!training || noise == 0) return plain;
   // A step's noise is a stretch of one long table, from a place that depends only on the row.
   constexpr Index kPlaces = 1 << 16;
-  const std::uint64_t seed = seed_option(options);
+  const std::uint64_t seed = options.shape.seed;
   auto table = std::make_shared<std::vector<double>>(kPlaces + reservoir.units());
   Stream stream(seed, Purpose::noise, 0, 1);
   for (double& value : *table) value = stream.uniform(-noise, noise);

@@ -2,24 +2,22 @@
 
 #include <optional>
 
-#include "data/targets.h"
-#include "features/reservoir/blueprint.h"
 #include "features/reservoir/sweep.h"
+#include "methods/recurrent/options.h"
 #include "model/sequences/recurrence.h"
 #include "randlearn/fit.h"
 
 namespace randlearn {
 
-struct ModelParts;
-
 /// Checked and encoded sequences or trees, with their targets: what every reservoir learns from.
 class SequenceData {
  public:
-  SequenceData(Context& context, const Dataset& data, Options given,
+  SequenceData(Context& context, const Dataset& data, ReservoirOptions given,
                std::vector<std::string>& warnings);
 
   /// More rows for a model whose encoder is settled. They may all lack a weight.
-  SequenceData(const Dataset& data, const ModelParts& model, const TargetCode& code);
+  SequenceData(const Dataset& data, ReservoirOptions given, const ModelParts& model,
+               const TargetCode& code);
 
   [[nodiscard]] const Groups& groups() const { return inputs->groups(); }
   [[nodiscard]] bool has_trees() const { return !groups().parents.empty(); }
@@ -43,7 +41,7 @@ class SequenceData {
   /// For a sweep. In `training`, it adds the state noise.
   [[nodiscard]] Sweep::Feed feed(const Reservoir& reservoir, bool training) const;
 
-  Options options;
+  ReservoirOptions options;
   bool per_step = true;
   Table target_table;  ///< A row for each step, or else for each sequence.
   RowSet rows;         ///< Of the targets.

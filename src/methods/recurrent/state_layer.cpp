@@ -1,6 +1,5 @@
 #include "methods/recurrent/state_layer.h"
 
-#include "core/option_access.h"
 #include "features/reservoir/echo.h"
 #include "linalg/blas.h"
 #include "linalg/eigen.h"
@@ -131,13 +130,13 @@ void standardise(std::vector<Wiring::Link>& links, double& bias, const Sample& s
 
 Blueprint with_state_layer(Context& context, const SequenceData& data, std::vector<Piece> pieces,
                            Blueprint blueprint) {
-  if (word_option(data.options, "method") != "r2sp") return blueprint;
+  if (!data.options.shape.static_layers) return blueprint;
   const std::vector<Piece> settled = washed(pieces, std::min<Index>(washout_limit(data), 200));
   pieces = shortened(thinned(settled.empty() ? pieces : settled, kMostRows), 0);
   blueprint.build = [&context, &data, pieces,
                      plain = std::move(blueprint.build)](const Settings& settings) {
     const auto drawn = std::static_pointer_cast<const EchoReservoir>(plain(settings));
-    const bool single = word_option(data.options, "precision") == "float32";
+    const bool single = data.options.shape.single_precision;
     Wiring wiring = drawn->wiring();
     Wiring recurrent = wiring;
     recurrent.stages.resize(recurrent.stages.size() - 2);
@@ -148,7 +147,7 @@ Blueprint with_state_layer(Context& context, const SequenceData& data, std::vect
       if (aim.rows() > 0 && unit % 4 != 0) {
         wiring.links[unit] =
             aimed_links(aim, sample.states.cols() - aim.rows(),
-                        Stream(seed_option(data.options), Purpose::weights, unit, 1));
+                        Stream(data.options.shape.seed, Purpose::weights, unit, 1));
       }
       standardise(wiring.links[unit], wiring.biases[unit], sample,
                   settings.at("state_layer_scale"));

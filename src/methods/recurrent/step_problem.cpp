@@ -1,7 +1,6 @@
 #include "methods/recurrent/step_problem.h"
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "readout/matrix_problem.h"
 
 namespace randlearn {
@@ -32,7 +31,7 @@ Problem::Facts facts_of(Context& context, const SequenceData& data, const Candid
   const Recurrence& recurrence = candidate.recurrence;
   Problem::Facts facts{
       .rows = rows_of(pieces), .shift = candidate.typical, .scales = data.targets->scales()};
-  facts.shift.resize(recurrence.features());
+  facts.shift.resize(recurrence.step_features());
   facts.magnitude = 1 + dot(facts.shift.data(), facts.shift.data(), facts.features());
   // Only the dual form, which holds all rows anyway, needs the weights apart from the design.
   if (data.weighted() && facts.rows <= facts.features() + 1) {
@@ -50,7 +49,7 @@ Problem::Facts facts_of(Context& context, const SequenceData& data, const Candid
 }  // namespace
 
 Index washout_limit(const SequenceData& data) {
-  if (const auto given = integer_option(data.options, "washout")) return *given;
+  if (const auto given = data.options.washout) return *given;
   return data.per_step ? data.groups().starts.back() / data.groups().count() / 10 : 0;
 }
 
@@ -64,7 +63,7 @@ Candidate::Candidate(const SequenceData& data, std::shared_ptr<const Reservoir> 
       [&](Index step, double* drives) { data.read(step % steps, step % steps == 0, drives); });
   recurrence.overlap = settling.overlap;
   typical = std::move(settling.outputs);
-  if (!integer_option(data.options, "washout")) washout = std::min(washout, settling.washout);
+  if (!data.options.washout) washout = std::min(washout, settling.washout);
 }
 
 StepProblem::StepProblem(Context& context, const SequenceData& data, const Candidate& candidate,

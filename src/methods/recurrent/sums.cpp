@@ -3,9 +3,7 @@
 #include <limits>
 
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "core/option_table.h"
-#include "methods/recurrent/fit_reservoir.h"
+#include "fit/network.h"
 #include "methods/recurrent/pooled.h"
 #include "methods/recurrent/validation.h"
 #include "model/sequences/step_order.h"
@@ -21,7 +19,7 @@ Pooled pooled_of(Context& context, const SequenceData& data, const ModelParts& m
   return {context,
           data,
           data.rows,
-          *model.recurrence->reservoir,
+          *model.map_as<Recurrence>()->reservoir,
           Mapping(model.info.report.mapping),
           std::move(shift)};
 }
@@ -44,7 +42,7 @@ void run_to_end(Context& context, const SequenceData& data, const Reservoir& res
 
 Tally tally_steps(Context& context, const Plan& plan, const Pass& pass, SequenceData& data,
                   const std::vector<double>& before) {
-  Candidate candidate(*plan.model.recurrence, plan.model.info.report.washout.value_or(0),
+  Candidate candidate(*plan.model.map_as<Recurrence>(), plan.model.info.report.washout.value_or(0),
                       plan.maps[0].shift);
   const Recurrence& recurrence = candidate.recurrence;
   const Index size = recurrence.reservoir->state_size();
@@ -77,41 +75,53 @@ Tally tally_steps(Context& context, const Plan& plan, const Pass& pass, Sequence
   return tally;
 }
 
-}  // namespace
+void require_two_classes(const Dataset& sample) {
+  const Column classes = sample.targets[0].to_categories();
+  const RowSet rows = weighted_rows(sample.weights, classes.rows(), true);
+  for (Index i = 1; i < rows.count; ++i) {
+    if (classes.code(rows[i]) != classes.code(rows[0])) return;
+  }
+  fail<DataError>(
+      "{}: there is only one class in the sample of {} steps that tunes the reservoir; mix the "
+      "classes, or raise `sample_rows`",
+      sample.targets.place(-1, 0), classes.rows());
+}
 
-Plan plan_reservoir(Context& context, Survey& survey, const Options& options, bool open) {
+Plan plan_reservoir(Context& context, Survey& survey, const ReservoirMethod& method, bool open) {
   const SampledRows sample(survey);
   // The sample of a long series is its start, so ages count from the sample's own end.
   const Index last = std::ssize(sample.positions) - 1;
-  const Dataset data = faded(sample.data, options, [&](Index row) { return last - row; });
-  Options pilot = options;
+  const Dataset data = faded(sample.data, method.forgetting, [&](Index row) { return last - row; });
+  if (survey.classifies() && !survey.complete()) require_two_classes(data);
+  ReservoirOptions pilot = method.options;
   // A target with more values than the sample shows is still no class.
-  if (!survey.classifies() && survey.class_totals.size() != 1) pilot.set("task", "regression");
-  if (survey.classifies()) pilot.set("class_weight", {});
+  if (!survey.classifies() && survey.class_totals.size() != 1)
+    pilot.targets.task = Task::regression;
+  if (survey.classifies()) pilot.targets = {pilot.targets.task};
   std::vector<std::string> said;
   const SequenceData prepared(context, data, pilot, said);
   Plan plan{.targets = prepared.targets->code(),
             .unit = prepared.rows.total_weight() / static_cast<double>(prepared.rows.count)};
   const bool classifies = !plan.targets.labels.empty();
   if (classifies) {
-    code_classes(context, plan, survey, options, !prepared.per_step, open);
+    code_classes(context, plan, survey, method.targets, !prepared.per_step, open);
     ClassWeights factors = plan.targets.factors;
     std::erase_if(factors, [&](const auto& entry) {
-      return !is_among(entry.first, prepared.targets->labels());
+      return std::ranges::count(prepared.targets->labels(), entry.first) == 0;
     });
-    if (!factors.empty()) pilot.set("class_weight", factors);
+    if (!factors.empty()) pilot.targets.class_weights = factors;
   }
   plan.model = fit_reservoir(context, data, pilot);
-  plan.model.info.options = saved_options(options);
+
   FitReport& report = plan.model.info.report;
   for (std::string& warning : survey.warnings()) report.warnings.push_back(std::move(warning));
 
   PlannedMap& map = plan.maps.emplace_back();
-  const Recurrence& recurrence = *plan.model.recurrence;
+  const Recurrence& recurrence = *plan.model.map_as<Recurrence>();
   if (prepared.per_step) {
     map.shift = Candidate(prepared, recurrence.reservoir).typical;
-    map.shift.resize(recurrence.features());
-    map.magnitude = 1 + dot(map.shift.data(), map.shift.data(), recurrence.features());
+    map.shift.resize(recurrence.step_features());
+    map.magnitude = 1 + dot(map.shift.data(), map.shift.data(), recurrence.step_features());
   } else {
     const Pooled pooled = pooled_of(context, prepared, plan.model);
     map.shift = pooled.problem.facts().shift;
@@ -125,11 +135,13 @@ Plan plan_reservoir(Context& context, Survey& survey, const Options& options, bo
   return plan;
 }
 
-Tally tally_sequences(Context& context, const Plan& plan, const Pass& pass, const Block& block,
-                      const std::vector<double>& carry) {
-  const Dataset rows = faded(oldest_first(plan.model, block.data), plan.options(),
+// A carry has the reservoir's state, the outputs to feed back, and the number of steps that the
+// sequence has had.
+Tally tally_sequences(Context& context, const ReservoirMethod& method, const Plan& plan,
+                      const Pass& pass, const Block& block, const std::vector<double>& carry) {
+  const Dataset rows = faded(oldest_first(plan.model, block.data), method.forgetting,
                              [&](Index row) { return pass.now - 1 - block.first - row; });
-  SequenceData data(rows, plan.model, plan.targets);
+  SequenceData data(rows, method.options, plan.model, plan.targets);
   data.first_row = block.first;
   if (data.per_step)
     return tally_steps(context, plan, pass, data, block.continues ? carry : std::vector<double>());
@@ -142,6 +154,82 @@ Tally tally_sequences(Context& context, const Plan& plan, const Pass& pass, cons
   if (data.rows.count == 0) return {};
   const Pooled pooled = pooled_of(context, data, plan.model, plan.maps[0].shift);
   return tally_of(context, pass, pooled.problem, pooled.mean_weight);
+}
+
+// The features of a reservoir, of which no row is at hand.
+class AbsentProblem final : public Problem {
+ public:
+  using Problem::Problem;
+  DesignPtr<float> design(Backend<float>& backend, const Positions& /*positions*/) const override {
+    return std::make_shared<Design<float>>(backend, Design<float>::Shape{}, nullptr);
+  }
+  DesignPtr<double> design(Backend<double>& backend,
+                           const Positions& /*positions*/) const override {
+    return std::make_shared<Design<double>>(backend, Design<double>::Shape{}, nullptr);
+  }
+};
+
+class ReservoirSumming final : public Summing {
+ public:
+  explicit ReservoirSumming(const ReservoirMethod& method) : method_(method) {}
+
+  [[nodiscard]] std::string obstacle() const override {
+    return method_.options.has_special_readout()
+               ? "a reservoir must have a plain ridge `readout`, without a `sketch`"
+               : "";
+  }
+
+  // Seen once, it takes fewer, since it is tuned anew for as long as all rows are in the sample.
+  [[nodiscard]] Index sample_capacity(const Table& inputs, bool once) const override {
+    constexpr Index kLeast = 20'000;
+    return method_.sample_rows.value_or(
+        once ? kLeast : std::clamp(affordable_rows(inputs), kLeast, 10 * kLeast));
+  }
+
+  Plan plan(Context& context, Survey& survey, bool open) const override {
+    return plan_reservoir(context, survey, method_, open);
+  }
+
+  Tally tally(Context& context, const Plan& plan, const Pass& pass, const Block& block,
+              const std::vector<double>& carry,
+              std::span<const Array<double>> /*grams*/) const override {
+    return tally_sequences(context, method_, plan, pass, block, carry);
+  }
+
+  void solve(Context& context, const Plan& plan, Survey& survey, const Passes& passes,
+             ModelParts& parts) const override {
+    FitReport& report = parts.info.report;
+    report.alpha = method_.options.ridge.alpha.value_or(report.alpha);
+    std::optional<Readout> readout;
+    const auto solve = [&](Context& share, const Job& /*job*/, const Totals& totals,
+                           Summed summed) {
+      const PlannedMap& map = plan.maps[0];
+      const AbsentProblem problem({summed.rows, map.shift, map.magnitude, plan.targets.scales});
+      readout = fit_totals(share, problem, 0, totals,
+                           {.penalty = std::min(report.alpha / summed.unit, 1e300)}, passes.once);
+      return readout.has_value();
+    };
+    const Summed summed = climb(context, plan, passes, solve);
+
+    if (report.sample_rows == 0) report.sample_rows = report.rows;
+    report.rows = parts.info.per_sequence ? summed.rows : survey.usable;
+    report.sequences = survey.sequences;
+    report.solver = readout.value().solver;
+    report.warnings.insert(report.warnings.end(), readout.value().warnings.begin(),
+                           readout.value().warnings.end());
+    auto recurrence = std::make_shared<Recurrence>(*parts.map_as<Recurrence>());
+    if (parts.info.labels != plan.model.info.labels) recurrence->opening = {};
+    adopt_readout(parts, plan.targets, recurrence, std::move(readout.value()));
+  }
+
+ private:
+  const ReservoirMethod& method_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Summing> reservoir_summing(const ReservoirMethod& method) {
+  return std::make_shared<const ReservoirSumming>(method);
 }
 
 }  // namespace randlearn

@@ -1,17 +1,12 @@
 #pragma once
 
-// Plans and passes for an echo state network.
-
-#include "fit/sums/pass.h"
+#include "fit/sums/summing.h"
+#include "methods/recurrent/reservoir_method.h"
 
 namespace randlearn {
 
-/// A whole fit to the sample settles everything, the penalty too.
-Plan plan_reservoir(Context& context, Survey& survey, const Options& options, bool open);
-
-/// As `tally_block`. A carry has the reservoir's state, the outputs to feed back, and the number of
-/// steps that the sequence has had.
-Tally tally_sequences(Context& context, const Plan& plan, const Pass& pass, const Block& block,
-                      const std::vector<double>& carry);
+/// A whole fit to the sample settles everything, the penalty too, and its errors are the ones that
+/// are reported. The method must outlive the result.
+std::shared_ptr<const Summing> reservoir_summing(const ReservoirMethod& method);
 
 }  // namespace randlearn

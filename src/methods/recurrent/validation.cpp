@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "core/option_access.h"
 #include "linalg/blas.h"
 #include "methods/recurrent/readouts.h"
 #include "methods/recurrent/search.h"
@@ -25,7 +24,8 @@ void sweep_readouts(Context& context, const SequenceData& data, const Recurrence
   Sweep sweep(context, *recurrence.reservoir, held, data.feed(*recurrence.reservoir, false),
               recurrence.overlap);
   const Index units = recurrence.reservoir->units();
-  const Array<double> features(std::min<Index>(1024, sweep.rows_left()), recurrence.features());
+  const Array<double> features(std::min<Index>(1024, sweep.rows_left()),
+                               recurrence.step_features());
   const Array<double> sums(features.rows, readouts.coefficients.rows());
   std::vector<Index> rows(features.rows);
   while (sweep.rows_left() > 0) {
@@ -106,7 +106,7 @@ std::vector<Piece> washed(std::vector<Piece> pieces, Index washout) {
 Fold split_steps(const SequenceData& data, const Families& families,
                  const std::vector<Piece>& pieces) {
   const Index limit = washout_limit(data);
-  const bool given = integer_option(data.options, "washout").has_value();
+  const bool given = data.options.washout.has_value();
   std::map<Index, Index> ranks;
   for (const Piece& piece : pieces) ranks.emplace(families.of(piece.id), std::ssize(ranks));
   Fold fold;
@@ -202,8 +202,7 @@ double Validator::least_gain() const {
 
 Settings Validator::tune(const Blueprint& blueprint) {
   return search(context_, blueprint.knobs, least_gain(), [&](const Settings& settings) {
-    return judge({data_, blueprint.build(settings)}, real_option(data_.options, "alpha"), true)
-        .error;
+    return judge({data_, blueprint.build(settings)}, data_.options.ridge.alpha, true).error;
   });
 }
 

@@ -6,16 +6,21 @@
 
 namespace randlearn {
 
-void allow_for_averaging(AutoModel& model, const Sample& sample) {
+void allow_for_averaging(const std::vector<Member>& members, const Sample& sample,
+                         LeaveOneOut& held_out) {
   const Index folds = std::ssize(sample.folds());
-  LeaveOneOut& held_out = model.held_out;
+
   if (folds == 1 || !sample.independent() || held_out.error <= 0) return;
   const In<float> x = sample.x().row_range(0, std::min<Index>(sample.held_out(), 240));
   const Index values = x.rows * sample.outputs();
   const Array<double> parts = Array<double>::zeros(folds * x.rows, sample.outputs());
-  std::vector<float> scratch(model.blend.scratch_size());
-  for (Index index = 0; index < model.blend.size(); ++index)
-    model.blend.add_member(index, x, parts.row_range(index % folds * x.rows, x.rows), scratch);
+  const Array<double> sums(x.rows, sample.outputs());
+  for (Index m = 0; m < std::ssize(members); ++m) {
+    const MemberKernel<float> kernel(members[m], x.cols);
+    std::vector<float> scratch(kernel.scratch_size());
+    kernel.sums(x, sums, scratch);
+    members[m].add_outputs(sums, parts.row_range(m % folds * x.rows, x.rows));
+  }
 
   double variance = 0;
   for (Index i = 0; i < values; ++i) {

@@ -3,10 +3,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "features/draw_boxes.h"
+#include "features/laplace.h"
 #include "linalg/blas.h"
 #include "linalg/eigen.h"
 #include "linalg/factor.h"
-#include "methods/search/readouts.h"
 
 namespace randlearn {
 namespace {
@@ -41,8 +42,8 @@ Layer layer_of(Activation activation, Matrix weights) {
 
 // The variance of each neuron's sum, over a few rows.
 std::vector<double> variances(const Matrix& weights, In<float> x) {
-  const Array<float> sums = FeatureMap({.front = layer_of(Activation::linear, weights)})(
-      x.row_range(0, std::min<Index>(x.rows, 192)));
+  const Array<float> sums = Variables(
+      {}, layer_of(Activation::linear, weights))(x.row_range(0, std::min<Index>(x.rows, 192)));
   std::vector<double> means(sums.cols);
   std::vector<double> squares(sums.cols);
   for (Index i = 0; i < sums.rows; ++i) {
@@ -121,7 +122,7 @@ Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest, 
 }
 
 // With several outputs, each row takes the gradient of a random sum of them.
-Guide guide_from(const FeatureMap& pilot, const Matrix& coefficients, In<float> x, Stream& stream) {
+Guide guide_from(const RowMap& pilot, const Matrix& coefficients, In<float> x, Stream& stream) {
   const Array<double> slopes =
       converted<double>(pilot(x.row_range(0, std::min(x.rows, kGradientRows))));
   std::vector<double> mixed(slopes.cols);
@@ -135,7 +136,7 @@ Guide guide_from(const FeatureMap& pilot, const Matrix& coefficients, In<float> 
       slopes(i, j) = (1 - slopes(i, j) * slopes(i, j)) * mixed[j];
   }
   Guide guide{Array<double>(slopes.rows, x.cols), std::vector<double>(x.cols)};
-  linalg::multiply<double>(slopes, view_of(pilot.parts().front.weights), guide.gradients);
+  linalg::multiply<double>(slopes, view_of(pilot.layer()->weights), guide.gradients);
   for (Index i = 0; i < slopes.rows; ++i) {
     for (Index k = 0; k < x.cols; ++k) guide.sizes[k] += std::pow(guide.gradients(i, k), 2);
   }
@@ -172,31 +173,37 @@ Matrix gradient_axes(Context& context, const Guide& guide, Index count, double d
   return axes;
 }
 
-MapParts with_boxes(const Context& context, const Sample& sample, const Batch& batch,
-                    MapParts parts, BoxRules rules, Stream& stream, std::vector<double>& gains) {
-  const Array<float> variables = FeatureMap(parts)(batch.inputs);
-  rules.leaves = std::clamp<Index>(std::min(rules.count / 12, variables.rows / 20), 4, 64);
-  rules.rate = std::clamp(
-      8.0 * static_cast<double>(rules.leaves) / static_cast<double>(rules.count), 0.15, 0.5);
-  parts.boxes = draw_boxes(context, {variables, batch.targets, batch.weights, sample.censoring()},
-                           rules, stream, gains);
-  return parts.boxes.empty() ? MapParts() : std::move(parts);
+RowMapPtr map_of(Variables variables) {
+  return std::make_shared<const Variables>(std::move(variables));
 }
 
-MapParts laplace_map(Context& context, const Guide& guide, In<float> x, Index count,
-                     Stream& stream) {
+RowMapPtr with_boxes(const Context& context, const Sample& sample, const Batch& batch,
+                     Variables variables, BoxRules rules, Stream& stream,
+                     std::vector<double>& gains) {
+  const Array<float> values = variables(batch.inputs);
+  rules.leaves = std::clamp<Index>(std::min(rules.count / 12, values.rows / 20), 4, 64);
+  rules.rate = std::clamp(
+      8.0 * static_cast<double>(rules.leaves) / static_cast<double>(rules.count), 0.15, 0.5);
+  std::vector<BoxNeuron> boxes = draw_boxes(
+      context, {values, batch.targets, batch.weights, sample.censoring()}, rules, stream, gains);
+  return boxes.empty() ? map_of(Variables()) : box_map(std::move(variables), std::move(boxes));
+}
+
+RowMapPtr laplace_map(Context& context, const Guide& guide, In<float> x, Index count,
+                      Stream& stream) {
   Matrix axes = gradient_axes(context, guide, kMostAxes, 0.5, 0.4, stream);
   const std::vector<double> squares = variances(axes, x);
   const double reach = 2 * std::sqrt(std::accumulate(squares.begin(), squares.end(), 1e-12));
   std::for_each_n(axes.data(), axes.rows() * axes.cols(), [&](double& weight) { weight /= reach; });
-  MapParts parts{.front = layer_of(Activation::linear, std::move(axes))};
+  Variables metric({}, layer_of(Activation::linear, std::move(axes)));
+
   std::vector<Index> rows(x.rows);
   std::iota(rows.begin(), rows.end(), 0);
   const Array<float> chosen(std::min(count, x.rows), x.cols);
   stream.shuffle_front(rows, chosen.rows);
   for (Index j = 0; j < chosen.rows; ++j) std::copy_n(x.row(rows[j]), x.cols, chosen.row(j));
-  parts.centres = matrix_of(converted<double>(FeatureMap(parts)(chosen)));
-  return parts;
+  Matrix centres = matrix_of(metric(chosen));
+  return std::make_shared<const Laplace>(std::move(metric), std::move(centres));
 }
 
 }  // namespace
@@ -207,24 +214,29 @@ Guide find_guide(Context& context, const Sample& sample, Index fold, const Recip
   const Batch batch = sample.batch(fold, step.rows, 4000);
   const std::vector<std::int32_t> columns = screened(batch, kMostVariables);
   std::vector<double> gains;
-  with_boxes(context, sample, batch, {columns}, {.count = step.width}, stream, gains);
+  with_boxes(context, sample, batch, Variables(columns), {.count = step.width}, stream, gains);
   const double mean =
       std::accumulate(gains.begin(), gains.end(), 1e-30) / static_cast<double>(sample.inputs());
   Guide guide{{}, std::vector<double>(sample.inputs(), 0.1)};
   for (std::size_t k = 0; k < columns.size(); ++k)
     guide.sizes[columns[k]] += std::sqrt(gains[k] / mean);
+
+  const FoldRules rough{.range = sample.range(), .tunes = !sample.too_few(), .refits = false};
   for (int round = 0; round < 3; ++round) {
-    const FeatureMap pilot({.front = tanh_layer(guide, batch.inputs, step.width, 2, stream)});
-    const FoldReadouts fitted = fit_readouts(context, sample, {&pilot, 1}, fold, {step.rows, true});
-    guide = guide_from(pilot, fitted.coefficients[0], batch.inputs, stream);
+    const RowMapPtr pilot =
+        map_of(Variables({}, tanh_layer(guide, batch.inputs, step.width, 2, stream)));
+    const FoldReadouts fitted =
+        fit_folds(context, std::array{sample.problem(pilot, fold, step.rows)}, rough);
+    guide = guide_from(*pilot, fitted.readouts[0].coefficients, batch.inputs, stream);
   }
   return guide;
 }
 
-MapParts draw_map(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
-                  const Guide* guide, Stream& stream) {
+RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
+                   const Guide* guide, Stream& stream) {
+  if (sample.inputs() == 0) return map_of(Variables());
   if (step.family == Family::linear && step.width >= sample.inputs())
-    return {screened(sample.batch(fold, step.rows, 1), step.width)};
+    return map_of(Variables(screened(sample.batch(fold, step.rows, 1), step.width)));
   const Batch batch =
       sample.batch(fold, step.rows, step.family == Family::span ? step.width : kDrawingRows);
   std::vector<double> gains;
@@ -232,11 +244,11 @@ MapParts draw_map(Context& context, const Sample& sample, Index fold, const Reci
     case Family::span: {
       const Array<double> rows = converted<double>(
           batch.inputs.row_range(0, std::min(batch.inputs.rows, sample.inputs())));
-      return {.front = layer_of(Activation::linear,
-                                matrix_of(linalg::leading_row_space(context, rows, rows.rows)))};
+      return map_of(Variables({}, layer_of(Activation::linear, matrix_of(linalg::leading_row_space(
+                                                                   context, rows, rows.rows)))));
     }
     case Family::box:
-      return with_boxes(context, sample, batch, {screened(batch, kMostVariables)},
+      return with_boxes(context, sample, batch, Variables(screened(batch, kMostVariables)),
                         {.count = step.width, .softness = 0.3}, stream, gains);
     case Family::oblique: {
       Matrix axes = gradient_axes(context, *guide, std::clamp<Index>(sample.inputs() / 2, 1, 10), 0,
@@ -244,15 +256,15 @@ MapParts draw_map(Context& context, const Sample& sample, Index fold, const Reci
       standardise(axes, batch.inputs);
       return with_boxes(
           context, sample, batch,
-          {screened(batch, kMostVariables), layer_of(Activation::linear, std::move(axes))},
+          Variables(screened(batch, kMostVariables), layer_of(Activation::linear, std::move(axes))),
           {.count = step.width, .softness = 1}, stream, gains);
     }
     case Family::laplace:
       return laplace_map(context, *guide, batch.inputs, step.width, stream);
     case Family::tanh:
-      return {.front = tanh_layer(*guide, batch.inputs, step.width, 4, stream)};
+      return map_of(Variables({}, tanh_layer(*guide, batch.inputs, step.width, 4, stream)));
     default:
-      return {screened(batch, step.width)};
+      return map_of(Variables(screened(batch, step.width)));
   }
 }
 

@@ -17,7 +17,7 @@ Guide find_guide(Context& context, const Sample& sample, Index fold, const Recip
                  Stream& stream);
 
 /// `guide` may be null for a family that has no use for one.
-MapParts draw_map(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
-                  const Guide* guide, Stream& stream);
+RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
+                   const Guide* guide, Stream& stream);
 
 }  // namespace randlearn

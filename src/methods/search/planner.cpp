@@ -8,55 +8,107 @@
 namespace randlearn {
 namespace {
 
+// Widths. Beyond the widest, another member gains more than a wider one.
 constexpr Index kLeastWidth = 16;
 constexpr Index kLinearWidth = 128;
+constexpr Index kUsualGuide = 200;
+constexpr Index kWidestGuide = 300;
+constexpr Index kWidestSpan = 1000;
+constexpr Index kWidth = 1500;  // the widest on few rows, and the usual on many
+constexpr Index kWidestOnManyRows = 3000;
+constexpr Index kWidthOnFewestRows = 48;
+constexpr double kMembersInSize = 2.5;  // so many of the widest must fit in `max_size_mb`
+
+// Rows.
+constexpr Index kManyRows = 30'000;
+constexpr Index kFirstStepRows = 20'000;
+constexpr Index kMostStandardRows = 200'000;
+
+// Rows to hold out, over all folds.
+constexpr Index kUsualHeldOut = 2000;
+constexpr Index kHurriedHeldOut = 600;
+constexpr Index kLeastBudgetHeldOut = 2600;
+constexpr Index kMostHeldOut = 5000;
+
+// Shares of the time that is left, or of the budget.
 constexpr int kMostWaves = 24;
+constexpr double kFirstWave = 0.2;
+constexpr double kUsualWave = 0.4;
+constexpr double kLastWave = 0.92;
+constexpr double kRoomForAnother = 1.4;  // times a usual wave
+constexpr double kTooLittleLeft = 0.12;
 
-double real(Index count) { return static_cast<double>(count); }
+// What a family promises is its weight in the model over its number of steps.
+constexpr double kUntriedPromise = 0.3;
+constexpr double kBenefitOfDoubt = 0.05;
 
-// Beyond these, another member gains more than a wider one.
+constexpr double kRemembered = 0.7;  // of the earlier timings, with each new one
+
+// Units of work a second, as measured on one core of a recent processor. The planner corrects them
+// as it goes, so only their ratios matter.
+constexpr double kProductRate = 7e10;  // multiply-adds of a Gram matrix or a factor
+constexpr double kLayerRate = 3e10;    // of a dense layer
+constexpr double kCutRate = 3.5e10;    // rows times variables of a box's candidates
+constexpr double kBoxRate = 7e8;       // values of box neurons
+constexpr double kCensorRate = 2.5e9;  // features times outputs, over all censored steps
+constexpr double kLeverageRate = 2.5e10;
+constexpr double kAxesRate = 4e8;  // the cube of the inputs, for a metric
+constexpr double kSpanRate = 3e9;
+
+// Fixed costs: in inputs of a neuron, in neurons of a factor, and in seconds.
+constexpr double kActivationCost = 40;
+constexpr double kFactorCost = 300;
+constexpr double kBoxSeconds = 4e-6;
+constexpr double kReadoutSeconds = 2e-4;
+constexpr double kPilotSeconds = 5e-4;
+
+double as_real(Index count) { return static_cast<double>(count); }
+
 Index widest(const Workload& work, Family family) {
-  if (family == Family::guide) return std::clamp<Index>(work.rows / 4, kLeastWidth, 300);
-  if (family == Family::span) return std::min({work.inputs, work.rows, Index{1000}});
-  Index width = family == Family::laplace
-                    ? std::min<Index>(work.rows, 3000)
-                    : std::clamp<Index>(work.rows, 48, work.rows > 30'000 ? 3000 : 1500);
-  const bool boxes = family == Family::box || family == Family::oblique;
-  const double bytes = 8 * real(work.folds * (work.outputs + (boxes ? 4 : work.inputs)));
-  return std::min(width, static_cast<Index>(std::min(work.most_bytes / (2.5 * bytes), 1e6)));
+  if (family == Family::guide) return std::clamp(work.rows / 4, kLeastWidth, kWidestGuide);
+  if (family == Family::span) return std::min({work.inputs, work.rows, kWidestSpan});
+  const Index width = family == Family::laplace
+                          ? std::min(work.rows, kWidestOnManyRows)
+                          : std::clamp(work.rows, kWidthOnFewestRows,
+                                       work.rows > kManyRows ? kWidestOnManyRows : kWidth);
+  const double bytes =
+      8 * as_real(work.folds * (work.outputs + (traits_of(family).boxes ? 4 : work.inputs)));
+  return static_cast<Index>(std::min(as_real(width), work.most_bytes / (kMembersInSize * bytes)));
 }
 
-// Seconds on one core of a recent processor.
+// The small whole factors count the rounds and the factorisations of a step.
 double nominal_seconds(const Workload& work, const RecipeStep& step) {
-  const double width = real(step.width);
-  const double inputs = real(work.inputs);
-  const double outputs = real(work.outputs);
-  const double rows =
-      std::min(real(work.rows), std::max(real(step.rows), real(work.held_out + step.rows / 2)));
-  const double gram = rows * width * width / 7e10;
-  const double factor = width * width * (width + 300) / 7e10;
-  const double dense = rows * width * (inputs + 40) / 3e10;
-  const double boxes = width * (std::min(rows, 6000.0) *
-                                    (std::clamp(inputs, 48.0, 512.0) + 40 + 6 * outputs) / 3.5e10 +
-                                4e-6);
-  const double censoring = work.censored ? rows * width * (8 + outputs) / 2.5e9 : 0;
-  const double leaving_out = work.censored ? 0 : real(work.held_out) * width * width / 2.5e10;
-  const double readout = leaving_out + gram + 6 * factor + censoring + 2e-4;
+  constexpr double kDrawingRows = 6000;
+  const double width = as_real(step.width);
+  const double inputs = as_real(work.inputs);
+  const double outputs = as_real(work.outputs);
+  const double rows = std::min(
+      as_real(work.rows), std::max(as_real(step.rows), as_real(work.held_out + step.rows / 2)));
+  const double gram = rows * width * width / kProductRate;
+  const double factor = width * width * (width + kFactorCost) / kProductRate;
+  const double dense = rows * width * (inputs + kActivationCost) / kLayerRate;
+  const double cuts = std::clamp(inputs, 48.0, 512.0) + kActivationCost + 6 * outputs;
+  const double boxes = width * (std::min(rows, kDrawingRows) * cuts / kCutRate + kBoxSeconds);
+  const double judging = work.censored ? rows * width * (8 + outputs) / kCensorRate
+                                       : as_real(work.held_out) * width * width / kLeverageRate;
+  const double readout = judging + gram + 6 * factor + kReadoutSeconds;
+
   double seconds = readout + dense;
-  if (step.family == Family::guide) seconds = boxes + 3 * (gram + 5 * factor + dense + 5e-4);
-  if (step.family == Family::box || step.family == Family::oblique)
-    seconds = readout + boxes + rows * width / 7e8;
+  if (step.family == Family::guide)
+    seconds = boxes + 3 * (gram + 5 * factor + dense + kPilotSeconds);
+  if (traits_of(step.family).boxes) seconds = readout + boxes + rows * width / kBoxRate;
   if (step.family == Family::laplace)
-    seconds += 1.2 * gram + 2 * factor + std::pow(std::min(inputs, 128.0), 3) / 4e8;
-  if (step.family == Family::span) seconds += inputs * width * width / 3e9;
-  return seconds * real(work.folds);
+    seconds +=
+        1.2 * gram + 2 * factor + std::pow(std::min(inputs, as_real(kLinearWidth)), 3) / kAxesRate;
+  if (step.family == Family::span) seconds += inputs * width * width / kSpanRate;
+  return seconds * as_real(work.folds);
 }
 
 // A narrow layer has no use for many rows.
 RecipeStep step_of(const Workload& work, Family family, Index width) {
-  return {family, width,
-          std::min(work.rows, family == Family::guide ? std::max<Index>(4000, 20 * width)
-                                                      : std::max<Index>(8000, 50 * width))};
+  const auto [least, per_neuron] = family == Family::guide ? std::pair<Index, Index>(4000, 20)
+                                                           : std::pair<Index, Index>(8000, 50);
+  return {family, width, std::min(work.rows, std::max(least, per_neuron * width))};
 }
 
 }  // namespace
@@ -65,22 +117,27 @@ Index plan_folds(Index rows, Index inputs, Index outputs, std::optional<double> 
   const auto folds_for = [&](Index held_out) {
     return std::min(Sample::kParts, ceil_div(held_out * Sample::kParts, rows));
   };
-  if (!core_seconds) return folds_for(2000);
+  if (!core_seconds) return folds_for(kUsualHeldOut);
   const Workload work{rows, inputs, outputs, 1, rows / Sample::kParts};
-  const double one = 6 * nominal_seconds(work, {Family::box, std::min<Index>(rows, 800), rows});
-  const double affordable = std::min(*core_seconds / one, real(Sample::kParts));
-  return std::clamp(static_cast<Index>(affordable), folds_for(affordable < 0.15 ? 600 : 2600),
-                    folds_for(5000));
+  // A fold is worth about six members of a middling width.
+  constexpr Index kMiddlingWidth = 800;
+  constexpr double kHurried = 0.15;
+  const double one = 6 * nominal_seconds(work, {Family::box, std::min(rows, kMiddlingWidth), rows});
+  const double affordable = std::min(*core_seconds / one, as_real(Sample::kParts));
+  return std::clamp(static_cast<Index>(affordable),
+                    folds_for(affordable < kHurried ? kHurriedHeldOut : kLeastBudgetHeldOut),
+                    folds_for(kMostHeldOut));
 }
 
 Wave standard_steps(const Workload& work) {
-  const Index rows = std::min<Index>(work.rows, 200'000);
+  const Index rows = std::min(work.rows, kMostStandardRows);
   Wave steps = {{Family::linear, std::clamp<Index>(work.inputs, 1, kLinearWidth), rows}};
   if (work.inputs == 0) return steps;
-  steps.push_back(step_of(work, Family::guide, std::min<Index>(widest(work, Family::guide), 200)));
+  steps.push_back(step_of(work, Family::guide, std::min(widest(work, Family::guide), kUsualGuide)));
   for (const Family family : {Family::span, Family::box, Family::laplace, Family::oblique,
                               Family::tanh, Family::box, Family::oblique}) {
-    const Index usual = work.rows > 30'000 ? 1500 : 300 + 700 / work.folds;
+    // The folds' members are averaged, so each can be narrower.
+    const Index usual = work.rows > kManyRows ? kWidth : 300 + 700 / work.folds;
     const Index width = std::min(widest(work, family), usual);
     if (width > 0 && (family != Family::span || work.inputs > kLinearWidth))
       steps.push_back({family, width, rows});
@@ -90,11 +147,11 @@ Wave standard_steps(const Workload& work) {
 
 RecipeStep Planner::first_step() const {
   return {Family::linear, std::clamp<Index>(work_.inputs, 1, kLinearWidth),
-          std::min<Index>(work_.rows, 20'000)};
+          std::min(work_.rows, kFirstStepRows)};
 }
 
 double Planner::seconds_for(const RecipeStep& step) const {
-  const double own = slowness_[static_cast<int>(step.family)];
+  const double own = slowness_[step.family];
   const double all = measured_ > 0 ? measured_ / expected_ : 1;
   return nominal_seconds(work_, step) * (own > 0 ? std::sqrt(own * all) : all);
 }
@@ -115,16 +172,16 @@ std::optional<RecipeStep> Planner::largest(Family family, double seconds) const 
 }
 
 // Each family has a turn, and then those that have earned most for their number.
-std::vector<Family> Planner::choose(const std::array<double, kFamilyNames.size()>& shares) const {
+std::vector<Family> Planner::choose(const ByFamily<double>& shares) const {
   if (waves_ == 0) return {Family::guide, Family::box};
   std::vector<Family> families = {Family::box};
-  if (counts_[static_cast<int>(Family::guide)] > 0)
+  if (counts_[Family::guide] > 0)
     families = {Family::oblique, Family::laplace, Family::tanh, Family::box};
-  if (work_.inputs > kLinearWidth && counts_[static_cast<int>(Family::span)] == 0)
+  if (work_.inputs > kLinearWidth && counts_[Family::span] == 0)
     families.insert(families.begin() + 1, Family::span);
   const auto promise = [&](Family family) {
-    const int count = counts_[static_cast<int>(family)];
-    return count == 0 ? 0.3 : (shares[static_cast<int>(family)] + 0.05) / count;
+    const int count = counts_[family];
+    return count == 0 ? kUntriedPromise : (shares[family] + kBenefitOfDoubt) / count;
   };
   std::stable_sort(families.begin(), families.end(),
                    [&](Family a, Family b) { return promise(a) > promise(b); });
@@ -132,15 +189,17 @@ std::vector<Family> Planner::choose(const std::array<double, kFamilyNames.size()
   return families;
 }
 
-Wave Planner::next(double seconds_left, const std::array<double, kFamilyNames.size()>& shares) {
-  if (work_.inputs == 0 || waves_ == kMostWaves || (waves_ > 1 && seconds_left < 0.12 * budget_))
+Wave Planner::next(double seconds_left, const ByFamily<double>& shares) {
+  if (work_.inputs == 0 || waves_ == kMostWaves ||
+      (waves_ > 1 && seconds_left < kTooLittleLeft * budget_))
     return {};
   const std::vector<Family> families = choose(shares);
   // Wide members pay only with time to spare for other families after them.
-  double seconds = waves_ == 0 ? 0.2 * seconds_left : std::min(0.4 * budget_, seconds_left);
-  if (waves_ == 1) seconds = 0.4 * seconds_left;
-  if (waves_ > 1 && seconds_left < 1.4 * seconds) seconds = 0.92 * seconds_left;
-  seconds *= std::min(1.0, threads_ / real(std::ssize(families)));
+  double seconds =
+      waves_ == 0 ? kFirstWave * seconds_left : std::min(kUsualWave * budget_, seconds_left);
+  if (waves_ == 1) seconds = kUsualWave * seconds_left;
+  if (waves_ > 1 && seconds_left < kRoomForAnother * seconds) seconds = kLastWave * seconds_left;
+  seconds *= std::min(1.0, threads_ / as_real(std::ssize(families)));
   ++waves_;
   Wave wave;
   for (const Family family : families) {
@@ -152,11 +211,11 @@ Wave Planner::next(double seconds_left, const std::array<double, kFamilyNames.si
 }
 
 void Planner::record(const RecipeStep& step, double seconds) {
-  ++counts_[static_cast<int>(step.family)];
+  ++counts_[step.family];
   const double nominal = nominal_seconds(work_, step);
-  expected_ = 0.7 * expected_ + nominal;
-  measured_ = 0.7 * measured_ + seconds;
-  slowness_[static_cast<int>(step.family)] = seconds / nominal;
+  expected_ = kRemembered * expected_ + nominal;
+  measured_ = kRemembered * measured_ + seconds;
+  slowness_[step.family] = seconds / nominal;
 }
 
 }  // namespace randlearn

@@ -36,14 +36,13 @@ class Planner {
   [[nodiscard]] RecipeStep first_step() const;
 
   /// Empty once nothing more is worth doing. `shares` has each family's weight in the model so far.
-  Wave next(double seconds_left, const std::array<double, kFamilyNames.size()>& shares);
+  Wave next(double seconds_left, const ByFamily<double>& shares);
 
   /// How long a step of the last wave took.
   void record(const RecipeStep& step, double seconds);
 
  private:
-  [[nodiscard]] std::vector<Family> choose(
-      const std::array<double, kFamilyNames.size()>& shares) const;
+  [[nodiscard]] std::vector<Family> choose(const ByFamily<double>& shares) const;
   [[nodiscard]] double seconds_for(const RecipeStep& step) const;
   [[nodiscard]] std::optional<RecipeStep> largest(Family family, double seconds) const;
 
@@ -51,11 +50,11 @@ class Planner {
   double budget_;
   int threads_;
   int waves_ = 0;
-  std::array<int, kFamilyNames.size()> counts_{};
+  ByFamily<int> counts_;
   // Of the steps so far, the recent ones counting most.
   double expected_ = 0;
   double measured_ = 0;
-  std::array<double, kFamilyNames.size()> slowness_{};  // a family's own latest ratio of the two
+  ByFamily<double> slowness_;  // a family's own latest ratio of the two
 };
 
 }  // namespace randlearn

@@ -24,13 +24,14 @@ Recipe Recipe::parse(std::string_view text, Index rows) {
       recipe.folds = count(1, 6);
       continue;
     }
-    const auto* name = std::find(kFamilyNames.begin(), kFamilyNames.end(), parts[0]);
-    if (name == kFamilyNames.end()) {
+    std::vector<std::string> names;
+    for (const FamilyTraits& traits : kFamilies) names.emplace_back(traits.name);
+    const std::size_t position = std::find(names.begin(), names.end(), parts[0]) - names.begin();
+    if (position == names.size())
       fail<UsageError>("`recipe`: {} is no kind of step; {}", quote(parts[0]),
-                       suggest(parts[0], {kFamilyNames.begin(), kFamilyNames.end()}));
-    }
-    const auto family = static_cast<Family>(name - kFamilyNames.begin());
-    if (family == Family::guide ? guided : is_guided(family) && !guided)
+                       suggest(parts[0], names));
+    const Family family = kFamilies[position].family;
+    if (family == Family::guide ? guided : traits_of(family).guided && !guided)
       fail<UsageError>("`recipe`: there must be one guide, before any oblique, laplace or tanh");
     guided = guided || family == Family::guide;
     recipe.steps.push_back(
@@ -44,7 +45,7 @@ Recipe Recipe::parse(std::string_view text, Index rows) {
 std::string Recipe::text(Index rows) const {
   std::string text = fmt::format("folds:{}", folds);
   for (const RecipeStep& step : steps) {
-    text += fmt::format(",{}:{}", name_of(step.family), step.width);
+    text += fmt::format(",{}:{}", traits_of(step.family).name, step.width);
     if (step.rows < rows) text += fmt::format("@{}", step.rows);
   }
   return text;

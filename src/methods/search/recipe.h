@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <string_view>
@@ -12,11 +13,37 @@ namespace randlearn {
 /// The kinds of step. `guide` finds the directions that those after it draw their neurons along.
 enum class Family { linear, span, box, guide, oblique, laplace, tanh };
 
-inline constexpr std::array<std::string_view, 7> kFamilyNames = {
-    "linear", "span", "box", "guide", "oblique", "laplace", "tanh"};
+struct FamilyTraits {
+  Family family;
+  std::string_view name;
+  Index stream;  ///< Keys its random numbers. Another would change what a recipe makes.
+  bool guided = false;
+  bool linear = false;
+  bool boxes = false;
+};
 
-inline std::string_view name_of(Family family) { return kFamilyNames[static_cast<int>(family)]; }
-inline bool is_guided(Family family) { return family > Family::guide; }
+inline constexpr std::array<FamilyTraits, 7> kFamilies = {{
+    {.family = Family::linear, .name = "linear", .stream = 0, .linear = true},
+    {.family = Family::span, .name = "span", .stream = 1, .linear = true},
+    {.family = Family::box, .name = "box", .stream = 2, .boxes = true},
+    {.family = Family::guide, .name = "guide", .stream = 3},
+    {.family = Family::oblique, .name = "oblique", .stream = 4, .guided = true, .boxes = true},
+    {.family = Family::laplace, .name = "laplace", .stream = 5, .guided = true},
+    {.family = Family::tanh, .name = "tanh", .stream = 6, .guided = true},
+}};
+
+inline const FamilyTraits& traits_of(Family family) {
+  return *std::find_if(kFamilies.begin(), kFamilies.end(),
+                       [&](const FamilyTraits& traits) { return traits.family == family; });
+}
+
+/// A value for each family, at first 0.
+template <class T>
+struct ByFamily : std::array<T, kFamilies.size()> {
+  ByFamily() : std::array<T, kFamilies.size()>{} {}
+  T& operator[](Family family) { return this->at(static_cast<std::size_t>(family)); }
+  const T& operator[](Family family) const { return this->at(static_cast<std::size_t>(family)); }
+};
 
 struct RecipeStep {
   Family family;

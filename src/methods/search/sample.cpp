@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "readout/map_problem.h"
 
 namespace randlearn {
 namespace {
@@ -117,6 +118,22 @@ std::vector<Stretch> Sample::learning(Index fold, Index rows) const {
   std::vector<Stretch> stretches = {{after, end_of(rows) - after}, {0, folds_[fold].first}};
   std::erase_if(stretches, [](const Stretch& stretch) { return stretch.count == 0; });
   return stretches;
+}
+
+ProblemFold Sample::problem(RowMapPtr map, Index fold, Index rows) const {
+  const auto positions_of = [](const std::vector<Stretch>& stretches) {
+    Positions positions;
+    for (const auto [first, count] : stretches) {
+      positions.resize(positions.size() + count);
+      std::iota(positions.end() - count, positions.end(), first);
+    }
+    return positions;
+  };
+  const Index end = end_of(rows);
+  return {std::make_shared<const MapProblem>(training_, std::move(map),
+                                             order_.subset(positions_of({{0, end}})),
+                                             inputs_.row_range(0, end)),
+          positions_of(learning(fold, rows)), positions_of({folds_[fold]})};
 }
 
 Batch Sample::batch(Index fold, Index rows, Index most) const {

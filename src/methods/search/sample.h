@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "data/training.h"
-#include "features/draw_boxes.h"
+#include "features/feature_map.h"
+#include "random/stream.h"
+#include "readout/folds.h"
 
 namespace randlearn {
 
@@ -48,13 +50,13 @@ class Sample {
   /// Encodes the rows that a step of so many uses. No step may be running.
   void reach(ThreadPool& pool, Index rows);
 
-  /// The rows that a fold learns from, in a step of so many.
-  [[nodiscard]] std::vector<Stretch> learning(Index fold, Index rows) const;
+  /// For a step of so many rows: the map's problem as a fold divides it, and some rows to learn
+  /// from.
+  [[nodiscard]] ProblemFold problem(RowMapPtr map, Index fold, Index rows) const;
   [[nodiscard]] Batch batch(Index fold, Index rows, Index most) const;
 
   [[nodiscard]] In<float> x() const { return inputs_; }
-  [[nodiscard]] In<float> y() const { return targets_; }                 ///< Standardised.
-  [[nodiscard]] float weight(Index row) const { return weights_[row]; }  ///< Of mean 1.
+  [[nodiscard]] In<float> y() const { return targets_; }  ///< Standardised.
 
   /// The range of each standardised target.
   [[nodiscard]] const Censoring& range() const { return range_; }
@@ -62,6 +64,7 @@ class Sample {
 
  private:
   [[nodiscard]] Index end_of(Index rows) const;
+  [[nodiscard]] std::vector<Stretch> learning(Index fold, Index rows) const;
   void measure_targets();
 
   const Training& training_;

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "fit/stacking.h"
 #include "methods/search/estimate.h"
 #include "methods/search/families.h"
@@ -19,47 +18,50 @@ constexpr double kScoreMargin = 2;
 
 struct Candidate {
   RecipeStep step;
-  Index number = 0;  // among those of its family, which sets its random numbers
-  std::vector<BlendMember> members = {};  // one for each fold
-  Array<float> held_out = {};             // within the members' bounds
-  Array<float> in_range = {};             // within the targets' range, for stacking
+  Index number = 0;                  // among those of its family, which sets its random numbers
+  std::vector<Member> members = {};  // one for each fold
+  Array<float> held_out = {};        // within the members' bounds
+  Array<float> in_range = {};        // within the targets' range, for stacking
   double penalty = 0;
   double error = 0;
   double seconds = 0;
   bool done = false;
   bool too_large = false;
 
-  [[nodiscard]] double bytes() const {
-    double sum = 0;
-    for (const BlendMember& member : members) sum += static_cast<double>(member.bytes());
-    return sum;
-  }
+  double bytes = 0;  // in a model file, roughly
 };
 
+double bytes_of(const Member& member) {
+  constexpr Index kNames = 700;
+  Safetensors file;
+  member.map->write(file, "");
+  Index values = member.limits.rows() * (member.map->width() + Member::kLimits);
+  for (const auto& [name, tensor] : file.tensors) values += tensor.rows() * tensor.cols();
+  return static_cast<double>(kNames + 8 * values);
+}
+
 // Without steps, unless the user gave them.
-Recipe recipe_of(const Context& context, const Training& training, const Options& options) {
+Recipe recipe_of(const Context& context, const Training& training, const SearchOptions& options) {
   const Index rows = training.rows.count;
-  if (has_option(options, "recipe")) return Recipe::parse(word_option(options, "recipe"), rows);
-  std::optional<double> seconds = real_option(options, "time_budget");
+  if (options.recipe) return Recipe::parse(*options.recipe, rows);
+  std::optional<double> seconds = options.budget;
   if (seconds) *seconds *= std::min(context.threads(), 4);
-  if (has_option(options, "max_size_mb")) seconds = 0;  // each fold has neurons of its own
+  if (options.most_mb) seconds = 0;  // each fold has neurons of its own
   return {plan_folds(rows, training.table.width(), training.targets.outputs(), seconds)};
 }
 
 class Search {
  public:
-  Search(Context& context, const Training& training, const Table& groups, const Options& options,
-         Clock::time_point start, FitReport& report)
+  Search(Context& context, const Training& training, const Table& groups,
+         const SearchOptions& options, Clock::time_point start, FitReport& report)
       : context_(context),
         training_(training),
         report_(report),
         start_(start),
-        seed_(seed_option(options)),
+        seed_(options.seed),
         given_(recipe_of(context, training, options)),
-        budget_(given_.steps.empty() ? real_option(options, "time_budget").value_or(HUGE_VAL)
-                                     : HUGE_VAL),
-        sample_(training, groups, word_option(options, "validation") == "time", given_.folds,
-                seed_),
+        budget_(given_.steps.empty() ? options.budget.value_or(HUGE_VAL) : HUGE_VAL),
+        sample_(training, groups, options.in_time, given_.folds, seed_),
         held_rows_(training.rows.subset(sample_.held_out_positions())),
         work_{sample_.rows(),
               sample_.inputs(),
@@ -67,9 +69,9 @@ class Search {
               std::ssize(sample_.folds()),
               sample_.folds()[0].count,
               sample_.censoring().any(),
-              1e6 * real_option(options, "max_size_mb").value_or(HUGE_VAL) - fixed_bytes()} {}
+              1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes()} {}
 
-  AutoModel run() {
+  Network run() {
     budget_ < HUGE_VAL ? run_for_budget()
                        : run_steps(given_.steps.empty() ? standard_steps(work_) : given_.steps);
     return finish();
@@ -92,8 +94,9 @@ class Search {
 
   void run_steps(const Wave& steps) {
     total_steps_ = std::ssize(steps);
-    const auto guided = std::find_if(steps.begin(), steps.end(),
-                                     [](const RecipeStep& step) { return is_guided(step.family); });
+    const auto guided = std::find_if(steps.begin(), steps.end(), [](const RecipeStep& step) {
+      return traits_of(step.family).guided;
+    });
     run_wave({steps[0]});
     run_wave({steps.begin() + 1, guided});
     run_wave({guided, steps.end()});
@@ -147,7 +150,7 @@ class Search {
     std::vector<Candidate> fresh;
     for (const RecipeStep& step : wave) {
       sample_.reach(context_.pool(), step.rows);
-      fresh.push_back({step, numbers_[static_cast<int>(step.family)]++});
+      fresh.push_back({step, numbers_[step.family]++});
     }
     const Index lanes = std::min<Index>(std::ssize(wave), context_.threads());
     std::atomic<Index> next = 0;
@@ -165,9 +168,9 @@ class Search {
       }
     });
     // A step whose forerunner is missing could not be replayed under its own number.
-    std::array<bool, kFamilyNames.size()> broken{};
+    ByFamily<bool> broken;
     for (Candidate& candidate : fresh) {
-      bool& skip = broken[static_cast<int>(candidate.step.family)];
+      bool& skip = broken[candidate.step.family];
       skip = skip || !candidate.done;
       if (!skip) candidates_.push_back(std::move(candidate));
     }
@@ -181,23 +184,22 @@ class Search {
     const double before = elapsed();
     const RecipeStep& step = candidate.step;
     std::vector<Guide> guides;
-    std::vector<FeatureMap> maps;
+    std::vector<RowMapPtr> maps;
     for (Index fold = 0; fold < work_.folds; ++fold) {
       Stream stream(seed_, Purpose::families, 8 * candidate.number + fold,
-                    static_cast<Index>(step.family));
-      if (sample_.inputs() == 0) {
-        maps.emplace_back(MapParts());
-      } else if (step.family == Family::guide) {
+                    traits_of(step.family).stream);
+      if (step.family == Family::guide && sample_.inputs() > 0) {
         guides.push_back(find_guide(share, sample_, fold, step, stream));
       } else {
-        maps.emplace_back(draw_map(share, sample_, fold, step,
-                                   is_guided(step.family) ? &guides_[fold] : nullptr, stream));
+        maps.emplace_back(draw_map(
+            share, sample_, fold, step,
+            traits_of(step.family).guided && !guides_.empty() ? &guides_[fold] : nullptr, stream));
       }
     }
     if (maps.empty()) {
       guides_ = std::move(guides);
     } else {
-      adopt(candidate, maps, fit_readouts(share, sample_, maps, 0, {step.rows}));
+      adopt(candidate, maps, fit_readouts(share, sample_, maps, step));
     }
     candidate.seconds = elapsed() - before;
     candidate.done = true;
@@ -205,14 +207,14 @@ class Search {
 
   // Only a linear member may go beyond the targets that it has seen.
   [[nodiscard]] std::pair<double, double> bounds(Family family, Index k) const {
-    const Censoring& ends = family <= Family::span ? sample_.censoring() : sample_.range();
+    const Censoring& ends = traits_of(family).linear ? sample_.censoring() : sample_.range();
     const double margin = training_.targets.task() == Task::classification ? kScoreMargin : 0;
     return {std::max(ends.low[k] - margin, -1e30), std::min(ends.high[k] + margin, 1e30)};
   }
 
-  void adopt(Candidate& candidate, std::vector<FeatureMap>& maps, FoldReadouts readouts) const {
-    candidate.penalty = readouts.penalty;
-    candidate.held_out = std::move(readouts.held_out);
+  void adopt(Candidate& candidate, const std::vector<RowMapPtr>& maps, FoldReadouts fitted) const {
+    candidate.penalty = fitted.readouts[0].penalty;
+    candidate.held_out = std::move(fitted.held_out);
     candidate.in_range = Array<float>(candidate.held_out.rows, work_.outputs);
     const Censoring& ends = sample_.censoring();
     for (Index k = 0; k < work_.outputs; ++k) {
@@ -228,12 +230,15 @@ class Search {
     }
     candidate.error /= held_rows_.total_weight() * static_cast<double>(work_.outputs);
     for (std::size_t fold = 0; fold < maps.size(); ++fold) {
-      const Index width = maps[fold].width();
-      Matrix readout(work_.outputs, width + BlendMember::kExtras);
-      convert(view_of(readouts.coefficients[fold]), view_of(readout).col_range(0, width + 1));
-      for (Index k = 0; k < work_.outputs; ++k)
-        std::tie(readout(k, width + 1), readout(k, width + 2)) = bounds(candidate.step.family, k);
-      candidate.members.push_back({std::move(maps[fold]), std::move(readout)});
+      Readout& readout = fitted.readouts[fold];
+      Member member{maps[fold], std::move(readout.coefficients),
+                    Matrix(work_.outputs, Member::kLimits)};
+      for (Index k = 0; k < work_.outputs; ++k) {
+        const auto [low, high] = bounds(candidate.step.family, k);
+        set_row(member.limits, k, readout.intercepts[k], low, high);
+      }
+      candidate.bytes += bytes_of(member);
+      candidate.members.push_back(std::move(member));
     }
   }
 
@@ -259,15 +264,14 @@ class Search {
       }
       stacking_ = stack(quiet, {training_.table, training_.targets, held_rows_, training_.sampler},
                         predictions, errors, true);
-      double bytes =
-          stacking_.weights[0] > 0 ? 0 : all[0]->bytes();  // which a tilt may yet take in
+      double bytes = stacking_.weights[0] > 0 ? 0 : all[0]->bytes;  // which a tilt may yet take in
       Candidate* dearest = nullptr;
       double price = 0;
       for (std::size_t m = 0; m < all.size(); ++m) {
         if (stacking_.weights[m] == 0) continue;
-        bytes += all[m]->bytes();
+        bytes += all[m]->bytes;
         const double own =
-            all[m]->bytes() / (all[m]->bytes() > work_.most_bytes ? 1e-30 : stacking_.weights[m]);
+            all[m]->bytes / (all[m]->bytes > work_.most_bytes ? 1e-30 : stacking_.weights[m]);
         if (m > 0 && own > price) std::tie(dearest, price) = std::pair(all[m], own);
       }
       if (bytes <= work_.most_bytes) return;
@@ -279,11 +283,11 @@ class Search {
     }
   }
 
-  [[nodiscard]] std::array<double, kFamilyNames.size()> shares() {
-    std::array<double, kFamilyNames.size()> shares{};
+  [[nodiscard]] ByFamily<double> shares() {
+    ByFamily<double> shares;
     const std::vector<Candidate*> all = entrants();
     for (std::size_t m = 0; m < all.size(); ++m)
-      shares[static_cast<int>(all[m]->step.family)] += stacking_.weights[m];
+      shares[all[m]->step.family] += stacking_.weights[m];
     return shares;
   }
 
@@ -314,7 +318,7 @@ class Search {
         "there are too few rows to compare models, so a smooth one was taken");
   }
 
-  AutoModel finish() {
+  Network finish() {
     Recipe recipe{given_.folds};
     for (const Candidate& candidate : candidates_) recipe.steps.push_back(candidate.step);
     report_.recipe = recipe.text(work_.rows);
@@ -334,29 +338,36 @@ class Search {
                            *std::max_element(stacking_.weights.begin(), stacking_.weights.end());
     const Tilt tilt = tilts ? fit_tilt(quiet, training_, all[0]->held_out, held_out) : Tilt();
     stacking_.weights[0] += tilt.share;
-    std::vector<BlendMember> members;
+    std::vector<Member> members;
     double heaviest = 0;
+    double penalty = 0;
     for (std::size_t m = 0; m < all.size(); ++m) {
       const double weight = stacking_.weights[m];
       const MemberInfo info{.weight = weight,
-                            .n_neurons = all[m]->members[0].map.width(),
-                            .activation = std::string(name_of(all[m]->step.family)),
+                            .n_neurons = all[m]->members[0].map->width(),
+                            .activation = std::string(traits_of(all[m]->step.family).name),
                             .random_state = static_cast<Index>(seed_),
                             .alpha = all[m]->penalty * training_.mean_weight(),
                             .loo_error = all[m]->error};
       (weight > 0 ? report_.members : report_.dropped_members).push_back(info);
-      if (weight > heaviest) std::tie(heaviest, report_.alpha) = std::pair(weight, info.alpha);
+      if (weight > heaviest) std::tie(heaviest, penalty) = std::pair(weight, all[m]->penalty);
       if (weight == 0) continue;
-      for (BlendMember& member : all[m]->members) {
+      for (Member& member : all[m]->members) {
         for (Index k = 0; k < work_.outputs; ++k)
-          member.readout.row(k).back() =
+          member.limits(k, Member::kWeight) =
               weight * training_.targets.scales()[k] / static_cast<double>(work_.folds);
         members.push_back(std::move(member));
       }
     }
-    AutoModel model{Blend(std::move(members)), std::move(held_out), tilt.offset};
-    if (!classes) allow_for_averaging(model, sample_);
-    return model;
+    if (!classes) allow_for_averaging(members, sample_, held_out);
+    return {.map = nullptr,
+            .readout = {.coefficients = Matrix(work_.outputs, 0),
+                        .intercepts = std::vector<double>(work_.outputs, tilt.offset),
+                        .penalty = penalty,
+                        .single_precision = true,
+                        .solver = "nnls",
+                        .loo = std::move(held_out)},
+            .members = std::move(members)};
   }
 
   Context& context_;
@@ -370,7 +381,7 @@ class Search {
   RowSet held_rows_;
   Workload work_;
 
-  std::array<Index, kFamilyNames.size()> numbers_{};
+  ByFamily<Index> numbers_;
   std::vector<Guide> guides_;  // one for each fold
   std::vector<Candidate> candidates_;
   Stacking stacking_;
@@ -383,12 +394,9 @@ class Search {
 
 }  // namespace
 
-AutoModel fit_auto(Context& context, const Training& training, const Table& groups,
-                   const Options& options, Clock::time_point start, FitReport& report) {
-  if (groups.cols() > 0 && word_option(options, "validation") == "time")
-    fail<UsageError>(
-        "rows are held out by group or by time, so `validation` cannot be time with groups");
-  return Search(context, training, groups, options, start, report).run();
+Network search_members(Context& context, const Training& training, const SearchOptions& options,
+                       const Circumstances& given, FitReport& report) {
+  return Search(context, training, given.groups, options, given.since, report).run();
 }
 
 }  // namespace randlearn

@@ -1,23 +1,20 @@
 #pragma once
 
-#include "core/clock.h"
-#include "data/training.h"
-#include "methods/search/blend.h"
-#include "randlearn/table.h"
-#include "readout/readout.h"
+#include "fit/network.h"
 
 namespace randlearn {
 
-struct AutoModel {
-  Blend blend;
-  /// Of the blend, on rows that had no part in drawing its neurons or fitting its readouts.
-  LeaveOneOut held_out;
-  double offset = 0;  ///< On every output.
+struct SearchOptions {
+  std::uint64_t seed = 0;
+  std::optional<double> budget;  ///< In seconds.
+  std::optional<double> most_mb;
+  std::optional<std::string> recipe;
+  bool in_time = false;
 };
 
-/// Fits members of several families, and blends those that earn a weight. The `time_budget` runs
-/// from `start`. `groups` is one column or none.
-AutoModel fit_auto(Context& context, const Training& training, const Table& groups,
-                   const Options& options, Clock::time_point start, FitReport& report);
+/// Fits members of several families, and blends those that earn a weight. The left-out errors are
+/// those of rows that had no part in drawing the neurons or fitting the readouts.
+Network search_members(Context& context, const Training& training, const SearchOptions& options,
+                       const Circumstances& given, FitReport& report);
 
 }  // namespace randlearn

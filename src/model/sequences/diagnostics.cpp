@@ -99,7 +99,7 @@ double memory_capacity(Context& context, const Reservoir& reservoir) {
 
 Matrix states_on(const Model& model, const Table& inputs, const Table& teacher,
                  const Options& options) {
-  if (takes_trees(state_of(model))) return model.features(inputs, options);
+  if (recurrence_of(state_of(model)).trees) return model.features(inputs, options);
   const Table steps = with_steps(inputs, false, teacher.rows());
   Groups groups = *steps.groups();
   const Index rows = std::min(steps.rows(), kMostSteps);

@@ -2,9 +2,8 @@
 
 #include <cmath>
 
-#include "backend/layer.h"
-#include "data/encoder.h"
 #include "features/reservoir/reservoir.h"
+#include "model/model_state.h"
 
 namespace randlearn {
 
@@ -29,8 +28,19 @@ struct Opening {
 
 /// The feature map of a reservoir model. The reservoir's drives are the encoded inputs, and then
 /// the encoded outputs of the step before.
-struct Recurrence {
+struct Recurrence final : SequenceMap {
+  [[nodiscard]] std::string_view kind() const override { return "reservoir"; }
+  [[nodiscard]] Index neurons() const override { return reservoir->units(); }
+  [[nodiscard]] Index width() const override {
+    return pools > 0 ? pools * neurons() : step_features();
+  }
+  void write(Safetensors& file, const std::string& prefix) const override;
+  Matrix outputs(Context& context, const ModelParts& model, const Table& inputs) const override;
+  Matrix features(Context& context, const ModelParts& model, const Table& inputs) const override;
+
   std::shared_ptr<const Reservoir> reservoir;
+  bool trees = false;
+  Index pools = 0;      ///< With an output for each sequence or tree, the parts of its mapping.
   bool direct = false;  ///< Whether the readout sees the drives too, after the units.
   Activation output = Activation::linear;
   std::vector<FeedbackCode> feedback;
@@ -40,8 +50,7 @@ struct Recurrence {
 
   [[nodiscard]] Index fed() const { return std::ssize(feedback); }
   [[nodiscard]] Index inputs() const { return reservoir->drives() - fed(); }
-  /// Of one step.
-  [[nodiscard]] Index features() const {
+  [[nodiscard]] Index step_features() const {
     return reservoir->units() + (direct ? reservoir->drives() : 0);
   }
   /// The reservoir's, then what is fed back next, and then the steps taken within the opening.
@@ -72,6 +81,8 @@ struct Recurrence {
     return output == Activation::tanh ? std::atanh(value) : std::log(value / (1 - value));
   }
 };
+
+MapPtr read_recurrence(const MapSource& source);
 
 /// A table's steps or nodes as a reservoir's inputs. It refuses missing values.
 class StepInputs {

@@ -1,7 +1,7 @@
 #include "model/sequences/run.h"
 
 #include "core/fail.h"
-#include "core/option_access.h"
+#include "core/option_table.h"
 #include "data/moments.h"
 #include "data/targets.h"
 #include "features/reservoir/liquid.h"
@@ -11,15 +11,15 @@
 namespace randlearn {
 namespace {
 
-void refuse_gpu(const Options& options) {
-  if (word_option(options, "device") != "cpu")
+void refuse_gpu(const Context& context) {
+  if (context.on_gpu())
     fail<UsageError>("a reservoir runs on the CPU alone, so `device` must be cpu");
 }
 
 // One run of a model over some sequences.
 class Runner {
  public:
-  Runner(const ModelState& model, const Table& inputs, const Start& start)
+  Runner(const ModelParts& model, const Table& inputs, const Start& start)
       : model_(model),
         recurrence_(recurrence_of(model)),
         order_(inputs, step_times(model, inputs)),
@@ -40,11 +40,10 @@ class Runner {
   [[nodiscard]] Index steps() const { return inputs_.table().rows(); }
 
   // With `states`, the outputs are computed only if they are fed back.
-  Run run(const Options& options, const Monitor& monitor, const std::optional<Sink>& states = {}) {
-    refuse_gpu(options);
-    Context context(options, monitor);
+  Run run(Context& context, const std::optional<Sink>& states = {}) {
+    refuse_gpu(context);
     const bool with_outputs = !states || recurrence_.fed() > 0;
-    result_ = {Matrix(with_outputs ? steps() : 0, model_.coefficients.rows()),
+    result_ = {Matrix(with_outputs ? steps() : 0, model_.outputs()),
                Matrix(std::ssize(pieces_), recurrence_.state_size())};
     for (Index overlap = runs_free_ ? 0 : recurrence_.overlap;; overlap = 0) {
       Sweep sweep(
@@ -119,11 +118,11 @@ class Runner {
   void read_out(const Step& step) {
     const bool opens = age_of(step) < static_cast<double>(recurrence_.opening.steps);
     for (Index k = 0; k < result_.outputs.cols(); ++k) {
-      const double output = opens
-                                ? recurrence_.opening_output(k, step.outputs, step.drives)
-                                : recurrence_.activate(model_.intercepts[k] +
-                                                       recurrence_.sum(model_.coefficients.row(k),
-                                                                       step.outputs, step.drives));
+      const double output =
+          opens ? recurrence_.opening_output(k, step.outputs, step.drives)
+                : recurrence_.activate(model_.intercepts[k] +
+                                       recurrence_.sum(model_.members[0].coefficients.row(k),
+                                                       step.outputs, step.drives));
       result_.outputs(step.row, k) = output;
       if (recurrence_.fed() > 0 && std::isnan(taught(step.row, k)) &&
           !recurrence_.feedback[k].holds(output)) {
@@ -135,7 +134,7 @@ class Runner {
     }
   }
 
-  const ModelState& model_;
+  const ModelParts& model_;
   const Recurrence& recurrence_;
   RowOrder order_;
   StepInputs inputs_;
@@ -145,35 +144,31 @@ class Runner {
   Run result_;
 };
 
-Array<double> pooled_states(const ModelState& model, const Table& table, const Options& options,
-                            const Monitor& monitor) {
-  refuse_gpu(options);
-  Context context(options, monitor);
-  const StepInputs inputs(model.encoder, oldest_first(model, {table}).inputs, takes_trees(model));
+Array<double> pooled_states(Context& context, const ModelParts& model, const Table& table) {
+  refuse_gpu(context);
+  const Recurrence& recurrence = recurrence_of(model);
+  const StepInputs inputs(model.encoder, oldest_first(model, {table}).inputs, recurrence.trees);
   std::vector<Index> all(inputs.groups().count());
   std::iota(all.begin(), all.end(), 0);
   const FitReport& report = model.info.report;
   return pool_states(
-      context, *model.recurrence->reservoir, inputs.groups(), all,
+      context, *recurrence.reservoir, inputs.groups(), all,
       [&](Index row, double* out) { inputs.read(row, out); },
       Mapping(report.mapping, report.ordered), report.washout.value_or(0));
 }
 
 }  // namespace
 
-const Recurrence& recurrence_of(const ModelState& model, bool per_step) {
-  if (!model.recurrence)
+const Recurrence& recurrence_of(const ModelParts& model, bool per_step) {
+  const auto* recurrence = model.map_as<Recurrence>();
+  if (recurrence == nullptr)
     fail<UsageError>("a model of the `method` {} has no reservoir",
-                     word_option(model.info.options, "method"));
+                     method_kind(model.info.options).name);
   if (per_step && model.info.per_sequence) {
     fail<UsageError>("this model has one output for each {}, not one at each step",
-                     takes_trees(model) ? "tree" : "sequence");
+                     recurrence->trees ? "tree" : "sequence");
   }
-  return *model.recurrence;
-}
-
-bool takes_trees(const ModelState& model) {
-  return word_option(model.info.options, "method") == "tree-esn";
+  return *recurrence;
 }
 
 void check_state(const Recurrence& recurrence, std::span<const double> state) {
@@ -199,43 +194,41 @@ void refuse_divergence(const std::string& place, const FeedbackCode& code, doubl
 Run run(const Model& model, const Table& inputs, const Start& start, const Options& options,
         const Monitor& monitor) {
   recurrence_of(state_of(model), true);
-  return Runner(state_of(model), inputs, start).run(options, monitor);
+  Context context(options, monitor);
+  return Runner(state_of(model), inputs, start).run(context);
 }
 
 Matrix run_states(const Model& model, const Table& inputs,
                   std::variant<std::span<float>, std::span<double>> out, const Start& start,
                   const Options& options, const Monitor& monitor) {
   Runner runner(state_of(model), inputs, start);
+  Context context(options, monitor);
   const Index units = model.info().neurons;
   const auto fill = [&]<class T>(std::span<T> values) {
     if (std::ssize(values) != runner.steps() * units)
       fail<UsageError>("the output must hold {} x {} values", runner.steps(), units);
-    return runner.run(options, monitor, View<T>{values.data(), runner.steps(), units, units}).state;
+    return runner.run(context, View<T>{values.data(), runner.steps(), units, units}).state;
   };
   return std::visit(fill, out);
 }
 
-Matrix reservoir_outputs(const Model& model, const Table& inputs, const Options& options,
-                         const Monitor& monitor) {
-  if (!model.info().per_sequence) return run(model, inputs, {}, options, monitor).outputs;
-  const Array<double> pooled = pooled_states(state_of(model), inputs, options, monitor);
-  Matrix outputs(pooled.rows, model.coefficients().rows());
+Matrix Recurrence::outputs(Context& context, const ModelParts& model, const Table& inputs) const {
+  if (pools == 0) return Runner(model, inputs, {}).run(context).outputs;
+  const Array<double> pooled = pooled_states(context, model, inputs);
+  Matrix result(pooled.rows, model.outputs());
   for (Index i = 0; i < pooled.rows; ++i) {
-    for (Index k = 0; k < outputs.cols(); ++k)
-      outputs(i, k) = model.intercepts()[k] +
-                      dot(model.coefficients().row(k).data(), pooled.row(i), pooled.cols);
+    for (Index k = 0; k < result.cols(); ++k)
+      result(i, k) = model.intercepts[k] +
+                     dot(model.members[0].coefficients.row(k).data(), pooled.row(i), pooled.cols);
   }
-  apply_floors(state_of(model), view_of(outputs));
-  return outputs;
+  return result;
 }
 
-Matrix reservoir_features(const Model& model, const Table& inputs, const Options& options,
-                          const Monitor& monitor) {
-  if (takes_trees(state_of(model)))
-    return matrix_of(pooled_states(state_of(model), inputs, options, monitor));
-  Matrix states(inputs.rows(), model.info().neurons);
-  run_states(model, inputs, std::span(states.data(), states.rows() * states.cols()), {}, options,
-             monitor);
+Matrix Recurrence::features(Context& context, const ModelParts& model, const Table& inputs) const {
+  if (trees) return matrix_of(pooled_states(context, model, inputs));
+  Runner runner(model, inputs, {});
+  Matrix states(runner.steps(), neurons());
+  runner.run(context, view_of(states));
   return states;
 }
 

@@ -1,20 +1,12 @@
 #pragma once
 
-#include "model/model_state.h"
+#include "model/sequences/recurrence.h"
 #include "randlearn/reservoir.h"
 
 namespace randlearn {
 
 /// Refuses a model without a reservoir, or with `per_step` one that has no output at each step.
-const Recurrence& recurrence_of(const ModelState& model, bool per_step = false);
-
-bool takes_trees(const ModelState& model);
-
-/// `Model::predict` and `Model::features` for a reservoir.
-Matrix reservoir_outputs(const Model& model, const Table& inputs, const Options& options,
-                         const Monitor& monitor);
-Matrix reservoir_features(const Model& model, const Table& inputs, const Options& options,
-                          const Monitor& monitor);
+const Recurrence& recurrence_of(const ModelParts& model, bool per_step = false);
 
 void check_state(const Recurrence& recurrence, std::span<const double> state);
 

@@ -7,7 +7,7 @@
 #include "data/calendar.h"
 #include "data/roles.h"
 #include "data/split.h"
-#include "model/model_state.h"
+#include "model/sequences/recurrence.h"
 
 namespace randlearn {
 namespace {
@@ -131,12 +131,12 @@ std::optional<RowTimes> step_times(const Table& steps) {
 }
 
 std::optional<RowTimes> step_times(const ModelParts& model, const Table& steps) {
-  if (!model.recurrence || model.recurrence->clock.empty() || steps.rows() == 0)
-    return std::nullopt;
+  const auto* recurrence = model.map_as<Recurrence>();
+  if (recurrence == nullptr || recurrence->clock.empty() || steps.rows() == 0) return std::nullopt;
   const std::vector<Index> positions = match_columns(model.encoder, steps);
   RowTimes times;
   std::vector<Column> columns;
-  for (const Index col : model.recurrence->clock) {
+  for (const Index col : recurrence->clock) {
     const Index at = positions[col];
     if (at < 0) return std::nullopt;
     const std::optional<Reading> dates = model.encoder.columns[col].dates;

@@ -16,7 +16,7 @@ struct Stepper::Parts {
         coefficients(model.coefficients()),
         intercepts(model.intercepts()),
         drives(recurrence.reservoir->drives()),
-        features(recurrence.features() + 1, 1),
+        features(recurrence.step_features() + 1, 1),
         sums(intercepts.size()),
         outputs(intercepts.size()),
         floors(state_of(model).floors),
@@ -102,7 +102,7 @@ std::span<const double> Stepper::advance() {
   }
   std::copy_backward(p.fed.begin(), p.fed.end(), p.drives.end());
   const In<double> units = p.engine->advance(view_of(p.drives), true);
-  std::copy_n(p.drives.data(), p.recurrence.features() - units.cols,
+  std::copy_n(p.drives.data(), p.recurrence.step_features() - units.cols,
               std::copy_n(units.data, units.cols, p.features.data()));
   p.opening = p.age < static_cast<double>(p.recurrence.opening.steps);
   p.age += p.opening ? 1 : 0;
@@ -186,10 +186,10 @@ std::vector<double> Stepper::state() const {
 
 Model Stepper::model() const {
   ModelParts parts = state_of(parts_->model);
-  parts.coefficients = parts_->coefficients;
+  parts.members[0].coefficients = parts_->coefficients;
   parts.intercepts = parts_->intercepts;
   parts.floors = parts_->floors;
-  return Model(std::make_shared<const ModelState>(std::move(parts)));
+  return model_of(std::move(parts));
 }
 
 }  // namespace randlearn

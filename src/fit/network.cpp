@@ -1,7 +1,5 @@
-#include "fit/parts.h"
+#include "fit/network.h"
 
-#include "core/option_access.h"
-#include "core/option_table.h"
 #include "core/thread_pool.h"
 #include "data/moments.h"
 #include "data/typing.h"
@@ -9,7 +7,7 @@
 #include "model/classes.h"
 #include "model/score.h"
 #include "model/spread.h"
-#include "readout/ridge.h"
+#include "readout/map_problem.h"
 
 namespace randlearn {
 
@@ -19,7 +17,7 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   const Readout& readout = network.readout;
   report.alpha = readout.penalty * training.mean_weight();
   report.alpha_at_edge = readout.at_edge;
-  report.precision = readout.single_precision ? "float32" : "float64";
+
   report.solver = readout.solver;
   report.sketch_size = network.sketch_size;
   report.plasticity_mean = network.plasticity_mean;
@@ -35,10 +33,9 @@ void report_readout(FitReport& report, const Training& training, const Network& 
 }
 
 // The last rows' own mean could not have been known, so their baseline is that of all rows.
-void judge(FitReport& report, const Training& training, const LeaveOneOut& loo,
-           const Options& options) {
+void judge(FitReport& report, const Training& training, const LeaveOneOut& loo, bool in_time) {
   const LeftOutOutputs rows = left_out_outputs(training, loo);
-  const bool in_time = word_option(options, "validation") == "time";
+
   Score score = score_rows(view_of(rows.actual), view_of(rows.predicted), rows.weights,
                            training.targets.task() == Task::classification,
                            in_time ? rows.actual.rows() / 10 + 1 : 1,
@@ -59,7 +56,33 @@ void describe_targets(ModelParts& parts, const Training& training) {
 
 }  // namespace
 
-void describe(ModelInfo& info, const Table& table, const Targets& targets, const Options& options) {
+CompressiveSettings sampled_settings(Context& context, const Training& training,
+                                     const RowMapPtr& map, const RidgeOptions& ridge) {
+  CompressiveSettings settings = ridge.compressive(map->width());
+  if (ridge.full_basis) return settings;
+  settings.sample = [&context, training, map, seed = ridge.seed](Index rows) {
+    return std::make_unique<MapProblem>(training, map,
+                                        training.sampler.pick(context.pool(), rows, seed));
+  };
+  return settings;
+}
+
+Network fit_readout(Context& context, const Training& training, const RidgeOptions& ridge,
+                    Network network) {
+  const MapProblem problem(training, network.map, training.rows);
+  const RidgeSettings settings = ridge.settings(training);
+  if (!ridge.sketch) {
+    network.readout = fit_ridge(context, problem, settings);
+    return network;
+  }
+  CompressiveReadout fitted = fit_compressive(
+      context, problem, settings, sampled_settings(context, training, network.map, ridge));
+  network.readout = std::move(fitted.readout);
+  network.sketch_size = fitted.size;
+  return network;
+}
+
+void describe(ModelInfo& info, const Table& table, const Targets& targets) {
   info.task = targets.task();
   for (const Column& column : table.columns()) info.targets.push_back(column.name());
   info.labels = targets.labels();
@@ -72,35 +95,40 @@ void describe(ModelInfo& info, const Table& table, const Targets& targets, const
         info.weightless_labels.push_back(table[0].levels()[level]);
     }
   }
-  info.options = saved_options(options);
 }
 
-void adopt_readout(ModelParts& parts, const TargetCode& targets, Readout readout) {
+void adopt_readout(ModelParts& parts, const TargetCode& targets, MapPtr map, Readout readout) {
   parts.intercepts.clear();
-  parts.coefficients = std::move(readout.coefficients);
   for (Index k = 0; k < targets.outputs(); ++k) {
     double size = 0;
-    for (double& coefficient : parts.coefficients.row(k))
+    for (double& coefficient : readout.coefficients.row(k))
       size += std::abs(coefficient *= targets.scales[k]);
     parts.intercepts.push_back(readout.intercepts[k] * targets.scales[k] + targets.means[k]);
     if (!std::isfinite(size + parts.intercepts.back() + readout.penalty)) refuse_overflow();
   }
+  parts.members.clear();
+  parts.members.push_back({std::move(map), std::move(readout.coefficients)});
 }
 
-void adopt_network(ModelParts& parts, const Training& training, const Options& options,
+void adopt_members(ModelParts& parts, const TargetCode& targets, Network network) {
+  parts.info.report.precision = network.readout.single_precision ? "float32" : "float64";
+  adopt_readout(parts, targets, network.map, std::move(network.readout));
+  if (!network.map) parts.members = std::move(network.members);
+}
+
+void adopt_network(ModelParts& parts, const Training& training, const Method& method,
                    Network network) {
   report_readout(parts.info.report, training, network);
   const std::optional<LeaveOneOut>& loo = network.readout.loo;
-  if (loo) judge(parts.info.report, training, *loo, options);
+  if (loo) judge(parts.info.report, training, *loo, method.in_time);
   warn_of_leaks(training, parts.info.report.warnings);
   if (training.targets.task() == Task::classification) {
     parts.sharpness = loo ? fit_sharpness(training, *loo) : kDefaultSharpness;
   } else {
     describe_targets(parts, training);
-    if (loo) parts.spread = Spread::fit(training, *loo, seed_option(options));
+    if (loo) parts.spread = Spread::fit(training, *loo, method.seed);
   }
-  parts.layer = std::move(network.layer);
-  adopt_readout(parts, training.targets.code(), std::move(network.readout));
+  adopt_members(parts, training.targets.code(), std::move(network));
 }
 
 }  // namespace randlearn

@@ -1,0 +1,57 @@
+#include "fit/ridge_method.h"
+
+#include "core/fail.h"
+#include "fit/sums/table_summing.h"
+
+namespace randlearn {
+
+bool Entrant::survives(const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const DataError& error) {
+    failure = error.what();
+  } catch (const SolverError& error) {
+    failure = error.what();
+  }
+  return failure.empty();
+}
+
+RidgeMethod::RidgeMethod(OptionReader& read, bool summed)
+    : TableMethod(read), ridge(read, seed), summed_(summed) {
+  scores = ridge.loo_rows != 0;
+  if (!ridge.alpha) ridge.require_scoring("alpha");
+  if (ridge.sketch && !ridge.sketch_size) ridge.require_scoring("sketch_size");
+  if (!summed) return;
+  read_summing(read);
+  solver =
+      read(choice_of(
+               "solver", "--solver", {"auto", "exact", "cg"},
+               "For more rows than the sample's: exact sums the Gram matrix, and cg runs conjugate "
+               "gradients over the rows instead. auto takes cg where it is far faster."))
+          .choice<Solver>();
+}
+
+Network RidgeMethod::fit_network(Context& context, const Training& training,
+                                 const Circumstances& /*given*/, FitReport& /*report*/) const {
+  Network network = draw(context, training);
+  return network.readout.loo ? std::move(network)
+                             : fit_readout(context, training, ridge, std::move(network));
+}
+
+std::shared_ptr<const Summing> RidgeMethod::summing() const {
+  return summed_ ? table_summing(*this) : nullptr;
+}
+
+void RidgeMethod::require_room(Context& context, const FitShape& shape) const {
+  require_fit_memory(context, shape,
+                     {neurons(), ridge.sketch_size, ridge.precision == Precision::float32,
+                      summed_ && !ridge.sketch});
+}
+
+std::vector<Entrant> RidgeMethod::entrants() const {
+  std::vector<Entrant> one;
+  one.push_back({shared<RidgeMethod>()});
+  return one;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,189 @@
+#include "fit/sums/table_plan.h"
+
+#include "core/machine.h"
+#include "core/side_by_side.h"
+#include "data/roles.h"
+#include "data/sparse.h"
+#include "data/split.h"
+#include "fit/sums/row_compression.h"
+#include "random/stream.h"
+#include "readout/conjugate.h"
+#include "readout/leave_one_out.h"
+#include "readout/map_problem.h"
+
+namespace randlearn {
+namespace {
+
+// A column that numbers all rows has gaps in the sample. Without them, the encoder knows it.
+Table renumbered(const Table& inputs, const std::vector<Index>& positions) {
+  if (SparseLayout::of(inputs.columns())) return inputs;
+  std::vector<Column> columns = inputs.columns();
+  for (Column& column : columns) {
+    if (column.is_categorical() || column.reading() != Reading::automatic) continue;
+    const double start = column.number(0) - static_cast<double>(positions[0]);
+    std::vector<double> numbers;
+    for (Index row = 0;
+         row < column.rows() && column.number(row) == start + static_cast<double>(positions[row]);
+         ++row)
+      numbers.push_back(start + static_cast<double>(row));
+    if (std::ssize(numbers) == column.rows() && (start == 0 || start == 1) &&
+        !is_time_name(column.name()))
+      column = Column::numbers(column.name(), std::move(numbers)).read_as(Reading::automatic);
+  }
+  return Table(std::move(columns), inputs.source(), {inputs.lines().begin(), inputs.lines().end()});
+}
+
+// What is tuned besides the penalty is tuned on the sample alone.
+PlannedMap plan_map(Context& context, const Training& training, const RidgeMethod& method) {
+  const RidgeOptions& ridge = method.ridge;
+  Network network = method.draw(context, training);
+  if (ridge.sketch && !ridge.sketch_size && !network.sketch_size)
+    network = fit_readout(context, training, ridge, std::move(network));
+  const MapProblem problem(training, network.map, training.rows);
+  PlannedMap map{.map = network.map,
+                 .shift = problem.facts().shift,
+                 .magnitude = problem.facts().magnitude,
+                 .plasticity_mean = network.plasticity_mean};
+  if (!ridge.sketch) return map;
+  map.basis = matrix_of(
+      compressive_basis(context, problem, ridge.settings(training),
+                        sampled_settings(context, training, map.map, ridge),
+                        ridge.sketch_size ? *ridge.sketch_size : network.sketch_size.value()));
+  return map;
+}
+
+void choose_rung(Context& context, const Plan& plan, PlannedMap& map, const RidgeOptions& ridge,
+                 const Dataset& sample, Index all) {
+  const Index count = std::min(sample.inputs.rows(), std::max<Index>(2000, 4 * map.features()));
+  const Dataset few = take_rows(sample, spread_sample(sample.inputs.rows(), count, 0));
+  PlannedRows planned(plan, few, {});
+  if (planned.rows.count < 2) return;
+  map.rung = first_rung(context, *planned.problem(map, planned.rows.count, plan.unit), all,
+                        ridge.settings(planned.training(plan.unit)));
+}
+
+template <class T>
+Matrix answer(Context& context, const Problem& problem, const Job& job,
+              std::vector<double>& scores) {
+  const auto backend = make_backend<T>(context);
+  const DesignPtr<T> design = problem.design(*backend, {});
+  if (job.kind == Job::Kind::reduce) return reduce(*design, job.rung);
+  if (job.kind == Job::Kind::multiply)
+    return gram_times(*design, job.given.at(0), job.given.at(1), scores);
+  const Scoring scoring{job.given.at(0), job.given.at(1), job.given.at(2)};
+  return matrix_of(view_of(leave_one_out_sums(design, scoring, problem.facts().scales)));
+}
+
+template <class T>
+void add_gram(Context& context, const Problem& problem, View<double> gram) {
+  const auto backend = make_backend<T>(context);
+  problem.design(*backend, {})->for_each("summing", [&](Index /*first*/, In<T> block) {
+    backend->accumulate(block, block, gram, true);
+  });
+  backend->wait();
+}
+
+RowSample outliers_of(const Block& block, const RowSet& rows, const std::vector<double>& scores,
+                      Index most) {
+  RowSample outliers(most);
+  Index next = 0;
+  outliers.offer(block.data, [&](Index row) {
+    if (next == rows.count || rows[next] != row) return RowSample::Mark();
+    const double score = std::isnan(scores[next]) ? 1e300 : std::min(scores[next], 1e300);
+    ++next;
+    return score > 1 ? RowSample::Mark{-score, block.first + row} : RowSample::Mark();
+  });
+  return outliers;
+}
+
+}  // namespace
+
+PlannedRows::PlannedRows(const Plan& plan, const Dataset& data, const Age& age)
+    : rows(usable_rows(faded(data, plan.method->forgetting, age))),
+      targets(data.targets, plan.targets, rows),
+      table(plan.model.encoder, data.inputs),
+      sampler(table, rows) {}
+
+std::shared_ptr<const Problem> PlannedRows::problem(const PlannedMap& map, Index count,
+                                                    double unit) {
+  Problem::Facts facts{count,         map.shift,
+                       map.magnitude, targets.scales(),
+                       rows.weights,  MapProblem::is_costly(*map.map)};
+  if (unit != 1) facts.weights.resize(rows.count, 1);
+  for (double& weight : facts.weights) weight /= unit;
+  const auto whole =
+      std::make_shared<const MapProblem>(training(unit), map.map, rows, std::move(facts));
+  if (map.basis.rows() == 0) return whole;
+  return {projected(*whole, view_of(map.basis)).release(),
+          [whole](const Problem* narrow) { delete narrow; }};
+}
+
+Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, bool open) {
+  Plan plan{method.shared()};
+  const SampledRows sample(survey);
+  const Dataset& data = sample.data;
+  RowSet rows = usable_rows(faded(data, method.forgetting, sample.age));
+  if (rows.count < 2) refuse_few_rows(data.inputs, rows);
+  plan.unit = survey.weight / static_cast<double>(survey.usable);
+  if (survey.classifies()) {
+    refuse_unfit_targets(data.targets, method.targets, rows);
+    code_classes(context, plan, survey, method.targets, false, open);
+  } else {
+    plan.targets =
+        Targets(context.pool(), data.targets, method.targets.with_task(Task::regression), rows)
+            .code();
+  }
+  const Targets targets(data.targets, plan.targets, rows);
+  if (rows.count < 2) refuse_few_rows(data.inputs, rows);
+  describe(plan.model.info, data.targets, targets);
+
+  EncoderRules rules = method.encoder_rules;
+  rules.ranges = survey.ranges;
+  const Encoder& encoder = plan.model.encoder =
+      fit_encoder(context.pool(), renumbered(data.inputs, sample.positions), rows, rules,
+                  plan.model.info.report.warnings);
+  method.require_room(context, {rows.count, encoder.width(), targets.outputs()});
+
+  const EncodedTable table(encoder, data.inputs);
+  RowSampler sampler(table, rows);
+  const std::vector<Entrant> entrants = method.entrants();
+  double bytes = 0;
+  for (const Entrant& entrant : entrants) {
+    plan.maps.push_back(plan_map(context, {table, targets, rows, sampler}, *entrant.method));
+    bytes += 16 * std::pow(static_cast<double>(plan.cols(plan.maps.back())), 2);
+  }
+  if (plan.maps.size() > 1)
+    require_memory(bytes, "summing all members", "lower `n_members` or `n_neurons`");
+
+  if (method.ridge.precision == Precision::float32) {
+    for (PlannedMap& map : plan.maps) map.rung = Rung::float32;
+  } else if (!open && method.forgetting == 1 && !chooses_row_compression(plan, survey, method)) {
+    for (std::size_t m = 0; m < entrants.size(); ++m)
+      choose_rung(context, plan, plan.maps[m], entrants[m].method->ridge, data, survey.usable);
+  }
+  return plan;
+}
+
+Tally tally_table(Context& context, const Plan& plan, const Pass& pass, const Block& block,
+                  std::span<const Array<double>> grams) {
+  PlannedRows planned(plan, block.data,
+                      [&](Index row) { return pass.now - 1 - block.first - row; });
+  const RowSet& rows = planned.rows;
+  Tally tally{rows.count, rows.total_weight()};
+  if (rows.count == 0) return tally;
+  const Index jobs = std::ssize(pass.jobs);
+  tally.sums.resize(jobs);
+  side_by_side(context, pass.stage(), lanes_for(context, plan), jobs, [&](Context& share, Index j) {
+    const Job& job = pass.jobs[j];
+    const bool single = job.rung == Rung::float32;
+    const auto problem = planned.problem(plan.maps.at(job.map), rows.count, pass.unit);
+    if (!grams.empty() && !grams[j].empty())
+      return (single ? add_gram<float> : add_gram<double>)(share, *problem, grams[j]);
+    std::vector<double> scores;  // which only a pass of one job has
+    tally.sums[j] = (single ? answer<float> : answer<double>)(share, *problem, job, scores);
+    if (!scores.empty()) tally.outliers = outliers_of(block, rows, scores, pass.outliers);
+  });
+  return tally;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,204 @@
+#include "fit/sums/table_summing.h"
+
+#include "data/sparse.h"
+#include "fit/honesty.h"
+#include "fit/outlooks.h"
+#include "fit/sums/drift.h"
+#include "fit/sums/row_compression.h"
+#include "readout/conjugate.h"
+
+namespace randlearn {
+namespace {
+
+// The plan knew only the first rows, but new rows are to be compared with all.
+void take_ranges(Encoder& encoder, const Survey& survey) {
+  for (std::size_t col = 0; col < std::min(encoder.columns.size(), survey.ranges.size()); ++col) {
+    ColumnCode& code = encoder.columns[col];
+    const Range& all = survey.ranges[col];
+    if (!code.profile || !(all.low <= all.high)) continue;
+    if (all.low != code.gap_code) code.profile->low = std::min(code.profile->low, all.low);
+    if (all.high != code.gap_code) code.profile->high = std::max(code.profile->high, all.high);
+    code.profile->reach = std::max(code.profile->reach, code.profile->high - code.profile->low);
+  }
+}
+
+Network network_of(const PlannedMap& map, Readout readout) {
+  Network network{map.map, std::move(readout), {}, map.plasticity_mean};
+  if (map.basis.rows() == 0) return network;
+  leave_basis(network.readout, view_of(map.basis));
+  network.sketch_size = map.basis.rows();
+  return network;
+}
+
+// Finds the readout of each of a plan's maps, with the sample's rows at hand.
+class TableSolver {
+ public:
+  TableSolver(const RidgeMethod& method, const Plan& plan, Survey& survey, const Passes& passes,
+              FitReport& report)
+      : method_(method),
+        plan_(plan),
+        survey_(survey),
+        passes_(passes),
+        report_(report),
+        entrants_(method.entrants()),
+        sample_(survey),
+        planned_(plan, sample_.data, sample_.age),
+        sampled_(planned_.rows.count) {
+    if (sampled_ < 2) refuse_few_rows(sample_.data.inputs, planned_.rows);
+    for (std::string& warning : survey.warnings()) report.warnings.push_back(std::move(warning));
+    report.sample_rows = survey.has_all_usable() ? 0 : sampled_;
+    report.weighted = is_weighted(planned_.rows);
+  }
+
+  void solve(Context& context, ModelParts& parts) {
+    const Summed summed = survey_.has_all_usable() ? fit_sample(context) : fit_all(context);
+    report_.rows = survey_.has_all_usable() ? sampled_ : summed.rows;
+    const Training training = planned_.training(summed.unit);
+    if (passes_.once) {
+      take_ranges(parts.encoder, survey_);
+      warn_of_drift(parts.encoder, sample_.data.inputs, training.rows, report_.warnings);
+    }
+    adopt_network(parts, training, method_, method_.join(context, training, entrants_, report_));
+    if (scores_all()) report_.loo_rows = summed.rows;
+    Outlooks(training, parts.encoder, method_, false).measure(context, Clock::now(), parts);
+  }
+
+ private:
+  [[nodiscard]] bool scores_all() const { return method_.ridge.scores_all && report_.copies == 0; }
+
+  // A sampled row then stands for all its copies in the sums, and is left out with them. Scoring
+  // every row would leave each out alone.
+  void hold_copies(Context& context, Index all) {
+    hold_copies_together(context, planned_.table, planned_.targets, method_, planned_.rows, report_,
+                         static_cast<double>(all) / static_cast<double>(sampled_));
+  }
+
+  // A sample that has all rows needs no sums.
+  Summed fit_sample(Context& context) {
+    hold_copies(context, sampled_);
+    const RowSet& rows = planned_.rows;
+    const double unit = rows.total_weight() / static_cast<double>(rows.count);
+    for (std::size_t m = 0; m < entrants_.size(); ++m) {
+      entrants_[m].network = network_of(
+          plan_.maps[m], fit_ridge(context, *planned_.problem(plan_.maps[m], rows.count, unit),
+                                   entrants_[m].method->ridge.settings(planned_.training(unit))));
+    }
+    return {rows.count, unit};
+  }
+
+  Summed fit_all(Context& context) {
+    if (!passes_.once && chooses_row_compression(plan_, survey_, method_)) {
+      if (auto readout = compress_rows(context, plan_, survey_, sample_, planned_, method_.ridge,
+                                       passes_.run)) {
+        entrants_[0].network = network_of(plan_.maps[0], std::move(*readout));
+        return {survey_.usable, plan_.unit};
+      }
+      if (method_.solver == RidgeMethod::Solver::cg)
+        report_.warnings.emplace_back(
+            "conjugate gradients did not converge, so the exact `solver` took over");
+    }
+    hold_copies(context, survey_.usable);
+    return climb(context, plan_, passes_,
+                 [&](Context& share, const Job& job, const Totals& totals, Summed summed) {
+                   Entrant& entrant = entrants_[job.map];
+                   std::optional<Readout> readout;
+                   const auto work = [&] { readout = solve_totals(share, job, totals, summed); };
+                   if (entrants_.size() == 1) {
+                     work();
+                   } else if (!entrant.survives(work)) {
+                     return true;
+                   }
+                   if (readout)
+                     entrant.network = network_of(plan_.maps[job.map], std::move(*readout));
+                   return readout.has_value();
+                 });
+  }
+
+  std::optional<Readout> solve_totals(Context& context, const Job& job, Totals totals,
+                                      Summed summed) {
+    if (scores_all()) {
+      totals.score_all = [&](const Scoring& scoring) {
+        const Job score{Job::Kind::score,
+                        job.map,
+                        job.rung == Rung::float32 ? Rung::float32 : Rung::float64,
+                        {scoring.basis, scoring.residuals, scoring.leverages}};
+        const Matrix sums = passes_.run({{score}, summed.unit, survey_.rows})->sums.at(0);
+        return std::vector(sums.row(0).begin(), sums.row(0).end());
+      };
+    }
+    return fit_totals(context, *planned_.problem(plan_.maps[job.map], summed.rows, summed.unit),
+                      planned_.rows.count, totals,
+                      entrants_[job.map].method->ridge.settings(planned_.training(summed.unit)),
+                      passes_.once);
+  }
+
+  const RidgeMethod& method_;
+  const Plan& plan_;
+  Survey& survey_;
+  const Passes& passes_;
+  FitReport& report_;
+  std::vector<Entrant> entrants_;
+  SampledRows sample_;
+  PlannedRows planned_;
+  Index sampled_;
+};
+
+class TableSumming final : public Summing {
+ public:
+  explicit TableSumming(const RidgeMethod& method) : method_(method), ridge_(method.ridge) {}
+
+  [[nodiscard]] std::string obstacle() const override {
+    return ridge_.sketch && ridge_.full_basis ? "`sketch_basis` cannot be full" : "";
+  }
+
+  [[nodiscard]] std::optional<std::pair<const char*, const char*>> second_pass() const override {
+    if (method_.solver == RidgeMethod::Solver::cg) return {{"solver", "cg"}};
+    if (ridge_.scores_all) return {{"loo_rows", "all"}};
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool insists_on_float32() const override {
+    return ridge_.precision == Precision::float32;
+  }
+
+  [[nodiscard]] Index sample_capacity(const Table& inputs, bool /*once*/) const override {
+    constexpr Index kLeast = 2000;
+    constexpr Index kMost = 32768;
+    const Index scored = ridge_.loo_rows.value_or(0);
+    if (method_.sample_rows) return std::max(*method_.sample_rows, scored);
+    Index usual = SparseLayout::of(inputs.columns())
+                      ? kMost
+                      : std::clamp(affordable_rows(inputs), kLeast, kMost);
+    if (method_.solver == RidgeMethod::Solver::cg) usual = kLeast;
+    return std::max({usual, preconditioner_rows(method_.neurons()), scored});
+  }
+
+  [[nodiscard]] std::size_t maps() const override { return method_.entrants().size(); }
+
+  Plan plan(Context& context, Survey& survey, bool open) const override {
+    return plan_table(context, survey, method_, open);
+  }
+
+  Tally tally(Context& context, const Plan& plan, const Pass& pass, const Block& block,
+              const std::vector<double>& /*carry*/,
+              std::span<const Array<double>> grams) const override {
+    return tally_table(context, plan, pass, block, grams);
+  }
+
+  void solve(Context& context, const Plan& plan, Survey& survey, const Passes& passes,
+             ModelParts& parts) const override {
+    TableSolver(method_, plan, survey, passes, parts.info.report).solve(context, parts);
+  }
+
+ private:
+  const RidgeMethod& method_;
+  const RidgeOptions& ridge_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Summing> table_summing(const RidgeMethod& method) {
+  return std::make_shared<const TableSumming>(method);
+}
+
+}  // namespace randlearn
