@@ -5,7 +5,7 @@ from randlearn import _core
 INTRODUCTION = """\
 # Options
 
-<!-- Written by `make docs` from src/core/option_table.cpp. -->
+<!-- Written by `make docs` from the options that the methods declare. -->
 
 An option has one name in C++ and Python, and a flag on the command line. `none` is Python's `None`.
 In Python, the estimator's class sets `method` and `task`. `auto` stands for the best known choice,

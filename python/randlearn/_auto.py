@@ -31,6 +31,7 @@ members_ : list of dict
 report_ : dict
     The rest of what the fit found, such as its `search` and its `warnings`.
 """
+    device = "cpu"  # for a pickle of format version 1
 
     def fit(
         self: Self,
@@ -42,7 +43,7 @@ report_ : dict
         """Train on an array or a data frame. Rows of one of `groups` are held out together."""
         arguments = [X, y, sample_weight, groups]
         index = getattr(X, "index", None)
-        if self.validation == "time" and hasattr(index, "dayofweek"):  # pandas' dates or periods
+        if self.validation == "time" and hasattr(index, "day_of_week"):  # pandas' dates or periods
             order = np.argsort(np.asarray(index), kind="stable")
             arguments = [a if a is None else _safe_indexing(a, order) for a in arguments]
         self._fit(*arguments)
@@ -68,6 +69,7 @@ class AutoRegressor(_Auto, Intervals, Regressor):
         max_size_mb: float | None = None,
         validation: str = "random",
         recipe: str | None = None,
+        device: str = "cpu",
         cache_mb: str | int = "auto",
         n_jobs: int | None = None,
         random_state: Seed = 0,
@@ -88,6 +90,7 @@ class AutoClassifier(_Auto, Classifier):
         validation: str = "random",
         recipe: str | None = None,
         class_weight: ClassWeight = None,
+        device: str = "cpu",
         cache_mb: str | int = "auto",
         n_jobs: int | None = None,
         random_state: Seed = 0,

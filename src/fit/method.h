@@ -22,11 +22,14 @@ struct Circumstances {
 };
 
 /// Values by name, for the summary of a fit.
-using Figure = std::variant<std::monostate, Index, double, std::string, std::map<std::string, double>>;
+using Figure =
+    std::variant<std::monostate, Index, double, std::string, std::map<std::string, double>>;
 using Figures = std::vector<std::pair<std::string, Figure>>;
 
 template <class T>
-Figure figure_of(const std::optional<T>& value) { return value ? Figure(*value) : Figure(); }
+Figure figure_of(const std::optional<T>& value) {
+  return value ? Figure(*value) : Figure();
+}
 
 /// A way to make a model. Its constructor reads its options, and says what it can do.
 class Method : public Configured {

@@ -66,7 +66,9 @@ class Auto final : public TableMethod {
                               {"validation", "random"}});
   }
 
- [[nodiscard]] Figures figures(const ModelInfo& info) const override { return {{"recipe", info.report.recipe}}; }
+  [[nodiscard]] Figures figures(const ModelInfo& info) const override {
+    return {{"recipe", info.report.recipe}};
+  }
 
  private:
   SearchOptions search_;

@@ -119,7 +119,9 @@ class Growing final : public Elm {
                    : std::move(network);
   }
 
- [[nodiscard]] Figures figures(const ModelInfo& info) const override { return {{"stopped_by", info.report.stopped_by}}; }
+  [[nodiscard]] Figures figures(const ModelInfo& info) const override {
+    return {{"stopped_by", info.report.stopped_by}};
+  }
 
  private:
   [[nodiscard]] const Layer* layer_to_grow(const ModelParts& model) const {

@@ -165,9 +165,11 @@ class Svm final : public Elm {
     return cross_validated(context, training, *this, std::move(network));
   }
 
- [[nodiscard]] Figures figures(const ModelInfo& info) const override {
+  [[nodiscard]] Figures figures(const ModelInfo& info) const override {
     const FitReport& fit = info.report;
-    return {{"C", figure_of(fit.cost)}, {"epsilon", figure_of(fit.epsilon)}, {"support_vectors", figure_of(fit.support_vectors)}};
+    return {{"C", figure_of(fit.cost)},
+            {"epsilon", figure_of(fit.epsilon)},
+            {"support_vectors", figure_of(fit.support_vectors)}};
   }
 
  private:

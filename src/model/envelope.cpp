@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/fail.h"
+#include "core/file.h"
 #include "core/option_table.h"
 #include "core/text.h"
 #include "model/migration.h"
-#include "core/file.h"
 
 namespace randlearn {
 namespace {
@@ -80,8 +80,8 @@ FileKind kind_of(const Safetensors& file, const Options& options) {
 }
 
 void blaming(const std::string& source, const std::function<void()>& work) {
-try {
-work();
+  try {
+    work();
   } catch (const Error& error) {
     fail<DataError>("{}: {}", source, error.what());
   } catch (const Json::exception&) {
@@ -121,9 +121,12 @@ SavedFile::SavedFile(std::string_view bytes, std::string source) : source_(std::
 
 SavedFile SavedFile::load(const std::string& path) { return {read_file(path), input_name(path)}; }
 
-void SavedFile::read(FileKind kind, const std::function<void(const Safetensors&, const Options&)>& reader) const {
+void SavedFile::read(FileKind kind,
+                     const std::function<void(const Safetensors&, const Options&)>& reader) const {
   blaming(source_, [&] {
-    if (kind_ != kind) fail<DataError>("this is {} (`method` {}), not {}", name_of(kind_), method_kind(options_).name, name_of(kind));
+    if (kind_ != kind)
+      fail<DataError>("this is {} (`method` {}), not {}", name_of(kind_),
+                      method_kind(options_).name, name_of(kind));
     reader(content_, options_);
   });
 }

@@ -36,7 +36,8 @@ class SavedFile {
   [[nodiscard]] const Safetensors& content() const { return content_; }
 
   /// Refuses a file of another kind, and one that lacks a part which the `reader` asks for.
-  void read(FileKind kind, const std::function<void(const Safetensors&, const Options&)>& reader) const;
+  void read(FileKind kind,
+            const std::function<void(const Safetensors&, const Options&)>& reader) const;
 
  private:
   std::string source_;

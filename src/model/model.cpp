@@ -76,15 +76,11 @@ void require_readout(const ModelState& state) {
   }
 }
 
-Model Model::load(const std::string& path) {
-  return decode_model(SavedFile::load(path));
-}
+Model Model::load(const std::string& path) { return decode_model(SavedFile::load(path)); }
 
 void Model::save(const std::string& path) const { write_file(path, to_bytes()); }
 
-Model Model::from_bytes(std::string_view bytes) {
-  return decode_model({bytes, "the model"});
-}
+Model Model::from_bytes(std::string_view bytes) { return decode_model({bytes, "the model"}); }
 
 std::string Model::to_bytes() const { return encode_model(*state_); }
 

@@ -126,7 +126,9 @@ std::string encode_model(const ModelParts& parts) {
 
 Model decode_model(const SavedFile& saved) {
   ModelParts parts;
-  saved.read(FileKind::model, [&](const Safetensors& file, const Options& options) { parts = read_parts(file, "", options); });
+  saved.read(FileKind::model, [&](const Safetensors& file, const Options& options) {
+    parts = read_parts(file, "", options);
+  });
   return model_of(std::move(parts));
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/model_state.h"
 #include "model/envelope.h"
+#include "model/model_state.h"
 
 namespace randlearn {
 

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "support.h"
 #include "features/boxes.h"
 #include "features/laplace.h"
+#include "support.h"
 
 namespace randlearn::test {
 namespace {

@@ -131,7 +131,12 @@ std::size_t downloaded_bytes() {
 }
 
 TEST_F(CudaFit, AutoSumsItsMembersThere) {
-  EXPECT_EQ(compare(friedman(400), {{"method", "auto"}, {"recipe", "folds:2,linear:10,guide:30,box:60,laplace:40,tanh:40"}}, 0.02).solver, "nnls");
+  EXPECT_EQ(compare(friedman(400),
+                    {{"method", "auto"},
+                     {"recipe", "folds:2,linear:10,guide:30,box:60,laplace:40,tanh:40"}},
+                    0.02)
+                .solver,
+            "nnls");
 }
 
 TEST_F(CudaFit, GramMatricesStayOnTheDeviceFromBlockToBlock) {
@@ -144,7 +149,7 @@ TEST_F(CudaFit, GramMatricesStayOnTheDeviceFromBlockToBlock) {
   const Block block{friedman(200)};
   Survey survey;
   const MethodPtr method = method_of(options);
-survey.add(block, *method, 100);
+  survey.add(block, *method, 100);
   const Plan plan = make_plan(session.context, survey, *method, false);
   Pass pass = first_pass(plan, 200);
   pass.jobs[0].rung = Rung::float32;

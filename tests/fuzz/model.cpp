@@ -1,6 +1,5 @@
 // The checksum is put right, so that altered files get past it, and whatever loads is used.
 
-
 #include "fit/sums/state_file.h"
 #include "fuzz.h"
 #include "randlearn/randlearn.h"
@@ -39,7 +38,7 @@ void try_bytes(std::string_view bytes) {
   file.metadata.erase("checksum");
   file.metadata.emplace("checksum", file.checksum());
   const std::string sealed = file.to_bytes();
-const SavedFile saved(sealed, "model");
+  const SavedFile saved(sealed, "model");
   const Options serial{{"n_jobs", 1}};
   const FileKind kind = saved.kind();
   if (holds_learning(saved)) {

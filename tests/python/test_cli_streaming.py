@@ -110,13 +110,18 @@ def test_a_sorted_pipe_gives_the_model_of_its_file(cli, lines, options):
     assert not any(spool.iterdir())
 
 
-def test_named_pipes_are_read_in_turn(cli, lines, table, expected):
+def test_named_pipes_are_read_in_turn(cli, lines, table):
     write_shards(cli, lines, [90_000])
     for name in "ab":
         os.mkfifo(cli.folder / name)
     with subprocess.Popen("cat s0.csv > a; gzip -1 < s1.csv > b", shell=True, cwd=cli.folder):
-        cli("fit a b -o model", FIT)
-    assert_same(cli, expected, table)
+        cli("fit a b -o pipes", FIT)
+    (cli.folder / "s1.gz").write_bytes(gzip.compress((cli.folder / "s1.csv").read_bytes(), 1))
+    cli("fit s0.csv s1.gz -o files", FIT)
+    pipes, files = (randlearn.load(cli.folder / name) for name in ("pipes", "files"))
+    assert pipes.report_["rows"] == len(table)
+    assert pipes.loo_error_ == files.loo_error_
+    np.testing.assert_array_equal(pipes.coef_, files.coef_)
 
 
 def test_a_pipe_without_room_for_its_copy(cli, lines):

@@ -44,15 +44,15 @@ def office(times):
 
 
 PATTERNS = {
-    "monday to saturday": (where(every("D"), lambda t: t.weekday < 6), 60, 6),
-    "two weeks of those": (where(every("D"), lambda t: t.weekday < 6), 18, 6),
-    "sunday to thursday": (where(every("D"), lambda t: ~t.weekday.isin([4, 5])), 43, 5),
-    "three days a week": (where(every("D"), lambda t: t.weekday.isin([0, 2, 4])), 40, 3),
+    "monday to saturday": (where(every("D"), lambda t: t.day_of_week < 6), 60, 6),
+    "two weeks of those": (where(every("D"), lambda t: t.day_of_week < 6), 18, 6),
+    "sunday to thursday": (where(every("D"), lambda t: ~t.day_of_week.isin([4, 5])), 43, 5),
+    "three days a week": (where(every("D"), lambda t: t.day_of_week.isin([0, 2, 4])), 40, 3),
     "office hours": (where(every("h"), office), 75, 10),
-    "of working days": (where(every("h"), lambda t: office(t) & (t.weekday < 5)), 73, 10),
+    "of working days": (where(every("h"), lambda t: office(t) & (t.day_of_week < 5)), 73, 10),
     "with a lunch break": (where(every("30min"), lambda t: office(t) & (t.hour != 12)), 99, 18),
     "short saturdays": (
-        where(every("h"), lambda t: office(t) & (t.weekday < 5 + (t.hour < 12))),
+        where(every("h"), lambda t: office(t) & (t.day_of_week < 5 + (t.hour < 12))),
         170,
         54,
     ),

@@ -16,8 +16,9 @@ std::string sealed(const State& state, const Options& options = {}) {
 template <class State>
 State opened(std::string_view message, State (*read)(const Safetensors&, const std::string&)) {
   State state;
-  SavedFile(message, "a message").read(FileKind::message,
-         [&](const Safetensors& file, const Options& /*options*/) { state = read(file, ""); });
+  SavedFile(message, "a message")
+      .read(FileKind::message,
+            [&](const Safetensors& file, const Options& /*options*/) { state = read(file, ""); });
   return state;
 }
 
@@ -65,9 +66,10 @@ std::string merge_surveys(std::span<const std::string_view> surveys) {
 std::string tally(std::string_view plan, std::string_view pass, const Block& block,
                   const Options& machine) {
   Plan known;
-  SavedFile(plan, "the plan").read(FileKind::message, [&](const Safetensors& file, const Options& options) {
-    known = read_plan(file, "", options);
-  });
+  SavedFile(plan, "the plan")
+      .read(FileKind::message, [&](const Safetensors& file, const Options& options) {
+        known = read_plan(file, "", options);
+      });
   FitSession session(machine, {});
   return sealed(tally_block(session.context, known, opened(pass, read_pass), block));
 }

@@ -125,7 +125,7 @@ std::string encode_forecaster(const ForecasterState& state) {
 
 Forecaster decode_forecaster(const SavedFile& saved) {
   ForecasterState state;
-  saved.read( FileKind::forecaster, [&](const Safetensors& file, const Options& options) {
+  saved.read(FileKind::forecaster, [&](const Safetensors& file, const Options& options) {
     in_present_form(Json::parse(file.metadata.at("forecaster"))).get_to(state);
     state.info.options = options;
     state.tail = file.tensors.at("tail");
@@ -134,7 +134,7 @@ Forecaster decode_forecaster(const SavedFile& saved) {
     for (std::size_t i = 0; i < state.info.members.size(); ++i)
       state.members.push_back(read_member(file, prefix_of(i), state));
   });
-return Forecaster(std::make_shared<const ForecasterState>(std::move(state)));
+  return Forecaster(std::make_shared<const ForecasterState>(std::move(state)));
 }
 
 }  // namespace randlearn

@@ -67,7 +67,7 @@ std::string encode_projection(const ProjectionState& state) {
 
 Projection decode_projection(const SavedFile& saved) {
   std::shared_ptr<const ProjectionState> state;
-  saved.read( FileKind::projection, [&](const Safetensors& file, const Options& options) {
+  saved.read(FileKind::projection, [&](const Safetensors& file, const Options& options) {
     ProjectionInfo info = nlohmann::json::parse(file.metadata.at("info"));
     info.options = options;
     require_agreement(info.outputs > 0 && info.outputs <= info.inputs && info.inputs <= (1 << 30) &&

@@ -115,7 +115,8 @@ Figures ReservoirMethod::figures(const ModelInfo& info) const {
                  {"washout", figure_of(fit.washout)},
                  {"validation_rows", error ? Figure(fit.validation_rows) : Figure()},
                  {"validation_error", figure_of(error)},
-                 {"validation_rmse", error && info.task == Task::regression ? Figure(std::sqrt(*error)) : Figure()},
+                 {"validation_rmse",
+                  error && info.task == Task::regression ? Figure(std::sqrt(*error)) : Figure()},
                  {"validation_accuracy", figure_of(fit.validation_accuracy)},
                  {"settings", fit.settings}};
   if (options.trees) all[1] = {"children", fit.ordered ? "ordered" : "unordered"};

@@ -16,7 +16,7 @@ class ReservoirMethod final : public Method {
 
   [[nodiscard]] Figures figures(const ModelInfo& info) const override;
 
-ReservoirOptions options;
+  ReservoirOptions options;
 
  private:
   bool summed_;
