@@ -1,24 +1,18 @@
 #include "randlearn/evaluate.h"
 
 #include <cmath>
-#include <set>
 
 #include "core/fail.h"
+#include "core/option_table.h"
 #include "core/text.h"
-#include "core/thread_pool.h"
-#include "data/encoder.h"
 #include "data/gap_code.h"
-#include "data/moments.h"
 #include "data/targets.h"
-#include "data/typing.h"
-#include "model/score.h"
+#include "model/evaluation.h"
 #include "model/sequences/run.h"
 #include "model/sequences/step_order.h"
 
 namespace randlearn {
 namespace {
-
-using Metrics = std::map<std::string, double>;
 
 // In the order of the model's outputs.
 Table matched_targets(const ModelInfo& info, const Table& targets) {
@@ -32,139 +26,62 @@ Table matched_targets(const ModelInfo& info, const Table& targets) {
              : targets;
 }
 
-using Warnings = std::vector<std::string>;
-
-Score score_of(const Matrix& actual, const Matrix& outputs, const RowSet& rows, bool classes,
-               Index run, Warnings& warnings) {
-  Matrix predicted(rows.count, outputs.cols());
-  for (Index i = 0; i < rows.count; ++i)
-    std::copy_n(outputs.row(rows[i]).data(), outputs.cols(), predicted.row(i).data());
-  const Score score = score_rows(view_of(actual), view_of(predicted), rows.weights, classes, run);
-  if (!score.beats_baseline) warnings.push_back("on these rows, " + baseline_warning(score));
-  return score;
+bool has_steps(const Model& model) {
+  return state_of(model).recurrence && !model.info().per_sequence;
 }
 
-Table in_model_units(const ModelState& state, const Table& targets, const RowSet& rows) {
-  require_numeric_targets(targets);
-  std::vector<Column> columns = targets.columns();
-  for (Index k = 0; k < std::ssize(state.target_profiles); ++k) {
-    const Profile& profile = state.target_profiles[k];
-    columns[k] = in_unit_of(profile, targets, k);
-    require_same_unit(profile, columns[k], targets, k);
-    const Range range = column_ranges(Table({columns[k]}), rows)[0];
-    if (range.low < profile.low || range.high > profile.high) refuse_gap_code(targets, k, rows);
-  }
-  return Table(std::move(columns), targets.source());
+std::exception_ptr gap_code_refusal(const Table& targets, Index col, const RowSet& rows) try {
+  refuse_gap_code(targets, col, rows);
+  return {};
+} catch (const DataError&) {
+  return std::current_exception();
 }
 
-Metrics regression_errors(const Matrix& predicted, const Table& targets, const RowSet& rows,
-                          Index run, Warnings& warnings) {
-  ThreadPool serial(1);
-  const std::vector<Moments> moments = column_moments(serial, targets, rows);
-  const double unit = 1 / rows.total_weight();
-  const auto outputs = static_cast<double>(targets.cols());
-  Matrix actual(rows.count, targets.cols());
-  Metrics metrics;
-  for (Index k = 0; k < targets.cols(); ++k) {
-    double square = 0;
-    double absolute = 0;
-    for (Index i = 0; i < rows.count; ++i) {
-      const double error = predicted(rows[i], k) - (actual(i, k) = targets[k].number(rows[i]));
-      square += rows.weight(i) * unit * error * error;
-      absolute += rows.weight(i) * unit * std::abs(error);
-    }
-    // As in scikit-learn, a constant target scores 1 if it is met and 0 if not.
-    const double variance = moments[k].deviation * moments[k].deviation;
-    const double unexplained = variance > 0 ? square / variance : static_cast<double>(square > 0);
-    metrics["mse"] += square / outputs;
-    metrics["mae"] += absolute / outputs;
-    metrics["r2"] += (1 - unexplained) / outputs;
-  }
-  const Score score = score_of(actual, predicted, rows, false, run, warnings);
-  metrics["rmse"] = std::sqrt(metrics["mse"]);
-  metrics["baseline_rmse"] = std::sqrt(score.baseline_error);
-  metrics["standard_error"] = score.standard_error;
-  return metrics;
+}  // namespace
+
+Evaluation::Evaluation(Model model, Options options)
+    : model_(std::move(model)),
+      options_(std::move(options)),
+      score_(model_.info().task == Task::classification,
+             has_steps(model_) ? std::nullopt : std::optional<Index>(1)),
+      gaps_(model_.info().targets.size()),
+      present_(model_.info().labels.size()) {
+  require_readout(state_of(model_));
 }
 
-// A class that the model has never seen counts as a mistake. But if it comes in place of one that
-// the model knows, or is common, the labels are spelt otherwise.
-void check_labels(const ModelInfo& info, const Table& targets, const Column& truth,
-                  const std::vector<std::int32_t>& labels, const RowSet& rows, Warnings& warnings) {
-  std::vector<Index> counts(labels.size());
-  for (Index i = 0; i < rows.count; ++i) ++counts[truth.code(rows[i])];
-  std::vector<std::string> unknown;
-  std::set<std::int32_t> present;
-  Index strange = 0;
-  for (std::size_t level = 0; level < labels.size(); ++level) {
-    if (counts[level] == 0) continue;
-    if (labels[level] >= 0) {
-      present.insert(labels[level]);
-      continue;
-    }
-    unknown.push_back(truth.levels()[level]);
-    strange += counts[level];
+void Evaluation::add(const Dataset& data, const Monitor& monitor) {
+  const ModelState& state = state_of(model_);
+  last_ = state.recurrence ? oldest_first(state, data) : data;
+  if (has_steps(model_)) return add_steps(last_, monitor);
+  Table inputs = last_.inputs;
+  if (state.recurrence) {
+    inputs = with_steps(inputs, takes_trees(state), data.targets.rows());
+    last_.inputs = last_.targets = one_for_each(last_.targets, *inputs.groups());
+    last_.weights = one_for_each(last_.weights, *inputs.groups());
   }
-  if (strange == 0) return;
-  const bool in_place =
-      present.size() < info.labels.size() && (info.labels.size() == 2 || 10 * strange > rows.count);
-  if (in_place || 2 * strange > rows.count) {
-    fail<DataError>(
-        "{}: {} of {} rows have {}, but the model's classes are {}; spell the labels as in "
-        "training",
-        targets.place(-1, 0), strange, rows.count, quote_all(unknown), quote_all(info.labels));
-  }
-  warnings.push_back(fmt::format(
-      "{}: {} of {} rows have {}, which the model has never seen; they count as mistakes",
-      targets.place(-1, 0), strange, rows.count, quote_all(unknown)));
-}
-
-Metrics classification_errors(const Model& model, const Matrix& scores, const Table& targets,
-                              const RowSet& rows, Index run, Warnings& warnings) {
-  constexpr double kLeastProbability = 1e-15;
-  const Column truth = targets[0].to_categories();
-  const std::vector<std::int32_t> labels = match_levels(truth, model.info().labels);
-  check_labels(model.info(), targets, truth, labels, rows, warnings);
-  const Matrix probabilities = model.probabilities(scores);
-  Matrix codes(rows.count, scores.cols());
-  double loss = 0;
-  for (Index i = 0; i < rows.count; ++i) {
-    const std::int32_t label = labels[truth.code(rows[i])];
-    for (Index k = 0; k < codes.cols() && label >= 0; ++k)
-      codes(i, k) = class_code(label, k, codes.cols());
-    loss -= rows.weight(i) *
-            std::log(std::max(label < 0 ? 0 : probabilities(rows[i], label), kLeastProbability));
-  }
-  const Score score = score_of(codes, scores, rows, true, run, warnings);
-  return {{"accuracy", score.accuracy.value()},
-          {"log_loss", loss / rows.total_weight()},
-          {"baseline_accuracy", score.baseline_accuracy.value()},
-          {"standard_error", score.standard_error}};
-}
-
-// Neighbouring steps err alike, so they count in runs.
-Metrics errors_of(const Model& model, const Matrix& outputs, const Table& targets,
-                  const RowSet& rows, Warnings& warnings) {
-  const bool steps = state_of(model).recurrence && !model.info().per_sequence;
-  const Index run = steps ? rows.count / 30 + 1 : 1;
-  if (model.info().task == Task::regression)
-    return regression_errors(outputs, in_model_units(state_of(model), targets, rows), rows, run,
-                             warnings);
-  return classification_errors(model, outputs, targets, rows, run, warnings);
+  RowSet rows = weighted_rows(last_.weights, last_.inputs.rows(), true);
+  if (!state.recurrence) drop_untargeted_quietly(last_.targets, rows);
+  if (rows.count == 0) return;
+  check_targets(last_.inputs, last_.targets, rows);
+  const Table targets = matched_targets(state.info, last_.targets);
+  score(model_.predict(inputs, options_, monitor), targets, rows);
 }
 
 // The washout does not count. A model with feedback is given the true outputs during it, and then
 // runs free.
-Metrics step_errors(const Model& model, const Table& inputs, const Table& targets, RowSet rows,
-                    const Options& options, const Monitor& monitor, Warnings& warnings) {
-  const Index washout = model.info().report.washout.value_or(0);
+void Evaluation::add_steps(const Dataset& data, const Monitor& monitor) {
+  const Table inputs = with_steps(data.inputs, false, data.targets.rows());
+  const Table targets = matched_targets(model_.info(), data.targets);
+  RowSet rows = weighted_rows(data.weights, inputs.rows(), true);
+  if (rows.count > 0) check_targets(inputs.cols() > 0 ? inputs : targets, targets, rows);
+  const Index washout = state_.rows() > 0 ? 0 : model_.info().report.washout.value_or(0);
   const std::vector<Index>& starts = inputs.groups()->starts;
   const auto counts = [&](Index row) {
     const auto end = std::upper_bound(starts.begin(), starts.end(), row);
     return row >= *(end - 1) + std::min(washout, (*end - *(end - 1)) / 2);
   };
   std::vector<Column> teacher;
-  for (Index k = 0; k < state_of(model).recurrence->fed(); ++k) {
+  for (Index k = 0; k < state_of(model_).recurrence->fed(); ++k) {
     require_numeric_targets(targets);
     std::vector<double> values(targets.rows());
     for (Index row = 0; row < targets.rows(); ++row)
@@ -172,41 +89,126 @@ Metrics step_errors(const Model& model, const Table& inputs, const Table& target
     teacher.push_back(Column::numbers("", std::move(values)));
   }
   rows.reweight([&](Index row) { return counts(row) ? 1 : 0; });
-  if (rows.count == 0)
-    fail<DataError>("{}: no step after the washout has any weight", inputs.place());
-  return errors_of(model, run(model, inputs, {.teacher = Table(teacher)}, options, monitor).outputs,
-                   targets, rows, warnings);
+  Run result = run(model_, inputs, {state_, Table(teacher)}, options_, monitor);
+  if (data.inputs.groups() == nullptr) state_ = std::move(result.state);
+  if (rows.count > 0) score(result.outputs, targets, rows);
 }
 
-Metrics reservoir_errors(const Model& model, const Dataset& given, const Options& options,
-                         const Monitor& monitor, Warnings& warnings) {
-  const Dataset data = oldest_first(state_of(model), given);
-  const Table inputs = with_steps(data.inputs, takes_trees(state_of(model)), data.targets.rows());
-  Table targets = matched_targets(model.info(), data.targets);
-  if (!model.info().per_sequence) {
-    const RowSet rows = weighted_rows(data.weights, inputs.rows());
-    check_targets(inputs.cols() > 0 ? inputs : targets, targets, rows);
-    return step_errors(model, inputs, targets, rows, options, monitor, warnings);
+void Evaluation::score(const Matrix& outputs, const Table& targets, const RowSet& rows) {
+  Matrix predicted(rows.count, outputs.cols());
+  for (Index i = 0; i < rows.count; ++i)
+    std::copy_n(outputs.row(rows[i]).data(), outputs.cols(), predicted.row(i).data());
+  targets_.add(targets);
+  const Matrix actual = model_.info().task == Task::regression
+                            ? add_values(targets, rows)
+                            : add_classes(predicted, targets, rows);
+  score_.add(view_of(actual), view_of(predicted), rows.weights);
+}
+
+// Returns the rows' targets in the model's units.
+Matrix Evaluation::add_values(const Table& given, const RowSet& rows) {
+  require_numeric_targets(given);
+  const std::vector<Profile>& profiles = state_of(model_).target_profiles;
+  Matrix actual(rows.count, given.cols());
+  for (Index k = 0; k < given.cols(); ++k) {
+    const Column target = profiles.empty() ? given[k] : in_unit_of(profiles[k], given, k);
+    for (Index i = 0; i < rows.count; ++i) actual(i, k) = target.number(rows[i]);
+    gaps_[k].ends.add(given[k], rows);
+    const Range range = column_ranges(Table({target}), rows)[0];
+    if (profiles.empty() || (range.low >= profiles[k].low && range.high <= profiles[k].high))
+      continue;
+    gaps_[k].leaves_range = true;
+    if (!gaps_[k].refusal) gaps_[k].refusal = gap_code_refusal(given, k, rows);
   }
-  targets = one_for_each(targets, *inputs.groups());
-  const RowSet rows = weighted_rows(one_for_each(data.weights, *inputs.groups()), targets.rows());
-  check_targets(targets, targets, rows);
-  return errors_of(model, model.predict(inputs, options, monitor), targets, rows, warnings);
+  return actual;
 }
 
-}  // namespace
+// Returns the codes of their classes.
+Matrix Evaluation::add_classes(const Matrix& outputs, const Table& targets, const RowSet& rows) {
+  constexpr double kLeastProbability = 1e-15;
+  constexpr std::size_t kMostUnknown = 100;
+  const Column truth = targets[0].to_categories();
+  const std::vector<std::int32_t> labels = match_levels(truth, model_.info().labels);
+  const Matrix probabilities = model_.probabilities(outputs);
+  Matrix codes(rows.count, outputs.cols());
+  for (Index i = 0; i < rows.count; ++i) {
+    const std::int32_t label = labels[truth.code(rows[i])];
+    log_losses_ -= rows.weight(i) *
+                   std::log(std::max(label < 0 ? 0 : probabilities(i, label), kLeastProbability));
+    if (label >= 0) {
+      present_[label] = true;
+      for (Index k = 0; k < codes.cols(); ++k) codes(i, k) = class_code(label, k, codes.cols());
+      continue;
+    }
+    ++strange_;
+    const std::string& text = truth.levels()[truth.code(rows[i])];
+    if (unknown_.size() < kMostUnknown && !is_among(text, unknown_)) unknown_.push_back(text);
+  }
+  weight_ += rows.total_weight();
+  return codes;
+}
 
-Metrics evaluate(const Model& model, const Dataset& data, const Options& options,
-                 const Monitor& monitor, std::vector<std::string>* warnings) {
-  Warnings unheard;
-  Warnings& heard = warnings != nullptr ? *warnings : unheard;
-  require_readout(state_of(model));
-  if (state_of(model).recurrence) return reservoir_errors(model, data, options, monitor, heard);
-  RowSet rows = weighted_rows(data.weights, data.inputs.rows());
-  drop_untargeted(data.targets, rows);
-  check_targets(data.inputs, data.targets, rows);
-  const Table targets = matched_targets(model.info(), data.targets);
-  return errors_of(model, model.predict(data.inputs, options, monitor), targets, rows, heard);
+// A block's own refusal has the place, and the ends of all rows show whether it holds.
+void Evaluation::check_values() {
+  const std::vector<Profile>& profiles = state_of(model_).target_profiles;
+  const Table sample = targets_.rows();
+  for (Index k = 0; k < std::ssize(profiles); ++k) {
+    require_same_unit(profiles[k], in_unit_of(profiles[k], sample, k), sample, k);
+    const Table ends({gaps_[k].ends.column()}, sample.source());
+    const std::exception_ptr refusal = gap_code_refusal(ends, 0, {ends.rows()});
+    if (refusal && gaps_[k].leaves_range)
+      std::rethrow_exception(gaps_[k].refusal ? gaps_[k].refusal : refusal);
+  }
+}
+
+// A class that the model has never seen counts as a mistake. But if it comes in place of one that
+// the model knows, or is common, the labels are spelt otherwise.
+void Evaluation::check_labels(std::vector<std::string>& warnings) const {
+  if (strange_ == 0) return;
+  const std::vector<std::string>& labels = model_.info().labels;
+  const Index rows = score_.rows();
+  const std::string found = fmt::format("{}: {} of {} rows have {}", last_.targets.place(-1, 0),
+                                        strange_, rows, quote_all(unknown_));
+  const bool absent = std::find(present_.begin(), present_.end(), false) != present_.end();
+  if ((absent && (labels.size() == 2 || 10 * strange_ > rows)) || 2 * strange_ > rows) {
+    fail<DataError>("{}, but the model's classes are {}; spell the labels as in training", found,
+                    quote_all(labels));
+  }
+  warnings.push_back(found + ", which the model has never seen; they count as mistakes");
+}
+
+std::map<std::string, double> Evaluation::finish(std::vector<std::string>& warnings) {
+  if (score_.rows() == 0) {  // one of these says why
+    RowSet rows = weighted_rows(last_.weights, last_.targets.rows());
+    drop_untargeted(last_.targets, rows);
+    check_targets(has_steps(model_) ? last_.targets : last_.inputs, last_.targets, rows);
+    fail<DataError>("{}: no step after the washout has any weight", last_.inputs.place());
+  }
+  check_labels(warnings);
+  const Score score = score_.finish();
+  if (!score.beats_baseline) warnings.push_back("on these rows, " + baseline_warning(score));
+  if (score.accuracy) {
+    return {{"accuracy", *score.accuracy},
+            {"log_loss", log_losses_ / weight_},
+            {"baseline_accuracy", score.baseline_accuracy.value()},
+            {"standard_error", score.standard_error}};
+  }
+  check_values();
+  return {{"mse", score.error},
+          {"rmse", std::sqrt(score.error)},
+          {"mae", score.absolute_error},
+          {"r2", score.r2},
+          {"baseline_rmse", std::sqrt(score.baseline_error)},
+          {"standard_error", score.standard_error}};
+}
+
+std::map<std::string, double> evaluate(const Model& model, const Dataset& data,
+                                       const Options& options, const Monitor& monitor,
+                                       std::vector<std::string>* warnings) {
+  std::vector<std::string> unheard;
+  Evaluation evaluation(model, options);
+  evaluation.add(data, monitor);
+  return evaluation.finish(warnings != nullptr ? *warnings : unheard);
 }
 
 }  // namespace randlearn

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
+#include <utility>
 
 #include "model/classes.h"
 #include "readout/spectral.h"
@@ -17,86 +17,134 @@ constexpr double kSureGain = 2.5;
 constexpr double kLargeGain = 0.15;
 constexpr Index kLeastRows = 30;
 
-struct Mean {
-  double value = 0;
-  double standard_error = 0;
-};
-
-// The `shares` add up to 1.
-Mean mean_of(const std::vector<double>& values, const std::vector<double>& shares, Index run) {
-  const Index count = std::ssize(values);
-  const double mean = std::inner_product(values.begin(), values.end(), shares.begin(), 0.0);
-  double size = 0;  // so that the squares do not overflow
-  for (const double value : values) size = std::max(size, std::abs(value - mean));
-  if (size <= 1e-12 * std::abs(mean) || !std::isfinite(size)) return {mean};
-  double variance = 0;
-  for (Index first = 0; first < count; first += run) {
-    double sum = 0;
-    for (Index i = first; i < std::min(count, first + run); ++i)
-      sum += shares[i] * (values[i] - mean) / size;
-    variance += sum * sum;
-  }
-  const auto runs = static_cast<double>(ceil_div(count, run));
-  return {mean, size * std::sqrt(variance * runs / std::max(runs - 1, 1.0))};
-}
-
-void score_classes(Score& score, In<double> actual, In<double> predicted,
-                   const std::vector<double>& shares, Index run) {
-  std::vector<double> right(actual.rows);
-  std::vector<double> totals(std::max<Index>(actual.cols, 2));
-  const auto size = static_cast<std::size_t>(actual.cols);
-  for (Index i = 0; i < actual.rows; ++i) {
-    const std::int32_t label = best_class({actual.row(i), size});
-    if (std::abs(actual(i, actual.cols == 1 ? 0 : label)) == 0) continue;  // of no known class
-    totals[label] += shares[i];
-    right[i] = label == best_class({predicted.row(i), size}) ? 1 : 0;
-  }
-  const Mean accuracy = mean_of(right, shares, run);
-  score.accuracy = accuracy.value / std::accumulate(shares.begin(), shares.end(), 0.0);
-  score.standard_error = accuracy.standard_error;
-  score.baseline_accuracy = *std::max_element(totals.begin(), totals.end());
-  // Scores that are no estimates of the codes, as an SVM's, may still sort the rows well.
-  if (accuracy.value > *score.baseline_accuracy + kSureGain * accuracy.standard_error + 1e-9)
-    score.beats_baseline = true;
-}
+constexpr double kRounding = 1e-28;  // of a variance, against the squared mean
+constexpr Index kRunsOfSeries = 30;
+constexpr Index kMostStretches = 1 << 18;  // which bounds the memory
 
 }  // namespace
 
-Score score_rows(In<double> actual, In<double> predicted, std::span<const double> weights,
-                 bool classes, Index run, std::vector<double> means) {
-  const Index rows = actual.rows;
-  std::vector<double> shares(weights.begin(), weights.end());
-  shares.resize(rows, 1);
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  for (double& share : shares) share /= total;
-  if (means.empty()) {
-    means.resize(actual.cols);
-    for (Index i = 0; i < rows; ++i)
-      add_multiple(shares[i], actual.row(i), means.data(), actual.cols);
+void RunningScore::add(In<double> actual, In<double> predicted, std::span<const double> weights,
+                       const std::vector<double>& means) {
+  const auto weight = [&](Index i) { return weights.empty() ? 1 : weights[i]; };
+  const auto size = static_cast<std::size_t>(actual.cols);
+  if (rows_ == 0) {
+    for (Index i = 0; i < actual.rows; ++i) unit_ += weight(i);
+    given_means_ = !means.empty();
+    std::vector<double> centres = given_means_ ? means : std::vector<double>(size);
+    for (Index i = 0; i < actual.rows && !given_means_; ++i)
+      add_multiple(weight(i) / unit_, actual.row(i), centres.data(), actual.cols);
+    for (const double centre : centres) outputs_.push_back({centre});
+    class_weights_.resize(std::max<std::size_t>(size, 2));
   }
-
-  // A class's score beyond its code is no error.
-  std::vector<double> losses(rows);
-  std::vector<double> gains(rows);
-  Score score{.weighted = !std::equal(shares.begin() + 1, shares.end(), shares.begin())};
-  const double unit = 1 / static_cast<double>(actual.cols);
-  for (Index i = 0; i < rows; ++i) {
+  for (Index i = 0; i < actual.rows; ++i) {
+    Stretch row = {};
+    const double share = row[kWeight] = weight(i) / unit_;
+    const double each = share / static_cast<double>(size);
     for (Index k = 0; k < actual.cols; ++k) {
-      const double held = classes ? std::clamp(predicted(i, k), -1.0, 1.0) : predicted(i, k);
-      const double trivial = unit * std::pow(means[k] - actual(i, k), 2);
-      losses[i] += unit * std::pow(predicted(i, k) - actual(i, k), 2);
-      gains[i] += trivial - unit * std::pow(held - actual(i, k), 2);
-      score.baseline_error += shares[i] * trivial;
+      Output& output = outputs_[k];
+      const double deviation = actual(i, k) - output.centre;
+      const double error = predicted(i, k) - actual(i, k);
+      // A class's score beyond its code is no error.
+      const double held = classes_ ? std::clamp(predicted(i, k), -1.0, 1.0) - actual(i, k) : error;
+      output.deviations += share * deviation;
+      output.squared_deviations += share * deviation * deviation;
+      output.absolute_errors += share * std::abs(error);
+      output.squared_errors += share * error * error;
+      row[kLoss] += each * error * error;
+      row[kGain] += each * (deviation * deviation - held * held);
+    }
+    if (classes_ && actual(i, 0) != 0) {
+      const std::int32_t label = best_class({actual.row(i), size});
+      class_weights_[label] += share;
+      if (label == best_class({predicted.row(i), size})) row[kRight] = share;
+    }
+    keep(row);
+  }
+}
+
+// The runs of a series are known only at its end, so until then its stretches grow in length.
+void RunningScore::keep(const Stretch& row) {
+  if (rows_++ % stretch_rows_ == 0) {
+    if (std::ssize(stretches_) == kMostStretches) series_ ? join_stretches(2) : fold();
+    stretches_.emplace_back();
+  }
+  add_multiple(1.0, row.data(), stretches_.back().data(), kFigures);
+}
+
+void RunningScore::join_stretches(Index count) {
+  std::vector<Stretch> joined(ceil_div(std::ssize(stretches_), count));
+  for (Index i = 0; i < std::ssize(stretches_); ++i)
+    add_multiple(1.0, stretches_[i].data(), joined[i / count].data(), kFigures);
+  stretches_ = std::move(joined);
+  stretch_rows_ *= count;
+}
+
+void RunningScore::fold() {
+  for (const Stretch& run : stretches_) {
+    for (int figure = 0; figure < kFigures; ++figure) {
+      const long double sum = run[figure];
+      sums_[figure] += sum;
+      squares_[figure] += sum * sum;
+      by_weight_[figure] += sum * run[kWeight];
     }
   }
-  const Mean loss = mean_of(losses, shares, run);
-  const Mean gain = mean_of(gains, shares, run);
-  score.error = loss.value;
-  score.standard_error = loss.value > 0 ? loss.standard_error / (2 * std::sqrt(loss.value)) : 0;
+  runs_ += std::ssize(std::exchange(stretches_, {}));
+}
+
+double RunningScore::mean(Figure figure) const {
+  return static_cast<double>(sums_[figure] / sums_[kWeight]);
+}
+
+// Zero for a figure that varies only by rounding, or has overflowed.
+double RunningScore::standard_error(Figure figure) const {
+  const long double mean = sums_[figure] / sums_[kWeight];
+  const long double scatter =
+      squares_[figure] - 2 * mean * by_weight_[figure] + mean * mean * squares_[kWeight];
+  if (!(scatter > 1e-13 * squares_[figure])) return 0;
+  return static_cast<double>(std::sqrt(scatter * runs_ / std::max<Index>(runs_ - 1, 1)) /
+                             sums_[kWeight]);
+}
+
+Score RunningScore::finish() {
+  if (series_) join_stretches(std::ssize(stretches_) / kRunsOfSeries + 1);
+  fold();
+  const auto weight = static_cast<double>(sums_[kWeight]);
+  const auto count = static_cast<double>(outputs_.size());
+  Score score{.error = mean(kLoss)};
+  double gain = mean(kGain);
+  for (const Output& output : outputs_) {
+    const double offset = given_means_ ? 0 : std::pow(output.deviations / weight, 2);
+    const double variance = std::max(0.0, output.squared_deviations / weight - offset);
+    const double error = output.squared_errors / weight;
+    // As in scikit-learn, a constant target scores 1 if it is met and 0 if not.
+    const bool varies = variance > kRounding * output.centre * output.centre;
+    score.r2 += (varies ? 1 - error / variance : static_cast<double>(error == 0)) / count;
+    score.absolute_error += output.absolute_errors / weight / count;
+    score.baseline_error += variance / count;
+    gain -= offset / count;
+  }
+  if (score.error > 0) score.standard_error = standard_error(kLoss) / (2 * std::sqrt(score.error));
   score.beats_baseline =
-      rows < kLeastRows || score.baseline_error < 1e-28 * means[0] * means[0] ||
-      gain.value >= std::min(kSureGain * gain.standard_error, kLargeGain * score.baseline_error);
-  if (classes) score_classes(score, actual, predicted, shares, run);
+      rows_ < kLeastRows || score.baseline_error < kRounding * std::pow(outputs_[0].centre, 2) ||
+      gain >= std::min(kSureGain * standard_error(kGain), kLargeGain * score.baseline_error);
+  if (!classes_) return score;
+  score.accuracy = mean(kRight);
+  score.standard_error = standard_error(kRight);
+  score.baseline_accuracy =
+      *std::max_element(class_weights_.begin(), class_weights_.end()) / weight;
+  // Scores that are no estimates of the codes, as an SVM's, may still sort the rows well.
+  if (*score.accuracy > *score.baseline_accuracy + kSureGain * score.standard_error + 1e-9)
+    score.beats_baseline = true;
+  return score;
+}
+
+Score score_rows(In<double> actual, In<double> predicted, std::span<const double> weights,
+                 bool classes, Index run, const std::vector<double>& means) {
+  RunningScore running(classes, run);
+  running.add(actual, predicted, weights, means);
+  Score score = running.finish();
+  score.weighted =
+      std::adjacent_find(weights.begin(), weights.end(), std::not_equal_to()) != weights.end();
   return score;
 }
 
@@ -104,9 +152,7 @@ std::string baseline_warning(const Score& score) {
   if (score.accuracy) {
     return fmt::format(
         "the model is no better than a constant: it gets {:.1f}% right, and the baseline of always "
-        "answering "
-        "with "
-        "the commonest class gets {:.1f}%",
+        "answering with the commonest class gets {:.1f}%",
         100 * *score.accuracy, 100 * score.baseline_accuracy.value());
   }
   return fmt::format(
