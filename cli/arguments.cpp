@@ -1,80 +1,87 @@
 #include <CLI/CLI.hpp>
+#include <map>
 
 #include "command.h"
 #include "core/fail.h"
-#include "core/option_table.h"
 #include "core/text.h"
-#include "input.h"
-#include "output.h"
+#include "data/files/reader.h"
 #include "randlearn/info.h"
 
 namespace randlearn::cli {
 namespace {
 
-class Parser final : public Arguments {
- public:
-  explicit Parser(CLI::App& app) : app_(app) {}
+// Thrown once the help or the version is printed.
+struct Answered {};
 
-  void required(const std::string& name, std::string& value, const std::string& help) override {
-    app_.add_option(name, value, help)->type_name("")->required();
+// Breaks the text between words, to fit beside the flags.
+std::string wrapped(std::string_view text) {
+  constexpr std::size_t kWidth = 66;
+  std::string lines;
+  std::size_t column = 0;
+  for (const std::string_view word : split(text, " ")) {
+    if (column > 0 && column + 1 + word.size() > kWidth) column = 0;
+    if (!lines.empty()) lines += column == 0 ? '\n' : ' ';
+    lines += word;
+    column += word.size() + 1;
   }
+  return lines;
+}
 
-  void required(const std::string& name, std::vector<std::string>& values,
-                const std::string& help) override {
-    app_.add_option(name, values, help)->type_name("")->allow_extra_args(false)->required();
-  }
-
-  void several(const std::string& name, std::vector<std::string>& values,
-               const std::string& help) override {
-    app_.add_option(name, values, help)->type_name("")->required();
-  }
-
-  void optional(const std::string& name, std::string& value, const std::string& help) override {
-    app_.add_option(name, value, help)->type_name("")->capture_default_str();
-  }
-
-  void repeated(const std::string& name, std::vector<std::string>& values,
-                const std::string& help) override {
-    app_.add_option(name, values, help)->type_name("")->allow_extra_args(false);
-  }
-
-  void flag(const std::string& name, bool& value, const std::string& help) override {
-    app_.add_flag(name, value, help);
-  }
-
-  void start_group(const std::string& heading) override { app_.option_defaults()->group(heading); }
-  void end_group() override { app_.option_defaults()->group(usual_group_); }
-
-  void option(std::string_view name, Options& options) override {
-    const auto& all = describe_options();
-    const auto info = std::find_if(all.begin(), all.end(),
-                                   [&](const OptionInfo& each) { return each.name == name; });
-    const OptionSpec::Also also = option_table()[info - all.begin()].also;
-    if (also == OptionSpec::Also::flag) {
-      app_.add_flag(info->flag)
-          ->description(wrapped(info->help, 66))
-          ->each(
-              [&options, name = info->name](const std::string& text) { options.set(name, text); });
-      return;
+// A file of numbers without a header.
+Matrix read_matrix(const std::string& path) {
+  ReadPlan plan{{.delimiter = ',', .decimal = '.', .header = false, .skip = 0, .all_rows = true}};
+  plan.others = Wanted::numbers;
+  ReadReport report;
+  const Table table = read_planned(path, plan, report);
+  Matrix matrix(table.rows(), table.cols());
+  for (Index row = 0; row < table.rows(); ++row) {
+    for (Index col = 0; col < table.cols(); ++col) {
+      matrix(row, col) = table[col].number(row);
+      if (table[col].is_missing(row))
+        fail<DataError>("{}: the value is missing", table.place(row, col));
     }
-    const bool takes_matrix = also == OptionSpec::Also::matrix;
-    const auto set = [&options, name = info->name, takes_matrix](const std::string& text) {
-      options.set(name,
-                  takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);
-    };
-    const std::string help = fmt::format("{} Takes {}{}.", info->help, info->accepts,
-                                         takes_matrix ? " as a .csv file" : "");
-    app_.add_option(info->flag)
-        ->description(wrapped(help, 66))
-        ->each(set)
-        ->type_name("")
-        ->default_str(to_string(info->default_value));
   }
+  return matrix;
+}
 
- private:
-  CLI::App& app_;
-  std::string usual_group_ = app_.option_defaults()->get_group();
+struct SettingHelp {
+  enum { once, repeated, flag } kind;
+  const char* text;
 };
+
+const SettingHelp& help_of(const std::string& setting) {
+  using Help = SettingHelp;
+  static const std::map<std::string, Help> helps = {
+      {"target",
+       {Help::repeated,
+        "The column to predict, by name or by position from 1. Repeat it, or give a list, for "
+        "several. Required, but for ARFF, LIBSVM and trees."}},
+      {"ignore", {Help::repeated, "A column to leave out. Repeatable."}},
+      {"sample_weight", {Help::repeated, "The column that holds each row's importance."}},
+      {"group",
+       {Help::repeated, "For auto, a column whose rows of one value are held out together."}},
+      {"sequence",
+       {Help::once,
+        "For a reservoir, the column that names each row's sequence. By default the one called "
+        "sequence, or the model's own."}},
+      {"separate_files",
+       {Help::flag, "Take sequences of one name in different files as different ones."}},
+      {"missing", {Help::repeated, "One more cell text that means missing. Repeatable."}},
+      {"categorical",
+       {Help::repeated, "A column to read as categories, as they are spelt. Repeatable."}},
+      {"numeric", {Help::repeated, "A column to read as plain numbers. Repeatable."}},
+      {"multiply", {Help::repeated, "COLUMN=FACTOR, for numbers in another unit. Repeatable."}},
+      {"all_rows", {Help::flag, "Take even totals, units and repeated headers for data."}},
+      {"format", {Help::once, "csv (any delimited text), arff, libsvm or npy."}},
+      {"charset", {Help::once, "The text encoding, such as utf-8 or windows-1250."}},
+      {"delimiter",
+       {Help::once, "The character between cells, or tab, or space for any run of them."}},
+      {"decimal", {Help::once, "The decimal mark: point or comma."}},
+      {"header", {Help::once, "Whether the first row has names: yes or no."}},
+      {"skip", {Help::once, "The number of lines above the table."}},
+      {"date_order", {Help::once, "dmy, mdy or ymd."}}};
+  return helps.at(setting);
+}
 
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& argument) {
   std::vector<std::string> known;
@@ -98,32 +105,134 @@ void refuse_extras(const CLI::App& app) {
   }
 }
 
+void parse_all(CLI::App& app, int argc, const char* const* argv) try {
+  app.parse(argc, argv);
+} catch (const CLI::Success& request) {
+  app.exit(request);
+  throw Answered();
+} catch (const CLI::ParseError& error) {
+  refuse_extras(app);
+  const auto chosen = app.get_subcommands();
+  fail<UsageError>("{}; see randlearn {}--help", error.what(),
+                   chosen.empty() ? "" : chosen[0]->get_name() + " ");
+}
+
 }  // namespace
 
-void dispatch(const std::vector<Command>& commands, int argc, const char* const* argv) {
+void Arguments::required(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, wrapped(help))->type_name("")->required();
+}
+
+void Arguments::several(const std::string& name, std::vector<std::string>& values,
+                        const std::string& help) {
+  app_.add_option(name, values, wrapped(help))->type_name("")->required();
+}
+
+void Arguments::optional(const std::string& name, std::string& value, const std::string& help) {
+  app_.add_option(name, value, wrapped(help))->type_name("")->capture_default_str();
+}
+
+void Arguments::repeated(const std::string& name, std::vector<std::string>& values,
+                         const std::string& help) {
+  app_.add_option(name, values, wrapped(help))->type_name("")->allow_extra_args(false);
+}
+
+void Arguments::flag(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, wrapped(help));
+}
+
+void Arguments::parsed(const std::string& name, const Take& take, const std::string& help,
+                       const std::string& usual) {
+  app_.add_option(name)->description(wrapped(help))->each(take)->type_name("")->default_str(usual);
+}
+
+void Arguments::option(std::string_view name, Options& options) {
+  const auto& all = describe_options();
+  const auto info = std::find_if(all.begin(), all.end(),
+                                 [&](const OptionInfo& each) { return each.name == name; });
+  const OptionSpec::Also also = option_table()[info - all.begin()].also;
+  const bool takes_matrix = also == OptionSpec::Also::matrix;
+  const auto set = [&options, name = info->name, takes_matrix](const std::string& text) {
+    options.set(name,
+                takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);
+  };
+  if (also == OptionSpec::Also::flag) {
+    app_.add_flag(info->flag)->description(wrapped(info->help))->each(set);
+    return;
+  }
+  parsed(info->flag, set,
+         fmt::format("{} Takes {}{}.", info->help, info->accepts,
+                     takes_matrix ? " as a .csv file" : ""),
+         to_string(info->default_value));
+}
+
+void Arguments::options(const Methods& methods, Options& options, const Methods& except) {
+  for (const OptionSpec& spec : option_table()) {
+    const bool applies =
+        std::any_of(methods.begin(), methods.end(),
+                    [&](const std::string& method) { return spec.applies_to(method); });
+    if (applies && spec.name != "method" && !is_among(spec.name, except))
+      option(spec.name, options);
+  }
+}
+
+void Arguments::method(const Methods& methods, Options& options, const std::string& help) {
+  const auto set = [methods, &options](const std::string& text) {
+    options.set("method", files::word_of("--method", text, methods));
+  };
+  parsed("--method", set, help);
+}
+
+void Arguments::settings(DataFiles& data, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    const auto [kind, help] = help_of(name);
+    const std::string flag = files::flag_of(name);
+    CLI::Option* option = kind == SettingHelp::flag ? app_.add_flag(flag) : app_.add_option(flag);
+    if (kind == SettingHelp::repeated) option->take_all();
+    option->description(wrapped(help))->type_name("");
+    option->each(
+        [&data, name](const std::string& text) { files::add_setting(data, name, {text}); });
+  }
+}
+
+void Arguments::reading(DataFiles& data, bool typed) {
+  app_.option_defaults()->group("Reading the data (by default, as the file shows)");
+  if (typed) settings(data, {"categorical", "numeric"});
+  settings(data, {"missing", "multiply", "all_rows", "format", "charset", "delimiter", "decimal",
+                  "header", "skip", "date_order"});
+}
+
+void Arguments::checkpoints(FileJob& job) {
+  app_.option_defaults()->group("Checkpoints (of large files, with elm, ensemble or esn)");
+  flag("--resume", job.resume, "Go on from the checkpoint, if there is one.");
+  optional("--checkpoint", job.checkpoint,
+           "Its file. By default that of -o, with .checkpoint added.");
+  number("--checkpoint-seconds", job.checkpoint_seconds, real(0, 1e9),
+         "The least time between two. Large ones come more seldom.");
+}
+
+const bool& Arguments::json() {
+  flag("--json", json_, "Print one JSON object.");
+  return json_;
+}
+
+void dispatch(const std::vector<Command>& commands, int argc, const char* const* argv) try {
   CLI::App app("Learning with random projections.", "randlearn");
   app.set_version_flag("--version", [] { return "randlearn " + version(); });
   app.require_subcommand(1);
   app.get_formatter()->column_width(32);
-  std::vector<std::function<void()>> runs;
-  for (const Command& command : commands) {
-    Parser parser(*app.add_subcommand(command.name, command.help));
-    runs.push_back(command.declare(parser));
+  for (const Command& command : commands) app.add_subcommand(command.name, command.help);
+  const auto parse = [&] { parse_all(app, argc, argv); };
+  for (int i = 1; i < argc; ++i) {
+    for (const Command& command : commands) {
+      if (command.name != argv[i]) continue;
+      Arguments arguments(*app.get_subcommand(command.name), parse);
+      return command.run(arguments);
+    }
   }
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& request) {
-    app.exit(request);
-    return;
-  } catch (const CLI::ParseError& error) {
-    refuse_extras(app);
-    const auto chosen = app.get_subcommands();
-    fail<UsageError>("{}; see randlearn {}--help", error.what(),
-                     chosen.empty() ? "" : chosen[0]->get_name() + " ");
-  }
-  for (std::size_t i = 0; i < commands.size(); ++i) {
-    if (app.got_subcommand(commands[i].name)) runs[i]();
-  }
+  parse();  // which answers with the help, the version or an error
+} catch (const Answered&) {
+  return;
 }
 
 }  // namespace randlearn::cli

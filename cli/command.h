@@ -3,68 +3,97 @@
 // What a command declares. Only arguments.cpp sees the parser, whose header is slow to compile.
 
 #include <functional>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "randlearn/options.h"
+#include "core/option_table.h"
+#include "fit/files/settings.h"
+#include "randlearn/files.h"
+
+namespace CLI {
+class App;
+}
 
 namespace randlearn::cli {
 
-/// One command's arguments. Each call binds a variable, which must outlive the run.
+/// One command's arguments. Each call binds a variable, which `parse` then sets. A name without a
+/// leading dash is positional.
 class Arguments {
  public:
-  virtual ~Arguments() = default;
+  using Take = std::function<void(const std::string& text)>;
 
-  /// A name without a leading dash is positional.
-  virtual void required(const std::string& name, std::string& value, const std::string& help) = 0;
-  virtual void required(const std::string& name, std::vector<std::string>& values,
-                        const std::string& help) = 0;
-  /// A positional argument that takes one value or more.
-  virtual void several(const std::string& name, std::vector<std::string>& values,
-                       const std::string& help) = 0;
-  virtual void optional(const std::string& name, std::string& value, const std::string& help) = 0;
-  virtual void repeated(const std::string& name, std::vector<std::string>& values,
-                        const std::string& help) = 0;
-  virtual void flag(const std::string& name, bool& value, const std::string& help) = 0;
+  Arguments(CLI::App& command, std::function<void()> parse)
+      : parse(std::move(parse)), app_(command) {}
 
-  /// The flags that are declared between these two calls stand under one heading.
-  virtual void start_group(const std::string& heading) = 0;
-  virtual void end_group() = 0;
+  void required(const std::string& name, std::string& value, const std::string& help);
+  void several(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  void optional(const std::string& name, std::string& value, const std::string& help);
+  void repeated(const std::string& name, std::vector<std::string>& values, const std::string& help);
+  void flag(const std::string& name, bool& value, const std::string& help);
+
+  /// `take` gets the flag's value, if it is given. The help shows the `usual` one.
+  void parsed(const std::string& name, const Take& take, const std::string& help,
+              const std::string& usual = {});
+
+  /// `value` is a double or an `Index`, or an optional one.
+  template <class T>
+  void number(const std::string& name, T& value, NumberRange range, const std::string& help) {
+    const auto take = [name, range, &value](const std::string& text) {
+      value = range.whole ? files::count_of(name, text, range.low, range.high)
+                          : files::number_of(name, text, range.low, range.high);
+    };
+    const std::optional<double> usual = value;
+    parsed(name, take, help, usual ? to_string(*usual) : "");
+  }
 
   /// The flag of one of the library's options.
-  virtual void option(std::string_view name, Options& options) = 0;
+  void option(std::string_view name, Options& options);
+
+  /// That of each option that any of the methods reads, but for `method` itself.
+  void options(const Methods& methods, Options& options, const Methods& except = {});
+
+  /// `--method`, which takes one of these.
+  void method(const Methods& methods, Options& options, const std::string& help);
+
+  /// The flags of some members of `data`.
+  void settings(DataFiles& data, const std::vector<std::string>& names);
+
+  /// These two start a heading, so they come last. With `typed` there are also the flags that set
+  /// the types of columns, which a model otherwise knows.
+  void reading(DataFiles& data, bool typed);
+  void checkpoints(FileJob& job);
+
+  /// Declares `--json`, and returns where its value will be.
+  const bool& json();
+
+  const std::function<void()> parse;
+
+ private:
+  CLI::App& app_;
+  bool json_ = false;
 };
 
 struct Command {
   std::string name;
+  /// Declares the arguments, parses them and does the work.
+  void (*run)(Arguments&);
   std::string help;
-  /// Declares the arguments, and returns what to run once they are parsed.
-  std::function<std::function<void()>(Arguments&)> declare;
 };
 
-/// For a class with a constructor that declares its arguments, and `run`.
-template <class Job>
-Command command_of(std::string name, std::string help) {
-  return {std::move(name), std::move(help), [](Arguments& arguments) {
-            return [job = std::make_shared<Job>(arguments)] { job->run(); };
-          }};
-}
-
-/// Parses the command line and runs the command that it names. Throws UsageError.
+/// Runs the command that the command line names. Throws UsageError.
 void dispatch(const std::vector<Command>& commands, int argc, const char* const* argv);
 
-Command fit_command();
-Command plan_command();
-Command merge_command();
-Command predict_command();
-Command evaluate_command();
-Command inspect_command();
-Command tradeoff_command();
-Command forecast_command();
-Command project_command();
-Command generate_command();
-Command info_command();
+void fit_command(Arguments& arguments);
+void plan_command(Arguments& arguments);
+void merge_command(Arguments& arguments);
+void predict_command(Arguments& arguments);
+void evaluate_command(Arguments& arguments);
+void inspect_command(Arguments& arguments);
+void tradeoff_command(Arguments& arguments);
+void forecast_command(Arguments& arguments);
+void project_command(Arguments& arguments);
+void generate_command(Arguments& arguments);
+void info_command(Arguments& arguments);
 
 }  // namespace randlearn::cli

@@ -1,12 +1,12 @@
 #include "randlearn/forecast.h"
 
+#include "command.h"
 #include "core/fail.h"
-#include "core/option_access.h"
 #include "data/series.h"
-#include "input.h"
+#include "fit/files/outputs.h"
+#include "fit/files/reading.h"
 #include "output.h"
 #include "report.h"
-#include "values.h"
 
 namespace randlearn::cli {
 namespace {
@@ -45,108 +45,74 @@ Report full_report(const ForecasterInfo& info, const Forecast& forecast) {
   return report;
 }
 
-class ForecastJob {
- public:
-  explicit ForecastJob(Arguments& arguments) : flags_(arguments, true) {
-    arguments.required(
-        "DATA", path_,
-        "A data file with a row for each time, - for standard input, or\na saved forecaster.");
-    arguments.required("--horizon", horizon_, "The number of steps to forecast.");
-    arguments.optional("--interval", level_,
-                       "The share of true values that the intervals should hold.");
-    arguments.repeated("--target", targets_,
-                       "A column to forecast. Repeatable. By default all numbers.");
-    arguments.optional("--time", time_,
-                       "The column of times, or a list such as year,month. By default\nthey are "
-                       "found by their names and values.");
-    arguments.repeated("--ignore", ignored_, "A column to leave out. Repeatable.");
-    arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
-    arguments.optional("--plot", plot_, "An SVG file for a picture.");
-    arguments.optional("--save", save_, "A file for the fitted forecaster.");
-    declare_json(arguments, json_);
-    declare_options(arguments, {"forecast"}, options_, {"horizon"});
-  }
-
-  void run() {
-    const Index horizon = count_of("--horizon", horizon_, 1, 1e6);
-    const double level = number_of("--interval", level_, 0.01, 0.999);
-    for (const std::string& output : {output_, plot_, save_}) refuse_overwriting(output, {path_});
-    if (plot_ == "-" || save_ == "-" || is_same_file(plot_, save_) ||
-        is_same_file(output_, plot_) || is_same_file(output_, save_))
-      fail<UsageError>("-o, --plot and --save each need a file of their own");
-    // So that a bad path shows before the work.
-    CsvWriter out(output_);
-    std::optional<OutputFile> plot;
-    std::optional<OutputFile> saved;
-    if (!plot_.empty()) plot.emplace(plot_);
-    if (!save_.empty()) saved.emplace(save_);
-
-    const bool loads = is_model_file(path_);
-    if (loads) refuse_fitting_flags();
-    const TimeSeries series = loads ? TimeSeries() : read_series();
-    const Forecaster forecaster =
-        loads ? Forecaster::load(path_)
-              : Forecaster::fit(series, options_.set("horizon", horizon), terminal_progress());
-    const ForecasterInfo& info = forecaster.info();
-    const Forecast forecast = forecaster.forecast(horizon, level);
-    if (saved) {
-      saved->write(forecaster.to_bytes());
-      saved->commit();
-    }
-    if (plot) {
-      plot->write(forecaster.plot(forecast, series));
-      plot->commit();
-    }
-    warn(info.warnings);
-    if (!json_ || output_ != "-") write_forecast(out, info, forecast);
-    if (json_) return print(full_report(info, forecast), true);
-    const std::string summary = printed(forecaster_report(info), false);
-    std::fputs(summary.c_str(), output_ == "-" ? stderr : stdout);
-  }
-
- private:
-  void refuse_fitting_flags() const {
-    if (!targets_.empty() || !ignored_.empty() || !time_.empty() || options_.is_set("season") ||
-        options_.is_set("n_neurons") || options_.is_set("random_state")) {
-      fail<UsageError>("{} is fitted already, so the flags of a fit do not apply", path_);
-    }
-  }
-
-  [[nodiscard]] TimeSeries read_series() const {
-    ReadPlan plan = flags_.plan(options_);
-    plan.keep_empty_rows = true;
-    add_columns(plan.categorical, ignored_);
-    if (!time_.empty()) add_columns(plan.labels, {time_});
-    const Table whole = flags_.read(path_, plan);
-    const Table table = whole.drop(column_names(whole, ignored_));
-    if (targets_.empty() && time_.empty()) return table;
-    const std::vector<std::string> targets = column_names(whole, targets_);
-    const std::vector<std::string> named =
-        time_.empty() ? std::vector<std::string>() : column_names(whole, {time_});
-    const auto [times, others] = split_times(table.drop(targets).drop(named), targets.empty());
-    return {named.empty() ? times : table.select(named),
-            targets.empty() ? others : table.select(targets)};
-  }
-
-  std::string path_;
-  std::string horizon_;
-  std::string level_ = "0.9";
-  std::vector<std::string> targets_;
-  std::string time_;
-  std::vector<std::string> ignored_;
-  std::string output_ = "-";
-  std::string plot_;
-  std::string save_;
-  ReadFlags flags_;
-  Options options_;
-  bool json_ = false;
-};
+TimeSeries read_series(const DataFiles& data, const std::string& time, const Options& options) {
+  ReadPlan plan = files::read_plan_of(data, options);
+  plan.keep_empty_rows = true;
+  files::add_columns(plan.categorical, data.ignore);
+  if (!time.empty()) files::add_columns(plan.labels, {time});
+  const Table all = files::read_whole(data, plan, terminal());
+  const Table table = all.drop(files::column_names(all, data.ignore));
+  if (data.target.empty() && time.empty()) return table;
+  const std::vector<std::string> targets = files::column_names(all, data.target);
+  const std::vector<std::string> named =
+      time.empty() ? std::vector<std::string>() : files::column_names(all, {time});
+  const auto [times, others] = split_times(table.drop(targets).drop(named), targets.empty());
+  return {named.empty() ? times : table.select(named),
+          targets.empty() ? others : table.select(targets)};
+}
 
 }  // namespace
 
-Command forecast_command() {
-  return command_of<ForecastJob>("forecast",
-                                 "Continue a time series, with intervals and a backtest.");
+void forecast_command(Arguments& arguments) {
+  DataFiles data;
+  std::string& path = data.paths.emplace_back();
+  std::string steps;
+  double level = 0.9;
+  std::string time;
+  std::string output = "-";
+  std::string picture;
+  std::string saved;
+  Options options;
+  arguments.required(
+      "DATA", path,
+      "A data file with a row for each time, - for standard input, or a saved forecaster.");
+  arguments.required("--horizon", steps, "The number of steps to forecast.");
+  arguments.number("--interval", level, real(0.01, 0.999),
+                   "The share of true values that the intervals should hold.");
+  arguments.repeated("--target", data.target,
+                     "A column to forecast. Repeatable. By default all numbers.");
+  arguments.optional("--time", time,
+                     "The column of times, or a list such as year,month. By default they are found "
+                     "by their names and values.");
+  arguments.settings(data, {"ignore"});
+  arguments.optional("-o,--output", output, "The CSV file to write, or - for standard output.");
+  arguments.optional("--plot", picture, "An SVG file for a picture.");
+  arguments.optional("--save", saved, "A file for the fitted forecaster.");
+  const bool& json = arguments.json();
+  arguments.options({"forecast"}, options, {"horizon"});
+  arguments.reading(data, true);
+  arguments.parse();
+
+  const Index horizon = files::count_of("--horizon", steps, 1, 1e6);
+  files::check_outputs({"-", output == "-" ? "" : output, picture, saved}, data.paths);
+  CsvWriter out(output);
+  const bool loads = files::is_saved_file(path);
+  if (loads &&
+      (!data.target.empty() || !data.ignore.empty() || !time.empty() || options.is_set("season") ||
+       options.is_set("n_neurons") || options.is_set("random_state")))
+    fail<UsageError>("{} is fitted already, so the flags of a fit do not apply", path);
+  const TimeSeries series = loads ? TimeSeries() : read_series(data, time, options);
+  const Forecaster forecaster =
+      loads ? Forecaster::load(path)
+            : Forecaster::fit(series, options.set("horizon", horizon), terminal_progress());
+  const ForecasterInfo& info = forecaster.info();
+  const Forecast forecast = forecaster.forecast(horizon, level);
+  if (!saved.empty()) forecaster.save(saved);
+  if (!picture.empty()) write_file(picture, forecaster.plot(forecast, series));
+  warn(info.warnings);
+  if (!json || output != "-") write_forecast(out, info, forecast);
+  if (json) return print(full_report(info, forecast), true);
+  std::fputs(printed(forecaster_report(info), false).c_str(), output == "-" ? stderr : stdout);
 }
 
 }  // namespace randlearn::cli

@@ -5,16 +5,9 @@
 #include "core/option_access.h"
 #include "core/text.h"
 #include "output.h"
-#include "values.h"
 
 namespace randlearn::cli {
 namespace {
-
-const std::vector<std::string>& problems() {
-  static const std::vector<std::string> names = {"friedman", "narma10", "mackey-glass", "lorenz",
-                                                 "polynomial"};
-  return names;
-}
 
 void write_table(CsvWriter& out, const Table& table, bool header) {
   if (header) {
@@ -27,86 +20,70 @@ void write_table(CsvWriter& out, const Table& table, bool header) {
   }
 }
 
-class Generate {
- public:
-  explicit Generate(Arguments& arguments) {
-    arguments.required("NAME", name_, "The problem: " + one_of(problems()) + ".");
-    arguments.required("--rows", rows_, "The number of rows.");
-    arguments.optional("--inputs", inputs_,
-                       "For friedman, 10 by default. Only the first 5 matter.");
-    arguments.optional("--noise", noise_,
-                       "For friedman, the deviation of the target's noise; 1 by default.");
-    arguments.optional("--degree", degree_, "For polynomial; 5 by default.");
-    arguments.optional("--delay", delay_,
-                       "For mackey-glass, 17 by default, and for polynomial, 3.");
-    arguments.optional("-o,--output", output_, "The CSV file to write, or - for standard output.");
-    arguments.option("random_state", options_);
+void write_friedman(CsvWriter& out, Index rows, FriedmanOptions friedman, const Monitor& monitor) {
+  const Index step = 1 + (1 << 18) / friedman.inputs;
+  for (; friedman.first_row < rows; friedman.first_row += step) {
+    if (monitor)
+      monitor("generating", static_cast<double>(friedman.first_row) / static_cast<double>(rows));
+    write_table(out, generate_friedman(std::min(step, rows - friedman.first_row), friedman),
+                friedman.first_row == 0);
   }
-
-  void run() const {
-    if (!is_among(name_, problems()))
-      fail<UsageError>("unknown problem {}; {}", quote(name_), suggest(name_, problems()));
-    only_for("--inputs", inputs_, {"friedman"});
-    only_for("--noise", noise_, {"friedman"});
-    only_for("--degree", degree_, {"polynomial"});
-    only_for("--delay", delay_, {"mackey-glass", "polynomial"});
-    CsvWriter out(output_);
-    if (name_ == "friedman") {
-      write_friedman(out, count_of("--rows", rows_, 1, 1e15));
-    } else {
-      write_table(out, series(count_of("--rows", rows_, 1, 1e8)), true);
-    }
-    out.finish();
-  }
-
- private:
-  void only_for(std::string_view flag, const std::string& value,
-                const std::vector<std::string>& names) const {
-    if (!value.empty() && !is_among(name_, names))
-      fail<UsageError>("{} applies only to {}", flag, one_of(names));
-  }
-
-  [[nodiscard]] Table series(Index rows) const {
-    const std::uint64_t seed = seed_option(options_);
-    const auto delay = [&](Index usual) {
-      return delay_.empty() ? usual : count_of("--delay", delay_, 1, 1000);
-    };
-    if (name_ == "narma10") return generate_narma10(rows, seed);
-    if (name_ == "lorenz") return generate_lorenz(rows, seed);
-    if (name_ == "mackey-glass") return generate_mackey_glass(rows, seed, delay(17));
-    return generate_polynomial(
-        rows, seed, degree_.empty() ? 5 : count_of("--degree", degree_, 0, 100), delay(3));
-  }
-
-  void write_friedman(CsvWriter& out, Index rows) const {
-    FriedmanOptions friedman{.seed = seed_option(options_)};
-    if (!inputs_.empty()) friedman.inputs = count_of("--inputs", inputs_, 5, 1e6);
-    if (!noise_.empty()) friedman.noise = number_of("--noise", noise_, 0, 1e100);
-    const Index step = 1 + (1 << 18) / friedman.inputs;
-    const Monitor monitor = output_ == "-" ? Monitor() : terminal_progress();
-    for (; friedman.first_row < rows; friedman.first_row += step) {
-      if (monitor)
-        monitor("generating", static_cast<double>(friedman.first_row) / static_cast<double>(rows));
-      write_table(out, generate_friedman(std::min(step, rows - friedman.first_row), friedman),
-                  friedman.first_row == 0);
-    }
-  }
-
-  std::string name_;
-  std::string rows_;
-  std::string inputs_;
-  std::string noise_;
-  std::string degree_;
-  std::string delay_;
-  std::string output_ = "-";
-  Options options_;
-};
+}
 
 }  // namespace
 
-Command generate_command() {
-  return command_of<Generate>("generate",
-                              "Write a synthetic table or series as CSV, with the target last.");
+void generate_command(Arguments& arguments) {
+  const std::vector<std::string> problems = {"friedman", "narma10", "mackey-glass", "lorenz",
+                                             "polynomial"};
+  std::string name;
+  std::string rows;
+  std::optional<Index> inputs;
+  std::optional<double> noise;
+  std::optional<Index> degree;
+  std::optional<Index> delay;
+  std::string output = "-";
+  Options options;
+  arguments.required("NAME", name, "The problem: " + one_of(problems) + ".");
+  arguments.required("--rows", rows, "The number of rows.");
+  arguments.number("--inputs", inputs, whole(5, 1e6),
+                   "For friedman, 10 by default. Only the first 5 matter.");
+  arguments.number("--noise", noise, real(0, 1e100),
+                   "For friedman, the deviation of the target's noise; 1 by default.");
+  arguments.number("--degree", degree, whole(0, 100), "For polynomial; 5 by default.");
+  arguments.number("--delay", delay, whole(1, 1000),
+                   "For mackey-glass, 17 by default, and for polynomial, 3.");
+  arguments.optional("-o,--output", output, "The CSV file to write, or - for standard output.");
+  arguments.option("random_state", options);
+  arguments.parse();
+
+  if (!is_among(name, problems))
+    fail<UsageError>("unknown problem {}; {}", quote(name), suggest(name, problems));
+  const auto only_for = [&](const char* flag, const auto& value, const Methods& names) {
+    if (value && !is_among(name, names))
+      fail<UsageError>("{} applies only to {}", flag, one_of(names));
+  };
+  only_for("--inputs", inputs, {"friedman"});
+  only_for("--noise", noise, {"friedman"});
+  only_for("--degree", degree, {"polynomial"});
+  only_for("--delay", delay, {"mackey-glass", "polynomial"});
+  const Index count = files::count_of("--rows", rows, 1, name == "friedman" ? 1e15 : 1e8);
+  const std::uint64_t seed = seed_option(options);
+  const auto series = [&] {
+    if (name == "narma10") return generate_narma10(count, seed);
+    if (name == "lorenz") return generate_lorenz(count, seed);
+    if (name == "mackey-glass") return generate_mackey_glass(count, seed, delay.value_or(17));
+    return generate_polynomial(count, seed, degree.value_or(5), delay.value_or(3));
+  };
+  CsvWriter out(output);
+  if (name == "friedman") {
+    FriedmanOptions friedman{.seed = seed};
+    friedman.inputs = inputs.value_or(friedman.inputs);
+    friedman.noise = noise.value_or(friedman.noise);
+    write_friedman(out, count, friedman, output == "-" ? Monitor() : terminal_progress());
+  } else {
+    write_table(out, series(), true);
+  }
+  out.finish();
 }
 
 }  // namespace randlearn::cli

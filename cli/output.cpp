@@ -3,13 +3,11 @@
 #include <unistd.h>
 
 #include <cstdio>
-#include <filesystem>
 #include <mutex>
 
-#include "core/fail.h"
 #include "core/text.h"
 #include "data/cells.h"
-#include "randlearn/options.h"
+#include "report/command_line.h"
 
 namespace randlearn::cli {
 namespace {
@@ -21,17 +19,10 @@ std::vector<std::string> warnings_given;
 
 Monitor terminal_progress() { return isatty(STDERR_FILENO) != 0 ? progress_bar() : Monitor(); }
 
-std::string with_flags(std::string_view message) {
-  std::string text(message);
-  for (const OptionInfo& option : describe_options()) {
-    replace_all(text, "`" + option.name + "`", option.flag);
-  }
-  for (const std::string name : {"missing", "categorical", "numeric", "format", "charset",
-                                 "delimiter", "decimal", "header", "skip", "multiply", "ignore"})
-    replace_all(text, "`" + name + "`", "--" + name);
-  replace_all(text, "`all_rows`", "--all-rows");
-  replace_all(text, "`date_order`", "--date-order");
-  return text;
+Listener terminal() {
+  return {terminal_progress(), warn, [](const std::vector<std::string>& notes) {
+            for (const std::string& note : notes) complain("note", note);
+          }};
 }
 
 void complain(std::string_view kind, std::string_view message) {
@@ -49,47 +40,6 @@ void warn(const std::vector<std::string>& warnings) {
 std::vector<std::string> warnings_so_far() {
   const std::scoped_lock lock(warnings_mutex);
   return warnings_given;
-}
-
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code unused;
-  const auto resolved = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, unused), unused);
-  };
-  return !a.empty() && !b.empty() &&
-         (a == b || (resolved(a) == resolved(b) && !resolved(a).empty()));
-}
-
-void refuse_overwriting(const std::string& output, const std::vector<std::string>& inputs) {
-  for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::is_regular_file(output, absent) &&
-        std::filesystem::equivalent(output, input, absent)) {
-      fail<UsageError>("{}: the output would replace this input; give -o another file", input);
-    }
-  }
-}
-
-std::string wrapped(std::string_view text, std::size_t width) {
-  std::string lines;
-  std::size_t column = 0;
-  for (const std::string_view word : split(text, " ")) {
-    if (column > 0 && column + 1 + word.size() > width) column = 0;
-    if (!lines.empty()) lines += column == 0 ? '\n' : ' ';
-    lines += word;
-    column += word.size() + 1;
-  }
-  return lines;
-}
-
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-+=.,:/").find(c) != std::string_view::npos;
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
-  std::string escaped(text);
-  replace_all(escaped, "'", "'\\''");
-  return "'" + escaped + "'";
 }
 
 void CsvWriter::cell(std::string_view text) {

@@ -1,42 +1,63 @@
-#include <filesystem>
-
+#include "command.h"
 #include "core/fail.h"
-#include "core/option_access.h"
-#include "labelled_data.h"
+#include "core/text.h"
+#include "fit/files/outputs.h"
 #include "output.h"
+#include "randlearn/report.h"
 #include "report.h"
-#include "tradeoff_page.h"
-#include "values.h"
+#include "report/command_line.h"
 
 namespace randlearn::cli {
 namespace {
 
-void add_spread(Report& row, const std::string& name, const Spread& spread) {
-  row[name] = spread.median;
-  row[name + "_q1"] = spread.low;
-  row[name + "_q3"] = spread.high;
-  row[name + "_mean"] = spread.mean;
+void set_by_flag(Options& options, std::string_view flag, std::string_view value) {
+  std::vector<std::string> flags;
+  for (const OptionInfo& option : describe_options()) {
+    if (option.name == "n_neurons") continue;
+    flags.push_back(option.flag);
+    if (option.flag != flag) continue;
+    options.set(option.name, std::string(value));
+    return;
+  }
+  fail<UsageError>("--variant cannot take {}; {}", quote(flag), suggest(flag, flags));
 }
 
-Report numbers_of(const Standing& standing, const std::string& data) {
-  const Options& options = standing.contestant.options;
-  const std::optional<Index> sketch_size = integer_option(options, "sketch_size");
-  Report row = {
-      {"model", standing.contestant.series},
-      {"method", word_option(options, "method")},
-      {"neurons", integer_option(options, "n_neurons").value()},
-      {"sketch", has_option(options, "sketch") ? Report(word_option(options, "sketch")) : Report()},
-      {"sketch_size", sketch_size ? Report(*sketch_size) : Report()}};
-  add_spread(row, "test_error", standing.error);
-  for (std::size_t cost = 0; cost < kCosts.size(); ++cost)
-    add_spread(row, kCosts[cost], standing.costs[cost]);
-  for (std::size_t cost = 0; cost < kCosts.size(); ++cost)
-    row[std::string(kCosts[cost]) + "_front"] = standing.on_front[cost];
-  row["command"] = fit_command_line(data, standing.contestant);
-  return row;
+Contestant parse_variant(const std::string& text) {
+  const std::size_t colon = text.find(": ");
+  std::vector<std::string_view> words;
+  if (colon != std::string::npos) words = split(std::string_view(text).substr(colon + 1), " ");
+  std::erase(words, "");
+  if (colon == 0 || words.empty() || words.size() % 2 != 0) {
+    fail<UsageError>(
+        "--variant takes a name and flags with values, such as \"plain: --alpha 0\", not {}",
+        quote(text));
+  }
+  Contestant series{text.substr(0, colon), {{"method", "elm"}}};
+  for (std::size_t i = 0; i < words.size(); i += 2)
+    set_by_flag(series.options, words[i], words[i + 1]);
+  return series;
 }
 
-void write_rows(CsvWriter& out, const Report& rows) {
+Arguments::Take words_into(std::vector<std::string>& words) {
+  return [&words](const std::string& text) {
+    for (const std::string_view word : split(text, ",")) words.emplace_back(word);
+  };
+}
+
+// Positive counts between commas, or "none".
+template <class Counts>
+Arguments::Take counts_into(Counts& counts, const char* flag) {
+  return [&counts, flag](const std::string& text) {
+    std::vector<Index> found;
+    for (const std::string_view piece : split(text, ",")) {
+      if (piece != "none") found.push_back(files::count_of(flag, std::string(piece), 1, 1e7));
+    }
+    counts = found;
+  };
+}
+
+void write_rows(const std::string& path, const Report& rows) {
+  CsvWriter out(path);
   for (const auto& field : rows[0].items()) out.cell(field.key());
   out.end_row();
   for (const Report& row : rows) {
@@ -52,100 +73,62 @@ void write_rows(CsvWriter& out, const Report& rows) {
   out.finish();
 }
 
-class Tradeoff {
- public:
-  explicit Tradeoff(Arguments& arguments) : data_(arguments) {
-    const auto help = [](const char* text) { return wrapped(text, 66); };
-    arguments.required("-o,--output", output_, "The HTML page to write.");
-    arguments.optional("--csv", csv_, "A file for the same numbers, with a row for each model.");
-    declare_json(arguments, json_);
-    arguments.optional("--methods", sweep_.methods,
-                       help("The methods of fit to compare, between commas. By default all, unless "
-                            "there is a variant."));
-    arguments.repeated(
-        "--variant", sweep_.variants,
-        help("One more kind of model, as a name and flags: \"plain: --alpha 0\". Repeatable."));
-    arguments.optional("--neurons", sweep_.neurons, "The widths of the hidden layer.");
-    arguments.optional("--sketch-sizes", sweep_.sketch_sizes,
-                       help("Sketch sizes for Compressive ELMs, or none. By default 50,200, if elm "
-                            "is among the methods."));
-    arguments.optional("--sketches", sweep_.sketches, "The kinds of sketch. By default gaussian.");
-    arguments.optional("--repeats", repeats_, "The number of random splits.");
-    arguments.optional("--train-rows", train_rows_,
-                       help("The rows to train on; the others test. By default two thirds."));
-    arguments.optional("--time-limit", seconds_,
-                       help("Seconds after which the report is written from what is done."));
-    declare_options(arguments, learning_methods(), sweep_.shared,
-                    {"n_neurons", "biases", "sketch", "sketch_size"});
-  }
-
-  void run() const {
-    const std::vector<Contestant> contestants = list_contestants(sweep_);
-    RaceRules rules{.repeats = count_of("--repeats", repeats_, 1, 1e6),
-                    .seconds = number_of("--time-limit", seconds_, 1e-3, 1e9)};
-    if (!train_rows_.empty()) rules.train_rows = count_of("--train-rows", train_rows_, 2, 1e15);
-    if (output_ == "-" || csv_ == "-" || csv_ == output_) {
-      fail<UsageError>(
-          "standard output takes the summary, so -o and --csv each need a file of their own");
-    }
-    refuse_overwriting(output_, data_.paths());
-    refuse_overwriting(csv_, data_.paths());
-    OutputFile page(output_);  // so that a bad path shows before the work
-    std::optional<CsvWriter> csv;
-    if (!csv_.empty()) csv.emplace(csv_);
-
-    const RaceResult result =
-        run_race(data_.read(sweep_.shared), contestants, sweep_.shared, rules, terminal_progress());
-    page.write(
-        tradeoff_page(result, std::filesystem::path(data_.name()).filename(), data_.as_typed()));
-    page.commit();
-    Report rows;
-    for (const Standing& standing : result.standings)
-      rows.push_back(numbers_of(standing, data_.as_typed()));
-    if (csv) write_rows(*csv, rows);
-    warn(result.data.report.warnings);
-    warn(result.notes);
-    print(summary(result, rows), json_);
-  }
-
- private:
-  [[nodiscard]] Report summary(const RaceResult& result, const Report& rows) const {
-    const bool regression = result.data.task == Task::regression;
-    Report report = {{"task", regression ? "regression" : "classification"},
-                     {"targets", result.data.targets},
-                     {"metric", regression ? "mse" : "error_rate"},
-                     {"train_rows", result.train_rows},
-                     {"test_rows", result.test_rows},
-                     {"splits", result.splits},
-                     {"threads", result.threads}};
-    if (json_) {
-      report["notes"] = result.notes;
-      report["models"] = rows;
-      return report;
-    }
-    for (const Standing* standing : front_of(result, 0)) {
-      report["front of training time"].push_back({{"test_error", standing->error.median},
-                                                  {"fit_seconds", standing->costs[0].median},
-                                                  {"flags", standing->contestant.flags()}});
-    }
-    return report;
-  }
-
-  LabelledData data_;
-  std::string output_;
-  std::string csv_;
-  Sweep sweep_{.neurons = "10,30,100,300,1000"};
-  std::string repeats_ = "5";
-  std::string train_rows_;
-  std::string seconds_ = "60";
-  bool json_ = false;
-};
-
 }  // namespace
 
-Command tradeoff_command() {
-  return command_of<Tradeoff>("tradeoff",
-                              "Find which model gives the best accuracy soonest, as an HTML page.");
+void tradeoff_command(Arguments& arguments) {
+  DataFiles data;
+  std::string page;
+  std::string csv;
+  std::vector<std::string> variants;
+  Lineup lineup;
+  RaceRules rules;
+  arguments.required("DATA", data.paths.emplace_back(), "A data file, or - for standard input.");
+  arguments.settings(data, {"target", "ignore", "sample_weight"});
+  arguments.required("-o,--output", page, "The HTML page to write.");
+  arguments.optional("--csv", csv, "A file for the same numbers, with a row for each model.");
+  const bool& json = arguments.json();
+  arguments.parsed(
+      "--methods", words_into(lineup.methods),
+      "The methods of fit to compare, between commas. By default all, unless there is a variant.");
+  arguments.repeated(
+      "--variant", variants,
+      "One more kind of model, as a name and flags: \"plain: --alpha 0\". Repeatable.");
+  arguments.parsed("--neurons", counts_into(lineup.neurons, "--neurons"),
+                   "The widths of the hidden layer.", "10,30,100,300,1000");
+  arguments.parsed("--sketch-sizes", counts_into(lineup.sketch_sizes, "--sketch-sizes"),
+                   "Sketch sizes for Compressive ELMs, or none. By default 50,200, if elm is among "
+                   "the methods.");
+  arguments.parsed("--sketches", words_into(lineup.sketches), "The kinds of sketch.", "gaussian");
+  arguments.number("--repeats", rules.repeats, whole(1, 1e6), "The number of random splits.");
+  arguments.number("--train-rows", rules.train_rows, whole(2, 1e15),
+                   "The rows to train on; the others test. By default two thirds.");
+  arguments.number("--time-limit", rules.time_limit, real(1e-3, 1e9),
+                   "Seconds after which the report is written from what is done.");
+  arguments.options(learning_methods(), lineup.shared,
+                    {"n_neurons", "biases", "sketch", "sketch_size"});
+  arguments.reading(data, true);
+  arguments.parse();
+
+  for (const std::string& variant : variants) lineup.variants.push_back(parse_variant(variant));
+  const std::vector<Contestant> contestants = list_contestants(lineup);
+  files::check_outputs({"-", page, csv}, data.paths);
+  const Dataset rows = read_dataset(data, lineup.shared, terminal());
+  const RaceResult result = run_race(rows, contestants, lineup.shared, rules, terminal_progress());
+  write_tradeoff(page, result, data);
+  Report report = race_report(result, data);
+  if (!csv.empty()) write_rows(csv, report["models"]);
+  warn(result.data.report.warnings);
+  warn(result.notes);
+  if (json) return print(report, true);
+  report.erase("notes");
+  report.erase("models");
+  for (const Standing* standing : front_of(result, 0)) {
+    report["front of training time"].push_back(
+        {{"test_error", standing->error.median},
+         {"fit_seconds", standing->costs[0].median},
+         {"flags", option_flags(standing->contestant.options)}});
+  }
+  print(report, false);
 }
 
 }  // namespace randlearn::cli

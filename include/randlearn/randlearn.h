@@ -4,6 +4,7 @@
 
 #include "randlearn/error.h"
 #include "randlearn/evaluate.h"
+#include "randlearn/files.h"
 #include "randlearn/fit.h"
 #include "randlearn/forecast.h"
 #include "randlearn/generate.h"
@@ -17,8 +18,10 @@
 #include "randlearn/progress.h"
 #include "randlearn/projection.h"
 #include "randlearn/read.h"
+#include "randlearn/report.h"
 #include "randlearn/reservoir.h"
 #include "randlearn/rows.h"
 #include "randlearn/svd.h"
 #include "randlearn/table.h"
+#include "randlearn/tradeoff.h"
 #include "randlearn/trees.h"

@@ -200,7 +200,7 @@ def test_outputs(cli):
     cli(command, "--plot p.svg")
     assert "Forecast of a b <" in "".join(ET.parse(cli.folder / "p.svg").getroot().itertext())
     for flags in ("-o f --plot f", "-o f --save ./f", "--plot f --save f"):
-        assert "a file of their own" in cli(command, flags, status=2).stderr
+        assert "each needs a file of its own" in cli(command, flags, status=2).stderr
     assert not (cli.folder / "f").exists()
 
 

@@ -1,0 +1,75 @@
+#include "fit/files/data_stream.h"
+
+#include "core/machine.h"
+
+namespace randlearn::files {
+namespace {
+
+// A method that needs its rows in memory takes as large a file whole as it safely can, so that each
+// column is typed by all its cells. A long series tunes a reservoir better than its start does.
+FileBlocks::Rules rules_for(const MethodFacts& method, const Listener& listener) {
+  FileBlocks::Rules rules{.uniform = true,
+                          .signs = method.summed(),
+                          .warn = listener.warn,
+                          .monitor = listener.monitor};
+  if (method.tunes_on_long_start) rules.sizes.whole = 64 << 20;
+  if (!rules.signs)
+    rules.sizes.whole = std::max(rules.sizes.whole, static_cast<std::size_t>(free_memory() / 8));
+  return rules;
+}
+
+}  // namespace
+
+DataStream::DataStream(const DataFiles& data, ReadPlan plan, MethodFacts method,
+                       const Listener& listener)
+    : data_(data),
+      method_(std::move(method)),
+      blocks_(data.paths, std::move(plan), rules_for(method_, listener)) {}
+
+// Returns whether there was another block. It leaves one table ready at least.
+bool DataStream::read() {
+  std::optional<FileBlock> found = blocks_.next();
+  if (!found) return false;
+  const std::vector<Table> tables =
+      method_.sequences ? sequences_.take(*found) : std::vector{found->table};
+  ready_ = {tables.begin(), tables.end()};
+  if (ready_.empty()) ready_.emplace_back();
+  latest_ = std::move(*found);
+  rows_read_ = std::exchange(latest_.table, {}).rows();
+  ends_ = latest_.last;
+  open_ = open_ && !latest_.opens_file;
+  return true;
+}
+
+std::optional<Block> DataStream::next() {
+  latest_.opens_file = false;
+  rows_read_ = 0;
+  if (ready_.empty() && !read()) return std::nullopt;
+  Table table = std::move(ready_.front());
+  ready_.pop_front();
+  latest_.last = ends_ && ready_.empty();
+  Block block{{}, cursor_.rows};
+  if (table.rows() > 0) {
+    if (method_.sequences) table = gathering(table, rules_, true).sorted(table);
+    block.data = in_roles(data_, table, blocks_.form().target, method_);
+    block.continues =
+        method_.sequences && block.data.inputs.groups() == nullptr && std::exchange(open_, true);
+  }
+  cursor_ = {cursor_.blocks + 1, cursor_.rows + table.rows(), latest_.checksum};
+  return block;
+}
+
+// The rows of a sequence that was held back come only from parsing.
+bool DataStream::skip_to(const Cursor& cursor) {
+  while (method_.sequences && cursor_.blocks < cursor.blocks && next()) {
+  }
+  while (!method_.sequences && cursor_.blocks < cursor.blocks) {
+    std::optional<FileBlock> found = blocks_.skip();
+    if (!found) break;
+    latest_ = std::move(*found);
+    cursor_ = {cursor_.blocks + 1, cursor.rows, latest_.checksum};
+  }
+  return cursor_ == cursor;
+}
+
+}  // namespace randlearn::files

@@ -1,0 +1,82 @@
+#include <set>
+
+#include "core/fail.h"
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "core/text.h"
+#include "fit/files/settings.h"
+#include "randlearn/tradeoff.h"
+
+namespace randlearn {
+namespace {
+
+void add_sketches(std::vector<Contestant>& all, const Lineup& lineup, Index widest) {
+  const bool has_elm = std::any_of(all.begin(), all.end(),
+                                   [](const Contestant& one) { return one.series == "elm"; });
+  if (!lineup.sketch_sizes && !has_elm && lineup.sketches.empty()) return;
+  const std::vector<Index> sizes = lineup.sketch_sizes.value_or(std::vector<Index>{50, 200});
+  for (const std::string& kind : lineup.sketches.empty() ? Methods{"gaussian"} : lineup.sketches) {
+    for (const Index size : std::set(sizes.begin(), sizes.end())) {
+      if (lineup.sketch_sizes && size >= widest) {
+        fail<UsageError>(
+            "`sketch_sizes` has {}, but the widest layer has only {} neurons; lower it, or raise "
+            "`neurons`",
+            size, widest);
+      }
+      all.push_back({fmt::format("elm, {} sketch of {}", kind, size),
+                     {{"method", "elm"}, {"sketch", kind}, {"sketch_size", size}}});
+    }
+  }
+}
+
+void share_options(std::vector<Contestant>& all, const Options& shared) {
+  for (const OptionSpec& spec : option_table()) {
+    if (!shared.is_set(spec.name)) continue;
+    if (std::holds_alternative<Matrix>(shared[spec.name])) {
+      fail<UsageError>("`{}` cannot be an array in a sweep over the number of neurons", spec.name);
+    }
+    bool read = false;
+    for (Contestant& series : all) {
+      if (!spec.applies_to(word_option(series.options, "method"))) continue;
+      read = true;
+      if (!series.options.is_set(spec.name)) series.options.set(spec.name, shared[spec.name]);
+    }
+    if (!read)
+      fail<UsageError>("`{}` applies only to {}, which the sweep lacks", spec.name,
+                       one_of(spec.only_for));
+  }
+}
+
+}  // namespace
+
+std::vector<Contestant> list_contestants(const Lineup& lineup) {
+  const std::set sizes(lineup.neurons.begin(), lineup.neurons.end());
+  if (sizes.empty()) fail<UsageError>("`neurons` needs a number");
+  const bool usual = lineup.methods.empty() && lineup.variants.empty();
+  std::vector<Contestant> all;
+  for (const std::string& method : usual ? learning_methods() : lineup.methods)
+    all.push_back({method, {{"method", files::word_of("`methods`", method, learning_methods())}}});
+  for (const Contestant& variant : lineup.variants) {
+    files::word_of("`method`", word_option(variant.options, "method"), learning_methods());
+    all.push_back(variant);
+  }
+  add_sketches(all, lineup, *sizes.rbegin());
+  share_options(all, lineup.shared);
+
+  std::vector<Contestant> contestants;
+  for (const Contestant& series : all) {
+    const auto same_name = [&](const Contestant& other) { return other.series == series.series; };
+    if (std::count_if(all.begin(), all.end(), same_name) > 1)
+      fail<UsageError>("the sweep has {} twice", quote(series.series));
+    refuse_idle_options(series.options);
+    for (const Index size : sizes) {
+      if (integer_option(series.options, "sketch_size") >= size) continue;  // nothing to compress
+      contestants.push_back(series);
+      contestants.back().options.set("n_neurons", size);
+    }
+  }
+  if (contestants.empty()) fail<UsageError>("no layer is wider than its sketch; raise `neurons`");
+  return contestants;
+}
+
+}  // namespace randlearn

@@ -1,0 +1,238 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/fail.h"
+#include "core/file.h"
+#include "core/text.h"
+#include "data/encoder.h"
+#include "data/split.h"
+#include "fit/files/method_facts.h"
+#include "randlearn/evaluate.h"
+#include "randlearn/insight.h"
+#include "randlearn/report.h"
+#include "random/stream.h"
+#include "report/chart.h"
+#include "report/command_line.h"
+#include "report/page.h"
+
+namespace randlearn {
+namespace {
+
+constexpr std::size_t kMostRows = 25;  // of a table
+constexpr std::size_t kMostPoints = 1500;
+constexpr Index kMostOutcomes = 20'000;
+
+std::string rounded(double value, int digits) {
+  return fmt::format("{:g}", parse_number(fmt::format("{:.{}g}", value, digits)).value_or(0));
+}
+
+std::string size_text(double error, std::optional<double> accuracy) {
+  return accuracy ? percent_text(1 - *accuracy) : rounded(std::sqrt(error), 3);
+}
+
+std::string figure(double error, std::optional<double> accuracy, double standard_error) {
+  if (accuracy) {
+    return fmt::format("<b>{}</b> wrong classes (± {})", size_text(error, accuracy),
+                       percent_text(standard_error));
+  }
+  return fmt::format("a root mean squared error of <b>{}</b> (± {})", size_text(error, accuracy),
+                     rounded(standard_error, 2));
+}
+
+std::string summary(const ModelInfo& info, const PageFacts& facts) {
+  const FitReport& fit = info.report;
+  std::string text = fmt::format(
+      "<p>{} of <b>{}</b> from {} columns and {} rows, by the method {}: {} neurons{}.</p>\n",
+      info.task == Task::classification ? "Classification" : "Regression",
+      markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(), fit.rows,
+      files::MethodFacts(info.options).name, info.neurons,
+      facts.seconds ? ", in " + duration_text(*facts.seconds) : "");
+  if (fit.loo_error) {
+    text += fmt::format(
+        "<p>Expect {} on new rows like these, where always answering with the {} gives {}. That is "
+        "from {} rows that were held out{}.</p>\n",
+        figure(*fit.loo_error, fit.loo_accuracy, fit.standard_error.value_or(0)),
+        fit.loo_accuracy ? "commonest class" : "mean",
+        size_text(fit.baseline_error.value_or(0), fit.baseline_accuracy), fit.loo_rows,
+        fit.weighted ? ", and is weighted" : "");
+  }
+  if (const auto& later = fit.later_rows) {
+    text +=
+        fmt::format("<p>For rows with a later <b>{}</b>, expect {}.</p>\n", markup(later->column),
+                    figure(later->error, later->accuracy, later->standard_error));
+  }
+  if (const auto& entity = fit.new_entity) {
+    text += fmt::format("<p>For rows of a new <b>{}</b>, expect {}.</p>\n", markup(entity->column),
+                        figure(entity->error, entity->accuracy, entity->standard_error));
+  }
+  return text + notes(fit.warnings, facts.flags);
+}
+
+std::string scatter(const ModelInfo& info, const std::vector<LeftOutRow>& rows, const char* name) {
+  ChartSeries dots{.name = name, .dots = true};
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+  for (const LeftOutRow& row : rows) {
+    low = std::min(low, row.actual);
+    high = std::max(high, row.actual);
+  }
+  const double margin = 0.05 * (high - low) + 1e-9 * std::abs(high) + 1e-300;
+  low -= margin;
+  high += margin;
+  for (std::size_t i = 0; i < rows.size(); i += rows.size() / kMostPoints + 1)
+    dots.points.push_back({rows[i].actual, std::clamp(rows[i].predicted, low, high)});
+  const Chart chart{.title = info.targets[0],
+                    .x = {"Actual", low, high},
+                    .y = {"Predicted", low, high},
+                    .series = {dots, {"No error", {{low, low}, {high, high}}, true}}};
+  return fmt::format("<h2>Predicted against actual</h2>\n<div class=\"wide\">{}</div>\n",
+                     to_svg(chart));
+}
+
+// With many classes, only the commonest are shown.
+std::string confusion(const ModelInfo& info, const std::vector<LeftOutRow>& rows,
+                      const char* name) {
+  std::vector<Index> totals(info.labels.size());
+  for (const LeftOutRow& row : rows) ++totals[static_cast<std::size_t>(row.actual)];
+  std::vector<std::size_t> shown(totals.size());
+  std::iota(shown.begin(), shown.end(), 0);
+  std::stable_sort(shown.begin(), shown.end(),
+                   [&](auto a, auto b) { return totals[a] > totals[b]; });
+  shown.resize(std::min(shown.size(), kMostRows));
+  std::sort(shown.begin(), shown.end());
+  std::map<std::pair<std::size_t, std::size_t>, Index> counts;
+  for (const LeftOutRow& row : rows) ++counts[{row.actual, row.predicted}];
+
+  std::string text = fmt::format(
+      "<h2>Confusion matrix</h2>\n<p>{}, by their actual class (down) and the predicted one "
+      "(across){}.</p>\n<div class=\"wide\"><table>\n<tr><th></th>",
+      name,
+      shown.size() < totals.size() ? fmt::format(", for the {} commonest classes", shown.size())
+                                   : "");
+  for (const std::size_t label : shown)
+    text += fmt::format("<th style=\"white-space:normal\">{}</th>", markup(info.labels[label]));
+  for (const std::size_t actual : shown) {
+    text += fmt::format("</tr>\n<tr><th>{}</th>", markup(info.labels[actual]));
+    for (const std::size_t predicted : shown) {
+      const Index count = counts[{actual, predicted}];
+      const double share =
+          static_cast<double>(count) / static_cast<double>(std::max<Index>(totals[actual], 1));
+      text += fmt::format("<td style=\"background:rgba({},{:.2f})\">{}</td>",
+                          actual == predicted ? "0,119,187" : "204,51,17", 0.45 * std::sqrt(share),
+                          count);
+    }
+  }
+  return text + "</tr>\n</table></div>\n";
+}
+
+std::string errors(const ModelInfo& info, const std::vector<LeftOutRow>& rows, const char* name) {
+  if (rows.empty()) return {};
+  return info.task == Task::classification ? confusion(info, rows, name)
+                                           : scatter(info, rows, name);
+}
+
+// The first target or the class of some of the rows, beside its prediction.
+std::vector<LeftOutRow> outcomes(const Model& model, const Dataset& all, const Options& options) {
+  const ModelInfo& info = model.info();
+  const Index rows = all.targets.rows();
+  const Dataset some = take_rows(all, spread_sample(rows, std::min(rows, kMostOutcomes), 0));
+  const Column& truth = some.targets[some.targets.find(info.targets[0]).value_or(0)];
+  const Matrix outputs = model.predict(some.inputs, options);
+  std::vector<LeftOutRow> found;
+  if (info.task == Task::regression) {
+    for (Index row = 0; row < truth.rows(); ++row) {
+      if (!truth.is_missing(row)) found.push_back({truth.number(row), outputs(row, 0)});
+    }
+    return found;
+  }
+  const Column classes = truth.to_categories();
+  const std::vector<std::int32_t> labels = match_levels(classes, info.labels);
+  const std::vector<std::int32_t> chosen = model.classify(outputs);
+  for (Index row = 0; row < truth.rows(); ++row) {
+    const std::int32_t label = classes.is_missing(row) ? -1 : labels[classes.code(row)];
+    if (label >= 0) found.push_back({static_cast<double>(label), static_cast<double>(chosen[row])});
+  }
+  return found;
+}
+
+std::string given_rows(const Model& model, const Dataset& rows, const PageFacts& facts,
+                       const Options& options, const Monitor& monitor) {
+  std::vector<std::string> warnings;
+  std::map<std::string, double> found = evaluate(model, rows, options, monitor, &warnings);
+  const bool classes = model.info().task == Task::classification;
+  return fmt::format(
+             "<h2>The given rows</h2>\n<p>On these {} rows the model has {}. If it was fitted on "
+             "them, new rows will do worse.</p>\n",
+             rows.targets.rows(),
+             figure(found["mse"], classes ? std::optional(found["accuracy"]) : std::nullopt,
+                    found["standard_error"])) +
+         notes(warnings, facts.flags) +
+         errors(model.info(), outcomes(model, rows, options), "Given rows");
+}
+
+std::string importance_table(const ModelInfo& info, const std::vector<double>& shares) {
+  std::vector<std::size_t> order(shares.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](auto a, auto b) { return shares[a] > shares[b]; });
+  std::string text = fmt::format(
+      "<h2>Importances</h2>\n<p>Each input's share of how much the predictions change when it is "
+      "shuffled{}.</p>\n<div class=\"wide\"><table>\n",
+      order.size() > kMostRows ? fmt::format(", for the first {} of {}", kMostRows, order.size())
+                               : "");
+  order.resize(std::min(order.size(), kMostRows));
+  for (const std::size_t input : order) {
+    text += fmt::format(
+        "<tr><td>{}</td><td>{}</td><td style=\"width:65%\"><div "
+        "style=\"background:#07b;height:1.3em;width:{:.1f}%\"></div></td></tr>\n",
+        markup(info.inputs[input].name),
+        info.inputs[input].used ? fmt::format("{:.1f}%", 100 * shares[input]) : "left out",
+        100 * shares[input] / (shares[order[0]] + 1e-300));
+  }
+  return text + "</table></div>\n";
+}
+
+std::string progress(const ModelInfo& info, const PageFacts& facts) {
+  const FitReport& fit = info.report;
+  const bool classes = info.task == Task::classification;
+  std::vector<SearchPoint> points = fit.search;
+  if (points.empty() && facts.seconds) points = {{*facts.seconds, fit.loo_error.value_or(0)}};
+  if (points.empty() || fit.left_out.empty()) return {};
+  ChartSeries best{"Best model so far"};
+  Axis axis{classes ? "Root mean squared error of the class scores" : "Root mean squared error", 0,
+            1e-300};
+  for (const SearchPoint& point : points) {
+    best.points.push_back({std::max(point.seconds, 1e-6), std::sqrt(point.error)});
+    axis.high = std::max(axis.high, 1.1 * best.points.back().y);
+  }
+  const Chart chart{
+      .title = "Left-out error",
+      .x = {"Time spent", best.points.front().x / 2, best.points.back().x * 2, true, duration_text},
+      .y = axis,
+      .series = {best}};
+  std::string text =
+      fmt::format("<h2>Error against time</h2>\n<div class=\"wide\">{}</div>\n", to_svg(chart));
+  if (fit.recipe.empty()) return text;
+  return text + fmt::format("<p>To fit the same model again, add <code>{}</code></p>\n",
+                            markup(facts.flags ? "--recipe " + fit.recipe
+                                               : "recipe=\"" + fit.recipe + '"'));
+}
+
+}  // namespace
+
+void write_report(const std::string& path, const Model& model, const Dataset& rows,
+                  const PageFacts& facts, const Options& options, const Monitor& monitor) {
+  const ModelInfo& info = model.info();
+  if (files::MethodFacts(info.options).reservoir)
+    fail<UsageError>("a report is for models of tables, not for reservoirs");
+  const std::vector<double> shares = importances(model, rows.inputs, options, monitor);
+  std::string body = summary(info, facts) + errors(info, info.report.left_out, "Left-out rows");
+  if (rows.targets.cols() > 0) body += given_rows(model, rows, facts, options, monitor);
+  body += importance_table(info, shares) + progress(info, facts);
+  write_file(path, html_page("A model of " + facts.source, body));
+}
+
+}  // namespace randlearn

@@ -1,0 +1,268 @@
+#include "report/summaries.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "core/option_access.h"
+#include "core/option_table.h"
+#include "fit/files/method_facts.h"
+#include "report/command_line.h"
+
+namespace randlearn {
+namespace {
+
+const char* task_name(Task task) {
+  return std::array{"regression", "classification", "none"}[static_cast<int>(task)];
+}
+
+Report members_report(const std::vector<MemberInfo>& members) {
+  Report list = Report::array();
+  for (const MemberInfo& member : members) {
+    list.push_back({{"weight", member.weight},
+                    {"n_neurons", member.n_neurons},
+                    {"activation", member.activation},
+                    {"weight_scale", member.weight_scale},
+                    {"random_state", member.random_state},
+                    {"alpha", member.alpha},
+                    {"loo_error", member.loo_error}});
+  }
+  return list;
+}
+
+Report outlook_report(const std::optional<Outlook>& outlook) {
+  if (!outlook) return {};
+  return {{"column", outlook->column},
+          {"rows", outlook->rows},
+          {"error", outlook->error},
+          {"rmse", outlook->accuracy ? Report() : Report(std::sqrt(outlook->error))},
+          {"accuracy", or_null(outlook->accuracy)},
+          {"standard_error", outlook->standard_error}};
+}
+
+void add_reservoir(Report& report, const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  const bool trees = files::MethodFacts(info.options).trees;
+  const bool has_root = info.task == Task::regression && fit.validation_error;
+  if (!fit.loo_error) report["loo_rows"] = nullptr;
+  report[trees ? "trees" : "sequences"] = fit.sequences;
+  if (!trees) report["per"] = info.per_sequence ? "sequence" : "step";
+  report["mapping"] = info.per_sequence ? Report(fit.mapping) : Report();
+  if (trees) report["children"] = fit.ordered ? "ordered" : "unordered";
+  report["washout"] = or_null(fit.washout);
+  report["validation_rows"] = fit.validation_error ? Report(fit.validation_rows) : Report();
+  report["validation_error"] = or_null(fit.validation_error);
+  report["validation_rmse"] = has_root ? Report(std::sqrt(*fit.validation_error)) : Report();
+  report["validation_accuracy"] = or_null(fit.validation_accuracy);
+  report["settings"] = fit.settings;
+}
+
+Report common_fields(const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  const bool regression = info.task == Task::regression;
+  return {{"task", task_name(info.task)},
+          {"method", files::MethodFacts(info.options).name},
+          {"targets", info.targets},
+          {"classes", regression ? Report() : Report(info.labels)},
+          {"rows", fit.rows},
+          {"rows_without_target", fit.rows_without_target},
+          {"neurons", info.neurons},
+          {"stopped_by", or_null(fit.stopped_by)},
+          {"sketch_size", or_null(fit.sketch_size)},
+          {"plasticity_mean", or_null(fit.plasticity_mean)},
+          {"alpha", fit.alpha},
+          {"alpha_at_edge", fit.alpha_at_edge},
+          {"C", or_null(fit.cost)},
+          {"epsilon", or_null(fit.epsilon)},
+          {"support_vectors", or_null(fit.support_vectors)},
+          {"solver", fit.solver},
+          {"precision", fit.precision},
+          {"sample_rows", fit.sample_rows},
+          {"loo_rows", fit.loo_rows},
+          {"loo_error", or_null(fit.loo_error)},
+          {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
+          {"loo_accuracy", or_null(fit.loo_accuracy)},
+          {"standard_error", or_null(fit.standard_error)},
+          {"baseline_rmse",
+           regression && fit.baseline_error ? Report(std::sqrt(*fit.baseline_error)) : Report()},
+          {"baseline_accuracy", or_null(fit.baseline_accuracy)},
+          {"weighted", fit.weighted},
+          {"copies", fit.copies},
+          {"later_rows", outlook_report(fit.later_rows)},
+          {"new_entity", outlook_report(fit.new_entity)},
+          {"recipe", or_null(fit.recipe)},
+          {"members", members_report(fit.members)}};
+}
+
+void add_spread(Report& row, const std::string& name, const Quartiles& spread) {
+  row[name] = spread.median;
+  row[name + "_q1"] = spread.low;
+  row[name + "_q3"] = spread.high;
+  row[name + "_mean"] = spread.mean;
+}
+
+Report numbers_of(const Standing& standing, const DataFiles& data) {
+  const Options& options = standing.contestant.options;
+  Report row = {{"model", standing.contestant.series},
+                {"method", word_option(options, "method")},
+                {"neurons", integer_option(options, "n_neurons").value()},
+                {"sketch", or_null(std::string(word_option(options, "sketch")))},
+                {"sketch_size", or_null(integer_option(options, "sketch_size"))}};
+  add_spread(row, "test_error", standing.error);
+  for (std::size_t cost = 0; cost < kCosts.size(); ++cost)
+    add_spread(row, kCosts[cost], standing.costs[cost]);
+  for (std::size_t cost = 0; cost < kCosts.size(); ++cost)
+    row[std::string(kCosts[cost]) + "_front"] = standing.on_front[cost];
+  row["command"] = fit_command_line(data, options);
+  return row;
+}
+
+}  // namespace
+
+Report projection_report(const ProjectionInfo& info) {
+  const bool measured = info.distortion.pairs > 0;
+  return {{"method", to_string(info.options["method"])},
+          {"rows", info.rows},
+          {"columns", info.inputs},
+          {"dim", info.outputs},
+          {"pairs", info.distortion.pairs},
+          {"max_distortion", measured ? Report(info.distortion.largest) : Report()},
+          {"rms_distortion", measured ? Report(info.distortion.rms) : Report()}};
+}
+
+Report forecaster_report(const ForecasterInfo& info) {
+  const Backtest& backtest = info.backtest;
+  Report report = {{"method", "forecast"},
+                   {"rows", info.rows},
+                   {"season", info.season},
+                   {"predicts", info.members},
+                   {"backtest_origins", backtest.origins},
+                   {"backtest_horizon", backtest.horizon}};
+  for (std::size_t k = 0; k < info.channels.size(); ++k) {
+    report["channels"].push_back(
+        {{"name", info.channels[k]},
+         {"backtest_mae", backtest.error[k]},
+         {"standard_error",
+          k < backtest.standard_error.size() ? Report(backtest.standard_error[k]) : Report()},
+         {"naive_mae", backtest.naive_error[k]},
+         {"seasonal_naive_mae", backtest.seasonal_naive_error[k]},
+         {"naive_share", info.naive_shares[k]}});
+  }
+  return report;
+}
+
+Report fit_report(const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  if (info.task == Task::none) {
+    return {{"method", "features"},
+            {"rows", fit.rows},
+            {"neurons", info.neurons},
+            {"precision", fit.precision}};
+  }
+  Report report = common_fields(info);
+  for (const char* count : {"rows_without_target", "sample_rows", "copies"}) {
+    if (report[count] == 0) report[count] = nullptr;
+  }
+  for (Report& member : report["members"]) {
+    if (fit.recipe.empty()) break;
+    member.erase("weight_scale");
+    member.erase("random_state");
+  }
+  if (fit.members.empty()) report["members"] = nullptr;
+  if (fit.sequences > 0) add_reservoir(report, info);
+  return report;
+}
+
+Report full_fit_report(const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  Report report = common_fields(info);
+  report.update({{"baseline_error", or_null(fit.baseline_error)},
+                 {"dropped_members", members_report(fit.dropped_members)},
+                 {"path", Report::object()},
+                 {"settings", fit.settings},
+                 {"ordered", fit.ordered},
+                 {"washout", or_null(fit.washout)},
+                 {"sequences", fit.sequences},
+                 {"validation_error", or_null(fit.validation_error)},
+                 {"validation_accuracy", or_null(fit.validation_accuracy)},
+                 {"validation_rows", fit.validation_rows},
+                 {"mapping", or_null(fit.mapping)}});
+  Report& path = report["path"];
+  for (const PathStep& step : fit.path) {
+    path["neurons"].push_back(step.neurons);
+    path["training_error"].push_back(step.training_error);
+    path["loo_error"].push_back(or_null(step.loo_error));
+  }
+  return report;
+}
+
+std::string sample_note(const ModelInfo& info) {
+  const FitReport& fit = info.report;
+  if (fit.sample_rows == 0 || fit.loo_rows == fit.rows || !(fit.loo_error || fit.validation_error))
+    return {};
+  const files::MethodFacts method(info.options);
+  return fmt::format(
+      "the model is fitted to all rows, but {} from a sample of {}{}",
+      method.tunes_alpha ? "the penalty and the error come" : "its error comes",
+      fit.sequences > 0 ? fit.sample_rows : fit.loo_rows,
+      method.can_score_all_rows ? "; `loo_rows` all scores every row of a file" : "");
+}
+
+Report model_report(const ModelInfo& info) {
+  Report report = fit_report(info);
+  report["warnings"] = info.report.warnings;
+  for (const InputInfo& input : info.inputs) {
+    const char* type = input.date ? "date" : "number";
+    report["inputs"].push_back({{"name", input.name},
+                                {"type", input.categorical ? "category" : type},
+                                {"used", input.used},
+                                {"levels", input.levels}});
+  }
+  for (const OptionSpec& spec : option_table()) {
+    const OptionValue& value = info.options[spec.name];
+    if (!spec.saved || !spec.applies_to(to_string(info.options["method"]))) continue;
+    Report& field = report["options"][std::string(spec.name)];
+    if (const auto* whole = std::get_if<std::int64_t>(&value)) {
+      field = *whole;
+    } else if (const auto* real = std::get_if<double>(&value)) {
+      field = *real;
+    } else if (!std::holds_alternative<std::monostate>(value)) {
+      field = to_string(value);
+    }
+  }
+  return report;
+}
+
+Report diagnostics_report(const Diagnostics& found) {
+  Report report;
+  if (const auto& conditions = found.conditions) {
+    report = {{"spectral_radius", conditions->spectral_radius},
+              {"leaky_radius", conditions->leaky_radius},
+              {"spectral_norm", conditions->spectral_norm},
+              {"absolute_radius", conditions->absolute_radius},
+              {"scaled_norm", conditions->scaled_norm},
+              {"echo_states", conditions->verdict}};
+  }
+  report["suggested_washout"] = or_null(found.washout);
+  report["memory_capacity"] = or_null(found.memory_capacity);
+  report["effective_dimension"] = found.effective_dimension;
+  report["variance_shares"] = found.variance_shares;
+  return report;
+}
+
+Report race_report(const RaceResult& result, const DataFiles& data) {
+  Report report = {{"task", task_name(result.data.task)},
+                   {"targets", result.data.targets},
+                   {"metric", result.data.task == Task::regression ? "mse" : "error_rate"},
+                   {"train_rows", result.train_rows},
+                   {"test_rows", result.test_rows},
+                   {"splits", result.splits},
+                   {"threads", result.threads},
+                   {"notes", Report::array()}};
+  for (const std::string& note : result.notes) report["notes"].push_back(with_flags(note));
+  for (const Standing& standing : result.standings)
+    report["models"].push_back(numbers_of(standing, data));
+  return report;
+}
+
+}  // namespace randlearn
