@@ -8,7 +8,7 @@
 namespace randlearn::python {
 
 /// For work without the GIL. It takes the GIL now and then, so that signal handlers can raise.
-inline Monitor interruptible(bool verbose) {
+inline Monitor interruptible(bool verbose = false) {
   constexpr std::chrono::milliseconds kInterval(50);
   return [bar = verbose ? progress_bar() : Monitor(), next = Clock::now() + kInterval, kInterval](
              std::string_view stage, double done) mutable {
@@ -20,11 +20,17 @@ inline Monitor interruptible(bool verbose) {
   };
 }
 
+/// For a bound function whose arguments and result are no Python objects.
+inline constexpr nb::call_guard<nb::gil_scoped_release> kWithoutGil;
+
 template <class Work>
 auto without_gil(const Work& work) {
   const nb::gil_scoped_release release;
   return work();
 }
+
+inline std::string_view bytes_in(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+inline nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
 /// Binds a class that has a file form, with `load`, `save` and pickling.
 template <class Saved>
@@ -32,16 +38,13 @@ nb::class_<Saved> bind_saved(nb::module_& module, const char* name) {
   return nb::class_<Saved>(module, name)
       .def_static("load", [](const nb::bytes& path) { return Saved::load(path.c_str()); })
       .def("save", [](const Saved& saved, const nb::bytes& path) { saved.save(path.c_str()); })
-      .def("__getstate__",
-           [](const Saved& saved) {
-             const std::string bytes = saved.to_bytes();
-             return nb::bytes(bytes.data(), bytes.size());
-           })
+      .def("__getstate__", [](const Saved& saved) { return bytes_of(saved.to_bytes()); })
       .def("__setstate__", [](Saved* saved, const nb::bytes& bytes) {
-        new (saved) Saved(Saved::from_bytes({bytes.c_str(), bytes.size()}));
+        new (saved) Saved(Saved::from_bytes(bytes_in(bytes)));
       });
 }
 
+void bind_files(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_projections(nb::module_& module);
 void bind_reservoirs(nb::module_& module);

@@ -1,107 +1,48 @@
 #include "convert.h"
 
 #include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 
+#include "columns.h"
 #include "core/text.h"
+#include "report/summaries.h"
 
 namespace randlearn::python {
 namespace {
+
+Matrix to_matrix(nb::handle value) {
+  const auto array =
+      nb::cast<nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>>(value);
+  Matrix matrix(static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1)));
+  std::copy_n(array.data(), array.size(), matrix.data());
+  return matrix;
+}
 
 OptionValue to_option(nb::handle value) {
   if (value.is_none()) return {};
   if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
   if (nb::isinstance<nb::dict>(value)) return nb::cast<ClassWeights>(value);
-  if (nb::ndarray_check(value)) return to_matrix(nb::cast<MatrixIn>(value));
+  if (nb::ndarray_check(value)) return to_matrix(value);
   return std::string(nb::str(value).c_str());  // whole numbers too, which may exceed 64 bits
 }
 
-nb::list to_python(const std::vector<MemberInfo>& members) {
-  nb::list list;
-  for (const MemberInfo& member : members) {
-    nb::dict fields;
-    fields["weight"] = member.weight;
-    fields["n_neurons"] = member.n_neurons;
-    fields["activation"] = member.activation;
-    fields["weight_scale"] = member.weight_scale;
-    fields["random_state"] = member.random_state;
-    fields["alpha"] = member.alpha;
-    fields["loo_error"] = member.loo_error;
-    list.append(fields);
-  }
-  return list;
-}
-
-nb::object to_python(const std::optional<Outlook>& outlook) {
-  if (!outlook) return nb::none();
-  nb::dict fields;
-  fields["column"] = outlook->column;
-  fields["rows"] = outlook->rows;
-  fields["error"] = outlook->error;
-  fields["accuracy"] = outlook->accuracy;
-  fields["standard_error"] = outlook->standard_error;
-  return fields;
-}
-
-nb::dict to_python(const FitReport& report) {
-  nb::dict fields;
-  fields["rows"] = report.rows;
-  fields["rows_without_target"] = report.rows_without_target;
-  fields["alpha"] = report.alpha;
-  fields["alpha_at_edge"] = report.alpha_at_edge;
-  fields["loo_error"] = report.loo_error;
-  fields["loo_accuracy"] = report.loo_accuracy;
-  fields["loo_rows"] = report.loo_rows;
-  fields["standard_error"] = report.standard_error;
-  fields["baseline_error"] = report.baseline_error;
-  fields["baseline_accuracy"] = report.baseline_accuracy;
-  fields["weighted"] = report.weighted;
-  fields["copies"] = report.copies;
-  fields["later_rows"] = to_python(report.later_rows);
-  fields["new_entity"] = to_python(report.new_entity);
-  fields["sample_rows"] = report.sample_rows;
-  fields["precision"] = report.precision;
-  fields["solver"] = report.solver;
-  fields["sketch_size"] = report.sketch_size;
-  fields["plasticity_mean"] = report.plasticity_mean;
-  fields["members"] = to_python(report.members);
-  fields["dropped_members"] = to_python(report.dropped_members);
-  nb::dict path;
-  for (const PathStep& step : report.path) {
-    const auto add = [&](const char* name, auto value) {
-      path.attr("setdefault")(name, nb::list()).attr("append")(value);
-    };
-    add("neurons", step.neurons);
-    add("training_error", step.training_error);
-    add("loo_error", step.loo_error);
-  }
-  fields["path"] = path;
-  nb::list search;
-  for (const SearchPoint& point : report.search)
-    search.append(nb::make_tuple(point.seconds, point.error));
-  fields["search"] = search;
-  fields["recipe"] = report.recipe.empty() ? nb::none() : nb::cast(report.recipe);
-  fields["stopped_by"] = report.stopped_by.empty() ? nb::none() : nb::cast(report.stopped_by);
-  fields["C"] = report.cost;
-  fields["epsilon"] = report.epsilon;
-  fields["support_vectors"] = report.support_vectors;
-  fields["settings"] = report.settings;
-  fields["ordered"] = report.ordered;
-  fields["washout"] = report.washout;
-  fields["sequences"] = report.sequences;
-  fields["validation_error"] = report.validation_error;
-  fields["validation_accuracy"] = report.validation_accuracy;
-  fields["validation_rows"] = report.validation_rows;
-  fields["mapping"] = report.mapping.empty() ? nb::none() : nb::cast(report.mapping);
-  fields["warnings"] = python::to_python(report.warnings);
-  return fields;
-}
-
 }  // namespace
+
+void from_python(nb::handle value, Matrix& matrix) { matrix = to_matrix(value); }
+void from_python(nb::handle value, Table& table) { table = nb::cast<Columns&>(value).table(); }
+void from_python(nb::handle value, Dataset& data) { data = nb::cast<Data&>(value).dataset(); }
+
+void from_python(nb::handle value, Options& options) {
+  for (const auto& [name, given] : nb::cast<nb::dict>(value))
+    options.set(nb::cast<std::string>(name), to_option(given));
+}
+
+nb::object text_of(const std::string& message) {
+  return nb::steal(PyUnicode_DecodeFSDefault(message.c_str()));
+}
 
 nb::object message_of(std::string message) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kWaysOut = {
@@ -116,7 +57,7 @@ nb::object message_of(std::string message) {
        {"name the `date_order`", "convert the column to dates"},
        {"set `date_order` to dmy or mdy", "convert the column to dates"}}};
   for (const auto& [of_files, of_frames] : kWaysOut) replace_all(message, of_files, of_frames);
-  return nb::steal(PyUnicode_DecodeFSDefault(message.c_str()));  // a file's name need not be UTF-8
+  return text_of(message);
 }
 
 nb::list to_python(const std::vector<std::string>& messages) {
@@ -125,13 +66,7 @@ nb::list to_python(const std::vector<std::string>& messages) {
   return list;
 }
 
-Matrix to_matrix(const MatrixIn& array) {
-  Matrix matrix(static_cast<Index>(array.shape(0)), static_cast<Index>(array.shape(1)));
-  std::copy_n(array.data(), array.size(), matrix.data());
-  return matrix;
-}
-
-nb::object to_array(Matrix matrix) {
+nb::object to_python(Matrix matrix) {
   auto* kept = new Matrix(std::move(matrix));
   const nb::capsule owner(kept,
                           [](void* pointer) noexcept { delete static_cast<Matrix*>(pointer); });
@@ -140,12 +75,12 @@ nb::object to_array(Matrix matrix) {
       {static_cast<std::size_t>(kept->rows()), static_cast<std::size_t>(kept->cols())}, owner));
 }
 
-Options to_options(const nb::dict& values) {
-  Options options;
-  for (const auto& [name, value] : values) {
-    options.set(nb::cast<std::string>(name), to_option(value));
+nb::object to_python(const Table& numbers) {
+  Matrix values(numbers.rows(), numbers.cols());
+  for (Index row = 0; row < numbers.rows(); ++row) {
+    for (Index col = 0; col < numbers.cols(); ++col) values(row, col) = numbers[col].number(row);
   }
-  return options;
+  return to_python(std::move(values));
 }
 
 nb::object to_python(const OptionValue& value) {
@@ -154,8 +89,6 @@ nb::object to_python(const OptionValue& value) {
   const auto convert = []<class T>(const T& held) -> nb::object {
     if constexpr (std::is_same_v<T, std::monostate>) {
       return nb::none();
-    } else if constexpr (std::is_same_v<T, Matrix>) {
-      return to_array(held);
     } else {
       return nb::cast(held);
     }
@@ -170,23 +103,46 @@ nb::dict to_python(const Options& options) {
   return values;
 }
 
+nb::object to_python(const Report& report) {
+  if (report.is_object()) {
+    nb::dict fields;
+    for (const auto& [name, value] : report.items()) fields[name.c_str()] = to_python(value);
+    return fields;
+  }
+  if (report.is_array()) {
+    nb::list items;
+    for (const Report& item : report) items.append(to_python(item));
+    return items;
+  }
+  if (report.is_string()) return nb::cast(report.get<std::string>());
+  if (report.is_boolean()) return nb::bool_(report.get<bool>());
+  if (report.is_number_float()) return nb::float_(report.get<double>());
+  return report.is_null() ? nb::none() : nb::cast(report.get<Index>());
+}
+
 nb::dict to_python(const ModelInfo& info) {
   nb::list inputs;
   for (const InputInfo& input : info.inputs) {
     inputs.append(nb::make_tuple(
         input.name, input.categorical || input.date ? nb::cast(input.levels) : nb::none()));
   }
+  nb::list search;
+  for (const SearchPoint& point : info.report.search)
+    search.append(nb::make_tuple(point.seconds, point.error));
+  const nb::object report = to_python(full_fit_report(info));
+  report["search"] = search;
+  report["warnings"] = to_python(info.report.warnings);
 
   nb::dict fields;
-  fields["task"] = std::array{"regression", "classification", "none"}[static_cast<int>(info.task)];
+  fields["task"] = report["task"];
   fields["inputs"] = inputs;
   fields["neurons"] = info.neurons;
   fields["per_sequence"] = info.per_sequence;
   fields["labels"] = info.labels;
   fields["weightless_labels"] = info.weightless_labels;
   fields["label_type"] = info.label_type;
-  fields["options"] = to_python(info.options);
-  fields["report"] = to_python(info.report);
+  fields["options"] = info.options;
+  fields["report"] = report;
   return fields;
 }
 

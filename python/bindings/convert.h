@@ -5,28 +5,74 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
-#include "randlearn/model.h"
+#include <exception>
+#include <nlohmann/json_fwd.hpp>
+
+#include "randlearn/fit.h"
 
 namespace randlearn::python {
 
 namespace nb = nanobind;
 
-using MatrixIn = nb::ndarray<const double, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+/// Of a 2-D float64 array; of a dict whose values are None, int, float, str, such an array or a
+/// dict from str to float; of a `Columns`; and of a `Data`.
+void from_python(nb::handle value, Matrix& matrix);
+void from_python(nb::handle value, Options& options);
+void from_python(nb::handle value, Table& table);
+void from_python(nb::handle value, Dataset& data);
 
-Matrix to_matrix(const MatrixIn& array);
+/// Arrays. The first takes over the matrix's memory.
+nb::object to_python(Matrix matrix);
+nb::object to_python(const Table& numbers);
 
-/// Takes over the matrix's memory.
-nb::object to_array(Matrix matrix);
-
-/// Values are None, int, float, str, a 2-D float64 array, or a dict from str to float.
-Options to_options(const nb::dict& values);
 nb::object to_python(const OptionValue& value);
 nb::dict to_python(const Options& options);
-
+nb::object to_python(const nlohmann::ordered_json& report);
 nb::dict to_python(const ModelInfo& info);
+
+/// As it is, for a user of files. A file's name need not be UTF-8.
+nb::object text_of(const std::string& message);
 
 /// A message, with what a user of data frames can do in place of the options of a file.
 nb::object message_of(std::string message);
 nb::list to_python(const std::vector<std::string>& messages);
 
+/// Lets a bound function take and return the library's own type. A caster may not throw, so a
+/// refusal waits until the value is used.
+template <class T>
+struct Caster {
+  using Value = T;
+  template <class>
+  using Cast = const T&;
+  static constexpr auto Name = nb::detail::const_name("object");
+
+  bool from_python(nb::handle given, auto /*flags*/, auto* /*cleanup*/) noexcept {
+    try {
+      python::from_python(given, value);
+    } catch (...) {
+      refusal = std::current_exception();
+    }
+    return true;
+  }
+
+  static nb::handle from_cpp(T result, auto /*policy*/, auto /*cleanup*/) {
+    return to_python(std::move(result)).release();
+  }
+
+  explicit operator const T&() const {
+    if (refusal) std::rethrow_exception(refusal);
+    return value;
+  }
+
+  T value;
+  std::exception_ptr refusal;
+};
+
+template <class T>
+concept Converted = std::same_as<T, Matrix> || std::same_as<T, Options> || std::same_as<T, Table> ||
+    std::same_as<T, Dataset>;
+
 }  // namespace randlearn::python
+
+template <randlearn::python::Converted T>
+struct nanobind::detail::type_caster<T> : randlearn::python::Caster<T> {};

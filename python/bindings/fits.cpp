@@ -1,4 +1,5 @@
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <mutex>
@@ -15,10 +16,7 @@ namespace {
 
 using namespace nb::literals;
 
-std::string_view bytes_in(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
-nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
-
-std::vector<std::string_view> bytes_in(const std::vector<nb::bytes>& all) {
+std::vector<std::string_view> views_of(const std::vector<nb::bytes>& all) {
   std::vector<std::string_view> views;
   views.reserve(all.size());
   for (const nb::bytes& bytes : all) views.push_back(bytes_in(bytes));
@@ -43,26 +41,22 @@ class SharedLearning {
   Learning learning_;
 };
 
-void add_rows(SharedLearning& shared, const Data& data, bool continues, const nb::dict& values,
+void add_rows(SharedLearning& shared, const Dataset& data, bool continues, const Options& machine,
               bool verbose) {
-  const Options machine = to_options(values);
   shared.use([&](Learning& learning) {
     require_one_pass(learning.options, "partial_fit");
     FitSession session(machine, interruptible(verbose));
-    learning.add(session.context, {data.dataset(), learning.survey.rows, continues});
+    learning.add(session.context, {data, learning.survey.rows, continues});
   });
 }
 
 void bind_learning(nb::module_& module) {
   nb::class_<SharedLearning>(module, "Learning")
-      .def("__init__",
-           [](SharedLearning* self, const nb::dict& values) {
-             new (self) SharedLearning({to_options(values)});
-           })
+      .def("__init__", [](SharedLearning* self,
+                          const Options& options) { new (self) SharedLearning({options}); })
       .def("add", add_rows)
       .def("solve",
-           [](SharedLearning& shared, const nb::dict& values, bool verbose) {
-             const Options changes = to_options(values);
+           [](SharedLearning& shared, const Options& changes, bool verbose) {
              return shared.use([&](Learning& learning) {
                FitSession session(changes, interruptible(verbose));
                return model_of(learning.solve(session.context, changes));
@@ -91,9 +85,8 @@ void bind_learning(nb::module_& module) {
       });
 }
 
-nb::tuple fit_data(const Data& data, const nb::dict& values, bool verbose, const Model* start,
+nb::tuple fit_data(const Data& data, const Options& options, bool verbose, const Model* start,
                    bool goes_on) {
-  const Options options = to_options(values);
   std::optional<Learning> rest;
   const Model model = without_gil([&] {
     return start != nullptr ? grow(*start, data.dataset(), options, interruptible(verbose))
@@ -105,9 +98,8 @@ nb::tuple fit_data(const Data& data, const nb::dict& values, bool verbose, const
       model, nb::cast(new SharedLearning(std::move(*rest)), nb::rv_policy::take_ownership));
 }
 
-Model fit_remotely(const nb::bytes& survey, const nb::dict& values, bool verbose,
+Model fit_remotely(const nb::bytes& survey, const Options& options, bool verbose,
                    const nb::callable& ask) {
-  const Options options = to_options(values);
   const std::string_view message = bytes_in(survey);
   const auto answer = [&](const std::string& plan, const std::string& pass) {
     const nb::gil_scoped_acquire gil;
@@ -118,35 +110,31 @@ Model fit_remotely(const nb::bytes& survey, const nb::dict& values, bool verbose
 }
 
 void bind_messages(nb::module_& module) {
-  module.def("check_summed", [](const nb::dict& values, const std::string& who) {
-    require_summed(to_options(values), who);
+  module.def("check_summed", require_summed);
+  module.def("survey", [](const Dataset& data, const Options& options, Index first, Index total,
+                          double reach) {
+    return bytes_of(without_gil([&] {
+      return messages::survey({data, first}, options, total, reach);
+    }));
   });
-  module.def("survey",
-             [](const Data& data, const nb::dict& values, Index first, Index total, double reach) {
-               const Options options = to_options(values);
-               return bytes_of(without_gil([&] {
-                 return messages::survey({data.dataset(), first}, options, total, reach);
-               }));
-             });
   module.def("merge_surveys", [](const std::vector<nb::bytes>& surveys) {
-    const std::vector<std::string_view> views = bytes_in(surveys);
+    const std::vector<std::string_view> views = views_of(surveys);
     return bytes_of(without_gil([&] { return messages::merge_surveys(views); }));
   });
   module.def("survey_counts", [](const nb::bytes& message) {
     const Survey survey = messages::open_survey(bytes_in(message));
     return nb::make_tuple(survey.sample.size(), survey.sample.capacity());
   });
-  module.def("tally", [](const nb::bytes& plan, const nb::bytes& pass, const Data& data,
-                         Index first, const nb::dict& values) {
-    const Options machine = to_options(values);
+  module.def("tally", [](const nb::bytes& plan, const nb::bytes& pass, const Dataset& data,
+                         Index first, const Options& machine) {
     const std::array views = {bytes_in(plan), bytes_in(pass)};
     return bytes_of(without_gil([&] {
-      return messages::tally(views[0], views[1], {data.dataset(), first}, machine);
+      return messages::tally(views[0], views[1], {data, first}, machine);
     }));
   });
   module.def("merge_tallies", [](const nb::bytes& pass, const std::vector<nb::bytes>& tallies) {
     const std::string_view question = bytes_in(pass);
-    const std::vector<std::string_view> views = bytes_in(tallies);
+    const std::vector<std::string_view> views = views_of(tallies);
     return bytes_of(without_gil([&] { return messages::merge_tallies(question, views); }));
   });
   module.def("fit_survey", fit_remotely);

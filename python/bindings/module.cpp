@@ -1,3 +1,4 @@
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -17,10 +18,8 @@ namespace {
 using namespace nb::literals;
 
 template <auto Method>
-nb::object map_rows(const Model& model, const Columns& inputs, const nb::dict& values) {
-  const Options options = to_options(values);
-  return to_array(
-      without_gil([&] { return (model.*Method)(inputs.table(), options, interruptible(false)); }));
+Matrix map_rows(const Model& model, const Table& inputs, const Options& options) {
+  return (model.*Method)(inputs, options, interruptible());
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -54,49 +53,39 @@ nb::object stray_rows(const Columns& inputs, const Columns& targets) {
 void bind_model(nb::module_& module) {
   bind_saved<Model>(module, "Model")
       .def("info", [](const Model& model) { return to_python(model.info()); })
-      .def("coefficients", [](const Model& model) { return to_array(model.coefficients()); })
+      .def("coefficients", &Model::coefficients)
       .def("intercepts", &Model::intercepts)
       .def("check_inputs",
-           [](const Model& model, const Columns& inputs) {
-             return to_python(model.check_inputs(inputs.table()));
+           [](const Model& model, const Table& inputs) {
+             return to_python(model.check_inputs(inputs));
            })
       .def("decimal",
            [](const Model& model, std::size_t input) {
              const char mark = model.info().inputs.at(input).notation.decimal;
              return std::string(mark != 0 ? 1 : 0, mark);
            })
-      .def("predict", map_rows<&Model::predict>)
-      .def("features", map_rows<&Model::features>)
-      .def("classify", [](const Model& model,
-                          const MatrixIn& scores) { return model.classify(to_matrix(scores)); })
-      .def("probabilities", [](const Model& model, const MatrixIn& scores) {
-        return to_array(model.probabilities(to_matrix(scores)));
-      });
+      .def("predict", map_rows<&Model::predict>, kWithoutGil)
+      .def("features", map_rows<&Model::features>, kWithoutGil)
+      .def("classify", &Model::classify)
+      .def("probabilities", &Model::probabilities);
 }
 
-void bind_insight(nb::module_& module) {
-  module.def("predict_interval", [](const Model& model, const Columns& inputs, double level,
-                                    const nb::dict& values) {
-    const Options options = to_options(values);
-    Intervals found = without_gil([&] {
-      return predict_interval(model, inputs.table(), level, options, interruptible(false));
-    });
-    return nb::make_tuple(to_array(std::move(found.lower)), to_array(std::move(found.upper)));
-  });
-  module.def("importances", [](const Model& model, const Columns& inputs, const nb::dict& values) {
-    const Options options = to_options(values);
-    return without_gil(
-        [&] { return importances(model, inputs.table(), options, interruptible(false)); });
-  });
+std::pair<Matrix, Matrix> bounds(const Model& model, const Table& inputs, double level,
+                                 const Options& options) {
+  Intervals found = predict_interval(model, inputs, level, options, interruptible());
+  return {std::move(found.lower), std::move(found.upper)};
+}
+
+std::vector<double> shares(const Model& model, const Table& inputs, const Options& options) {
+  return importances(model, inputs, options, interruptible());
 }
 
 // So that tests can hold the solver and the constructors to their references.
 void bind_for_tests(nb::module_& module) {
-  module.def("nnls", [](const MatrixIn& columns) {
+  module.def("nnls", [](Matrix columns) {
     Context context;
-    Matrix copy = to_matrix(columns);
-    TallProblem problem(copy.rows() - 1);
-    problem.add(context, view_of(copy));
+    TallProblem problem(columns.rows() - 1);
+    problem.add(context, view_of(columns));
     return problem.solve_non_negative(context);
   });
   module.def("defaults", [](const std::string& method) {
@@ -140,7 +129,9 @@ void bind(nb::module_& module) {
   module.def("stray_rows", stray_rows);
   bind_model(module);
   bind_fits(module);
-  bind_insight(module);
+  bind_files(module);
+  module.def("predict_interval", bounds, kWithoutGil);
+  module.def("importances", shares, kWithoutGil);
   bind_projections(module);
   bind_for_tests(module);
   bind_reservoirs(module);

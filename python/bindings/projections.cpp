@@ -1,4 +1,5 @@
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "calls.h"
@@ -39,12 +40,23 @@ HeldRows sparse(const Contiguous<const T, 1>& values,
 
 template <class T>
 void transform(const Projection& projection, const HeldRows& held, const Contiguous<T, 2>& out,
-               const nb::dict& values) {
-  const Options options = to_options(values);
-  without_gil([&] {
-    projection.transform(held.rows, std::span(out.data(), out.size()), options,
-                         interruptible(false));
-  });
+               const Options& options) {
+  projection.transform(held.rows, std::span(out.data(), out.size()), options, interruptible());
+}
+
+Projection fit_projection(const HeldRows& held, const Options& options,
+                          const std::vector<std::string>& names) {
+  return Projection::fit(held.rows, options, names, interruptible());
+}
+
+std::tuple<Matrix, std::vector<double>, Matrix> svd_of(const HeldRows& held,
+                                                       const Options& options) {
+  Svd svd = randomized_svd(held.rows, options, interruptible());
+  return {std::move(svd.left), std::move(svd.values), std::move(svd.right)};
+}
+
+Matrix kernel_of(const Matrix& a, const Matrix& b, double sigma, bool normalize) {
+  return arcsine_kernel(a, b, {sigma, normalize});
 }
 
 nb::dict describe(const Projection& projection) {
@@ -59,7 +71,7 @@ nb::dict describe(const Projection& projection) {
   fields["inputs"] = info.inputs;
   fields["outputs"] = info.outputs;
   fields["names"] = info.names;
-  fields["options"] = to_python(info.options);
+  fields["options"] = info.options;
   fields["report"] = report;
   return fields;
 }
@@ -75,28 +87,12 @@ void bind_projections(nb::module_& module) {
       .def_static("sparse", sparse<float>, "values"_a.noconvert(), "columns"_a, "starts"_a,
                   "cols"_a);
   bind_saved<Projection>(module, "Projection")
-      .def_static(
-          "fit",
-          [](const HeldRows& held, const nb::dict& values, const std::vector<std::string>& names) {
-            const Options options = to_options(values);
-            return without_gil(
-                [&] { return Projection::fit(held.rows, options, names, interruptible(false)); });
-          })
+      .def_static("fit", fit_projection, kWithoutGil)
       .def("info", describe)
-      .def("transform", transform<double>, "rows"_a, "out"_a.noconvert(), "options"_a)
-      .def("transform", transform<float>, "rows"_a, "out"_a.noconvert(), "options"_a);
-  module.def("randomized_svd", [](const HeldRows& held, const nb::dict& values) {
-    const Options options = to_options(values);
-    Svd svd = without_gil([&] { return randomized_svd(held.rows, options, interruptible(false)); });
-    return nb::make_tuple(to_array(std::move(svd.left)), svd.values,
-                          to_array(std::move(svd.right)));
-  });
-  module.def("arcsine_kernel",
-             [](const MatrixIn& a, const MatrixIn& b, double sigma, bool normalize) {
-               return to_array(without_gil([&] {
-                 return arcsine_kernel(to_matrix(a), to_matrix(b), {sigma, normalize});
-               }));
-             });
+      .def("transform", transform<double>, "rows"_a, "out"_a.noconvert(), "options"_a, kWithoutGil)
+      .def("transform", transform<float>, "rows"_a, "out"_a.noconvert(), "options"_a, kWithoutGil);
+  module.def("randomized_svd", svd_of, kWithoutGil);
+  module.def("arcsine_kernel", kernel_of, kWithoutGil);
 }
 
 }  // namespace randlearn::python

@@ -1,4 +1,5 @@
-#include <nanobind/stl/optional.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -8,6 +9,7 @@
 #include "model/model_state.h"
 #include "model/sequences/step_order.h"
 #include "randlearn/randlearn.h"
+#include "report/summaries.h"
 
 namespace randlearn::python {
 namespace {
@@ -18,39 +20,42 @@ using VectorIn = nb::ndarray<const double, nb::ndim<1>, nb::c_contig, nb::device
 
 std::span<const double> span_of(const VectorIn& values) { return {values.data(), values.size()}; }
 
-nb::object to_row(std::span<const double> values) {
+Matrix to_row(std::span<const double> values) {
   Matrix row(1, std::ssize(values));
   std::copy(values.begin(), values.end(), row.data());
-  return to_array(std::move(row));
+  return row;
 }
 
 template <class T>
-nb::object states(const Model& model, const Columns& inputs, const MatrixIn& state,
-                  const Columns& teacher, const nb::dict& values,
-                  const nb::ndarray<T, nb::c_contig, nb::device::cpu>& out) {
-  const Options options = to_options(values);
-  return to_array(without_gil([&] {
-    return run_states(model, inputs.table(), std::span(out.data(), out.size()),
-                      {to_matrix(state), teacher.table()}, options, interruptible(false));
-  }));
+Matrix states(const Model& model, const Table& inputs, const Matrix& state, const Table& teacher,
+              const Options& options, const nb::ndarray<T, nb::c_contig, nb::device::cpu>& out) {
+  return run_states(model, inputs, std::span(out.data(), out.size()), {state, teacher}, options,
+                    interruptible());
 }
 
-nb::dict to_python(const Diagnostics& found) {
-  nb::dict fields;
-  if (const auto& conditions = found.conditions) {
-    fields["spectral_radius"] = conditions->spectral_radius;
-    fields["leaky_radius"] = conditions->leaky_radius;
-    fields["spectral_norm"] = conditions->spectral_norm;
-    fields["absolute_radius"] = conditions->absolute_radius;
-    fields["scaled_norm"] = conditions->scaled_norm;
-    fields["echo_states"] = conditions->verdict;
-  }
-  fields["suggested_washout"] = found.washout;
-  fields["memory_capacity"] = found.memory_capacity;
-  fields["effective_dimension"] = found.effective_dimension;
-  fields["variance_shares"] = found.variance_shares;
-  fields["components"] = to_array(found.components);
-  return fields;
+std::pair<Matrix, Matrix> outputs_and_state(const Model& model, const Table& inputs,
+                                            const Matrix& state, const Table& teacher,
+                                            const Options& options) {
+  Run result = run(model, inputs, {state, teacher}, options, interruptible());
+  return {std::move(result.outputs), std::move(result.state)};
+}
+
+nb::tuple diagnostics_and_plot(const Model& model, const Table& inputs, const Table& teacher,
+                               const Options& options) {
+  const Diagnostics found =
+      without_gil([&] { return diagnose(model, inputs, teacher, options, interruptible()); });
+  const nb::object fields = python::to_python(diagnostics_report(found));
+  fields["components"] = found.components;
+  return nb::make_tuple(fields, plot(found));
+}
+
+std::vector<Index> order_of_steps(const Table& steps, const Model* model) {
+  return RowOrder(steps, model != nullptr ? step_times(state_of(*model), steps) : step_times(steps))
+      .rows();
+}
+
+Forecaster fit_forecaster(const Table& series, const Options& options, bool verbose) {
+  return Forecaster::fit(series, options, interruptible(verbose));
 }
 
 nb::dict to_python(const ForecasterInfo& info) {
@@ -69,50 +74,20 @@ nb::dict to_python(const ForecasterInfo& info) {
   fields["naive_shares"] = info.naive_shares;
   fields["backtest"] = backtest;
   fields["warnings"] = info.warnings;
-  fields["options"] = python::to_python(info.options);
+  fields["options"] = info.options;
   return fields;
 }
 
 void bind_runs(nb::module_& module) {
-  module.def("run", [](const Model& model, const Columns& inputs, const MatrixIn& state,
-                       const Columns& teacher, const nb::dict& values) {
-    const Options options = to_options(values);
-    Run result = without_gil([&] {
-      return run(model, inputs.table(), {to_matrix(state), teacher.table()}, options,
-                 interruptible(false));
-    });
-    return nb::make_tuple(to_array(std::move(result.outputs)), to_array(std::move(result.state)));
-  });
+  module.def("run", outputs_and_state, kWithoutGil);
   module.def("run_states", states<double>, "model"_a, "inputs"_a, "state"_a, "teacher"_a,
-             "options"_a, "out"_a.noconvert());
+             "options"_a, "out"_a.noconvert(), kWithoutGil);
   module.def("run_states", states<float>, "model"_a, "inputs"_a, "state"_a, "teacher"_a,
-             "options"_a, "out"_a.noconvert());
-  module.def("reservoir_weights", [](const Model& model) {
-    nb::dict weights;
-    for (auto& [name, matrix] : reservoir_weights(model))
-      weights[name.c_str()] = to_array(std::move(matrix));
-    return weights;
-  });
-  module.def("spike_times", [](const Model& model, const Columns& inputs) {
-    return to_array(without_gil([&] { return spike_times(model, inputs.table()); }));
-  });
-  module.def("diagnose", [](const Model& model, const Columns& inputs, const Columns& teacher,
-                            const nb::dict& values) {
-    const Options options = to_options(values);
-    const Diagnostics found = without_gil([&] {
-      return diagnose(model, inputs.table(), teacher.table(), options, interruptible(false));
-    });
-    return nb::make_tuple(to_python(found), plot(found));
-  });
-  module.def(
-      "step_order",
-      [](const Columns& inputs, const Model* model) {
-        const Table steps = inputs.table();
-        return RowOrder(steps,
-                        model != nullptr ? step_times(state_of(*model), steps) : step_times(steps))
-            .rows();
-      },
-      "inputs"_a, "model"_a.none());
+             "options"_a, "out"_a.noconvert(), kWithoutGil);
+  module.def("reservoir_weights", reservoir_weights);
+  module.def("spike_times", spike_times, kWithoutGil);
+  module.def("diagnose", diagnostics_and_plot);
+  module.def("step_order", order_of_steps, "inputs"_a, "model"_a.none());
   module.def("refuse_steps_as_channels",
              [](const Data& data) { refuse_steps_as_channels(data.inputs.table()); });
   module.def("parse_trees",
@@ -141,47 +116,18 @@ void bind_stepper(nb::module_& module) {
 
 void bind_forecaster(nb::module_& module) {
   bind_saved<Forecaster>(module, "Forecaster")
-      .def_static("fit",
-                  [](const Columns& series, const nb::dict& values, bool verbose) {
-                    const Options options = to_options(values);
-                    return without_gil([&] {
-                      return Forecaster::fit(series.table(), options, interruptible(verbose));
-                    });
-                  })
+      .def_static("fit", fit_forecaster, kWithoutGil)
       .def("info", [](const Forecaster& forecaster) { return to_python(forecaster.info()); })
       .def("forecast",
            [](const Forecaster& forecaster, Index horizon, double level) {
              Forecast result = without_gil([&] { return forecaster.forecast(horizon, level); });
-             return nb::make_tuple(result.times, to_array(std::move(result.values)),
-                                   to_array(std::move(result.lower)),
-                                   to_array(std::move(result.upper)));
+             return nb::make_tuple(result.times, std::move(result.values), std::move(result.lower),
+                                   std::move(result.upper));
            })
       .def("plot",
-           [](const Forecaster& forecaster, Index horizon, double level, const Columns& series) {
-             return forecaster.plot(forecaster.forecast(horizon, level), series.table());
+           [](const Forecaster& forecaster, Index horizon, double level, const Table& series) {
+             return forecaster.plot(forecaster.forecast(horizon, level), series);
            });
-}
-
-nb::object values_of(const Table& table) {
-  Matrix values(table.rows(), table.cols());
-  for (Index row = 0; row < table.rows(); ++row) {
-    for (Index col = 0; col < table.cols(); ++col) values(row, col) = table[col].number(row);
-  }
-  return to_array(std::move(values));
-}
-
-void bind_generators(nb::module_& module) {
-  using Seed = std::uint64_t;
-  module.def("narma10",
-             [](Index rows, Seed seed) { return values_of(generate_narma10(rows, seed)); });
-  module.def("lorenz",
-             [](Index rows, Seed seed) { return values_of(generate_lorenz(rows, seed)); });
-  module.def("mackey_glass", [](Index rows, Seed seed, Index delay) {
-    return values_of(generate_mackey_glass(rows, seed, delay));
-  });
-  module.def("polynomial", [](Index rows, Seed seed, Index degree, Index delay) {
-    return values_of(generate_polynomial(rows, seed, degree, delay));
-  });
 }
 
 }  // namespace
@@ -190,7 +136,10 @@ void bind_reservoirs(nb::module_& module) {
   bind_runs(module);
   bind_stepper(module);
   bind_forecaster(module);
-  bind_generators(module);
+  module.def("narma10", generate_narma10);
+  module.def("lorenz", generate_lorenz);
+  module.def("mackey_glass", generate_mackey_glass);
+  module.def("polynomial", generate_polynomial);
 }
 
 }  // namespace randlearn::python

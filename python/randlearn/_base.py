@@ -85,6 +85,18 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         self._model.save(os.fsencode(path))
 
+    def report(
+        self, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike | None = None
+    ) -> None:
+        """Write an HTML page with the expected error, and the importances for the table `X`.
+
+        With `y`, it also shows the errors on these rows.
+        """
+        inputs, none = self._read(X), _core.Columns()
+        targets = none if y is None else self._read_targets(unmasked(y), None, None)[0]
+        data = _core.Data(inputs, targets, none, none)
+        _core.write_report(os.fsencode(path), self._model, data, self._machine_options())
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 version: str
+file_settings: list[str]
 
 class LabelType(Enum):
     text = 0
@@ -89,6 +90,16 @@ class Learning:
 def fit(
     data: Data, options: Mapping[str, Any], verbose: bool, start: Model | None, goes_on: bool, /
 ) -> tuple[Model, Learning | None]: ...
+def fit_files(
+    paths: Sequence[bytes],
+    settings: Mapping[str, Sequence[str]],
+    options: Mapping[str, Any],
+    job: tuple[bytes, bytes, bool, float, bytes],
+    verbose: bool,
+    warnings: list[str],
+    /,
+) -> Model: ...
+def write_report(path: bytes, model: Model, data: Data, machine: Mapping[str, Any], /) -> None: ...
 def match_labels(labels: Sequence[str], known: Sequence[str], /) -> list[int]: ...
 def check_summed(options: Mapping[str, Any], who: str, /) -> None: ...
 def survey(

@@ -11,6 +11,16 @@ from ._forecaster import Forecaster
 from ._projection import RandomProjection
 
 
+def estimator_of(model: _core.Model) -> Any:
+    info = model.info()
+    return next(
+        cls._from_model(model)
+        for cls in (getattr(randlearn, public) for public in randlearn.__all__)
+        if isinstance(cls, type) and issubclass(cls, Estimator)
+        if info["options"]["method"] in cls._methods and info["task"] == cls._task
+    )
+
+
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a file that was saved from Python, from C++ or by the command, as its estimator."""
     name = os.fsencode(path)
@@ -19,14 +29,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         return Forecaster._from_forecaster(_core.Forecaster.load(name))
     if kind == "projection":
         return RandomProjection._from_projection(_core.Projection.load(name))
-    model = _core.Model.load(name)
-    info = model.info()
-    estimator = next(
-        cls._from_model(model)
-        for cls in (getattr(randlearn, public) for public in randlearn.__all__)
-        if isinstance(cls, type) and issubclass(cls, Estimator)
-        if info["options"]["method"] in cls._methods and info["task"] == cls._task
-    )
+    estimator = estimator_of(_core.Model.load(name))
     learning = _core.Learning.load(name) if estimator._goes_on else None
     if learning is not None:
         estimator._keep(learning, in_chunks=True)
