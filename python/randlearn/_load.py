@@ -11,23 +11,24 @@ from ._forecaster import Forecaster
 from ._projection import RandomProjection
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Open a file that was saved from Python, from C++ or by the command, as its estimator."""
-    name = os.fsencode(path)
-    kind = _core.kind_of_file(name)
-    if kind == "forecaster":
-        return Forecaster._from_forecaster(_core.Forecaster.load(name))
-    if kind == "projection":
-        return RandomProjection._from_projection(_core.Projection.load(name))
-    model = _core.Model.load(name)
+def estimator_of(model: _core.Model) -> Any:
     info = model.info()
-    estimator = next(
+    return next(
         cls._from_model(model)
         for cls in (getattr(randlearn, public) for public in randlearn.__all__)
         if isinstance(cls, type) and issubclass(cls, Estimator)
         if info["options"]["method"] in cls._methods and info["task"] == cls._task
     )
-    learning = _core.Learning.load(name) if estimator._goes_on else None
-    if learning is not None:
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a file that was saved from Python, from C++ or by the command, as its estimator."""
+    saved, learning = _core.load(os.fsencode(path))
+    if isinstance(saved, _core.Forecaster):
+        return Forecaster._from_forecaster(saved)
+    if isinstance(saved, _core.Projection):
+        return RandomProjection._from_projection(saved)
+    estimator = estimator_of(saved)
+    if learning is not None and estimator._goes_on:
         estimator._keep(learning, in_chunks=True)
     return estimator

@@ -29,11 +29,7 @@ class ArraySource final : public RowSource {
 };
 
 void check_layout(const Dataset& data, const Method& method) {
-  if (data.groups.cols() > 0 && !method.takes_groups) {
-    fail<UsageError>("groups need a `method` of {}, not {}",
-                     one_of(methods_that([](const Method& other) { return other.takes_groups; })),
-                     method.name());
-  }
+  if (data.groups.cols() > 0) method.refuse_groups();
   if (data.groups.cols() > 1 ||
       (data.groups.cols() == 1 && data.groups.rows() != data.inputs.rows())) {
     fail<UsageError>("expected one group for each of {} rows, but got a {} x {} table",

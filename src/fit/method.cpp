@@ -23,6 +23,13 @@ void Method::read_device(OptionReader& read) {
   on_gpu = read(device).text() == "cuda";
 }
 
+void Method::refuse_groups() const {
+  if (takes_groups) return;
+  fail<UsageError>("groups need a `method` of {}, not {}",
+                   one_of(methods_that([](const Method& other) { return other.takes_groups; })),
+                   name());
+}
+
 void Method::refuse_sequences(const Table& inputs) const {
   if (takes != Takes::rows || inputs.groups() == nullptr) return;
   fail<UsageError>(
@@ -47,6 +54,12 @@ Methods methods_that(const std::function<bool(const Method&)>& test) {
     return !test(*method_of({{"method", name}}));
   });
   return names;
+}
+
+Methods sized_methods() {
+  return methods_that([](const Method& method) {
+    return method.takes == Takes::rows && saved_options(method.given).is_set("n_neurons");
+  });
 }
 
 FitSession::FitSession(const Options& machine, const Monitor& monitor) : context(machine, monitor) {

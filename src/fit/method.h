@@ -58,6 +58,7 @@ class Method : public Configured {
   }
 
   /// Unless it takes them.
+  void refuse_groups() const;
   void refuse_sequences(const Table& inputs) const;
 
   [[nodiscard]] const std::string& name() const { return method_kind(given).name; }
@@ -87,6 +88,9 @@ MethodPtr method_of(const Options& options);
 
 /// The names of those with a readout that pass the test, with their options at the defaults.
 Methods methods_that(const std::function<bool(const Method&)>& test);
+
+/// Those for tables whose size is set by `n_neurons`.
+Methods sized_methods();
 
 /// The resources of a fit. While it lives, BLAS stays on one thread and a GPU keeps its memory.
 struct FitSession {

@@ -112,6 +112,7 @@ std::string seal(Safetensors file, const Options& options, FileKind kind) {
 SavedFile::SavedFile(std::string_view bytes, std::string source) : source_(std::move(source)) {
   blaming(source_, [&] {
     content_ = Safetensors::from_bytes(bytes);
+    checksum_ = content_.metadata["checksum"];
     check_envelope(content_);
     migrate(content_);
     options_ = read_options(content_);

@@ -33,6 +33,8 @@ class SavedFile {
   static SavedFile load(const std::string& path);
 
   [[nodiscard]] FileKind kind() const { return kind_; }
+  /// As it was written, whatever its version.
+  [[nodiscard]] const std::string& checksum() const { return checksum_; }
   [[nodiscard]] const Safetensors& content() const { return content_; }
 
   /// Refuses a file of another kind, and one that lacks a part which the `reader` asks for.
@@ -41,6 +43,7 @@ class SavedFile {
 
  private:
   std::string source_;
+  std::string checksum_;
   Safetensors content_;
   Options options_;
   FileKind kind_ = FileKind::model;

@@ -29,12 +29,13 @@ Pass first_pass(const Plan& plan, Index now) {
   return pass;
 }
 
+Methods summed_methods() {
+  return methods_that([](const Method& method) { return method.summing() != nullptr; });
+}
+
 std::string why_not_summed(const Method& method) {
   if (const auto summing = method.summing()) return summing->obstacle();
-  return fmt::format(
-      "the `method` must be {}, not {}",
-      one_of(methods_that([](const Method& other) { return other.summing() != nullptr; })),
-      method.name());
+  return fmt::format("the `method` must be {}, not {}", one_of(summed_methods()), method.name());
 }
 
 void require_summed(const Method& method, std::string_view who) {

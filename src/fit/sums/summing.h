@@ -56,6 +56,8 @@ class Summing {
                      ModelParts& parts) const = 0;
 };
 
+Methods summed_methods();
+
 /// Why the method's rows cannot be summed. Empty if they can.
 std::string why_not_summed(const Method& method);
 void require_summed(const Method& method, std::string_view who);
