@@ -1,10 +1,12 @@
 # Compiling sources in batches takes about a third of the time. batches.py decides which go together.
 
-# Adds the sources to the target. One that has flags of its own is compiled alone.
+# Adds the sources to the target. One that has flags of its own is compiled alone. Sources after
+# SMALL have no hot loops, and compile in half the time when they are optimised for size.
 function(randlearn_sources target)
-  set(alone ${ARGN})
+  cmake_parse_arguments(given SMALL "" "" ${ARGN})
+  set(alone ${given_UNPARSED_ARGUMENTS})
   set(plain "")
-  foreach(source ${ARGN})
+  foreach(source ${given_UNPARSED_ARGUMENTS})
     get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS SET)
     get_property(definitions SOURCE ${source} PROPERTY COMPILE_DEFINITIONS SET)
     if(RANDLEARN_BATCHES AND Python_FOUND AND NOT options AND NOT definitions)
@@ -22,6 +24,9 @@ function(randlearn_sources target)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script} ${plain} ${headers})
   endif()
   target_sources(${target} PRIVATE ${batches} ${alone})
+  if(given_SMALL)
+    set_property(SOURCE ${batches} ${alone} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  endif()
   # GCC takes a file in a batch for a header, and would judge its unnamed namespace as one.
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage;-Wunused-const-variable=2>")
