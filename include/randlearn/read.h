@@ -20,7 +20,7 @@ struct ReadOptions {
   /// Columns that must hold numbers, and are never taken for row numbers or dates; given likewise.
   std::vector<std::string> numeric = {};
   std::string format = {};             ///< "csv", "arff", "libsvm" or "npy".
-  std::string charset = {};            ///< A name that iconv knows, such as "windows-1250".
+  std::string charset = {};            ///< A name that ICU knows, such as "windows-1250".
   std::optional<char> delimiter = {};  ///< A space stands for any run of spaces and tabs.
   std::optional<char> decimal = {};    ///< A point or a comma.
   std::optional<bool> header = {};     ///< Whether the first row holds the columns' names.

@@ -101,8 +101,7 @@ std::optional<ControlGroup> cgroup_in(std::string_view line, const std::string& 
   if (fields.size() < 3) return std::nullopt;
   const std::string path(line.substr(fields[0].size() + fields[1].size() + 2));
   if (fields[1].empty()) return ControlGroup{"/sys/fs/cgroup", path};
-  const auto controllers = split(fields[1], ",");
-  if (std::count(controllers.begin(), controllers.end(), controller) == 0) return std::nullopt;
+  if (!contains(split(fields[1], ","), controller)) return std::nullopt;
   return ControlGroup{"/sys/fs/cgroup/" + controller, path};
 }
 

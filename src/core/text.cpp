@@ -1,6 +1,9 @@
 #include "core/text.h"
 
 #include <fmt/core.h>
+#include <unicode/bytestream.h>
+#include <unicode/casemap.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -9,8 +12,6 @@
 
 namespace randlearn {
 namespace {
-
-bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -24,28 +25,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
-}
-
-// The bytes of the character that starts the text, or 0 if there is none.
-std::size_t character_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2 + static_cast<int>(lead >= 0xE0) + static_cast<int>(lead >= 0xF0);
-  unsigned point = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if (i == text.size() || !is_continuation(text[i])) return 0;
-    point = point << 6 | (static_cast<unsigned char>(text[i]) & 0x3FU);
-  }
-  const bool overlong = (length == 3 && point < 0x800) || (length == 4 && point < 0x10000);
-  return overlong || point > 0x10FFFF || (point >= 0xD800 && point < 0xE000) ? 0 : length;
-}
-
-// Of a character that takes two bytes.
-unsigned lower_point(unsigned point) {
-  const bool capital = (point >= 0xC0 && point <= 0xDE && point != 0xD7) ||
-                       (point >= 0x391 && point <= 0x3A9) || (point >= 0x410 && point <= 0x42F);
-  return capital ? point + 0x20 : point;
 }
 
 constexpr std::string_view kNoBreakSpace = "\u00A0";
@@ -63,21 +42,16 @@ std::string_view trim(std::string_view text) {
 
 std::string folded(std::string_view text) {
   std::string plain;
-  for (text = trim(text); !text.empty();) {
-    const std::size_t length = character_length(text) == 2 ? 2 : 1;
-    const unsigned lead = static_cast<unsigned char>(text[0]);
-    const unsigned point =
-        length == 1 ? lead : lower_point((lead & 0x1FU) << 6 | (text[1] & 0x3FU));
-    if (point <= ' ' || (length == 2 && point == 0xA0)) {
-      if (!plain.ends_with(' ')) plain += ' ';
-    } else if (length == 1) {
-      plain += text[0];
-    } else {
-      plain += {static_cast<char>(0xC0 | point >> 6), static_cast<char>(0x80 | (point & 0x3F))};
-    }
-    text.remove_prefix(length);
-  }
-  return lower_case(trim(plain));
+  icu::StringByteSink<std::string> sink(&plain);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::CaseMap::utf8Fold(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr,
+                         status);
+  replace_all(plain, kNoBreakSpace, " ");
+  std::replace_if(
+      plain.begin(), plain.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  const auto are_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+  plain.erase(std::unique(plain.begin(), plain.end(), are_spaces), plain.end());
+  return std::string(trim(plain));
 }
 
 NameIndex::NameIndex(const std::vector<std::string>& names) {
@@ -131,7 +105,16 @@ bool is_truth_value(std::string_view text) {
   return text.size() <= 5 && (lower_case(text) == "true" || lower_case(text) == "false");
 }
 
-std::size_t utf8_length(std::string_view text) {
+std::size_t character_length(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  Index length = 0;
+  UChar32 point = -1;
+  if (!text.empty()) U8_NEXT(bytes, length, std::ssize(text), point);
+  return point < 0 ? 0 : length;
+}
+
+// A run of ASCII needs no look at each character.
+bool is_utf8(std::string_view text) {
   constexpr std::size_t kRun = 64;
   std::size_t at = 0;
   while (at < text.size()) {
@@ -141,16 +124,16 @@ std::size_t utf8_length(std::string_view text) {
     if ((bits & 0x80) == 0) at = end;
     while (at < end) {
       const std::size_t length = character_length(text.substr(at));
-      if (length == 0) return at;
+      if (length == 0) return false;
       at += length;
     }
   }
-  return at;
+  return true;
 }
 
 std::string quote(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && is_continuation(text[length])) --length;
+  while (length > 0 && length < text.size() && U8_IS_TRAIL(text[length])) --length;
   const bool unicode = is_utf8(text);
   std::string quoted = "\"";
   for (const char c : text.substr(0, length)) {
@@ -165,10 +148,13 @@ std::string quote(std::string_view text) {
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = text.find(from); at != std::string::npos;
-       at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
+  if (text.find(from) == std::string::npos) return;
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos;
+       done = at + from.size())
+    replaced.append(text, done, at - done).append(to);
+  text = replaced.append(text, done);
 }
 
 std::string markup(std::string_view text) {

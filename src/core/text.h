@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,12 +11,20 @@ namespace randlearn {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+/// Whether one of the items equals `value`. A list in braces is one of words.
+template <class Items = std::initializer_list<std::string_view>, class Value>
+bool contains(const Items& items, const Value& value) {
+  return std::find(items.begin(), items.end(), value) != items.end();
+}
+
 /// Without the spaces, tabs and no-break spaces at its ends.
 std::string_view trim(std::string_view text);
+
+/// Of the ASCII letters alone, for keywords.
 std::string lower_case(std::string_view text);
 
-/// What spellings of one name or label share: trimmed, with one space for each run of them, and in
-/// lower case as far as Latin-1, Greek and Cyrillic go.
+/// What spellings of one name or label share: trimmed, with one space for each run of them, and
+/// with Unicode's case folding.
 std::string folded(std::string_view text);
 
 /// Finds names as they are spelt, or else by their folded form if just one has it.
@@ -41,9 +50,9 @@ std::string format_number(double value);
 /// Whether it is true or false, in any case.
 bool is_truth_value(std::string_view text);
 
-/// The bytes up to the first that is not part of a UTF-8 character.
-std::size_t utf8_length(std::string_view text);
-inline bool is_utf8(std::string_view text) { return utf8_length(text) == text.size(); }
+/// The bytes of the UTF-8 character that starts the text, or 0 if there is none.
+std::size_t character_length(std::string_view text);
+bool is_utf8(std::string_view text);
 
 /// In double quotes, with control characters escaped and a long text cut short.
 std::string quote(std::string_view text);

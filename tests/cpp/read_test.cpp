@@ -144,7 +144,17 @@ TEST(Read, DecodesText) {
          {"\xFF\xFEt\0\n\0\xE9\0"s, "t=<é>"},
          {"\0t\0\n\0\xE9"s, "t=<é>"},
          {"t\n\xE9\x80\n", "t=<é€>", "Windows-1252"},
+         {"\xFF\xFE\0\0t\0\0\0\n\0\0\0\xE9\0\0\0"s, "t=<é>"},
+         {"t\0\n\0\xE9\0"s, "t=<é>", "", {.charset = "utf-16"}},
          {"t\n\xE8\n", "t=<č>", "", {.charset = "windows-1250"}}});
+  check_refused({{"t\na\nb\n\xE9\n", "line 4: this is not ascii", "", {.charset = "ascii"}}});
+  EXPECT_TRUE(refuses<UsageError>([] { parse("t\n1\n", {{.charset = "runes"}}); }, {"unknown"}));
+}
+
+TEST(Read, FoldsTheCaseOfAnyAlphabet) {
+  EXPECT_EQ(folded(" ŁÓDŹ\u00A0\t Ёж "), "łódź ёж");
+  EXPECT_EQ(folded("ΟΔΟΣ"), folded("οδος"));
+  EXPECT_EQ(folded("A\xE9"), "a\xE9");
 }
 
 TEST(Read, ReadsArffAndLibsvm) {

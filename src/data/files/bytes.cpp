@@ -1,11 +1,12 @@
 #include "data/files/bytes.h"
 
-#include <iconv.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <memory>
+#include <span>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -15,20 +16,13 @@
 namespace randlearn {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr std::string_view kGzip = "\x1F\x8B";
+constexpr std::string_view kByteOrderMark = "\uFEFF";
+constexpr const char* kUsualCharset = "Windows-1252";
 
 struct Signature {
   std::string_view start;
   std::string_view name;
 };
-
-constexpr std::array<Signature, 5> kByteOrderMarks = {{{"\xEF\xBB\xBF", "UTF-8"},
-                                                       {"\xFF\xFE\0\0"sv, "UTF-32LE"},
-                                                       {"\0\0\xFE\xFF"sv, "UTF-32BE"},
-                                                       {"\xFF\xFE", "UTF-16LE"},
-                                                       {"\xFE\xFF", "UTF-16BE"}}};
 
 constexpr std::array<Signature, 8> kOtherFormats = {
     {{"PK\x03\x04", "a zip archive, such as an .xlsx workbook; unpack it, or save it as CSV"},
@@ -39,41 +33,64 @@ constexpr std::array<Signature, 8> kOtherFormats = {
       "7zXZ",
       "compressed by xz; unpack it"},
      {"\x28\xB5\x2F\xFD", "compressed by Zstandard; unpack it"},
-     {kGzip, "compressed twice; unpack it"},
+     {"\x1F\x8B", "compressed twice; unpack it"},
      {"%PDF-", "a PDF document; save its table as CSV"}}};
 
-// UTF-16 without a mark shows in the zero halves of its Latin letters.
-std::string_view unicode_form(std::string_view bytes) {
-  for (const Signature& mark : kByteOrderMarks) {
-    if (bytes.starts_with(mark.start)) return mark.name;
-  }
-  bytes = bytes.substr(0, 4096);
-  std::array<std::size_t, 2> zeros{};
-  for (std::size_t i = 0; i < bytes.size(); ++i) zeros[i % 2] += bytes[i] == 0 ? 1 : 0;
-  if (4 * zeros[1] > bytes.size() && 10 * zeros[0] < zeros[1]) return "UTF-16LE";
-  return 4 * zeros[0] > bytes.size() && 10 * zeros[1] < zeros[0] ? "UTF-16BE" : "";
+std::string_view ascii_start(std::string_view bytes) {
+  const auto is_high = [](unsigned char c) { return c > 0x7F; };
+  return {bytes.begin(), std::find_if(bytes.begin(), bytes.end(), is_high)};
 }
 
-Bytes converted(std::string_view bytes, const std::string& encoding, const std::string& source,
-                Index line) {
-  auto* const opened = iconv_open("UTF-8", encoding.c_str());
-  if (reinterpret_cast<std::intptr_t>(opened) == -1)
-    fail<UsageError>("`charset` {} is unknown; try one such as windows-1250", quote(encoding));
-  const std::unique_ptr<void, int (*)(iconv_t)> closer(opened, iconv_close);
-  Bytes text(bytes.size() + 16);
-  char* in = const_cast<char*>(bytes.data());  // iconv only reads it
-  std::size_t in_left = bytes.size();
-  for (std::size_t used = 0;; text.resize(2 * text.size())) {
-    char* out = text.data() + used;
-    std::size_t out_left = text.size() - used;
-    const bool whole = iconv(opened, &in, &in_left, &out, &out_left) != SIZE_MAX;
-    used = text.size() - out_left;
-    if (!whole && errno == E2BIG) continue;
-    text.resize(used);
-    if (whole) return text;
-    fail<DataError>("{}, line {}: this is not {} text; correct it, or name its `charset`", source,
-                    count_line_ends(text) + line, encoding);
+// ICU knows the forms of Unicode by their bytes. Between older encodings it goes by the letters of
+// whole sentences, which a table lacks, so there the answer is always Windows-1252. A text that
+// starts as UTF-8 and then breaks is damaged, rather than in another encoding.
+std::string charset_of(std::string_view bytes) {
+  constexpr int kLeastConfidence = 30;  // of 100; any bytes earn 10 as UTF-16, and a stray zero 20
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
+  ucsdet_setText(detector.getAlias(), bytes.data(), std::ssize(bytes.substr(0, 256)), &status);
+  std::int32_t count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
+  for (const UCharsetMatch* match : std::span(matches, count)) {
+    std::string name = ucsdet_getName(match, &status);
+    // The 4 bytes of UTF-32 may also be two letters, so it needs its mark or several characters.
+    const int least = name.starts_with("UTF-32") ? 100 : kLeastConfidence;
+    if (name.starts_with("UTF") && ucsdet_getConfidence(match, &status) >= least) return name;
   }
+  bytes.remove_prefix(ascii_start(bytes).size());
+  return bytes.empty() || character_length(bytes) > 0 ? "UTF-8" : kUsualCharset;
+}
+
+Bytes converted(std::string_view bytes, const std::string& charset, const std::string& source,
+                Index line) {
+  constexpr std::size_t kStep = 1 << 24;  // ICU takes less than 2 GB at a time
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer from(ucnv_open(charset.c_str(), &status));
+  const icu::LocalUConverterPointer to(ucnv_open("UTF-8", &status));
+  if (U_FAILURE(status) != 0)
+    fail<UsageError>("`charset` {} is unknown; try one such as windows-1250", quote(charset));
+  ucnv_setToUCallBack(from.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  std::array<UChar, 1024> pivot{};
+  UChar* pivot_start = pivot.data();
+  UChar* pivot_end = pivot.data();
+  Bytes text;
+  while (!bytes.empty() && U_SUCCESS(status) != 0) {
+    const char* in = bytes.data();
+    const std::size_t count = std::min(kStep, bytes.size());
+    const std::size_t used = text.size();
+    bytes.remove_prefix(count);
+    text.resize(used + U8_MAX_LENGTH * (count + 1));
+    char* out = text.data() + used;
+    ucnv_convertEx(to.getAlias(), from.getAlias(), &out, text.data() + text.size(), &in, in + count,
+                   pivot.data(), &pivot_start, &pivot_end, pivot.data() + pivot.size(), 0,
+                   static_cast<UBool>(bytes.empty()), &status);
+    text.resize(out - text.data());
+  }
+  if (U_SUCCESS(status) != 0) return text;
+  std::string good(text);
+  icu::UnicodeString(pivot_start, pivot_end - pivot_start).toUTF8String(good);
+  fail<DataError>("{}, line {}: this is not {} text; correct it, or name its `charset`", source,
+                  count_line_ends(good) + line, charset);
 }
 
 // Whether it is all ASCII, without a zero byte. One pass then saves two.
@@ -97,23 +114,6 @@ void refuse_binary(std::string_view text, const std::string& source, Index line)
       source, count_line_ends(text.substr(0, zero)) + line);
 }
 
-// A file that has been right as UTF-8 so far is damaged, rather than in another encoding.
-std::string eight_bit_encoding(std::string_view text, bool must_be_utf8, const std::string& source,
-                               ReadReport& report, Index line) {
-  const std::string_view valid = text.substr(0, utf8_length(text));
-  if (valid.size() == text.size()) return "UTF-8";
-  line += count_line_ends(valid);
-  const auto is_high = [](unsigned char c) { return c > 0x7F; };
-  if (must_be_utf8 || std::any_of(valid.begin(), valid.end(), is_high)) {
-    fail<DataError>("{}, line {}: this is not UTF-8 text; correct it, or name its `charset`",
-                    source, line);
-  }
-  report.warnings.push_back(fmt::format(
-      "{}, line {}: this is not UTF-8, so it is read as Windows-1252; `charset` names another",
-      source, line));
-  return "Windows-1252";
-}
-
 }  // namespace
 
 void decompress(Bytes& bytes, const std::string& source, ReadReport& report) {
@@ -124,35 +124,30 @@ void decompress(Bytes& bytes, const std::string& source, ReadReport& report) {
   bytes = std::move(plain);
 }
 
-bool has_plain_line_ends(std::string_view start, const std::string& encoding) {
-  const std::string name = lower_case(encoding.empty() ? unicode_form(start) : encoding);
-  return (!name.starts_with("utf") || name.ends_with('8')) && !name.starts_with("ucs") &&
-         start.substr(0, 4096).find('\0') == std::string_view::npos;
-}
-
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
                         ReadReport& report, int threads, Index line) {
   std::string_view text = bytes;
   for (const Signature& format : kOtherFormats) {
     if (text.starts_with(format.start)) fail<DataError>("{}: this is {}", source, format.name);
   }
-  if (encoding.empty()) encoding = unicode_form(text);
-  const auto is_utf8_name = [&] {
-    return folded(encoding) == "utf-8" || folded(encoding) == "utf8";
-  };
-  if (encoding.empty() && is_plain(text, threads)) {
-    encoding = "UTF-8";
-  } else if (encoding.empty() || is_utf8_name()) {
-    refuse_binary(text, source, line);
-    encoding = eight_bit_encoding(text, !encoding.empty(), source, report, line);
+  const bool guessed = encoding.empty();
+  const bool plain = guessed && is_plain(text, threads);
+  if (guessed) encoding = plain ? "UTF-8" : charset_of(text);
+  // ICU would take a "UTF-16" without a mark for big-endian.
+  if (ucnv_compareNames(encoding.c_str(), "UTF-16") == 0 && charset_of(text) == "UTF-16LE")
+    encoding = "UTF-16LE";
+  if (guessed && encoding == kUsualCharset) {
+    report.warnings.push_back(
+        fmt::format("{}, line {}: this is not UTF-8, so it is read as {}; `charset` names another",
+                    source, count_line_ends(ascii_start(text)) + line, encoding));
   }
-  if (!is_utf8_name()) {
-    bytes = converted(text, encoding, source, line);
-    text = bytes;
+  if (!plain) {
+    if (ucnv_compareNames(encoding.c_str(), "UTF-8") != 0 || !is_utf8(text))
+      text = bytes = converted(text, encoding, source, line);
     refuse_binary(text, source, line);
   }
   report.charset = encoding;
-  while (text.starts_with(kByteOrderMarks[0].start)) text.remove_prefix(3);
+  while (text.starts_with(kByteOrderMark)) text.remove_prefix(3);
   if (text.ends_with('\x1A')) text.remove_suffix(1);  // as DOS ended a file
   return text;
 }

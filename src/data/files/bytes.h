@@ -17,9 +17,6 @@ void decompress(Bytes& bytes, const std::string& source, ReadReport& report);
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
                         ReadReport& report, int threads = 1, Index line = 1);
 
-/// Whether text that starts so can be cut into lines before it is decoded.
-bool has_plain_line_ends(std::string_view start, const std::string& encoding);
-
 /// Lines that end in LF, CR or both.
 Index count_line_ends(std::string_view text);
 

@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/limits.h"
+#include "core/text.h"
 #include "data/files/bytes.h"
 #include "data/files/records.h"
 
@@ -47,7 +48,7 @@ void FileCutter::find_form() {
     if (!array_->by_column) form_ = Form::npy;
     return;
   }
-  if (!has_plain_line_ends(rest(), plan_.charset)) return;
+  if (contains(rest().substr(0, kSlack), '\0')) return;  // as in the line ends of UTF-16
   Bytes head(rest().substr(0, whole_lines(rest(), kHeadBytes)));
   if (head.size() == rest().size() && !stream_.ended()) return;  // a single line, if it is text
   ReadReport unused;
