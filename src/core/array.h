@@ -7,6 +7,7 @@
 #include <numeric>
 #include <span>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "randlearn/matrix.h"
@@ -22,6 +23,13 @@ namespace randlearn {
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
+
+/// Of the float and the double form of a function, the one for `T`. Neither Fortran nor Highway's
+/// dispatch knows templates.
+template <class T, class Single, class Double>
+constexpr auto form_for(std::pair<Single, Double> forms) {
+  return std::get < std::is_same_v<T, float> ? 0 : 1 > (forms);
+}
 
 /// A borrowed row-major matrix. As with `std::span`, a const view can still write its values.
 template <class T>

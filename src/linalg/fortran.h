@@ -5,11 +5,10 @@
 
 #include <cstddef>
 #include <limits>
-#include <type_traits>
 
+#include "core/array.h"
 #include "core/fail.h"
 #include "linalg/blas_threads.h"
-#include "randlearn/matrix.h"
 
 #ifdef RANDLEARN_SCIPY_OPENBLAS
 #define RANDLEARN_SYMBOL(name) scipy_##name
@@ -26,19 +25,10 @@
   extern "C" name##_type<double> RANDLEARN_SYMBOL(d##name##_); \
   template <class T>                                           \
   constexpr Routine<name##_type<T>> name = {                   \
-      choose<T>(RANDLEARN_SYMBOL(s##name##_), RANDLEARN_SYMBOL(d##name##_))}
+      form_for<T>(std::pair(&RANDLEARN_SYMBOL(s##name##_), &RANDLEARN_SYMBOL(d##name##_)))}
 // NOLINTEND(bugprone-macro-parentheses)
 
 namespace randlearn::fortran {
-
-template <class T, class Single, class Double>
-constexpr auto* choose(Single* single, Double* twice) {
-  if constexpr (std::is_same_v<T, float>) {
-    return single;
-  } else {
-    return twice;
-  }
-}
 
 template <class Function>
 struct Routine;

@@ -23,6 +23,9 @@ using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
 template <class T>
 using Vec = hn::Vec<Tag<T>>;
 
+template <class T>
+constexpr Index kLanes = hn::MaxLanes(Tag<T>());
+
 /// Within a few units in the last place, by the method of the float32 form below.
 HWY_INLINE Vec<double> tanh_of(Tag<double> d, Vec<double> x) {
   const hn::RebindToUnsigned<Tag<double>> bits;

@@ -89,12 +89,7 @@ void advance(const PackedStage<T>& stage, View<T> nodes, T* sums) {
   activate_units(stage, sums, nodes.row(stage.first), stage.count * nodes.cols);
 }
 
-void advance32(const PackedStage<float>& stage, View<float> nodes, float* sums) {
-  advance(stage, nodes, sums);
-}
-void advance64(const PackedStage<double>& stage, View<double> nodes, double* sums) {
-  advance(stage, nodes, sums);
-}
+auto advance_forms() { return std::pair(&advance<float>, &advance<double>); }
 
 }  // namespace randlearn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -102,8 +97,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace randlearn::cpu {
 
-HWY_EXPORT(advance32);
-HWY_EXPORT(advance64);
+HWY_EXPORT(advance_forms);
 
 template <class T>
 PackedStage<T>::PackedStage(const Wiring& wiring, const Wiring::Stage& stage, Index start)
@@ -133,11 +127,7 @@ PackedStage<T>::PackedStage(const Wiring& wiring, const Wiring::Stage& stage, In
 
 template <class T>
 void advance_stage(const PackedStage<T>& stage, View<T> nodes, T* sums) {
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(advance32)(stage, nodes, sums);
-  } else {
-    HWY_DYNAMIC_DISPATCH(advance64)(stage, nodes, sums);
-  }
+  form_for<T>(HWY_DYNAMIC_DISPATCH(advance_forms)())(stage, nodes, sums);
 }
 
 template struct PackedStage<float>;

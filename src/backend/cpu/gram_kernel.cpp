@@ -5,19 +5,13 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/gram_kernel.cpp"
 #include <hwy/foreach_target.h>
-// The header below is compiled again for each target.
+// The headers below are compiled again for each target.
 #include <hwy/highway.h>
+
+#include "backend/cpu/activation-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace randlearn::cpu::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-template <class T>
-using Tag = hn::CappedTag<T, 64 / sizeof(T)>;
-
-template <class T>
-constexpr Index kLanes = hn::MaxLanes(Tag<T>());
 
 constexpr Index kVectors = 3;  // with 8 rows, 24 sums and their operands fill 32 registers
 constexpr Index kTileRows = 8;
@@ -59,7 +53,7 @@ HWY_NOINLINE void add_tile(const T* HWY_RESTRICT left, const T* HWY_RESTRICT rig
                            View<double> out) {
   constexpr Index kWidth = kVectors * kLanes<T>;
   const Tag<T> d;
-  hn::Vec<Tag<T>> sums[kTileRows][kVectors];
+  Vec<T> sums[kTileRows][kVectors];
 #pragma GCC unroll 8
   for (auto& row : sums) {
 #pragma GCC unroll 3
@@ -69,7 +63,7 @@ HWY_NOINLINE void add_tile(const T* HWY_RESTRICT left, const T* HWY_RESTRICT rig
     for (Index j = 0; j < out.cols; j += 8) __builtin_prefetch(out.row(r) + j, 1, 2);
   }
   for (Index k = 0; k < depth; ++k, left += kPanel<T>, right += kPanel<T>) {
-    hn::Vec<Tag<T>> values[kVectors];
+    Vec<T> values[kVectors];
 #pragma GCC unroll 3
     for (Index v = 0; v < kVectors; ++v) values[v] = hn::Load(d, right + v * kLanes<T>);
 #pragma GCC unroll 8
@@ -126,12 +120,8 @@ void gram(ThreadPool& pool, In<T> a, View<double> sum, Array<T>& scratch) {
   }
 }
 
-void gram32(ThreadPool& pool, In<float> a, View<double> sum, Array<float>& scratch) {
-  gram<float>(pool, a, sum, scratch);
-}
-void gram64(ThreadPool& pool, In<double> a, View<double> sum, Array<double>& scratch) {
-  gram<double>(pool, a, sum, scratch);
-}
+auto gram_forms() { return std::pair(&gram<float>, &gram<double>); }
+
 bool has_tiles_for(Index cols, int threads) {
   const Index side = cols / kSide;
   return kLanes<double> == 8 && side * (side + 1) / 2 >= Index{5} * threads;
@@ -143,8 +133,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace randlearn::cpu {
 
-HWY_EXPORT(gram32);
-HWY_EXPORT(gram64);
+HWY_EXPORT(gram_forms);
 HWY_EXPORT(has_tiles_for);
 
 bool suits_gram_kernel(Index cols, int threads) {
@@ -153,11 +142,7 @@ bool suits_gram_kernel(Index cols, int threads) {
 
 template <class T>
 void add_gram(ThreadPool& pool, In<T> a, View<double> sum, Array<T>& scratch) {
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(gram32)(pool, a, sum, scratch);
-  } else {
-    HWY_DYNAMIC_DISPATCH(gram64)(pool, a, sum, scratch);
-  }
+  form_for<T>(HWY_DYNAMIC_DISPATCH(gram_forms)())(pool, a, sum, scratch);
 }
 
 template void add_gram(ThreadPool&, In<float>, View<double>, Array<float>&);

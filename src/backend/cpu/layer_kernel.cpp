@@ -17,9 +17,6 @@ constexpr Index kTileRows = 6;  // twelve sums, two weights and an input fill AV
 constexpr Index kWidth = PackedLayer<float>::kMaxStrip;
 
 template <class T>
-constexpr Index kLanes = hn::MaxLanes(Tag<T>());
-
-template <class T>
 using Strip = typename PackedLayer<T>::Strip;  // NOLINT(readability-redundant-typename)
 
 // w · x + b for Rows rows and Vectors vectors of neurons, held in registers.
@@ -150,12 +147,11 @@ HWY_INLINE void sweep(const PackedLayer<T>& layer, const SparseInputs<T>& x, con
   }
 }
 
-// `sparse`, unless it is null, takes the place of `dense`.
 template <class T, class Sink>
-HWY_INLINE void sweep_either(const PackedLayer<T>& layer, In<T> dense,
-                             const SparseInputs<T>* sparse, const Sink& sink) {
-  if (sparse != nullptr) return sweep<T>(layer, *sparse, sink);
-  sweep<T>(layer, dense, sink);
+HWY_INLINE void sweep_either(const PackedLayer<T>& layer, const LayerInputs<T>& x,
+                             const Sink& sink) {
+  if (const auto* sparse = std::get_if<SparseInputs<T>>(&x)) return sweep<T>(layer, *sparse, sink);
+  sweep<T>(layer, std::get<In<T>>(x), sink);
 }
 
 template <class T>
@@ -201,22 +197,20 @@ struct ReadoutSink {
   }
 };
 
-void store32(const PackedLayer<float>& layer, In<float> x, const SparseInputs<float>* sparse,
-             const float* shift, In<float> scale, View<float> out) {
-  sweep_either(layer, x, sparse, StoreSink<float>{shift, scale, out});
+template <class T>
+void store(const PackedLayer<T>& layer, const LayerInputs<T>& x, const T* shift, In<T> scale,
+           View<T> out) {
+  sweep_either(layer, x, StoreSink<T>{shift, scale, out});
 }
-void store64(const PackedLayer<double>& layer, In<double> x, const SparseInputs<double>* sparse,
-             const double* shift, In<double> scale, View<double> out) {
-  sweep_either(layer, x, sparse, StoreSink<double>{shift, scale, out});
+
+template <class T>
+void read_out(const PackedLayer<T>& layer, In<T> weights, const LayerInputs<T>& x,
+              View<double> out) {
+  sweep_either(layer, x, ReadoutSink<T>{weights, out});
 }
-void read32(const PackedLayer<float>& layer, In<float> weights, In<float> x,
-            const SparseInputs<float>* sparse, View<double> out) {
-  sweep_either(layer, x, sparse, ReadoutSink<float>{weights, out});
-}
-void read64(const PackedLayer<double>& layer, In<double> weights, In<double> x,
-            const SparseInputs<double>* sparse, View<double> out) {
-  sweep_either(layer, x, sparse, ReadoutSink<double>{weights, out});
-}
+
+auto store_forms() { return std::pair(&store<float>, &store<double>); }
+auto read_forms() { return std::pair(&read_out<float>, &read_out<double>); }
 const char* target_name() { return hwy::TargetName(HWY_TARGET); }
 
 }  // namespace randlearn::cpu::HWY_NAMESPACE
@@ -225,80 +219,34 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace randlearn::cpu {
 
-HWY_EXPORT(store32);
-HWY_EXPORT(store64);
-HWY_EXPORT(read32);
-HWY_EXPORT(read64);
+HWY_EXPORT(store_forms);
+HWY_EXPORT(read_forms);
 HWY_EXPORT(target_name);
 
-namespace {
-
 template <class T>
-void store(const PackedLayer<T>& layer, In<T> x, const SparseInputs<T>* sparse, const T* shift,
-           In<T> scale, View<T> out) {
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(store32)(layer, x, sparse, shift, scale, out);
-  } else {
-    HWY_DYNAMIC_DISPATCH(store64)(layer, x, sparse, shift, scale, out);
-  }
-}
-
-template <class T>
-void read_out(const PackedLayer<T>& layer, const PackedReadout<T>& readout, In<T> x,
-              const SparseInputs<T>* sparse, View<double> out) {
-  for (Index i = 0; i < out.rows; ++i) std::fill_n(out.row(i), out.cols, 0.0);
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(read32)(layer, readout.weights, x, sparse, out);
-  } else {
-    HWY_DYNAMIC_DISPATCH(read64)(layer, readout.weights, x, sparse, out);
-  }
-  readout.restore(out);
-}
-
-}  // namespace
-
-template <class T>
-void layer_features(const PackedLayer<T>& layer, In<T> x, const T* shift, In<T> scale,
-                    View<T> out) {
-  store<T>(layer, x, nullptr, shift, scale, out);
-}
-
-template <class T>
-void layer_features(const PackedLayer<T>& layer, const SparseInputs<T>& x, const T* shift,
+void layer_features(const PackedLayer<T>& layer, const LayerInputs<T>& x, const T* shift,
                     In<T> scale, View<T> out) {
-  store<T>(layer, {}, &x, shift, scale, out);
-}
-
-template <class T>
-void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout, In<T> x,
-                   View<double> out) {
-  read_out<T>(layer, readout, x, nullptr, out);
+  form_for<T>(HWY_DYNAMIC_DISPATCH(store_forms)())(layer, x, shift, scale, out);
 }
 
 template <class T>
 void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout,
-                   const SparseInputs<T>& x, View<double> out) {
-  read_out<T>(layer, readout, {}, &x, out);
+                   const LayerInputs<T>& x, View<double> out) {
+  for (Index i = 0; i < out.rows; ++i) std::fill_n(out.row(i), out.cols, 0.0);
+  form_for<T>(HWY_DYNAMIC_DISPATCH(read_forms)())(layer, readout.weights, x, out);
+  readout.restore(out);
 }
 
 std::string simd_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
-template void layer_features(const PackedLayer<float>&, In<float>, const float*, In<float>,
-                             View<float>);
-template void layer_features(const PackedLayer<double>&, In<double>, const double*, In<double>,
-                             View<double>);
-template void layer_predict(const PackedLayer<float>&, const PackedReadout<float>&, In<float>,
-                            View<double>);
-template void layer_predict(const PackedLayer<double>&, const PackedReadout<double>&, In<double>,
-                            View<double>);
-template void layer_features(const PackedLayer<float>&, const SparseInputs<float>&, const float*,
+template void layer_features(const PackedLayer<float>&, const LayerInputs<float>&, const float*,
                              In<float>, View<float>);
-template void layer_features(const PackedLayer<double>&, const SparseInputs<double>&, const double*,
+template void layer_features(const PackedLayer<double>&, const LayerInputs<double>&, const double*,
                              In<double>, View<double>);
 template void layer_predict(const PackedLayer<float>&, const PackedReadout<float>&,
-                            const SparseInputs<float>&, View<double>);
+                            const LayerInputs<float>&, View<double>);
 template void layer_predict(const PackedLayer<double>&, const PackedReadout<double>&,
-                            const SparseInputs<double>&, View<double>);
+                            const LayerInputs<double>&, View<double>);
 
 }  // namespace randlearn::cpu
 #endif

@@ -4,20 +4,12 @@
 // rows come with it.
 
 #include <string>
+#include <variant>
 
 #include "backend/cpu/packed_layer.h"
 #include "core/sparse_block.h"
 
 namespace randlearn::cpu {
-
-/// outᵢⱼ = (hⱼ(xᵢ) − shiftⱼ) · scaleᵢ
-template <class T>
-void layer_features(const PackedLayer<T>& layer, In<T> x, const T* shift, In<T> scale, View<T> out);
-
-/// The readout of the layer, which never leaves the L1 cache.
-template <class T>
-void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout, In<T> x,
-                   View<double> out);
 
 /// Sparse rows, with the layer's `sums_at` their base.
 template <class T>
@@ -26,13 +18,19 @@ struct SparseInputs {
   const T* base_sums;
 };
 
-/// The same two, in time that follows the rows' entries.
+/// Dense rows, or sparse ones, whose time follows their entries.
 template <class T>
-void layer_features(const PackedLayer<T>& layer, const SparseInputs<T>& x, const T* shift,
+using LayerInputs = std::type_identity_t<std::variant<In<T>, SparseInputs<T>>>;
+
+/// outᵢⱼ = (hⱼ(xᵢ) − shiftⱼ) · scaleᵢ
+template <class T>
+void layer_features(const PackedLayer<T>& layer, const LayerInputs<T>& x, const T* shift,
                     In<T> scale, View<T> out);
+
+/// The readout of the layer, which never leaves the L1 cache.
 template <class T>
 void layer_predict(const PackedLayer<T>& layer, const PackedReadout<T>& readout,
-                   const SparseInputs<T>& x, View<double> out);
+                   const LayerInputs<T>& x, View<double> out);
 
 /// Rows for each task: a whole number of the kernel's tiles.
 inline constexpr Index kLayerGrain = 96;

@@ -68,10 +68,8 @@ void scatter(In<T> lines, T* const* rows) {
   }
 }
 
-void scatter32(In<float> lines, float* const* rows) { scatter<float>(lines, rows); }
-void scatter64(In<double> lines, double* const* rows) { scatter<double>(lines, rows); }
-void transpose32(In<float> from, View<float> to) { transpose_squares<float>(from, to); }
-void transpose64(In<double> from, View<double> to) { transpose_squares<double>(from, to); }
+auto scatter_forms() { return std::pair(&scatter<float>, &scatter<double>); }
+auto transpose_forms() { return std::pair(&transpose_squares<float>, &transpose_squares<double>); }
 
 }  // namespace randlearn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -79,30 +77,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace randlearn::cpu {
 
-HWY_EXPORT(transpose32);
-HWY_EXPORT(transpose64);
-HWY_EXPORT(scatter32);
-HWY_EXPORT(scatter64);
+HWY_EXPORT(scatter_forms);
+HWY_EXPORT(transpose_forms);
 
-template <>
-void scatter_lines<float>(In<float> lines, float* const* rows) {
-  HWY_DYNAMIC_DISPATCH(scatter32)(lines, rows);
+template <class T>
+void scatter_lines(In<T> lines, T* const* rows) {
+  form_for<T>(HWY_DYNAMIC_DISPATCH(scatter_forms)())(lines, rows);
 }
 
-template <>
-void scatter_lines<double>(In<double> lines, double* const* rows) {
-  HWY_DYNAMIC_DISPATCH(scatter64)(lines, rows);
+template <class T>
+void transpose_fast(In<T> from, View<T> to) {
+  form_for<T>(HWY_DYNAMIC_DISPATCH(transpose_forms)())(from, to);
 }
 
-template <>
-void transpose_fast<float>(In<float> from, View<float> to) {
-  HWY_DYNAMIC_DISPATCH(transpose32)(from, to);
-}
-
-template <>
-void transpose_fast<double>(In<double> from, View<double> to) {
-  HWY_DYNAMIC_DISPATCH(transpose64)(from, to);
-}
+template void scatter_lines<float>(In<float>, float* const*);
+template void scatter_lines<double>(In<double>, double* const*);
+template void transpose_fast(In<float>, View<float>);
+template void transpose_fast(In<double>, View<double>);
 
 }  // namespace randlearn::cpu
 #endif

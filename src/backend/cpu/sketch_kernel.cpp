@@ -134,12 +134,7 @@ void sketch_rows(const Sketch& sketch, In<T> in, View<T> out, T* lines) {
   }
 }
 
-void sketch32(const Sketch& sketch, In<float> in, View<float> out, float* scratch) {
-  sketch_rows(sketch, in, out, scratch);
-}
-void sketch64(const Sketch& sketch, In<double> in, View<double> out, double* scratch) {
-  sketch_rows(sketch, in, out, scratch);
-}
+auto sketch_forms() { return std::pair(&sketch_rows<float>, &sketch_rows<double>); }
 
 }  // namespace randlearn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -147,16 +142,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace randlearn::cpu {
 
-HWY_EXPORT(sketch32);
-HWY_EXPORT(sketch64);
+HWY_EXPORT(sketch_forms);
 
 template <class T>
 void structured_sketch(const Sketch& sketch, In<T> in, View<T> out, T* scratch) {
-  if constexpr (std::is_same_v<T, float>) {
-    HWY_DYNAMIC_DISPATCH(sketch32)(sketch, in, out, scratch);
-  } else {
-    HWY_DYNAMIC_DISPATCH(sketch64)(sketch, in, out, scratch);
-  }
+  form_for<T>(HWY_DYNAMIC_DISPATCH(sketch_forms)())(sketch, in, out, scratch);
 }
 
 template void structured_sketch(const Sketch&, In<float>, View<float>, float*);
