@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/dates.h"
 #include "data/typing.h"
+#include "data/values.h"
 #include "data/zone.h"
 
 namespace randlearn {
@@ -154,10 +155,7 @@ Column seconds_of(const Table& table, Index col, Reading order, std::optional<in
   if (!first_year && !attempt.short_years.empty())
     attempt = Attempt(column, attempt.order, first_year_for(attempt.short_years));
   std::string zone = take_endings(column.levels(), attempt.seconds, with_zones);
-  std::vector<double> seconds(column.rows());
-  for (Index row = 0; row < column.rows(); ++row)
-    seconds[row] = column.is_missing(row) ? NAN : attempt.seconds[column.code(row)];
-  return Column::numbers(column.name(), std::move(seconds))
+  return Column::numbers(column.name(), numbers_by_level(column, attempt.seconds))
       .read_as(Reading::seconds)
       .written_as({.zone = std::move(zone)});
 }
@@ -166,22 +164,18 @@ Column on_clock_of(const std::string& zone, const Column& seconds) {
   constexpr double kLatest = 1e13;  // far beyond any calendar
   if (seconds.notation().zone.empty()) return seconds;
   const Zone clock(zone.empty() ? seconds.notation().zone : zone);
-  std::vector<double> local(seconds.rows());
-  for (Index row = 0; row < seconds.rows(); ++row) {
-    local[row] = seconds.number(row);
-    if (std::abs(local[row]) < kLatest)
-      local[row] += static_cast<double>(clock.offset_at(static_cast<Moment>(local[row])));
-  }
-  return Column::numbers(seconds.name(), std::move(local)).read_as(Reading::seconds);
+  const auto local = [&](double time) {
+    return std::abs(time) < kLatest
+               ? time + static_cast<double>(clock.offset_at(static_cast<Moment>(time)))
+               : time;
+  };
+  return Column::numbers(seconds.name(), numbers_in(seconds, local)).read_as(Reading::seconds);
 }
 
 std::vector<double> calendar_periods(const Column& seconds, const RowSet& rows) {
-  std::vector<double> times;
-  for (Index i = 0; i < rows.count; ++i) {
-    if (!seconds.is_missing(rows[i])) times.push_back(seconds.number(rows[i]));
-  }
-  std::sort(times.begin(), times.end());
-  times.erase(std::unique(times.begin(), times.end()), times.end());
+  std::vector<double> times(rows.count);
+  for (Index i = 0; i < rows.count; ++i) times[i] = seconds.number(rows[i]);
+  times = sorted_distinct(std::move(times));
   if (times.size() < 2) return {};
   const double span = times.back() - times.front();
   double least_gap = span;

@@ -13,8 +13,7 @@ namespace {
 using Spellings = std::initializer_list<std::string_view>;
 
 bool is_one_of(std::string_view cell, Spellings spellings) {
-  return cell.size() <= 9 &&
-         std::find(spellings.begin(), spellings.end(), lower_case(cell)) != spellings.end();
+  return cell.size() <= 9 && contains(spellings, lower_case(cell));
 }
 
 bool is_currency(std::string_view word) {
@@ -114,13 +113,10 @@ MissingValues::MissingValues(std::vector<std::string> spellings)
 }
 
 bool MissingValues::has(std::string_view cell) const {
-  return !spellings_.empty() &&
-         std::find(spellings_.begin(), spellings_.end(), folded(cell)) != spellings_.end();
+  return !spellings_.empty() && contains(spellings_, folded(cell));
 }
 
-bool MissingValues::has(double number) const {
-  return std::find(numbers_.begin(), numbers_.end(), number) != numbers_.end();
-}
+bool MissingValues::has(double number) const { return contains(numbers_, number); }
 
 WrittenNumber::WrittenNumber(std::string_view cell) {
   cell = trim(cell);

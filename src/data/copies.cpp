@@ -8,9 +8,9 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
-#include <set>
 
 #include "core/thread_pool.h"
+#include "data/values.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -86,15 +86,13 @@ double steps_of(const std::set<double>& values) {
 // Where the columns have few values, the rows fill a grid, and new rows fall on it too.
 bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Places& distinct) {
   const Index count = std::min<Index>(std::ssize(distinct), 400);
+  RowSet some{count};
+  for (Index i = 0; i < count; ++i)
+    some.indices.push_back(rows[distinct[i * std::ssize(distinct) / count]]);
   double cells = 1;
   for (const Index position : table.positions()) {
     const Column& column = table.raw()[position];
-    std::set<double> values;
-    for (Index i = 0; i < count; ++i) {
-      const Index row = rows[distinct[i * std::ssize(distinct) / count]];
-      if (!column.is_missing(row))
-        values.insert(column.is_categorical() ? column.code(row) : column.number(row));
-    }
+    const std::set<double> values = distinct_values(column, some, count);
     cells *= std::max(1.0, static_cast<double>(values.size()));
     const auto rows_apart = static_cast<double>(distinct.size());
     if (cells > 1000 * rows_apart ||

@@ -171,10 +171,9 @@ Column input_categories(const Column& column, const std::vector<std::string>& kn
   std::vector<char> missing;
   for (const std::string& level : categories.levels()) {
     missing.push_back(
-        static_cast<char>(is_standard_missing(trim(level)) &&
-                          std::find(known.begin(), known.end(), level) == known.end()));
+        static_cast<char>(is_standard_missing(trim(level)) && !contains(known, level)));
   }
-  if (std::count(missing.begin(), missing.end(), 1) == 0) return categories;
+  if (!contains(missing, 1)) return categories;
   std::vector<std::int32_t> codes(column.rows());
   for (Index row = 0; row < column.rows(); ++row) {
     codes[row] = categories.is_missing(row) || missing[categories.code(row)] != 0

@@ -9,6 +9,7 @@
 #include "data/gap_code.h"
 #include "data/moments.h"
 #include "data/roles.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -133,10 +134,9 @@ Column without_gap_code(ColumnCode& code, Moments& moments, const Column& column
                         const RowSet& rows) {
   code.gap_code = gap_code(column, rows, {moments.low, moments.high});
   if (!code.gap_code) return column;
-  std::vector<double> values(column.rows());
-  for (Index row = 0; row < column.rows(); ++row)
-    values[row] = column.number(row) == code.gap_code ? NAN : column.number(row);
-  Column rest = Column::numbers(column.name(), std::move(values)).written_as(column.notation());
+  const auto uncoded = [&](double value) { return value == code.gap_code ? NAN : value; };
+  Column rest =
+      Column::numbers(column.name(), numbers_in(column, uncoded)).written_as(column.notation());
   const double missing_share = moments.missing_share;
   ThreadPool serial(1);
   moments = column_moments(serial, Table({rest}), rows)[0];

@@ -14,8 +14,7 @@ namespace {
 bool is_spelt_like_code(double value) {
   constexpr std::array<double, 10> kOthers = {-9,    -100,   -200,  -1000,        -10000,
                                               32767, -32768, 65535, -2147483648., 2147483647};
-  if (std::abs(value) >= 1e20 || std::find(kOthers.begin(), kOthers.end(), value) != kOthers.end())
-    return true;
+  if (std::abs(value) >= 1e20 || contains(kOthers, value)) return true;
   std::string digits = fmt::format("{:.7g}", std::abs(value));  // as many as a float has
   if (std::abs(value) >= 1e7) digits = format_number(std::abs(value));
   std::erase(digits, '.');

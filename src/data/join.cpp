@@ -34,24 +34,6 @@ std::vector<std::int32_t> add_levels(const Column& piece, std::vector<std::strin
   return places;
 }
 
-// As a reader would have them, had it seen all rows at once.
-void sort_levels(std::vector<std::string>& levels, std::vector<std::int32_t>& codes,
-                 LabelType type) {
-  std::vector<std::int32_t> order(levels.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::sort(order.begin(), order.end(), [&](std::int32_t a, std::int32_t b) {
-    return is_level_before(levels[a], levels[b], type);
-  });
-  std::vector<std::int32_t> ranks(levels.size());
-  std::vector<std::string> sorted(levels.size());
-  for (std::int32_t i = 0; i < std::ssize(order); ++i) {
-    ranks[order[i]] = i;
-    sorted[i] = std::move(levels[order[i]]);
-  }
-  levels = std::move(sorted);
-  for (std::int32_t& code : codes) code = code < 0 ? -1 : ranks[code];
-}
-
 Column join_categories(std::span<const Column> pieces) {
   std::vector<std::string> levels;
   std::vector<std::int32_t> codes;
@@ -67,7 +49,7 @@ Column join_categories(std::span<const Column> pieces) {
     for (Index row = 0; row < piece.rows(); ++row)
       codes.push_back(piece.is_missing(row) ? -1 : places[piece.code(row)]);
   }
-  if (mixed) sort_levels(levels, codes, type);
+  if (mixed) sort_levels(levels, codes, type);  // as a reader of all rows at once has them
   return Column::categories(pieces[0].name(), std::move(codes), std::move(levels), type);
 }
 
@@ -111,7 +93,8 @@ void require_same_notation(const Column& first, const Table& next, Index col) {
                     next.place(-1, col), text(now.zone), text(before.zone));
   }
   const bool bare = before.unit.empty() || now.unit.empty();
-  if (before.unit == now.unit || (bare && before.unit != "%" && now.unit != "%")) return;
+  if (folded(before.unit) == folded(now.unit) || (bare && before.unit != "%" && now.unit != "%"))
+    return;
   fail<DataError>("{}: its unit is {}, but earlier rows had {}; write all rows in one",
                   next.place(-1, col), text(now.unit), text(before.unit));
 }

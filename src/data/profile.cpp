@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -127,7 +128,7 @@ std::optional<double> other_unit(const Profile& profile, const Column& column) {
 Column in_unit_of(const Profile& profile, const Table& table, Index col) {
   const Column& column = table[col];
   const std::string& unit = column.notation().unit;
-  if (unit == profile.unit || column.notation().vouched) return column;
+  if (folded(unit) == folded(profile.unit) || column.notation().vouched) return column;
   if (!unit.empty() && !profile.unit.empty()) {
     fail<DataError>("{}: it is in {}, but the model was fitted on {}; convert it with `multiply`",
                     table.place(-1, col), quote(unit), quote(profile.unit));
@@ -141,10 +142,8 @@ Column in_unit_of(const Profile& profile, const Table& table, Index col) {
         table.place(-1, col), profile.low, profile.unit, profile.high, profile.unit);
   }
   if (*factor == 1) return column;
-  std::vector<double> values(column.rows());
-  for (Index row = 0; row < column.rows(); ++row)
-    values[row] = *factor < 1 ? column.number(row) / 100 : column.number(row) * 100;
-  return Column::numbers(column.name(), std::move(values));
+  const auto scaled = [&](double value) { return *factor < 1 ? value / 100 : value * 100; };
+  return Column::numbers(column.name(), numbers_in(column, scaled));
 }
 
 void require_same_unit(const Profile& profile, const Column& column, const Table& table,

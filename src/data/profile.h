@@ -18,10 +18,6 @@ struct Profile {
   double usual = 0;
   double large = 0;
   std::string unit = {};
-
-  [[nodiscard]] bool is_far(double value) const {
-    return value < low - reach || value > high + reach;
-  }
 };
 
 /// It looks at a few hundred rows, besides the `moments` of all.

@@ -3,21 +3,18 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
 
 constexpr Index kFewRows = 20;
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 bool is_identifier_name(const std::string& name) {
   const std::string plain = folded(name);
   const std::vector<std::string_view> words = split(plain, " _.-:");
-  return is_among(plain, {"#", "index", "idx", "row", "rowid", "rownames", "no", "no.", "key"}) ||
-         is_among(words.front(), {"id", "unnamed"}) || words.back() == "id" ||
+  return contains({"#", "index", "idx", "row", "rowid", "rownames", "no", "no.", "key"}, plain) ||
+         contains({"id", "unnamed"}, words.front()) || words.back() == "id" ||
          name.ends_with("Id") ||
          (name.ends_with("ID") && plain.size() > 2 && name[name.size() - 3] >= 'a');
 }
@@ -29,20 +26,21 @@ bool is_entity_name(const std::string& name) {
   const std::string plain = folded(name);
   const std::vector<std::string_view> words = split(plain, " _.-:");
   const bool numbered =
-      words.size() == 2 && is_among(words[1], {"no", "nr", "number", "code", "name"});
+      words.size() == 2 && contains({"no", "nr", "number", "code", "name"}, words[1]);
   return is_identifier_name(name) ||
          ((words.size() == 1 || numbered) &&
-          is_among(words[0],
-                   {"account",     "animal",  "batch",  "client",   "company",   "customer",
-                    "device",      "firm",    "group",  "hospital", "household", "machine",
-                    "participant", "patient", "person", "player",   "product",   "school",
-                    "sensor",      "shop",    "site",   "speaker",  "station",   "store",
-                    "student",     "subject", "user",   "vehicle"}));
+          contains(
+              {"account", "animal",  "batch",    "client",    "company", "customer",    "device",
+               "firm",    "group",   "hospital", "household", "machine", "participant", "patient",
+               "person",  "player",  "product",  "school",    "sensor",  "shop",        "site",
+               "speaker", "station", "store",    "student",   "subject", "user",        "vehicle"},
+              words[0]));
 }
 
 bool is_time_name(const std::string& name) {
-  return is_among(folded(name), {"t", "time", "timestamp", "date", "year", "month", "week", "day",
-                                 "hour", "step", "period", "ds", "quarter"});
+  return contains({"t", "time", "timestamp", "date", "year", "month", "week", "day", "hour", "step",
+                   "period", "ds", "quarter"},
+                  folded(name));
 }
 
 bool numbers_rows(const Column& column) {
@@ -53,13 +51,9 @@ bool numbers_rows(const Column& column) {
     ++counted;
   if (counted == column.rows() && (first == 0 || first == 1)) return !is_time_name(column.name());
   if (!is_identifier_name(column.name())) return false;
-  std::vector<double> values(column.rows());
-  for (Index row = 0; row < column.rows(); ++row) {
-    values[row] = column.number(row);
-    if (values[row] != std::floor(values[row])) return false;
-  }
-  std::sort(values.begin(), values.end());
-  return std::adjacent_find(values.begin(), values.end()) == values.end();
+  const std::vector<double> values = sorted_distinct(numbers_in(column));
+  const auto is_whole = [](double value) { return value == std::floor(value); };
+  return std::ssize(values) == column.rows() && std::all_of(values.begin(), values.end(), is_whole);
 }
 
 // R calls its row numbers X once it has read them back.

@@ -1,31 +1,17 @@
 #include "data/row_times.h"
 
 #include <algorithm>
-#include <array>
-#include <numeric>
 
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/calendar.h"
 #include "data/dates.h"
 #include "data/roles.h"
+#include "data/time_columns.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
-
-// The parts of a date that may have columns of their own. Their lengths are the longest that each
-// can have, which keeps the order.
-struct Part {
-  std::string_view name;
-  double seconds;
-};
-constexpr std::array<Part, 7> kParts = {{{"year", 384.0 * kDay},
-                                         {"quarter", 93.0 * kDay},
-                                         {"month", 31.0 * kDay},
-                                         {"week", 7.0 * kDay},
-                                         {"day", kDay},
-                                         {"hour", 3600},
-                                         {"minute", 60}}};
 
 bool is_plain_number(const Column& column) {
   return !column.is_categorical() && column.reading() != Reading::seconds;
@@ -41,15 +27,10 @@ bool is_time_of_day(const Column& seconds) {
 // Of several dates, a row's own is the one that the rows are sorted by, or else has a plain name
 // such as "date", or else comes last on average: a birth or an order precedes what is measured.
 std::tuple<bool, bool, double> claim_of(const Column& seconds) {
-  Index rises = 0;
-  Index falls = 0;
   double sum = 0;
-  for (Index row = 0; row < seconds.rows(); ++row) {
-    if (row > 0 && seconds.number(row) > seconds.number(row - 1)) ++rises;
-    if (row > 0 && seconds.number(row) < seconds.number(row - 1)) ++falls;
-    if (!seconds.is_missing(row)) sum += seconds.number(row);
-  }
-  return {20 * std::min(rises, falls) < rises + falls, is_time_name(seconds.name()), sum};
+  for (Index row = 0; row < seconds.rows(); ++row)
+    sum += seconds.is_missing(row) ? 0 : seconds.number(row);
+  return {Trend(numbers_in(seconds)).runs_one_way(20), is_time_name(seconds.name()), sum};
 }
 
 struct Candidate {
@@ -101,9 +82,7 @@ std::vector<Candidate> by_name(const Table& table) {
   for (Index col = 0; col < table.cols(); ++col) {
     const Column& column = table[col];
     if (!is_plain_number(column) || !is_time_name(column.name())) continue;
-    const std::string name = folded(column.name());
-    bool counts_on = std::none_of(kParts.begin(), kParts.end(),
-                                  [&](const Part& part) { return part.name == name; });
+    bool counts_on = part_seconds(column.name()) == 0;
     for (Index row = 0; row < column.rows() && !counts_on; ++row)
       counts_on = column.number(row) > kLongestCycle;
     if (counts_on) return {{col, column}};
@@ -133,30 +112,27 @@ std::optional<RowTimes> find_times(const Table& table) {
 std::vector<double> combined_times(std::span<const Column> columns) {
   std::vector<double> times(columns[0].rows());
   for (const Column& column : columns) {
-    const auto* part = std::find_if(kParts.begin(), kParts.end(), [&](const Part& each) {
-      return each.name == folded(column.name());
-    });
-    const bool is_part = columns.size() > 1 && is_plain_number(column) && part != kParts.end();
+    const double part =
+        columns.size() > 1 && is_plain_number(column) ? part_seconds(column.name()) : 0;
     for (Index row = 0; row < column.rows(); ++row)
-      times[row] += column.number(row) * (is_part ? part->seconds : 1);
+      times[row] += column.number(row) * std::max(part, 1.0);
   }
   return times;
 }
 
 std::vector<Index> time_order(const Table& table, const RowTimes& times, const RowSet& rows) {
-  const auto time = [&](Index i) { return times.values[rows[i]]; };
-  Index balance = 0;
+  std::vector<double> values(rows.count);
   for (Index i = 0; i < rows.count; ++i) {
-    if (std::isnan(time(i))) {
+    values[i] = times.values[rows[i]];
+    if (std::isnan(values[i])) {
       fail<DataError>("{}: the time is missing, so the row has no place in the order; fill it in",
                       table.place(rows[i], times.columns[0]));
     }
-    if (i > 0 && time(i) != time(i - 1)) balance += time(i) > time(i - 1) ? 1 : -1;
   }
-  std::vector<Index> order(rows.count);
-  std::iota(order.begin(), order.end(), 0);
-  if (balance < 0) std::reverse(order.begin(), order.end());
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return time(a) < time(b); });
+  if (const Trend trend(values); trend.rises >= trend.falls) return rising_order(values);
+  std::reverse(values.begin(), values.end());
+  std::vector<Index> order = rising_order(values);
+  for (Index& position : order) position = rows.count - 1 - position;
   return order;
 }
 

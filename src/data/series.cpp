@@ -10,6 +10,7 @@
 #include "data/time_columns.h"
 #include "data/time_grid.h"
 #include "data/time_readings.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -31,10 +32,7 @@ struct Arrangement {
   TimeGrid grid;
 
   explicit Arrangement(const TimeReading& reading)
-      : order(reading.times.size()), grid{reading.spelling} {
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return reading.times[a] < reading.times[b]; });
+      : order(rising_order(reading.times)), grid{reading.spelling} {
     for (const Index row : order) times.push_back(reading.times[row]);
     const auto same = std::adjacent_find(times.begin(), times.end());
     if (same != times.end()) {
@@ -184,9 +182,7 @@ std::pair<Table, Table> split_times(const Table& table, bool keep_one) {
   }
   std::vector<Column> times;
   std::vector<Column> others;
-  const bool timed = std::any_of(roles.begin(), roles.end(), [](TimeRole role) {
-    return role != TimeRole::none && role != TimeRole::idle;
-  });
+  const bool timed = any_between(roles, TimeRole::dates, TimeRole::counter);
   for (Index col = 0; col < table.cols(); ++col) {
     if (roles[col] == TimeRole::none) others.push_back(table[col]);
     if (roles[col] != TimeRole::none && timed) times.push_back(table[col]);

@@ -11,21 +11,14 @@ template <class T>
 Table copy_sparse(const SparseRows<T>& rows) {
   if (std::min(rows.rows, rows.cols) < 0 || rows.cols > INT32_MAX)
     fail<UsageError>("a sparse matrix cannot have {} rows and {} columns", rows.rows, rows.cols);
+  check_structure(rows);
   SparseStore store{rows.cols};
   const Index entries = std::max<Index>(0, rows.starts[rows.rows] - rows.starts[0]);
   store.columns.reserve(entries);
   store.values.reserve(entries);
   for (Index row = 0; row < rows.rows; ++row) {
-    if (rows.starts[row] < 0 || rows.starts[row] > rows.starts[row + 1] ||
-        rows.starts[row + 1] > rows.starts[rows.rows])
-      fail<DataError>("row {}: the starts of the sparse rows do not rise", row);
-    for (Index at = rows.starts[row]; at < rows.starts[row + 1]; ++at) {
-      if (rows.columns[at] < 0 || rows.columns[at] >= rows.cols) {
-        fail<DataError>("row {}: an entry is in column {}, but there are {} columns", row,
-                        rows.columns[at], rows.cols);
-      }
+    for (Index at = rows.starts[row]; at < rows.starts[row + 1]; ++at)
       store.add(rows.columns[at], rows.values[at]);
-    }
     store.end_row();
   }
   return Table(std::move(store).into_columns({}));

@@ -10,9 +10,27 @@
 #include <string>
 #include <vector>
 
+#include "core/fail.h"
 #include "randlearn/table.h"
 
 namespace randlearn {
+
+/// Refuses a structure that points outside the matrix.
+template <class T>
+void check_structure(const SparseRows<T>& rows) {
+  for (Index i = 0; i < rows.rows; ++i) {
+    if (rows.starts[i] < 0 || rows.starts[i] > rows.starts[i + 1] ||
+        rows.starts[i + 1] > rows.starts[rows.rows])
+      fail<DataError>("row {}: its entries run from {} to {}, but the starts must rise", i,
+                      rows.starts[i], rows.starts[i + 1]);
+    for (Index at = rows.starts[i]; at < rows.starts[i + 1]; ++at) {
+      if (rows.columns[at] < 0 || rows.columns[at] >= rows.cols) {
+        fail<DataError>("row {}: an entry is in column {}, but there are {} columns", i,
+                        rows.columns[at], rows.cols);
+      }
+    }
+  }
+}
 
 /// Row i has the entries from `starts[i]` up to `starts[i + 1]`, by rising column.
 struct SparseStore {

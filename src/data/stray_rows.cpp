@@ -41,9 +41,7 @@ Label label_of(std::string_view cell) {
   std::erase(words, "");
   if (words.empty() || words.size() > 5) return Label::none;
   const auto has = [&](const auto& list) {
-    return std::any_of(list.begin(), list.end(), [&](std::string_view word) {
-      return word == words.front() || word == words.back();
-    });
+    return contains(list, words.front()) || contains(list, words.back());
   };
   if (has(kTotals)) return Label::total;
   return has(kSummaries) ? Label::summary : Label::none;

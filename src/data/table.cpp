@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -74,12 +75,7 @@ Column Column::categories(std::string name, std::vector<std::int32_t> codes,
 
 Column Column::to_categories() const {
   if (is_categorical()) return *this;
-  std::vector<double> distinct;
-  for (Index row = 0; row < rows_; ++row) {
-    if (!is_missing(row)) distinct.push_back(number(row));
-  }
-  std::sort(distinct.begin(), distinct.end());
-  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  const std::vector<double> distinct = sorted_distinct(numbers_in(*this));
   std::vector<std::int32_t> codes(rows_, -1);
   for (Index row = 0; row < rows_; ++row) {
     if (is_missing(row)) continue;

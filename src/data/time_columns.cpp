@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
 #include "core/text.h"
 #include "data/roles.h"
 #include "data/time_patterns.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -19,17 +19,19 @@ struct Part {
   std::string_view names;
   double low;  // with the next, the whole numbers that are enough to tell
   double high;
+  double seconds = 0;  // the most that it can last
 };
-constexpr std::array<Part, 10> kParts = {{{Role::year, "year years yr yyyy", 0, 9999},
-                                          {Role::quarter, "quarter qtr", 1, 4},
-                                          {Role::month, "month mnth mon mo monthofyear", 1, 12},
-                                          {Role::week, "week wk isoweek weekofyear", 1, 53},
-                                          {Role::day, "day dayofmonth dayofyear doy", 1, 366},
-                                          {Role::hour, "hour hr hourofday hourending", 0, 24},
-                                          {Role::minute, "minute", 0, 59},
-                                          {Role::second, "second", 0, 59},
-                                          {Role::idle, "weekday dayofweek dow", 0, 7},
-                                          {Role::count, "datetime epoch unixtime ts", 1, 0}}};
+constexpr std::array<Part, 10> kParts = {
+    {{Role::year, "year years yr yyyy", 0, 9999, 384 * kDay},
+     {Role::quarter, "quarter qtr", 1, 4, 93 * kDay},
+     {Role::month, "month mnth mon mo monthofyear", 1, 12, 31 * kDay},
+     {Role::week, "week wk isoweek weekofyear", 1, 53, 7 * kDay},
+     {Role::day, "day dayofmonth dayofyear doy", 1, 366, kDay},
+     {Role::hour, "hour hr hourofday hourending", 0, 24, 3600},
+     {Role::minute, "minute", 0, 59, 60},
+     {Role::second, "second", 0, 59},
+     {Role::idle, "weekday dayofweek dow", 0, 7},
+     {Role::count, "datetime epoch unixtime ts", 1, 0}}};
 constexpr double kEarliestYear = 1500;  // with the next, of years that no name vouches for
 constexpr double kLatestYear = 2200;
 
@@ -50,8 +52,7 @@ std::vector<std::string> words_of(const std::string& name) {
 
 const Part* part_named(std::string_view name) {
   const auto* part = std::find_if(kParts.begin(), kParts.end(), [&](const Part& each) {
-    const std::vector<std::string_view> names = split(each.names, " ");
-    return std::find(names.begin(), names.end(), name) != names.end();
+    return contains(split(each.names, " "), name);
   });
   return part == kParts.end() ? nullptr : part;
 }
@@ -77,9 +78,7 @@ class Numbers {
  public:
   explicit Numbers(const Column& column) : values_(part_values(column)) {
     std::erase_if(values_, [](double value) { return std::isnan(value); });
-    distinct_ = values_;
-    std::sort(distinct_.begin(), distinct_.end());
-    distinct_.erase(std::unique(distinct_.begin(), distinct_.end()), distinct_.end());
+    distinct_ = sorted_distinct(values_);
   }
 
   [[nodiscard]] Index count() const { return std::ssize(values_); }
@@ -100,15 +99,7 @@ class Numbers {
   }
 
   // But for a few turns.
-  [[nodiscard]] bool run_one_way() const {
-    Index rises = 0;
-    Index falls = 0;
-    for (Index i = 1; i < count(); ++i) {
-      rises += values_[i] > values_[i - 1] ? 1 : 0;
-      falls += values_[i] < values_[i - 1] ? 1 : 0;
-    }
-    return 5 * std::min(rises, falls) < rises + falls;
-  }
+  [[nodiscard]] bool run_one_way() const { return Trend(values_).runs_one_way(5); }
 
   [[nodiscard]] bool step_evenly() const {
     for (Index i = 2; i < count(); ++i) {
@@ -222,11 +213,6 @@ Role role_of(const Column& column) {
   return column.name().empty() ? Role::none : role_of_numbers(column, Name(column.name()));
 }
 
-bool any_between(const std::vector<Role>& roles, Role first, Role last) {
-  return std::any_of(roles.begin(), roles.end(),
-                     [&](Role role) { return role >= first && role <= last; });
-}
-
 // Beside years that repeat: months or quarters, then days, then hours, until they tell the rows
 // apart and leave few times out.
 bool find_parts(const Table& table, Index year, Index direction, std::vector<Role>& roles) {
@@ -296,33 +282,33 @@ std::vector<TimeRole> time_roles(const Table& table) {
   return roles;
 }
 
+bool any_between(const std::vector<Role>& roles, Role first, Role last) {
+  return std::any_of(roles.begin(), roles.end(),
+                     [&](Role role) { return role >= first && role <= last; });
+}
+
+double part_seconds(const std::string& name) {
+  const std::string plain = folded(name);
+  const Part* part = part_named(plain);
+  return part != nullptr && split(part->names, " ")[0] == plain ? part->seconds : 0;
+}
+
 std::vector<double> part_values(const Column& column) {
-  Values values(column.rows());
+  if (!column.is_categorical()) return numbers_in(column);
   Values meanings;
-  for (std::size_t level = 0; column.is_categorical() && level < column.levels().size(); ++level) {
-    std::string_view text = trim(column.levels()[level]);
+  for (const std::string& level : column.levels()) {
+    std::string_view text = trim(level);
     const std::optional<int> month = month_named(text);
     if (text.find_first_of("QMWqmw") == 0) text.remove_prefix(1);
     meanings.push_back(month ? *month : parse_number(text).value_or(NAN));
   }
-  for (Index row = 0; row < column.rows(); ++row) {
-    if (!column.is_categorical()) {
-      values[row] = column.number(row);
-    } else {
-      values[row] = column.is_missing(row) ? NAN : meanings[column.code(row)];
-    }
-  }
-  return values;
+  return numbers_by_level(column, meanings);
 }
 
 bool repeats(const Column& column) {
-  std::set<double> seen;
-  for (Index row = 0; row < column.rows(); ++row) {
-    if (column.is_missing(row)) continue;
-    if (!seen.insert(column.is_categorical() ? column.code(row) : column.number(row)).second)
-      return true;
-  }
-  return false;
+  Index filled = 0;
+  for (Index row = 0; row < column.rows(); ++row) filled += column.is_missing(row) ? 0 : 1;
+  return std::ssize(distinct_values(column, {column.rows()}, filled)) < filled;
 }
 
 }  // namespace randlearn

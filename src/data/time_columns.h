@@ -29,6 +29,13 @@ enum class TimeRole {
 /// For each column.
 std::vector<TimeRole> time_roles(const Table& table);
 
+/// Whether one of the roles lies from `first` to `last`.
+bool any_between(const std::vector<TimeRole>& roles, TimeRole first, TimeRole last);
+
+/// The most that a "year", a "month" and so on down to a "minute" can last, so that their sum keeps
+/// the order. 0 for any other name.
+double part_seconds(const std::string& name);
+
 /// For each row the number that it holds or spells, also as in "Q3" or "March"; otherwise NaN.
 std::vector<double> part_values(const Column& column);
 

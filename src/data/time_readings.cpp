@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "core/fail.h"
@@ -11,6 +10,7 @@
 #include "data/roles.h"
 #include "data/time_columns.h"
 #include "data/time_patterns.h"
+#include "data/values.h"
 #include "data/zone.h"
 
 namespace randlearn {
@@ -35,14 +35,9 @@ Moment whole(double seconds) { return static_cast<Moment>(std::floor(seconds)); 
 
 // Positive if the values mostly rise, as a share of their changes.
 double direction_of(const Values& values) {
-  double balance = 0;
-  double changes = 0;
-  for (std::size_t i = 1; i < values.size(); ++i) {
-    if (values[i] == values[i - 1]) continue;
-    balance += values[i] > values[i - 1] ? 1 : -1;
-    ++changes;
-  }
-  return balance / std::max(changes, 1.0);
+  const Trend trend(values);
+  return static_cast<double>(trend.rises - trend.falls) /
+         static_cast<double>(std::max<Index>(trend.rises + trend.falls, 1));
 }
 
 // How often values that come round, as hours do, have done so at each row. Shuffled ones never do.
@@ -229,7 +224,7 @@ class Reader {
 
   TimeReadings read() && {
     const Index numbers =
-        has(Role::year) && has_between(Role::quarter, Role::day) ? -1 : best_numbers();
+        has(Role::year) && any_between(roles_, Role::quarter, Role::day) ? -1 : best_numbers();
     if (const Index col = best_dates(); col >= 0) {
       for (Dates& dates : dates_of(table_, use(col))) add(std::move(dates));
     } else if (numbers >= 0) {
@@ -250,15 +245,10 @@ class Reader {
     return found == roles_.end() ? -1 : found - roles_.begin();
   }
   [[nodiscard]] bool has(Role role) const { return find(role) >= 0; }
-  [[nodiscard]] bool has_between(Role first, Role last) const {
-    return std::any_of(roles_.begin(), roles_.end(),
-                       [&](Role role) { return role >= first && role <= last; });
-  }
 
   Index use(Index col) {
     refuse_missing(table_, col);
-    if (std::count(result_.columns.begin(), result_.columns.end(), col) == 0)
-      result_.columns.push_back(col);
+    if (!contains(result_.columns, col)) result_.columns.push_back(col);
     return col;
   }
 
@@ -292,12 +282,7 @@ class Reader {
 
   [[nodiscard]] std::vector<Index> order_of(Index col) const {
     refuse_missing(table_, col);
-    const Values times = dates_of(table_, col)[0].local;
-    std::vector<Index> order(times.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return times[a] < times[b]; });
-    return order;
+    return rising_order(dates_of(table_, col)[0].local);
   }
 
   // Numbers that go on as they are. A lone month or hour does, unless it comes round.

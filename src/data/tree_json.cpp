@@ -12,8 +12,10 @@ using Json = nlohmann::json;
 // Hears the events of nlohmann's parser, which keeps its own stack on the heap.
 class TreeListener final : public Json::json_sax_t {
  public:
-  TreeListener(std::istream& stream, Forest& forest, bool many)
-      : stream_(stream), forest_(forest), many_(many) {}
+  TreeListener(std::string_view text, Forest& forest, bool many)
+      : text_(text), stream_(std::string(text)), forest_(forest), many_(many) {}
+
+  void parse() { Json::sax_parse(stream_, this); }
 
   bool null() override {
     return place() == Place::children || place() == Place::ignored ||
@@ -90,12 +92,13 @@ class TreeListener final : public Json::json_sax_t {
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Json::exception& error) override {
-    const std::string_view text = error.what();
-    const std::size_t dash = text.find(" - ");
-    const std::string_view cause =
-        text.substr(dash != std::string_view::npos ? dash + 3 : text.find("] ") + 2);
-    throw TreeFault{position - 1,
-                    "this is not JSON: " + std::string(cause.substr(0, cause.find("; last read")))};
+    const std::string_view rest = text_.substr(std::min(position - 1, text_.size()));
+    std::string cause =
+        rest.empty() ? "it ends too soon"
+                     : "it cannot go on with " +
+                           quote(rest.substr(0, std::max<std::size_t>(character_length(rest), 1)));
+    if (dynamic_cast<const Json::out_of_range*>(&error) != nullptr) cause = "a number is too large";
+    throw TreeFault{position - 1, "this is not JSON: " + cause};
   }
 
  private:
@@ -154,7 +157,8 @@ class TreeListener final : public Json::json_sax_t {
                     std::move(cause)};
   }
 
-  std::istream& stream_;
+  std::string_view text_;
+  std::istringstream stream_;  // which knows how far the parser has read
   Forest& forest_;
   bool many_;
   std::vector<Frame> frames_;
@@ -164,9 +168,7 @@ class TreeListener final : public Json::json_sax_t {
 }  // namespace
 
 void parse_json(std::string_view text, Forest& forest, bool many) {
-  std::istringstream stream{std::string(text)};
-  TreeListener listener(stream, forest, many);
-  Json::sax_parse(stream, &listener);
+  TreeListener(text, forest, many).parse();
 }
 
 }  // namespace randlearn

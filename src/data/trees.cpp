@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/files/bytes.h"
 #include "data/forest.h"
+#include "data/typing.h"
 
 namespace randlearn {
 namespace {
@@ -48,12 +49,9 @@ class TreeFile {
     if (is_json(text_) && is_one_document(text_)) {
       parse(text_);
     } else {
-      for (std::size_t first = 0; first < text_.size();) {
-        const std::size_t end = std::min(text_.find_first_of("\r\n", first), text_.size());
-        const std::string_view line = text_.substr(first, end - first);
-        line_ += first == 0 || text_.substr(first - 1, 2) != "\r\n" ? 1 : 0;
-        if (!trim(line).empty()) parse_line(line);
-        first = end + 1;
+      for (std::string_view rest = text_; !rest.empty();) {
+        ++line_;
+        if (const std::string_view line = take_line(rest); !trim(line).empty()) parse_line(line);
       }
     }
     if (forest_.trees() == 0) fail<DataError>("{}: there are no trees", name_);
@@ -99,13 +97,16 @@ class TreeFile {
       return {};
     std::vector<double> numbers;
     std::vector<std::int32_t> codes;
+    std::vector<std::string> names;
     std::map<std::string, std::int32_t> levels;
     bool whole = true;
     for (std::size_t i = 0; i < texts.size(); ++i) {
       if (!texts[i] || texts[i]->empty() || !is_utf8(*texts[i]))
         fail<DataError>("{}, line {}: tree {} has no target in UTF-8, but others do", name_,
                         lines_[i], i + 1);
-      levels[*texts[i]];
+      const auto [level, is_new] = levels.try_emplace(*texts[i], names.size());
+      if (is_new) names.push_back(*texts[i]);
+      codes.push_back(level->second);
       if (const auto number = parse_number(*texts[i])) numbers.push_back(*number);
       whole = whole && texts[i]->find_first_not_of("0123456789") == std::string::npos;
     }
@@ -121,13 +122,7 @@ class TreeFile {
       fail<DataError>("{}, line {}: the target {} is not a number, but most are; correct it", name_,
                       lines_[word - texts.begin()], quote(**word));
     }
-    std::vector<std::string> names;
-    for (auto& [level, code] : levels) {
-      code = static_cast<std::int32_t>(names.size());
-      names.push_back(level);
-    }
-    codes.reserve(texts.size());
-    for (const auto& text : texts) codes.push_back(levels[*text]);
+    sort_levels(names, codes, LabelType::text);
     return Table({Column::categories("target", std::move(codes), std::move(names))}, name_, lines_);
   }
 

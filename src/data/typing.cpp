@@ -10,6 +10,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/moments.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -218,10 +219,7 @@ class Typing {
       const double number = WrittenNumber(parts_of(trim(cell)).number).by(mark).value_or(NAN);
       meanings.push_back(rules_.missing.has(number) || rules_.missing.has(cell) ? NAN : number);
     }
-    std::vector<double> values(texts_.rows());
-    for (Index row = 0; row < texts_.rows(); ++row)
-      values[row] = texts_.is_missing(row) ? NAN : meanings[texts_.code(row)];
-    return Column::numbers(texts_.name(), std::move(values))
+    return Column::numbers(texts_.name(), numbers_by_level(texts_, meanings))
         .read_as(rules_.wanted == Wanted::numbers ? Reading::as_is : Reading::automatic)
         .written_as({.unit = unit_, .decimal = points_ || commas_ || ambiguous_ ? mark : '\0'});
   }
@@ -234,9 +232,8 @@ class Typing {
     std::vector<const std::int32_t*> choices(levels_.size());
     for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
       const std::string_view cell = trim(levels_[level]);
-      const bool missing =
-          counts_[level] == 0 || rules_.missing.has(cell) ||
-          (is_standard_missing(cell) && std::find(kept_.begin(), kept_.end(), cell) == kept_.end());
+      const bool missing = counts_[level] == 0 || rules_.missing.has(cell) ||
+                           (is_standard_missing(cell) && !contains(kept_, cell));
       chosen[level] = missing ? -1 : level;
       if (missing || rules_.wanted == Wanted::texts) continue;
       std::int32_t& choice = best.try_emplace(folded(cell), level).first->second;
@@ -261,27 +258,19 @@ class Typing {
   // Levels are sorted, so that the order of the rows does not matter.
   [[nodiscard]] Column categories() const {
     const std::vector<std::int32_t> chosen = spellings();
-    std::vector<std::int32_t> order;
+    std::vector<std::int32_t> places(levels_.size());
     std::vector<std::string> names;
     for (std::int32_t level = 0; level < std::ssize(levels_); ++level) {
-      if (chosen[level] != level) continue;
-      order.push_back(level);
-      names.push_back(levels_[level]);
-    }
-    const LabelType type = label_type_of(names);
-    std::sort(order.begin(), order.end(), [&](std::int32_t a, std::int32_t b) {
-      return is_level_before(levels_[a], levels_[b], type);
-    });
-    std::vector<std::int32_t> rank(levels_.size());
-    for (std::int32_t i = 0; i < std::ssize(order); ++i) {
-      rank[order[i]] = i;
-      names[i] = levels_[order[i]];
+      places[level] = static_cast<std::int32_t>(names.size());
+      if (chosen[level] == level) names.push_back(levels_[level]);
     }
     std::vector<std::int32_t> codes(texts_.rows());
     for (Index row = 0; row < texts_.rows(); ++row) {
       const std::int32_t level = texts_.is_missing(row) ? -1 : chosen[texts_.code(row)];
-      codes[row] = level < 0 ? -1 : rank[level];
+      codes[row] = level < 0 ? -1 : places[level];
     }
+    const LabelType type = label_type_of(names);
+    sort_levels(names, codes, type);
     return Column::categories(texts_.name(), std::move(codes), std::move(names), type)
         .read_as(rules_.wanted == Wanted::anything || rules_.wanted == Wanted::more_labels
                      ? Reading::automatic
@@ -310,10 +299,20 @@ Column typed(const Column& texts, const TypingRules& rules, const Place& place,
   return Typing(texts, rules, place, warnings).result();
 }
 
-bool is_level_before(const std::string& a, const std::string& b, LabelType type) {
-  if (type == LabelType::number && parse_number(a) != parse_number(b))
-    return parse_number(a) < parse_number(b);
-  return a < b;
+void sort_levels(std::vector<std::string>& levels, std::vector<std::int32_t>& codes,
+                 LabelType type) {
+  std::vector<std::tuple<double, std::string, std::size_t>> order;
+  for (std::string& level : levels) {
+    const double number = type == LabelType::number ? parse_number(level).value_or(-HUGE_VAL) : 0;
+    order.emplace_back(number, std::move(level), order.size());
+  }
+  std::sort(order.begin(), order.end());
+  std::vector<std::int32_t> ranks(levels.size());
+  for (std::int32_t i = 0; auto& [number, level, code] : order) {
+    levels[i] = std::move(level);
+    ranks[code] = i++;
+  }
+  for (std::int32_t& code : codes) code = code < 0 ? -1 : ranks[code];
 }
 
 std::vector<Index> level_counts(const Column& column) {

@@ -46,8 +46,9 @@ struct TypingRules {
 Column typed(const Column& texts, const TypingRules& rules, const Place& place,
              std::vector<std::string>& warnings);
 
-/// The order of the levels of a column.
-bool is_level_before(const std::string& a, const std::string& b, LabelType type);
+/// Puts levels in their usual order, and renumbers the codes to match.
+void sort_levels(std::vector<std::string>& levels, std::vector<std::int32_t>& codes,
+                 LabelType type);
 
 /// The rows of each level.
 std::vector<Index> level_counts(const Column& column);

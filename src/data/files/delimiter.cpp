@@ -27,7 +27,7 @@ struct Merit {
 };
 
 Merit merit_of(std::string_view text, char delimiter, const std::string& source) {
-  std::string fault;
+  std::exception_ptr fault;
   const std::vector<SampleRow> rows = sample_rows(text, delimiter, source, 1, fault);
   const Index width = usual_width(rows);
   if (width < 2) return {};
@@ -35,7 +35,7 @@ Merit merit_of(std::string_view text, char delimiter, const std::string& source)
   const auto later = rows.begin() + std::ssize(rows) / 2;
   Merit merit{5 * std::count_if(later, rows.end(), agrees) >= 4 * (rows.end() - later),
               static_cast<double>(std::count_if(rows.begin(), rows.end(), agrees)) /
-                  static_cast<double>(rows.size() + (fault.empty() ? 0 : 1))};
+                  static_cast<double>(rows.size() + (fault ? 1 : 0))};
   for (auto row = later; row != rows.end() && row - later < 20; ++row) {
     for (const std::string& cell : row->cells) merit.numbers += WrittenNumber(cell) ? 1 : 0;
   }
@@ -67,7 +67,7 @@ Index SampleRow::filled() const {
 }
 
 std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, const std::string& source,
-                                   Index line, std::string& fault) {
+                                   Index line, std::exception_ptr& fault) {
   constexpr std::size_t kMostRows = 500;
   constexpr std::size_t kLeastRows = 8;
   constexpr std::size_t kEnoughBytes = 200'000;
@@ -84,8 +84,8 @@ std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, const 
       after_blank = row.filled() == 0;
       if (!after_blank) rows.push_back(std::move(row));
     }
-  } catch (const DataError& error) {
-    fault = error.what();
+  } catch (const DataError&) {
+    fault = std::current_exception();
   }
   return rows;
 }

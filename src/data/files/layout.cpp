@@ -107,9 +107,9 @@ class LayoutFinder {
   Layout find() {
     skip_preamble();
     layout_.delimiter = delimiter_ ? *delimiter_ : find_delimiter(text_, file_);
-    std::string fault;
+    std::exception_ptr fault;
     sample_ = sample_rows(text_, layout_.delimiter, file_.source, line_, fault);
-    if (sample_.size() < 2 && !fault.empty()) throw DataError(fault);
+    if (sample_.size() < 2 && fault) std::rethrow_exception(fault);
     if (sample_.empty()) fail<DataError>("{}: there are no rows", file_.source);
     measure();
     Rows rows = find_start();
@@ -244,7 +244,7 @@ class LayoutFinder {
     std::string_view text = comments_.back().second;
     std::string_view line = take_line(text);
     if (line.starts_with("# ")) line.remove_prefix(2);
-    std::string fault;
+    std::exception_ptr fault;
     std::vector<SampleRow> rows =
         sample_rows(line, layout_.delimiter, file_.source, comments_.back().first, fault);
     if (rows.empty() || !fits(rows[0]) || rows[0].used() < width_) return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,7 +40,7 @@ struct SampleRow {
 
 /// The first few hundred records. The error that cut them short, if any, goes to `fault`.
 std::vector<SampleRow> sample_rows(std::string_view text, char delimiter, const std::string& source,
-                                   Index line, std::string& fault);
+                                   Index line, std::exception_ptr& fault);
 
 /// The usual number of cells, as the later half of a sample has it.
 Index usual_width(const std::vector<SampleRow>& rows);

@@ -7,13 +7,14 @@
 #include "core/machine.h"
 #include "core/text.h"
 #include "data/files/bytes.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
 
 void check_word(std::string_view option, const std::string& value,
                 const std::vector<std::string>& choices) {
-  if (!value.empty() && std::find(choices.begin(), choices.end(), value) == choices.end())
+  if (!value.empty() && !contains(choices, value))
     fail<UsageError>("`{}` must be {}, not {}", option, one_of(choices), quote(value));
 }
 
@@ -112,10 +113,9 @@ Column FileReading::as_told(const Column& numbers) const {
   const auto factor = std::find_if(plan.multiply.begin(), plan.multiply.end(),
                                    [&](const auto& entry) { return is_it(entry.first); });
   if (factor != plan.multiply.end()) {
-    std::vector<double> values(numbers.rows());
-    for (Index row = 0; row < numbers.rows(); ++row)
-      values[row] = numbers.number(row) * factor->second;
-    return Column::numbers(numbers.name(), std::move(values)).written_as({.vouched = true});
+    const auto scaled = [&](double value) { return value * factor->second; };
+    return Column::numbers(numbers.name(), numbers_in(numbers, scaled))
+        .written_as({.vouched = true});
   }
   if (std::none_of(plan.numeric.begin(), plan.numeric.end(), is_it)) return numbers;
   Notation notation = numbers.notation();

@@ -5,31 +5,11 @@
 #include <limits>
 
 #include "core/fail.h"
+#include "data/sparse.h"
 #include "linalg/blas.h"
 
 namespace randlearn {
 namespace {
-
-template <class T>
-void check_structure(const DenseRows<T>& /*rows*/) {}
-
-template <class T>
-void check_structure(const SparseRows<T>& rows) {
-  for (Index i = 0; i < rows.rows; ++i) {
-    if (rows.starts[i] < 0 || rows.starts[i] > rows.starts[i + 1]) {
-      fail<DataError>("row {}: its entries run from {} to {}", i, rows.starts[i],
-                      rows.starts[i + 1]);
-    }
-  }
-  for (Index i = 0; i < rows.rows; ++i) {
-    for (Index at = rows.starts[i]; at < rows.starts[i + 1]; ++at) {
-      if (rows.columns[at] < 0 || rows.columns[at] >= rows.cols) {
-        fail<DataError>("row {}: an entry is in column {}, but there are {}", i, rows.columns[at],
-                        rows.cols);
-      }
-    }
-  }
-}
 
 template <class T>
 std::span<const T> values_of(const DenseRows<T>& rows, Index i) {
@@ -116,7 +96,7 @@ Shape checked_shape(const Rows& rows) {
           fail<DataError>("the matrix is {} x {}, but needs from 1 to {} columns", matrix.rows,
                           matrix.cols, 1 << 30);
         }
-        check_structure(matrix);
+        if constexpr (requires { matrix.starts; }) check_structure(matrix);
         return shape;
       },
       rows);

@@ -1,0 +1,48 @@
+// Small questions about the values of a column.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "data/row_set.h"
+
+namespace randlearn {
+
+/// The different numbers, or codes of categories, in these rows, without the missing ones. The
+/// search ends once it has found `most`, so the size counts them up to that limit.
+std::set<double> distinct_values(const Column& column, const RowSet& rows, Index most);
+
+/// Rising, each once, and without NaN.
+std::vector<double> sorted_distinct(std::vector<double> values);
+
+/// The positions of the values from the least up. Equal ones keep their order.
+std::vector<Index> rising_order(std::span<const double> values);
+
+/// For each row of a column of numbers, what `change` makes of it.
+template <class Change = std::identity>
+std::vector<double> numbers_in(const Column& column, const Change& change = {}) {
+  std::vector<double> values(column.rows());
+  for (Index row = 0; row < column.rows(); ++row) values[row] = change(column.number(row));
+  return values;
+}
+
+/// For each row of a column of categories, the meaning of its level, or NaN if it is missing.
+std::vector<double> numbers_by_level(const Column& column, std::span<const double> meanings);
+
+/// How often values change from one to the next.
+struct Trend {
+  explicit Trend(std::span<const double> values);
+
+  /// Whether fewer than one change in so many goes against the others.
+  [[nodiscard]] bool runs_one_way(Index but_one_in) const {
+    return but_one_in * std::min(rises, falls) < rises + falls;
+  }
+
+  Index rises = 0;
+  Index falls = 0;
+};
+
+}  // namespace randlearn
