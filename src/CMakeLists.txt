@@ -14,7 +14,7 @@ target_link_libraries(randlearn_internal INTERFACE fmt::fmt nlohmann_json::nlohm
 target_include_directories(randlearn SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(randlearn PRIVATE $<BUILD_INTERFACE:randlearn_internal> $<BUILD_INTERFACE:randlearn_blas>
                       $<INSTALL_INTERFACE:${RANDLEARN_INSTALLED_BLAS}> fmt::fmt hwy::hwy ZLIB::ZLIB Threads::Threads
-                      ICU::i18n ICU::uc ${CMAKE_DL_LIBS})
+                      ICU::i18n ICU::uc $<BUILD_INTERFACE:Spectra::Spectra> ${CMAKE_DL_LIBS})
 target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
 # The kernels keep vectors in arrays, which scalable vector types do not allow.
@@ -26,6 +26,9 @@ set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
 # Comparisons of floats vectorise only if they may not trap.
 set_source_files_properties(features/feature_map.cpp features/draw_boxes.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")
+# Under their own names, the linker could mix these with a program's copies that have other settings.
+set_source_files_properties(features/reservoir/spectral.cpp PROPERTIES
+  COMPILE_DEFINITIONS "Eigen=RandlearnEigen;Spectra=RandlearnSpectra;EIGEN_MPL2_ONLY")
 set_source_files_properties(model/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES

@@ -27,6 +27,19 @@ def test_measures_equal_numpy():
 
 
 @pytest.mark.parametrize(
+    ("W", "radius"),
+    [
+        (0.9 * np.roll(np.eye(100), 1, axis=0), 0.9),
+        (np.random.default_rng(0).dirichlet(np.ones(100), 100) / 2, 0.5),
+        (np.eye(200, k=-1), 0),
+    ],
+    ids=["ring", "positive", "delay line"],
+)
+def test_the_radius_of_a_matrix_with_a_pattern(W, radius):
+    assert with_matrix(W).diagnose()["spectral_radius"] == pytest.approx(radius, abs=1e-9)
+
+
+@pytest.mark.parametrize(
     ("W", "verdict"),
     [
         ([[0, 10], [-0.012, 1.1]], "possible"),

@@ -1,5 +1,11 @@
 #include "features/reservoir/spectral.h"
 
+// Spectra 1.0 reads past the end of a vector if its smallest Ritz values tie in size. Eigen's
+// checks of bounds then end that attempt.
+#include <stdexcept>
+#define eigen_assert(holds) ((holds) ? void() : throw std::logic_error(#holds))
+#include <Spectra/GenEigsSolver.h>
+
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -14,6 +20,7 @@ namespace {
 using Vector = std::vector<double>;
 
 constexpr Index kKrylov = 24;
+constexpr double kTolerance = 1e-7;  // of the radius, as a share
 
 void apply(const SparseSquare& matrix, double leak, const double* in, double* out) {
   for (std::size_t i = 0; i < matrix.size(); ++i) {
@@ -48,25 +55,26 @@ double dense_radius(const SparseSquare& matrix, double leak) {
   return linalg::largest_eigenvalue_size(dense);
 }
 
-// From the Krylov space of a unit vector, by Arnoldi's method.
-double ritz_radius(const SparseSquare& matrix, double leak, const Vector& start) {
-  const Array<double> basis(kKrylov + 1, std::ssize(start));
-  const auto small = Array<double>::zeros(kKrylov + 1, kKrylov);
-  std::copy(start.begin(), start.end(), basis.data);
-  Index size = 0;
-  for (bool open = true; open && size < kKrylov; ++size) {
-    double* next = basis.row(size + 1);
-    apply(matrix, leak, basis.row(size), next);
-    const double length = std::sqrt(dot(next, next, basis.cols));
-    for (Index k = 0; k < 2 * (size + 1); ++k) {  // twice, to stay orthogonal
-      const double along = dot(next, basis.row(k % (size + 1)), basis.cols);
-      add_multiple(-along, basis.row(k % (size + 1)), next, basis.cols);
-      small(k % (size + 1), size) += along;
-    }
-    small(size + 1, size) = normalise(next, basis.cols);
-    open = small(size + 1, size) > 1e-9 * length;
-  }
-  return linalg::largest_eigenvalue_size(small.corner(size, size));
+// What Spectra asks of a matrix.
+struct LeakyProduct {
+  using Scalar = double;
+  [[nodiscard]] Index rows() const { return std::ssize(matrix); }
+  void perform_op(const double* in, double* out) const { apply(matrix, leak, in, out); }
+
+  const SparseSquare& matrix;
+  double leak;
+};
+
+// NaN unless the Krylov space of `start` is enough to find it.
+double ritz_radius(LeakyProduct product, const Vector& start) try {
+  Spectra::GenEigsSolver solver(product, 1, kKrylov);
+  solver.init(start.data());
+  const bool found = solver.compute(Spectra::SortRule::LargestMagn, 2, kTolerance) > 0;
+  return found ? std::abs(solver.eigenvalues()[0]) : NAN;
+} catch (const std::logic_error&) {
+  return NAN;
+} catch (const std::runtime_error&) {
+  return NAN;
 }
 
 // Many eigenvalues of a random matrix lie near its radius. Powers thin them out until a small
@@ -76,13 +84,20 @@ std::optional<double> iterated_radius(const SparseSquare& matrix, double leak) {
   Vector next(now.size());
   double last = -1;
   for (int round = 0; round < 60; ++round) {
+    double growth = 0;
+    double before = 0;
     for (int step = 0; step < 150; ++step) {
       apply(matrix, leak, now.data(), next.data());
       std::swap(now, next);
-      if (normalise(now.data(), std::ssize(now)) == 0) return 0;
+      before = std::exchange(growth, normalise(now.data(), std::ssize(now)));
+      if (growth == 0) return 0;
     }
-    const double radius = ritz_radius(matrix, leak, now);
-    if (std::abs(radius - last) < 1e-7 * radius) return radius;
+    // An eigenvector, or any vector of a ring, grows by the radius at every step. Spectra loses its
+    // orthogonality on the first, and does not converge on the second.
+    const bool settled = std::abs(dot(now.data(), next.data(), std::ssize(now))) > 1 - 1e-13 ||
+                         std::abs(growth - before) < 1e-13 * growth;
+    const double radius = settled ? growth : ritz_radius({matrix, leak}, now);
+    if (std::abs(radius - last) < kTolerance * radius) return radius;
     last = radius;
   }
   return std::nullopt;
