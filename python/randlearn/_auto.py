@@ -1,24 +1,32 @@
 """Models that choose everything themselves, within a time budget."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import _safe_indexing
 
-from ._classifier import Classifier, ClassWeight
+from ._classifier import Classifier
 from ._docstrings import with_parameters
 from ._insight import Importances, Intervals
-from ._options import Seed
+from ._parameters import Classes, Run
 from ._regressor import Regressor
+from ._values import index_times
 
 Self = TypeVar("Self", bound="_Auto")
 
 
-class _Auto(Importances):
+@dataclass(eq=False, repr=False)
+class _Auto(Run, Importances):
     _methods = ("auto",)
     _takes_sparse = False
-    validation: str
+    time_budget: float | None = None
+    _: KW_ONLY
+    max_size_mb: float | None = None
+    validation: str = "random"
+    recipe: str | None = None
+    cache_mb: str | int = "auto"
     _attributes = """\
 Attributes
 ----------
@@ -41,9 +49,8 @@ report_ : dict
     ) -> Self:
         """Train on an array or a data frame. Rows of one of `groups` are held out together."""
         arguments = [X, y, sample_weight, groups]
-        index = getattr(X, "index", None)
-        if self.validation == "time" and hasattr(index, "dayofweek"):  # pandas' dates or periods
-            order = np.argsort(np.asarray(index), kind="stable")
+        if self.validation == "time" and (times := index_times(X)) is not None:
+            order = np.argsort(times, kind="stable")
             arguments = [a if a is None else _safe_indexing(a, order) for a in arguments]
         self._fit(*arguments)
         return self
@@ -58,39 +65,12 @@ report_ : dict
 
 
 @with_parameters
+@dataclass(eq=False, repr=False)
 class AutoRegressor(_Auto, Intervals, Regressor):
     """A blend of random features of several families, drawn where the data needs them."""
 
-    def __init__(
-        self,
-        time_budget: float | None = None,
-        *,
-        max_size_mb: float | None = None,
-        validation: str = "random",
-        recipe: str | None = None,
-        cache_mb: str | int = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())
-
 
 @with_parameters
-class AutoClassifier(_Auto, Classifier):
+@dataclass(eq=False, repr=False)
+class AutoClassifier(Classes, _Auto, Classifier):
     """A blend of random features of several families, drawn where the classes meet."""
-
-    def __init__(
-        self,
-        time_budget: float | None = None,
-        *,
-        max_size_mb: float | None = None,
-        validation: str = "random",
-        recipe: str | None = None,
-        class_weight: ClassWeight = None,
-        cache_mb: str | int = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())

@@ -1,7 +1,6 @@
 """What all estimators share: options, fitting, the fitted attributes and the model file."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, TypeVar
 
@@ -15,7 +14,7 @@ from . import _core
 from ._inputs import Levels, add_categories, add_numbers, read_inputs
 from ._options import as_options, warn_of
 from ._strays import without_strays
-from ._values import unmasked
+from ._values import names_of, unmasked
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -93,11 +92,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = self._takes_sparse
         return tags
-
-    def _keep_parameters(self, arguments: Mapping[str, Any]) -> None:
-        """Stores a constructor's arguments unchanged, as scikit-learn requires."""
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
 
     @classmethod
     def _from_model(cls: type[Self], model: _core.Model) -> Self:
@@ -229,5 +223,5 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
 def target_names(y: Any) -> list[str]:
     """The names of a series or of a frame's columns, if they are text."""
-    names: list[Any] = list(y.columns) if hasattr(y, "columns") else [getattr(y, "name", None)]
-    return names if all(isinstance(name, str) for name in names) else []
+    names = names_of(y)
+    return names if all(names) else []

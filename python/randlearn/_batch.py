@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._inputs import add_numbers
+from ._inputs import add_times
+from ._values import Values, frame_of, index_times
 
 
 def _joined(parts: list[Any]) -> Any:
     if len(parts) == 1:
         return parts[0]
-    if all(hasattr(part, "columns") for part in parts):
-        frames = [nw.from_native(part, eager_only=True) for part in parts]
+    frames = [frame for frame in map(frame_of, parts) if frame is not None]
+    if len(frames) == len(parts):
         return nw.concat(frames).to_native()
     return np.concatenate([np.asarray(part) for part in parts])
 
@@ -39,19 +40,13 @@ def _holds_sequences(X: Any) -> bool:
 
 def _index_order(parts: list[Any], lengths: list[int]) -> list[int]:
     """The rows of pandas frames as their index of dates orders them, or nothing if they are so."""
-    indexes = [getattr(part, "index", None) for part in parts]
-    dated = all(type(index).__name__ in ("DatetimeIndex", "PeriodIndex") for index in indexes)
-    if not dated or all(index.is_monotonic_increasing for index in indexes if index is not None):
+    indexes = [times for times in map(index_times, parts) if times is not None]
+    if len(indexes) < len(parts) or all((times[:-1] <= times[1:]).all() for times in indexes):
         return []
     if any(dtype.kind == "M" for dtype in np.atleast_1d(parts[0].dtypes)):
         return []
-    stamps = [
-        (part.to_timestamp() if hasattr(part.index, "start_time") else part) for part in parts
-    ]
-    times = np.concatenate([part.index.values for part in stamps])
     columns = _core.Columns()
-    add_numbers(columns, (times - np.datetime64(0, "s")) / np.timedelta64(1, "s"), ["index"])
-    columns.read_as(0, _core.Reading.seconds)
+    add_times(columns, 0, "index", Values(np.concatenate(indexes)))
     if lengths:
         columns.set_lengths(lengths)
     return _core.step_order(columns, None)

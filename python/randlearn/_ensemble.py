@@ -1,22 +1,32 @@
 """Ensembles of Extreme Learning Machines."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._classifier import Classifier, ClassWeight
+from ._classifier import Classifier
 from ._docstrings import with_parameters
 from ._incremental import IncrementalClasses, IncrementalValues
 from ._insight import Importances, Intervals
-from ._options import Seed
+from ._parameters import Classes, Neurons, Sketching, Summed
 from ._regressor import Regressor
 
-_KINDS = "tanh,rbf,relu,cos"
 
-
-class _Ensemble(Importances):
+@dataclass(eq=False, repr=False)
+class _Ensemble(Summed, Sketching, Neurons, Importances):
     _methods = ("ensemble",)
+    n_members: int = 20
+    _: KW_ONLY
+    n_neurons: int = 1000
+    activation: str = "tanh,rbf,relu,cos"
+    plasticity: str | float | None = None
+    alpha: str | float = "loo"
+    sketch: str | None = None
+    sketch_size: str | int | None = None
+    precision: str = "auto"
+    cache_mb: str | int = "auto"
 
     @property
     def members_(self) -> list[dict[str, Any]]:
@@ -30,65 +40,12 @@ class _Ensemble(Importances):
 
 
 @with_parameters
+@dataclass(eq=False, repr=False)
 class EnsembleELMRegressor(IncrementalValues, _Ensemble, Intervals, Regressor):
     """ELMs of several seeds, sizes and kinds, weighed by their leave-one-out predictions."""
 
-    def __init__(
-        self,
-        n_members: int = 20,
-        *,
-        n_neurons: int = 1000,
-        activation: str = _KINDS,
-        weights: str = "auto",
-        plasticity: str | float | None = None,
-        alpha: str | float = "loo",
-        sketch: str | None = None,
-        sketch_size: str | int | None = None,
-        precision: str = "auto",
-        device: str = "cpu",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        weight_scale: float = 1.0,
-        scaling: str = "auto",
-        sketch_basis: str = "auto",
-        oversampling: int = 10,
-        power_iterations: int = 0,
-        sample_rows: str | int = "auto",
-        forgetting: float = 1.0,
-        cache_mb: str | int = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())
-
 
 @with_parameters
-class EnsembleELMClassifier(IncrementalClasses, _Ensemble, Classifier):
+@dataclass(eq=False, repr=False)
+class EnsembleELMClassifier(IncrementalClasses, Classes, _Ensemble, Classifier):
     """ELMs of several seeds, sizes and kinds, weighed by their leave-one-out class scores."""
-
-    def __init__(
-        self,
-        n_members: int = 20,
-        *,
-        n_neurons: int = 1000,
-        activation: str = _KINDS,
-        weights: str = "auto",
-        plasticity: str | float | None = None,
-        alpha: str | float = "loo",
-        sketch: str | None = None,
-        sketch_size: str | int | None = None,
-        precision: str = "auto",
-        device: str = "cpu",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        class_weight: ClassWeight = None,
-        weight_scale: float = 1.0,
-        scaling: str = "auto",
-        sketch_basis: str = "auto",
-        oversampling: int = 10,
-        power_iterations: int = 0,
-        sample_rows: str | int = "auto",
-        forgetting: float = 1.0,
-        cache_mb: str | int = "auto",
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())

@@ -1,5 +1,6 @@
 """The hidden layer as a transformer."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from . import _core
 from ._base import Estimator
 from ._docstrings import with_parameters
-from ._options import Seed
+from ._parameters import Neurons
 
 
 @with_parameters
-class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False)
+class RandomFeatures(Neurons, ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):  # type: ignore[misc]
     """The encoder and hidden layer of the ELM with the same options, for any other readout.
 
     Attributes
@@ -24,24 +26,11 @@ class RandomFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimato
 
     _methods = ("features",)
     _task = "none"
-
-    def __init__(
-        self,
-        n_neurons: int = 1000,
-        *,
-        activation: str = "tanh",
-        weights: str | ArrayLike = "auto",
-        biases: ArrayLike | None = None,
-        plasticity: str | float | None = None,
-        weight_scale: float = 1.0,
-        scaling: str = "auto",
-        precision: str = "auto",
-        device: str = "cpu",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())
+    n_neurons: int = 1000
+    _: KW_ONLY
+    biases: ArrayLike | None = None
+    plasticity: str | float | None = None
+    precision: str = "auto"
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> "RandomFeatures":
         """Fit the encoder to an array or a data frame, and draw the neurons. `y` is ignored."""

@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from . import _core
 from ._base import forget_fit
 from ._docstrings import with_parameters
-from ._options import Seed, as_options, warn_of
+from ._options import as_options, warn_of
+from ._parameters import Run
 from ._series import read_series
 
 _Array = NDArray[np.float64]
@@ -20,7 +21,7 @@ _Array = NDArray[np.float64]
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class Forecaster(BaseEstimator):  # type: ignore[misc]
+class Forecaster(Run, BaseEstimator):  # type: ignore[misc]
     """Continues a series with echo state networks that run free, and backtests them.
 
     Attributes
@@ -41,9 +42,6 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     _: KW_ONLY
     horizon: str | int = "auto"
     season: str | int = "auto"
-    n_jobs: int | None = None
-    random_state: Seed = 0
-    verbose: bool = False
 
     def fit(self, series: Any, y: None = None) -> "Forecaster":
         """Train on an array of shape (steps,) or (steps, channels), or on a series or frame.

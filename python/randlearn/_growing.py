@@ -1,17 +1,28 @@
 """EM-ELM and EEM-ELM."""
 
+from dataclasses import KW_ONLY, dataclass
+
 from . import _core
-from ._classifier import Classifier, ClassWeight
+from ._classifier import Classifier
 from ._docstrings import with_parameters
 from ._insight import Importances, Intervals
-from ._options import Seed
+from ._parameters import Classes, Neurons
 from ._regressor import Regressor
 
 
-class _Growing(Importances):
+@dataclass(eq=False, repr=False)
+class _Growing(Neurons, Importances):
     _methods = ("em-elm", "eem-elm")
-    n_candidates: int
-    warm_start: bool
+    n_neurons: int = 1000
+    _: KW_ONLY
+    n_candidates: int = 1
+    group_size: int = 1
+    stop: str = "auto"
+    target_error: float | None = None
+    warm_start: bool = False
+    alpha: str | float = "loo"
+    precision: str = "auto"
+    cache_mb: str | int = "auto"
 
     def _method(self) -> str:
         return "em-elm" if self.n_candidates == 1 else "eem-elm"
@@ -21,57 +32,12 @@ class _Growing(Importances):
 
 
 @with_parameters
+@dataclass(eq=False, repr=False)
 class GrowingELMRegressor(_Growing, Intervals, Regressor):
     """Adds neurons until they stop helping. This is EM-ELM, or with `n_candidates` EEM-ELM."""
 
-    def __init__(
-        self,
-        n_neurons: int = 1000,
-        *,
-        n_candidates: int = 1,
-        group_size: int = 1,
-        stop: str = "auto",
-        target_error: float | None = None,
-        warm_start: bool = False,
-        alpha: str | float = "loo",
-        activation: str = "tanh",
-        weights: str = "auto",
-        weight_scale: float = 1.0,
-        scaling: str = "auto",
-        precision: str = "auto",
-        device: str = "cpu",
-        cache_mb: str | int = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())
-
 
 @with_parameters
-class GrowingELMClassifier(_Growing, Classifier):
+@dataclass(eq=False, repr=False)
+class GrowingELMClassifier(Classes, _Growing, Classifier):
     """Adds neurons for all classes at once. This is EM-ELM, or with `n_candidates` EEM-ELM."""
-
-    def __init__(
-        self,
-        n_neurons: int = 1000,
-        *,
-        class_weight: ClassWeight = None,
-        n_candidates: int = 1,
-        group_size: int = 1,
-        stop: str = "auto",
-        target_error: float | None = None,
-        warm_start: bool = False,
-        alpha: str | float = "loo",
-        activation: str = "tanh",
-        weights: str = "auto",
-        weight_scale: float = 1.0,
-        scaling: str = "auto",
-        precision: str = "auto",
-        device: str = "cpu",
-        cache_mb: str | int = "auto",
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-        verbose: bool = False,
-    ) -> None:
-        self._keep_parameters(locals())

@@ -16,6 +16,7 @@ from ._values import (
     Values,
     as_numbers,
     coded,
+    frame_of,
     has_long_integers,
     holds_texts,
     unmasked,
@@ -47,6 +48,17 @@ def add_categories(columns: _core.Columns, name: str, items: NDArray[Any]) -> No
     columns.add_categories(name, *coded(items), _core.LabelType.text)
 
 
+def add_times(columns: _core.Columns, position: int, name: str, values: Values) -> None:
+    """Adds dates or durations, as seconds."""
+    items = values.items
+    if np.datetime_data(items.dtype)[0] in "YM":
+        items = items.astype(f"{items.dtype.kind}8[s]")
+    add_numbers(columns, (items - np.zeros((), items.dtype)) / np.timedelta64(1, "s"), [name])
+    if items.dtype.kind == "M":
+        columns.read_as(position, _core.Reading.seconds)
+        columns.set_zone(position, values.zone)
+
+
 def _is_plain(frame: "nw.DataFrame[Any]", fitting: bool) -> bool:
     """Whether floats can hold all of it. A fitted model has settled that."""
     schema = frame.schema
@@ -58,8 +70,7 @@ def _is_plain(frame: "nw.DataFrame[Any]", fitting: bool) -> bool:
 
 def split_columns(X: Any, even_numbers: bool, fitting: bool = True) -> list[Values] | None:
     """The columns of a table, unless it is all plain numbers."""
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    if isinstance(frame, nw.DataFrame):
+    if (frame := frame_of(X)) is not None:
         if not len(frame) or (not even_numbers and _is_plain(frame, fitting)):
             return None
         return [values_of(series) for series in frame.iter_columns()]
@@ -81,12 +92,7 @@ def _add_column(
 ) -> None:
     items = values.items
     if items.dtype.kind in "Mm":
-        if np.datetime_data(items.dtype)[0] in "YM":
-            items = items.astype(f"{items.dtype.kind}8[s]")
-        add_numbers(columns, (items - np.zeros((), items.dtype)) / np.timedelta64(1, "s"), [name])
-        if items.dtype.kind == "M":
-            columns.read_as(position, _core.Reading.seconds)
-            columns.set_zone(position, values.zone)
+        add_times(columns, position, name, values)
     elif known is not None:
         add_categories(columns, name, items)
     elif holds_texts(items):
@@ -99,8 +105,8 @@ def _add_column(
 
 def validated(estimator: Any, X: Any, *, reset: bool, **accepted: Any) -> Any:
     """scikit-learn's `validate_data`, which misses masks, and in some versions a frame's names."""
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame) or frame.implementation.is_pandas():
+    frame = frame_of(X)
+    if frame is None or frame.implementation.is_pandas():
         return validate_data(estimator, unmasked(X), reset=reset, **accepted)
     names = frame.columns
     if reset:
@@ -162,9 +168,9 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
             known = ([] if values.declared else None) if levels is None else levels[position]
             _add_column(columns, position, name, values, known, model)
         warn_of(columns.warnings(), stacklevel=5)
-    if fitting and hasattr(estimator, "feature_names_in_") and hasattr(X, "columns"):
+    if fitting and hasattr(estimator, "feature_names_in_") and (frame := frame_of(X)) is not None:
         # Whole numbers may be row numbers or dates; floats are taken as they are.
-        for position, dtype in enumerate(nw.from_native(X, eager_only=True).schema.dtypes()):
+        for position, dtype in enumerate(frame.schema.dtypes()):
             if dtype.is_integer() and (parts is None or parts[position].items.dtype != object):
                 columns.read_as(position, _core.Reading.automatic)
     return columns

@@ -22,10 +22,8 @@ def arcsine_kernel(
     normalize : bool
         Whether to scale the kernel so that it is 1 between a row and itself.
     """
-    a = check_array(unmasked(X), dtype=np.float64, order="C", ensure_all_finite=False)
-    b = (
-        a
-        if Y is None
-        else check_array(unmasked(Y), dtype=np.float64, order="C", ensure_all_finite=False)
+    a, b = (
+        check_array(unmasked(rows), dtype=np.float64, order="C", ensure_all_finite=False)
+        for rows in (X, X if Y is None else Y)
     )
     return _core.arcsine_kernel(a, b, float(sigma), bool(normalize))

@@ -1,4 +1,4 @@
-"""Groups of the reservoirs' parameters, from which dataclasses make the constructors."""
+"""Groups of parameters, from which dataclasses make the constructors."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,32 @@ Auto = str | float
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class Common:
+class Run:
+    n_jobs: int | None = None
+    random_state: Seed = 0
+    verbose: bool = False
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Neurons(Run):
+    """Of a hidden layer, and where it is computed."""
+
+    activation: str = "tanh"
+    weights: str | ArrayLike = "auto"
+    weight_scale: float = 1.0
+    scaling: str = "auto"
+    device: str = "cpu"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Sketching:
+    sketch_basis: str = "auto"
+    oversampling: int = 10
+    power_iterations: int = 0
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Common(Run):
     links: int = 10
     input_scale: Auto = "auto"
     alpha: Auto = "auto"
@@ -20,9 +45,6 @@ class Common:
     sketch: str | None = None
     sketch_size: int | None = None
     scaling: str | None = "auto"
-    n_jobs: int | None = None
-    random_state: Seed = 0
-    verbose: bool = False
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -1,6 +1,7 @@
 """Random projections and the randomized SVD, of dense and sparse matrices."""
 
 import os
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ def _rows_of(X: Any) -> _core.Rows:
 
 
 @with_parameters
+@dataclass(eq=False, repr=False)
 class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A random linear map to fewer dimensions, which nearly keeps the distances between rows.
 
@@ -46,27 +48,15 @@ class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     """
 
     _methods = ("gaussian", "achlioptas", "very-sparse", "sparse-sign", "fjlt", "srht", "svd")
-
-    def __init__(
-        self,
-        n_components: str | int = "auto",
-        *,
-        method: str = "gaussian",
-        epsilon: str | float = "auto",
-        tolerance: float | None = None,
-        oversampling: int = 10,
-        power_iterations: int | None = None,
-        n_jobs: int | None = None,
-        random_state: Seed = 0,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.epsilon = epsilon
-        self.tolerance = tolerance
-        self.oversampling = oversampling
-        self.power_iterations = power_iterations
-        self.n_jobs = n_jobs
-        self.random_state = random_state
+    n_components: str | int = "auto"
+    _: KW_ONLY
+    method: str = "gaussian"
+    epsilon: str | float = "auto"
+    tolerance: float | None = None
+    oversampling: int = 10
+    power_iterations: int | None = None
+    n_jobs: int | None = None
+    random_state: Seed = 0
 
     def fit(self, X: Any, y: Any = None) -> "RandomProjection":
         """Draw the map for the shape of `X`, and measure its distortion. `y` is ignored."""

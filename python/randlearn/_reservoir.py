@@ -9,7 +9,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import _core
 from ._base import Estimator
-from ._options import as_options
 
 
 class Reservoir(Estimator):
@@ -66,9 +65,6 @@ report_ : dict
         if teacher is not None:
             raise ValueError("this model has no `feedback`, so it takes no true outputs")
         return _core.Columns()
-
-    def _machine_options(self) -> dict[str, Any]:
-        return as_options({"n_jobs": self.n_jobs})
 
     def _adopt(self, model: _core.Model) -> None:
         super()._adopt(model)

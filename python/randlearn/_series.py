@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._inputs import add_categories, add_numbers
+from ._inputs import add_categories, add_numbers, add_times
 from ._values import as_numbers, is_missing, unmasked, values_of
 
 _FIRST_YEAR = 1500
@@ -29,14 +29,12 @@ def _add_column(
         durations = items.astype("m8[us]").tolist()
         items = np.array([(datetime.datetime.min + each).time() for each in durations])
     kind = items.dtype.kind
-    if kind in "Mm":
-        items = (items - np.zeros((), items.dtype)) / np.timedelta64(1, "s")
+    if kind == "m":
+        items = items / np.timedelta64(1, "s")
     elif kind == "O" and all(isinstance(item, Number) or is_missing(item) for item in items):
         items = as_numbers(items, name)
     if kind == "M":
-        add_numbers(columns, items, [name])
-        columns.read_as(position, _core.Reading.seconds)
-        columns.set_zone(position, values.zone)
+        add_times(columns, position, name, values)
     elif kind == "m" or is_index or items.dtype.kind not in "biuf":
         add_categories(columns, name, items)
     else:

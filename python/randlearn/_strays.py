@@ -9,17 +9,17 @@ from sklearn.utils import _safe_indexing
 from . import _core
 from ._inputs import add_categories, add_numbers, split_columns
 from ._options import warn_of
+from ._values import frame_of, names_of
 
 
 def _as_written(table: Any) -> _core.Columns:
     """Before any text is taken for a number."""
+    names = names_of(table)
     if np.ndim(table) == 1:
-        names, table = [getattr(table, "name", "")], np.asarray(table)[:, None]
-    else:
-        names = list(getattr(table, "columns", ()))
+        table = np.asarray(table)[:, None]
     columns = _core.Columns()
     for position, values in enumerate(split_columns(table, even_numbers=True) or ()):
-        name = names[position] if names and isinstance(names[position], str) else ""
+        name = names[position] if position < len(names) else ""
         if values.items.dtype.kind in "iuf":
             add_numbers(columns, values.items.astype(np.float64), [name])
         else:
@@ -35,7 +35,7 @@ def without_strays(gather: Callable[..., Any], X: Any, y: Any, *others: Any) -> 
         lesson = gather(X, y, *others)
     except ValueError:
         # The words of such a row may be what was refused.
-        strays = _core.stray_rows(_as_written(X), _as_written(y)) if hasattr(X, "columns") else None
+        strays = None if frame_of(X) is None else _core.stray_rows(_as_written(X), _as_written(y))
         if strays is None:
             raise
     else:

@@ -26,6 +26,27 @@ class Values:
     """Of times, which are then in UTC."""
 
 
+def frame_of(data: Any) -> "nw.DataFrame[Any] | None":
+    """None unless it is a data frame, of any library that narwhals knows."""
+    frame = nw.from_native(data, eager_only=True, pass_through=True)
+    return frame if isinstance(frame, nw.DataFrame) else None
+
+
+def names_of(data: Any) -> list[str]:
+    """Of a frame's columns, or of a series. A name that is not text is empty."""
+    frame = frame_of(data)
+    names = [getattr(data, "name", None)] if frame is None else frame.columns
+    return [name if isinstance(name, str) else "" for name in names]
+
+
+def index_times(data: Any) -> NDArray[Any] | None:
+    """Those of a pandas index of dates or periods."""
+    index: Any = getattr(data, "index", None)
+    if not hasattr(index, "dayofweek"):
+        return None
+    return np.asarray((index.to_timestamp() if hasattr(index, "to_timestamp") else index).values)
+
+
 def is_missing(value: object) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
