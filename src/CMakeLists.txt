@@ -14,7 +14,7 @@ target_link_libraries(randlearn_internal INTERFACE fmt::fmt nlohmann_json::nlohm
 target_include_directories(randlearn SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(randlearn PRIVATE $<BUILD_INTERFACE:randlearn_internal> $<BUILD_INTERFACE:randlearn_blas>
                       $<INSTALL_INTERFACE:${RANDLEARN_INSTALLED_BLAS}> fmt::fmt hwy::hwy ZLIB::ZLIB Threads::Threads
-                      ICU::i18n ICU::uc ${CMAKE_DL_LIBS})
+                      ICU::i18n ICU::uc $<BUILD_INTERFACE:Spectra::Spectra> ${CMAKE_DL_LIBS})
 target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
 # The kernels keep vectors in arrays, which scalable vector types do not allow.
@@ -26,18 +26,26 @@ set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
 # Comparisons of floats vectorise only if they may not trap.
 set_source_files_properties(features/boxes.cpp features/draw_boxes.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")
+# Under their own names, the linker could mix these with a program's copies that have other settings.
+set_source_files_properties(features/reservoir/spectral.cpp PROPERTIES
+  COMPILE_DEFINITIONS "Eigen=RandlearnEigen;Spectra=RandlearnSpectra;EIGEN_MPL2_ONLY")
 set_source_files_properties(model/info.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_VERSION="${PROJECT_VERSION}")
 set_source_files_properties(backend/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
 
+set(plumbing "/src/(report/|fit/files/|methods/([a-z_]+|tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map)")
+set(small ${sources})
+list(FILTER small INCLUDE REGEX ${plumbing})
+list(FILTER sources EXCLUDE REGEX ${plumbing})
 randlearn_sources(randlearn ${sources})
+randlearn_sources(randlearn SMALL ${small})
 
 # The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
 if(RANDLEARN_FUZZ)
   get_target_property(sources randlearn SOURCES)
   list(FILTER sources EXCLUDE REGEX "/src/(backend|features/projection|linalg|random|readout|report)/")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
 endif()
 
 if(RANDLEARN_HAS_CUDA)
