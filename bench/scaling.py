@@ -1,7 +1,7 @@
 """Millions of rows of Friedman data with 16 inputs, beside a bare syrk.
 
-Usage: scaling.py COMMAND [PART...], where a part is csv, exact, wide or dask. The files take 4 GB
-in the temporary folder.
+Usage: scaling.py COMMAND [PART...], where a part is csv, flat, exact, wide or dask. The files take
+4 GB in the temporary folder.
 """
 
 import json
@@ -91,6 +91,27 @@ def from_csv(command: str) -> None:
                 f"{test_error(loaded):.4f}",
                 verdict("400 MB, within 10%", peaks[-1] < min(400, 1.1 * peaks[0])),
             )
+
+
+def flat_memory(command: str) -> None:
+    """The peak of each command that only reads its file."""
+    jobs = ["predict model data -o out", "evaluate model data", "inspect data"]
+    jobs.append("inspect model --data data")
+    print_header("Rows", "File", *(f"`{job}`" for job in jobs))
+    with tempfile.TemporaryDirectory() as folder:
+
+        def peak(job: str) -> str:
+            words = [sys.executable, "-c", MEASURE, str(Path(command).resolve()), *job.split()]
+            return (
+                f"{int(subprocess.check_output(words, cwd=folder).split()[-1]) * 1.024e-3:.0f} MB"
+            )
+
+        peak(f"generate friedman --inputs {INPUTS} --rows 20000 -o data")
+        peak("fit data --target y --method elm --neurons 500 -o model")
+        for rows in (500_000, 3_000_000):
+            peak(f"generate friedman --inputs {INPUTS} --rows {rows} -o data")
+            size = (Path(folder) / "data").stat().st_size
+            print_row(f"{rows:,}", f"{size / 1e9:.2f} GB", *map(peak, jobs))
 
 
 def start_table() -> None:
@@ -197,6 +218,7 @@ def with_dask() -> None:
 def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "csv": partial(from_csv, sys.argv[1]),
+        "flat": partial(flat_memory, sys.argv[1]),
         "exact": exact,
         "wide": wide,
         "dask": with_dask,
