@@ -107,7 +107,7 @@ bool is_truth_value(std::string_view text) {
 
 std::size_t character_length(std::string_view text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
-  Index length = 0;
+  std::ptrdiff_t length = 0;
   UChar32 point = -1;
   if (!text.empty()) U8_NEXT(bytes, length, std::ssize(text), point);
   return point < 0 ? 0 : length;

@@ -48,7 +48,8 @@ std::string charset_of(std::string_view bytes) {
   constexpr int kLeastConfidence = 30;  // of 100; any bytes earn 10 as UTF-16, and a stray zero 20
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&status));
-  ucsdet_setText(detector.getAlias(), bytes.data(), std::ssize(bytes.substr(0, 256)), &status);
+  const std::string_view head = bytes.substr(0, 256);
+  ucsdet_setText(detector.getAlias(), head.data(), static_cast<std::int32_t>(head.size()), &status);
   std::int32_t count = 0;
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &status);
   for (const UCharsetMatch* match : std::span(matches, count)) {
