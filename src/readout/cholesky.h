@@ -9,6 +9,15 @@ namespace randlearn {
 /// factor is that of the features alone. False if the penalty is too small.
 bool factor_ridge(Context& context, View<double> sums, double penalty);
 
+/// Leave-one-out from a Cholesky factor L, for the attempt's rows, which `design` holds.
+/// `solutions` has a row for each output, with the intercept last.
+///
+/// A row's leverage is ‖L⁻¹ · row‖², which costs as much as the Gram matrix. If the attempt allows,
+/// it is taken from a random projection of that vector, and exactly only where it matters.
+template <class T>
+LeaveOneOut score_by_factor(Design<T>& design, const Attempt& attempt, In<double> factor,
+                            In<double> solutions);
+
 /// Ridge regression with a fixed penalty: rows · features² for the Gram matrix, and as much again
 /// for the leverages of the rows that are scored. Nothing if the headroom is too small.
 template <class T>

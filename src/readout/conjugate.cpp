@@ -5,7 +5,7 @@
 
 #include "linalg/factor.h"
 #include "random/stream.h"
-#include "readout/factor_scoring.h"
+#include "readout/cholesky.h"
 
 namespace randlearn {
 namespace {

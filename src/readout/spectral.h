@@ -12,4 +12,10 @@ inline constexpr std::string_view kNothingLearnt =
 template <class T>
 std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Attempt& attempt);
 
+/// For the rows of any design of the same features: the sum of squared leave-one-out errors for
+/// each penalty, in the user's units.
+template <class T>
+std::vector<double> leave_one_out_sums(DesignPtr<T> design, const Scoring& scoring,
+                                       std::span<const double> scales);
+
 }  // namespace randlearn

@@ -8,8 +8,8 @@
 #include "fit/sums/row_compression.h"
 #include "random/stream.h"
 #include "readout/conjugate.h"
-#include "readout/leave_one_out.h"
 #include "readout/map_problem.h"
+#include "readout/spectral.h"
 
 namespace randlearn {
 namespace {
