@@ -23,10 +23,8 @@ Positions difference(const Positions& these, const Positions& those) {
 void ActiveSystem::add_to_gram(const Positions& rows, double sign) {
   if (rows.empty()) return;
   const Summary summary(*problem_.design(backend_, rows));
-  for (Index i = 0; i < gram_.rows; ++i) {
-    const double* sums = summary.sums().row(i);
-    for (Index j = 0; j <= i; ++j) gram_(i, j) += sign * sums[j];
-  }
+  for (Index i = 0; i < gram_.rows; ++i)
+    add_multiple(sign, summary.sums().row(i), gram_.row(i), i + 1);
 }
 
 void ActiveSystem::update_gram(const Positions& rows) {
@@ -108,9 +106,8 @@ void ActiveSystem::solve(View<double> rows) const {
   std::vector<double> amounts(rows.rows);
   for (Index i = 0; i < rows.rows; ++i) amounts[i] = dot(rows.row(i), intercept_.data(), rows.cols);
   solve_with_full_ridge(rows);
-  for (Index i = 0; i < rows.rows; ++i) {
-    for (Index j = 0; j < rows.cols; ++j) rows(i, j) += amounts[i] * intercept_[j];
-  }
+  for (Index i = 0; i < rows.rows; ++i)
+    add_multiple(amounts[i], intercept_.data(), rows.row(i), rows.cols);
 }
 
 }  // namespace randlearn

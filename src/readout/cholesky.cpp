@@ -164,9 +164,7 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   const Problem::Facts& facts = attempt.problem.facts();
   const Index features = facts.features();
   const double penalty = attempt.penalty.value_or(0);
-  const bool scores_all = attempt.scored && attempt.scored->empty();
-  DesignPtr<T> design = attempt.problem.design(backend, {});
-  if (facts.costly && scores_all) design->keep_blocks();
+  DesignPtr<T> design = attempt.design_of_all(backend);
   const Summary summary = attempt.summary(*design);
   const Centre centre = summary.centre();
   // The errors of the blocks partly cancel, and the factorisation adds none in float32.
@@ -187,11 +185,10 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
   const Array<double> solutions = converted<double>(products.col_range(0, features + 1));
   linalg::cholesky_solve(factor, solutions);
 
-  Readout readout{.coefficients = Matrix(facts.outputs(), features),
+  Readout readout{.coefficients = matrix_of(solutions.col_range(0, features)),
                   .penalty = penalty,
                   .single_precision = sizeof(T) == 4,
                   .solver = "cholesky"};
-  convert(solutions.col_range(0, features), view_of(readout.coefficients));
   std::vector<double> squares;
   for (Index k = 0; k < facts.outputs(); ++k) {
     const double* solution = solutions.row(k);
@@ -200,7 +197,7 @@ std::optional<Readout> solve_by_cholesky(Backend<T>& backend, const Attempt& att
                       penalty * std::inner_product(solution, solution + features, solution, 0.0));
   }
   if (attempt.scored) {
-    if (!scores_all) design = attempt.problem.design(backend, *attempt.scored);
+    if (!attempt.scored->empty()) design = attempt.problem.design(backend, *attempt.scored);
     readout.loo = score_by_factor(*design, attempt, factor, solutions);
   }
   finish_readout(readout, facts, centre, squares, conditioning);

@@ -88,14 +88,9 @@ class Solver {
       add_multiple(factor, summary.sums().row(i), factor_.row(i), i + 1);
   }
 
-  bool factorise(double penalty) {
-    for (Index j = 0; j + 1 < size_; ++j) factor_(j, j) += penalty;
-    return linalg::cholesky(context_, factor_);
-  }
-
   bool fit_sample(double penalty) {
     load_sample(1);
-    if (!factorise(penalty)) return false;
+    if (!factor_ridge(context_, factor_, penalty)) return false;
     const In<double> products = summary_.sums().row_range(size_, facts_.outputs());
     solutions_ = converted<double>(products.col_range(0, size_));
     linalg::cholesky_solve(factor_, solutions_);
@@ -198,7 +193,7 @@ class Solver {
       add_to_factor(extra, 1);
       floor += gram_floor<double>(outliers.problem->facts(), extra.norm());
     }
-    return factorise(std::max(penalty_, 10 * floor));
+    return factor_ridge(context_, factor_, std::max(penalty_, 10 * floor));
   }
 
   // Sets `left`, and returns the preconditioned residual.
@@ -217,7 +212,7 @@ class Solver {
       vectors(k, size_ + k) = 1;
     }
     load_sample(1);
-    if (!factorise(std::max(penalty_ * share(), 10 * floor_))) return false;
+    if (!factor_ridge(context_, factor_, std::max(penalty_ * share(), 10 * floor_))) return false;
     Population::Outliers outliers;
     const Matrix product = population_.multiply(vectors, single_, probes(), outliers);
     if (!precondition(outliers)) return false;

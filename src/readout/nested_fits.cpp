@@ -108,9 +108,8 @@ void NestedFits::score(DesignPtr<double> design, const Centre& centre,
     context_.pool().run_ranges(host.rows, kGrain, [&](Index row, Index count, int /*worker*/) {
       score_rows(host.row_range(row, count), first + row, centre, sums.row(row / kGrain).data());
     });
-    for (Index range = 0; range < sums.rows(); ++range) {
-      for (Index j = 0; j < added; ++j) errors[j] += sums(range, j);
-    }
+    for (Index range = 0; range < sums.rows(); ++range)
+      add_multiple(1.0, sums.row(range).data(), errors.data(), added);
   });
   for (Index j = 0; j < added; ++j) path_[size() - added + j].loo_error = errors[j];
 }

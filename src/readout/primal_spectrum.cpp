@@ -55,15 +55,6 @@ void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> 
   if (!attempt.penalty) spectrum.coordinates->keep_blocks();
 }
 
-template <class T>
-DesignPtr<T> design_of_all(Backend<T>& backend, const Attempt& attempt) {
-  DesignPtr<T> design = attempt.problem.design(backend, {});
-  if (attempt.problem.facts().costly && attempt.scored && attempt.scored->empty()) {
-    design->keep_blocks();
-  }
-  return design;
-}
-
 Matrix factor_of_all(const Attempt& attempt, Design<double>& all) {
   if (attempt.totals == nullptr) return reduce(all, Rung::factor);
   Matrix factor = matrix_of(attempt.totals->matrix);
@@ -77,7 +68,7 @@ template <class T>
 std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& attempt) {
   const Problem::Facts& facts = attempt.problem.facts();
   const Index features = facts.features();
-  DesignPtr<T> design = design_of_all(backend, attempt);
+  DesignPtr<T> design = attempt.design_of_all(backend);
   Spectrum<T> spectrum{{.solver = "eigen"}};
   const Array<T> gram(features, features);
   const Array<T> products(facts.outputs(), features);
@@ -118,7 +109,7 @@ std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& att
 std::optional<Spectrum<double>> qr_spectrum(Backend<double>& backend, const Attempt& attempt) {
   const Problem::Facts& facts = attempt.problem.facts();
   const Index features = facts.features();
-  DesignPtr<double> design = design_of_all(backend, attempt);
+  DesignPtr<double> design = attempt.design_of_all(backend);
   const Matrix reduced = factor_of_all(attempt, *design);
   const In<double> factor = view_of(reduced);
   const double norm = std::inner_product(factor.data, factor.row(features + 1), factor.data, 0.0);

@@ -70,12 +70,6 @@ std::optional<Readout> by_gram(Context& context, Attempt attempt, double least_h
   return std::nullopt;  // the next step may converge
 }
 
-std::optional<Readout> by_factorising(Context& context, const Attempt& attempt) {
-  const auto backend = make_backend<double>(context);
-  const auto factorise = takes_dual_form(attempt) ? svd_spectrum : qr_spectrum;
-  return from_spectrum(factorise(*backend, attempt), attempt);
-}
-
 Readout in_float32_regardless(Context& context, const Attempt& attempt) {
   std::optional<Readout> readout = by_gram<float>(context, attempt, 0);
   if (!readout) {
@@ -98,7 +92,9 @@ bool needs_float64(const RidgeSettings& settings) {
 std::optional<Readout> try_rung(Context& context, const Attempt& attempt, Rung rung,
                                 const RidgeSettings& settings) {
   if (rung == Rung::factor) {
-    std::optional<Readout> readout = by_factorising(context, attempt);
+    const auto backend = make_backend<double>(context);
+    const auto factorise = takes_dual_form(attempt) ? svd_spectrum : qr_spectrum;
+    std::optional<Readout> readout = from_spectrum(factorise(*backend, attempt), attempt);
     if (!readout) refuse_overflow();
     return readout;
   }

@@ -20,7 +20,15 @@ struct Attempt {
   std::optional<std::uint64_t> probe_seed = {};
   const Totals* totals = nullptr;  ///< If the problem has only a sample of its rows.
 
-  /// `all` is the problem's design without positions.
+  /// It keeps costly blocks if they are all to be scored.
+  template <class T>
+  [[nodiscard]] DesignPtr<T> design_of_all(Backend<T>& backend) const {
+    DesignPtr<T> design = problem.design(backend, {});
+    if (problem.facts().costly && scored && scored->empty()) design->keep_blocks();
+    return design;
+  }
+
+  /// `all` is that design.
   template <class T>
   [[nodiscard]] Summary summary(Design<T>& all) const {
     return totals != nullptr ? Summary(*totals, problem.facts().features()) : Summary(all);

@@ -47,9 +47,7 @@ double symmetric_norm(In<double> lower) {
     const double* row = lower.row(i);
     for (Index j = 0; j <= i; ++j) squares[j] += (row[j] * unit) * (row[j] * unit);
   }
-  double total = 0;
-  for (const double square : squares) total += square;
-  return largest * std::sqrt(2 * total);
+  return largest * std::sqrt(2 * std::accumulate(squares.begin(), squares.end(), 0.0));
 }
 
 Centre Summary::centre() const {
