@@ -4,10 +4,17 @@
 #include <memory>
 #include <optional>
 
+#include "random/sketch.h"
 #include "readout/ridge.h"
-#include "readout/sketch_basis.h"
 
 namespace randlearn {
+
+struct SketchSettings {
+  SketchKind kind = SketchKind::gaussian;
+  Index oversampling = 0;
+  Index power_iterations = 0;
+  std::uint64_t seed = 0;
+};
 
 struct CompressiveSettings {
   SketchSettings sketch;
