@@ -48,14 +48,12 @@ const Plugin& working_cuda() {
 
 template <class T>
 std::unique_ptr<Backend<T>> make_backend(Context& context) {
-  std::unique_ptr<Backend<T>> backend;
-  if (!context.on_gpu()) {
-    backend = cpu::make_backend<T>(context);
-  } else if constexpr (std::is_same_v<T, float>) {
-    backend = working_cuda().make_float32(context);
-  } else {
-    backend = working_cuda().make_float64(context);
+  auto make = &cpu::make_backend<T>;
+  if (context.on_gpu()) {
+    const Plugin& plugin = working_cuda();
+    make = form_for<T>(std::pair(plugin.make_float32, plugin.make_float64));
   }
+  std::unique_ptr<Backend<T>> backend = make(context);
   backend->blas_session_ = std::make_shared<linalg::BlasSession>();
   return backend;
 }
