@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <map>
+#include <string>
 
 #include "features/reservoir/liquid.h"
 #include "features/reservoir/reservoir.h"
-#include "features/reservoir/topology.h"
 
 namespace randlearn {
 
@@ -28,6 +28,8 @@ struct Sockets {
   Index feedback = 0;  ///< Outputs that are fed back.
   bool trees = false;
 };
+
+enum class Topology { random, ring, orthogonal };
 
 /// What decides the draw of a reservoir.
 struct ReservoirShape {

@@ -1,9 +1,14 @@
 #include <cmath>
+#include <map>
+#include <numbers>
+#include <numeric>
+#include <set>
 
 #include "core/fail.h"
 #include "features/reservoir/blueprint.h"
 #include "features/reservoir/echo.h"
-#include "features/reservoir/topology.h"
+#include "features/reservoir/spectral.h"
+#include "random/stream.h"
 
 namespace randlearn {
 namespace {
@@ -11,6 +16,70 @@ namespace {
 constexpr std::array<const char*, 4> kOwnMatrices = {"recurrent_weights", "input_weights",
                                                      "feedback_weights", "biases"};
 constexpr Index kMostInputLinks = 24;
+
+using Row = std::vector<Wiring::Link>;
+
+Row mix(const Row& a, double of_a, const Row& b, double of_b) {
+  std::map<std::int32_t, double> sums;
+  for (const auto [node, weight] : a) sums[node] += of_a * weight;
+  for (const auto [node, weight] : b) sums[node] += of_b * weight;
+  Row row;
+  for (const auto& [node, weight] : sums) row.push_back({node, weight});
+  return row;
+}
+
+// Each round rotates random pairs of rows, which doubles their entries.
+void rotate_pairs(SparseSquare& matrix, Index links, Stream stream) {
+  std::vector<Index> order(matrix.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (Index entries = 2; entries <= links; entries *= 2) {
+    stream.shuffle_front(order, std::ssize(order));
+    for (std::size_t i = 0; i + 1 < order.size(); i += 2) {
+      const double angle = stream.uniform(0, 2 * std::numbers::pi);
+      Row& a = matrix[order[i]];
+      Row& b = matrix[order[i + 1]];
+      Row turned = mix(a, std::cos(angle), b, std::sin(angle));
+      b = mix(a, -std::sin(angle), b, std::cos(angle));
+      a = std::move(turned);
+    }
+  }
+}
+
+void scale(SparseSquare& matrix, double factor) {
+  for (Row& row : matrix) {
+    for (Wiring::Link& link : row) link.weight *= factor;
+  }
+}
+
+// Links from `count` different nodes among the `total` that start at `first`, with weights uniform
+// within ±`size`.
+Row draw_links(Stream& stream, Index first, Index total, Index count, double size) {
+  std::set<Index> chosen;  // by Floyd's method
+  for (Index last = total - std::min(count, total); last < total; ++last) {
+    if (!chosen.insert(stream.below(last + 1)).second) chosen.insert(last);
+  }
+  Row links;
+  for (const Index node : chosen)
+    links.push_back({static_cast<std::int32_t>(first + node), stream.uniform(-size, size)});
+  return links;
+}
+
+// A matrix of spectral radius 1, with at most `links` entries in a row.
+SparseSquare draw_topology(Topology topology, Index units, Index links, std::uint64_t seed,
+                           Index layer) {
+  SparseSquare matrix(units);
+  for (Index unit = 0; unit < units; ++unit) {
+    Stream stream(seed, Purpose::links, unit, layer);
+    matrix[unit] = topology == Topology::random
+                       ? draw_links(stream, 0, units, links, 1)
+                       : Row{{static_cast<std::int32_t>((unit + units - 1) % units), 1}};
+  }
+  if (topology == Topology::orthogonal)
+    rotate_pairs(matrix, links, Stream(seed, Purpose::links, 0, layer));
+  // Every unit has a link, so there is a cycle, and the radius is not 0.
+  if (topology == Topology::random) scale(matrix, 1 / spectral_radius(matrix));
+  return matrix;
+}
 
 // Weights that one knob scales.
 struct Part {

@@ -42,6 +42,7 @@ class LiquidEngine final : public Engine {
         levels_(1, rows_.cols),
         fired_(kSlots, rows_.cols),
         amounts_(circuit_.channels()),
+        entries_(circuit_.channels()),
         membranes_{rows_.cols,
                    rows_.row(potentials),
                    {rows_.row(excitation), rows_.row(inhibition)},
@@ -57,11 +58,7 @@ class LiquidEngine final : public Engine {
                                     (membranes_.decay - membranes_.current_decays[k]);
     }
     std::fill_n(levels_.data, levels_.cols, kReset);
-    for (const Circuit::Entry& entry : circuit_.entries) {
-      entries_.resize(std::max<std::size_t>(entries_.size(), entry.channel + 1));
-      entries_[entry.channel].push_back(entry);
-    }
-    entries_.resize(circuit_.channels());
+    for (const Circuit::Entry& entry : circuit_.entries) entries_[entry.channel].push_back(entry);
     LiquidEngine::load(0, nullptr);
   }
 

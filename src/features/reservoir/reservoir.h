@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <span>
-#include <string>
 #include <variant>
 
 #include "core/array.h"
