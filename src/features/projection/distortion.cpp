@@ -53,18 +53,6 @@ Matrix project_sample(Context& context, const Projector& projector, const Sparse
 
 }  // namespace
 
-double dimensions_needed(Index points, double epsilon) {
-  return 4 * std::log(points) / (epsilon * epsilon / 2 - epsilon * epsilon * epsilon / 3);
-}
-
-double epsilon_reached(Index points, Index dimensions) {
-  int hundredths = 1;
-  while (hundredths < 100 &&
-         dimensions_needed(points, hundredths / 100.0) > static_cast<double>(dimensions))
-    ++hundredths;
-  return hundredths / 100.0;
-}
-
 Distortion measure_distortion(Context& context, const Projector& projector, const Rows& rows,
                               std::uint64_t seed) {
   const linalg::BlasSession session;

@@ -11,6 +11,17 @@ Array<T> scratch_for(const Sketch& sketch) {
   return Array<T>(1, (sketch.padded + sketch.outputs) * cpu::kLineLanes<T>);
 }
 
+// Writes rows from `first` on.
+template <class T>
+void densify(const SparseRows<T>& rows, Index first, View<T> out) {
+  for (Index i = 0; i < out.rows; ++i) {
+    std::fill_n(out.row(i), out.cols, T{0});
+    for (Index at = rows.starts[first + i]; at < rows.starts[first + i + 1]; ++at) {
+      out(i, rows.columns[at]) += rows.values[at];
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>

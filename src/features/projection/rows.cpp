@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cmath>
-#include <limits>
 
 #include "core/fail.h"
 #include "data/sparse.h"
@@ -111,16 +110,6 @@ Matrix compact_rows(const Rows& rows, const std::vector<Index>& positions) {
 }
 
 template <class T>
-void densify(const SparseRows<T>& rows, Index first, View<T> out) {
-  for (Index i = 0; i < out.rows; ++i) {
-    std::fill_n(out.row(i), out.cols, T{0});
-    for (Index at = rows.starts[first + i]; at < rows.starts[first + i + 1]; ++at) {
-      out(i, rows.columns[at]) += rows.values[at];
-    }
-  }
-}
-
-template <class T>
 void multiply_rows(const DenseRows<T>& rows, Index first, In<T> b, View<T> out) {
   linalg::multiply<T>(view_of(rows).row_range(first, out.rows), b, out);
 }
@@ -153,8 +142,6 @@ void for_row_ranges(Context& context, std::string_view stage, Index rows, Index 
   }
 }
 
-template void densify(const SparseRows<float>&, Index, View<float>);
-template void densify(const SparseRows<double>&, Index, View<double>);
 template void multiply_rows(const DenseRows<float>&, Index, In<float>, View<float>);
 template void multiply_rows(const DenseRows<double>&, Index, In<double>, View<double>);
 template void multiply_rows(const SparseRows<float>&, Index, In<float>, View<float>);

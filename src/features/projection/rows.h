@@ -43,10 +43,6 @@ double largest_magnitude(ThreadPool& pool, const Rows& rows);
 /// entry.
 Matrix compact_rows(const Rows& rows, const std::vector<Index>& positions);
 
-/// Writes rows from `first` on.
-template <class T>
-void densify(const SparseRows<T>& rows, Index first, View<T> out);
-
 /// out = the rows from `first` on · b, on one thread.
 template <class T>
 void multiply_rows(const DenseRows<T>& rows, Index first, In<T> b, View<T> out);

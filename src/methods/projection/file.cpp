@@ -1,5 +1,4 @@
 #include <bit>
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "methods/projection/state.h"
@@ -19,11 +18,8 @@ Matrix entries_of(const Sketch& sketch) {
   Matrix entries(count, 3);
   Index next = 0;
   for (Index output = 0; output < sketch.outputs; ++output) {
-    for (const auto& [input, value] : sketch.sparse[output]) {
-      entries(next, 0) = static_cast<double>(output);
-      entries(next, 1) = input;
-      entries(next++, 2) = value;
-    }
+    for (const auto& [input, value] : sketch.sparse[output])
+      set_row(entries, next++, output, input, value);
   }
   return entries;
 }
@@ -53,16 +49,16 @@ void read_structure(const Safetensors& file, Sketch& sketch) {
 
 }  // namespace
 
-std::string encode_projection(const ProjectionState& state) {
-  const Sketch& sketch = state.projector.sketch();
-  Safetensors file{.metadata = {{"info", json_text(state.info)}}};
+std::string Projection::to_bytes() const {
+  const Sketch& sketch = state_->projector.sketch();
+  Safetensors file{.metadata = {{"info", json_text(info())}}};
   if (sketch.sparse.empty()) {
     file.tensors["projection.matrix"] = sketch.dense;
   } else {
     file.tensors["projection.signs"] = matrix_of(view_of(sketch.signs));
     file.tensors["projection.entries"] = entries_of(sketch);
   }
-  return seal(std::move(file), state.info.options);
+  return seal(std::move(file), info().options);
 }
 
 Projection decode_projection(const SavedFile& saved) {

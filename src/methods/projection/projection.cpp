@@ -14,6 +14,21 @@ namespace {
 
 constexpr double kDefaultEpsilon = 0.1;
 
+// The Johnson-Lindenstrauss bound: the dimensions that keep the squared distances between so many
+// points within 1 ± epsilon. Not rounded.
+double dimensions_needed(Index points, double epsilon) {
+  return 4 * std::log(points) / (epsilon * epsilon / 2 - epsilon * epsilon * epsilon / 3);
+}
+
+// The smallest epsilon of two decimals for which `dimensions` are enough, or 1 if there is none.
+double epsilon_reached(Index points, Index dimensions) {
+  int hundredths = 1;
+  while (hundredths < 100 &&
+         dimensions_needed(points, hundredths / 100.0) > static_cast<double>(dimensions))
+    ++hundredths;
+  return hundredths / 100.0;
+}
+
 Index outputs_for(Shape shape, std::optional<Index> given, std::optional<double> epsilon) {
   if (given && epsilon)
     fail<UsageError>("`n_components` and `epsilon` both set the dimensions; give just one");
@@ -137,8 +152,6 @@ void Projection::save(const std::string& path) const { write_file(path, to_bytes
 Projection Projection::from_bytes(std::string_view bytes) {
   return decode_projection({bytes, "the projection"});
 }
-
-std::string Projection::to_bytes() const { return encode_projection(*state_); }
 
 const ProjectionInfo& Projection::info() const { return state_->info; }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
+#include <optional>
 
 #include "core/option_table.h"
 #include "features/projection/projector.h"
@@ -32,7 +30,6 @@ struct ProjectionState {
 };
 
 /// docs/model-file.md describes the format.
-std::string encode_projection(const ProjectionState& state);
 Projection decode_projection(const SavedFile& saved);
 
 }  // namespace randlearn
