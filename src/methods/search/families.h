@@ -1,6 +1,7 @@
 #pragma once
 
-// How each family of Auto draws its neurons. None sees the held-out rows of its fold.
+// How each family of Auto draws its neurons and weighs them. No draw sees the held-out rows of its
+// fold.
 
 #include "methods/search/recipe.h"
 #include "methods/search/sample.h"
@@ -19,5 +20,9 @@ Guide find_guide(Context& context, const Sample& sample, Index fold, const Recip
 /// `guide` may be null for a family that has no use for one.
 RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
                    const Guide* guide, Stream& stream);
+
+/// The readouts of a step that has drawn a map for each fold.
+FoldReadouts fit_readouts(Context& context, const Sample& sample,
+                          const std::vector<RowMapPtr>& maps, const RecipeStep& step);
 
 }  // namespace randlearn

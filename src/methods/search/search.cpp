@@ -8,7 +8,6 @@
 #include "methods/search/estimate.h"
 #include "methods/search/families.h"
 #include "methods/search/planner.h"
-#include "methods/search/readouts.h"
 
 namespace randlearn {
 namespace {
