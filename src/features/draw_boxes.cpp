@@ -51,9 +51,7 @@ class Drawer {
       const auto promise = [](const Region& region) {
         return region.lower > 0 ? 0 : region.best.gain;
       };
-      const auto next = std::max_element(
-          regions_.begin(), regions_.end(),
-          [&](const Region& a, const Region& b) { return promise(a) < promise(b); });
+      const auto next = std::ranges::max_element(regions_, {}, promise);
       if (!(promise(*next) > 1e-9)) break;
       gains[next->best.variable] += next->best.gain;
       boxes.push_back(split(static_cast<std::int32_t>(next - regions_.begin())));

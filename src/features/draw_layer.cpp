@@ -14,11 +14,12 @@
 namespace randlearn {
 namespace {
 
+bool is_linear(const MixturePart& part) { return part.activation == Activation::linear; }
+
 // More linear neurons than inputs add nothing, so in a mixture the others take their place.
 std::vector<NeuronGroup> apportion(std::vector<MixturePart> parts, Index neurons,
                                    Index most_linear) {
-  const auto is_linear = [](const auto& part) { return part.activation == Activation::linear; };
-  if (std::all_of(parts.begin(), parts.end(), is_linear)) return {{Activation::linear, neurons}};
+  if (std::ranges::all_of(parts, is_linear)) return {{Activation::linear, neurons}};
   double shares = 0;
   for (const MixturePart& part : parts) shares += part.share;
   std::vector<NeuronGroup> groups(parts.size());
@@ -244,10 +245,7 @@ LayerOptions::LayerOptions(OptionReader& read, std::uint64_t seed)
   mean = plasticity.as<double>().value_or(0.2);
 
   // Softening would bend a model that is meant to be linear, or to be exactly the user's.
-  const std::vector<MixturePart> parts = parse_mixture(activation);
-  const bool linear = std::all_of(parts.begin(), parts.end(), [](const MixturePart& part) {
-    return part.activation == Activation::linear;
-  });
+  const bool linear = std::ranges::all_of(parse_mixture(activation), is_linear);
   scaling = read_scaling(read).value_or(linear || weights ? Scaling::standard : Scaling::soft);
 }
 

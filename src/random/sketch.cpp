@@ -97,9 +97,7 @@ SketchKind sketch_kind(std::string_view name) {
 
 Sketch draw_sketch(ThreadPool& pool, SketchKind kind, Index inputs, Index outputs, Index points,
                    std::uint64_t seed) {
-  Sketch sketch;
-  sketch.inputs = sketch.padded = inputs;
-  sketch.outputs = outputs;
+  Sketch sketch{.inputs = inputs, .outputs = outputs, .padded = inputs};
   if (kind != SketchKind::gaussian && kind != SketchKind::achlioptas) sketch.sparse.resize(outputs);
   switch (kind) {
     case SketchKind::gaussian:

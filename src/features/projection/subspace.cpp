@@ -79,8 +79,7 @@ Array<double> Subspace<R>::complement(In<double> block) {
   const Array<double> gram(rough.rows, rough.rows);
   exact_->multiply(rough, rough, gram, Rounding::full);
   const linalg::Eigen<double> eigen = linalg::eigen<double>(context_, gram);
-  const Index lost =
-      std::lower_bound(eigen.values.begin(), eigen.values.end(), 0.25) - eigen.values.begin();
+  const Index lost = std::ranges::lower_bound(eigen.values, 0.25) - eigen.values.begin();
   for (Index i = lost; i < rough.rows; ++i)
     scale_row(eigen.vectors, i, 1 / std::sqrt(eigen.values[i]));
   Array<double> result(rough.rows - lost, rough.cols);

@@ -182,8 +182,7 @@ class Drawer {
 
  private:
   void add(Part part, const Knob& knob) {
-    const auto same = [&](const Knob& other) { return other.name == knob.name; };
-    if (std::none_of(blueprint_.knobs.begin(), blueprint_.knobs.end(), same))
+    if (std::ranges::count(blueprint_.knobs, knob.name, &Knob::name) == 0)
       blueprint_.add(shape_, knob);
     plan_.parts.push_back(std::move(part));
   }

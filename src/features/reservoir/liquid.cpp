@@ -10,8 +10,7 @@ Liquid::Liquid(Circuit circuit) : circuit_(std::move(circuit)), starts_(2 * unit
         !circuit_.neurons[synapse.from].inhibitory && !circuit_.neurons[synapse.to].inhibitory;
     return 2 * Index{synapse.from} + (slow ? 1 : 0);
   };
-  std::stable_sort(circuit_.synapses.begin(), circuit_.synapses.end(),
-                   [&](const auto& a, const auto& b) { return group_of(a) < group_of(b); });
+  std::ranges::stable_sort(circuit_.synapses, {}, group_of);
   for (const Circuit::Synapse& synapse : circuit_.synapses) ++starts_[group_of(synapse) + 1];
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
 }

@@ -133,15 +133,10 @@ Sweep::Sweep(Context& context, const Reservoir& reservoir, const std::vector<Pie
   std::vector<Part*> order;
   order.reserve(parts_.size());
   for (Part& part : parts_) order.push_back(&part);
-  std::stable_sort(order.begin(), order.end(), [](const Part* a, const Part* b) {
-    return a->end - a->begin > b->end - b->begin;
-  });
+  std::ranges::stable_sort(order, std::greater(),
+                           [](const Part* part) { return part->end - part->begin; });
   runners_.resize(std::min(threads, std::ssize(parts_)));
-  for (Part* part : order) {
-    std::min_element(runners_.begin(), runners_.end(), [](const Runner& a, const Runner& b) {
-      return a.steps < b.steps;
-    })->add(*part);
-  }
+  for (Part* part : order) std::ranges::min_element(runners_, {}, &Runner::steps)->add(*part);
   for (Index i = 0; i < std::ssize(runners_); ++i)
     runners_[i].start(reservoir, i * Engine::kMostLanes);
 }

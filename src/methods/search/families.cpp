@@ -82,8 +82,7 @@ std::vector<std::int32_t> screened(const Batch& batch, Index count) {
   std::vector<float> scores(products.rows);
   for (Index k = 0; k < products.rows; ++k)
     scores[k] = dot(products.row(k), products.row(k), products.cols);
-  std::stable_sort(columns.begin(), columns.end(),
-                   [&](auto a, auto b) { return scores[a] > scores[b]; });
+  std::ranges::stable_sort(columns, std::greater(), [&](auto k) { return scores[k]; });
   columns.resize(count);
   std::sort(columns.begin(), columns.end());
   return columns;

@@ -183,8 +183,7 @@ std::vector<Family> Planner::choose(const ByFamily<double>& shares) const {
     const int count = counts_[family];
     return count == 0 ? kUntriedPromise : (shares[family] + kBenefitOfDoubt) / count;
   };
-  std::stable_sort(families.begin(), families.end(),
-                   [&](Family a, Family b) { return promise(a) > promise(b); });
+  std::ranges::stable_sort(families, std::greater(), promise);
   families.resize(std::min<std::size_t>(families.size(), threads_ >= 4 ? 4 : 2));
   return families;
 }

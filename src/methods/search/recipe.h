@@ -33,8 +33,7 @@ inline constexpr std::array<FamilyTraits, 7> kFamilies = {{
 }};
 
 inline const FamilyTraits& traits_of(Family family) {
-  return *std::find_if(kFamilies.begin(), kFamilies.end(),
-                       [&](const FamilyTraits& traits) { return traits.family == family; });
+  return *std::ranges::find(kFamilies, family, &FamilyTraits::family);
 }
 
 /// A value for each family, at first 0.

@@ -45,8 +45,7 @@ Sample::Sample(const Training& training, const Table& groups, bool in_time, Inde
   std::vector<Index> group;
   if (groups.cols() > 0) {
     group = shuffled_groups(groups, training.rows, stream);
-    std::stable_sort(positions_.begin(), positions_.end(),
-                     [&](Index a, Index b) { return group[a] < group[b]; });
+    std::ranges::stable_sort(positions_, {}, [&](Index i) { return group[i]; });
   }
   const auto inside_group = [&](Index end) {
     return !group.empty() && end < count && group[positions_[end]] == group[positions_[end - 1]];

@@ -333,8 +333,7 @@ class Search {
     if (classes) use_whole_scores(held_out, all);
     Context quiet(context_, 1, {});
     const bool tilts = classes && !sample_.too_few() && work_.outputs == 1 &&
-                       stacking_.weights[0] <
-                           *std::max_element(stacking_.weights.begin(), stacking_.weights.end());
+                       stacking_.weights[0] < std::ranges::max(stacking_.weights);
     const Tilt tilt = tilts ? fit_tilt(quiet, training_, all[0]->held_out, held_out) : Tilt();
     stacking_.weights[0] += tilt.share;
     std::vector<Member> members;
