@@ -61,7 +61,7 @@ void multiply_tn(Lane& lane, In<T> a, In<T> b, View<T> c) {
 template <class T>
 void gram_lower(Lane& lane, In<T> a, View<T> c) {
   const OnCard on_card;
-  check(form_for<T>(std::pair(cublasSsyrk, cublasDsyrk))(
+  check(form_for<T>(std::pair(&cublasSsyrk, &cublasDsyrk))(
             lane.blas(), CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, narrow(a.cols), narrow(a.rows),
             &kOne<T>, a.data, lead(a), &kZero<T>, c.data, lead(c)),
         "cublas<t>syrk");
@@ -71,7 +71,7 @@ void gram_lower(Lane& lane, In<T> a, View<T> c) {
 template <class T>
 void multiply_triangular(Lane& lane, In<T> a, In<T> lower, View<T> c) {
   const OnCard on_card;
-  check(form_for<T>(std::pair(cublasStrmm, cublasDtrmm))(
+  check(form_for<T>(std::pair(&cublasStrmm, &cublasDtrmm))(
             lane.blas(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_T,
             CUBLAS_DIAG_NON_UNIT, narrow(a.cols), narrow(a.rows), &kOne<T>, lower.data, lead(lower),
             a.data, lead(a), c.data, lead(c)),
