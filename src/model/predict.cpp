@@ -1,14 +1,16 @@
+#include <algorithm>
 #include <cmath>
 
 #include "core/context.h"
 #include "core/fail.h"
 #include "core/option_table.h"
 #include "data/watch.h"
-#include "model/device_predict.h"
 #include "model/model_state.h"
 
 namespace randlearn {
 namespace {
+
+enum class Computed { outputs, features };
 
 constexpr std::string_view kOverflow = "the inputs are so large that the model overflows";
 
@@ -44,7 +46,7 @@ void sum_members(const ModelState& state, const MemberKernels<T>& kernels, const
 // On all threads, a few rows at a time. Sparse rows stay so if one layer takes them.
 template <class T>
 void map_rows(Context& context, const ModelState& state, const MemberKernels<T>& kernels,
-              const Table& inputs, Wanted wanted, Matrix& result) {
+              const Table& inputs, Computed wanted, Matrix& result) {
   const EncodedTable table(state.encoder, inputs);
   const RowSet rows{inputs.rows()};
   const bool sparse = table.is_sparse() && kernels.size() == 1 && kernels[0].layer() != nullptr;
@@ -60,7 +62,7 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
       const View<double> out = view_of(result).row_range(first, std::min(most, end - first));
       const auto compute = [&](const auto& x) {
         const std::span spare(scratch.data, scratch.row(1));
-        if (wanted == Wanted::features) return kernels[0].features(x, out, spare);
+        if (wanted == Computed::features) return kernels[0].features(x, out, spare);
         sum_members(state, kernels, x, out, sums.row_range(0, out.rows), spare);
       };
       if (sparse) {
@@ -88,11 +90,69 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
   }
 }
 
-Matrix compute(Context& context, const ModelState& state, const Table& inputs, Wanted wanted) {
+template <class T>
+void add_member(Backend<T>& backend, const Member& member, const EncodedTable& table,
+                Computed wanted, View<double> result) {
+  Context& context = backend.context();
+  const RowSet rows{result.rows};
+  const Index width = member.map->width();
+  const ScaledReadout<T> scaled(member.coefficients);
+  const Index outputs = scaled.weights.rows;
+  const Index step =
+      std::min(rows.count, backend.block_rows(std::max({width, outputs, table.width()})));
+
+  const Array<T> readout = backend.upload(scaled.weights);
+  const Array<T> no_shift = backend.upload(Array<T>::zeros(1, width));
+  const T one = 1;
+  const Array<T> ones = backend.upload({&one, step, 1, 0});
+  const auto kernel = prepare(backend, dynamic_cast<const RowMap&>(*member.map));
+  const Array<T> encoded(step, table.width());
+  const Array<T> x = backend.allocate(step, table.width());
+  const Array<T> features = backend.allocate(step, width);
+  const Array<T> products = backend.allocate(step, outputs);
+
+  for (Index first = 0; first < rows.count; first += step) {
+    context.report("predicting", static_cast<double>(first) / static_cast<double>(rows.count));
+    const Index count = std::min(step, rows.count - first);
+    context.pool().run_ranges(count, 256, [&](Index row, Index length, int /*worker*/) {
+      table.read<T>(rows, first + row, encoded.row_range(row, length));
+    });
+    backend.template copy<T>(encoded.row_range(0, count), x.row_range(0, count));
+    kernel->apply(x.row_range(0, count), no_shift, ones.row_range(0, count),
+                  features.row_range(0, count));
+    if (wanted == Computed::features) {
+      convert(backend.template download<T>(features.row_range(0, count)),
+              result.row_range(first, count));
+      continue;
+    }
+    backend.multiply(features.row_range(0, count), readout, products.row_range(0, count),
+                     Rounding::full);
+    const Array<double> sums =
+        converted<double>(backend.template download<T>(products.row_range(0, count)));
+    for (Index i = 0; i < count * outputs; ++i) sums.data[i] *= scaled.scales[i % outputs];
+    member.add_outputs(sums, result.row_range(first, count));
+  }
+}
+
+// Through the operations of the context's back end. The CPU has a faster way, which never stores
+// a layer's features.
+void compute_on_device(Context& context, const ModelState& state, const Table& inputs,
+                       Computed wanted, View<double> result) {
+  const EncodedTable table(state.encoder, inputs);
+  for (Index i = 0; i < result.rows && wanted == Computed::outputs; ++i)
+    std::copy_n(state.intercepts.data(), result.cols, result.row(i));
+  const auto run = [&]<class T>(const MemberKernels<T>& /*kernels*/) {
+    const auto backend = make_backend<T>(context);
+    for (const Member& member : state.members) add_member(*backend, member, table, wanted, result);
+  };
+  std::visit(run, state.kernels);
+}
+
+Matrix compute(Context& context, const ModelState& state, const Table& inputs, Computed wanted) {
   if (const auto* map = state.map_as<SequenceMap>())
-    return wanted == Wanted::features ? map->features(context, state, inputs)
-                                      : map->outputs(context, state, inputs);
-  Matrix result(inputs.rows(), wanted == Wanted::features ? state.info.neurons : state.outputs());
+    return wanted == Computed::features ? map->features(context, state, inputs)
+                                        : map->outputs(context, state, inputs);
+  Matrix result(inputs.rows(), wanted == Computed::features ? state.info.neurons : state.outputs());
   if (context.on_gpu()) {
     compute_on_device(context, state, inputs, wanted, view_of(result));
     check_rows(inputs, result, 0, result.rows());
@@ -107,7 +167,7 @@ Matrix compute(Context& context, const ModelState& state, const Table& inputs, W
 }  // namespace
 
 Matrix predict(Context& context, const ModelState& state, const Table& inputs) {
-  Matrix outputs = compute(context, state, inputs, Wanted::outputs);
+  Matrix outputs = compute(context, state, inputs, Computed::outputs);
   apply_floors(state, view_of(outputs));
   return outputs;
 }
@@ -124,7 +184,7 @@ Matrix Model::features(const Table& inputs, const Options& options, const Monito
     fail<UsageError>("a model of the `method` {} has no single hidden layer",
                      method_kind(info().options).name);
   Context context(options, monitor);
-  return compute(context, *state_, inputs, Wanted::features);
+  return compute(context, *state_, inputs, Computed::features);
 }
 
 RowPredictor::RowPredictor(const Model& model)
