@@ -40,7 +40,8 @@ class Method : public Configured {
   virtual ModelParts fit(Context& context, const Dataset& data,
                          const Circumstances& given) const = 0;
 
-  /// How it learns from rows that pass by in blocks. Null if it needs them all at hand.
+  /// How it learns from rows that pass by in blocks. Null if it needs them all at hand. The method
+  /// must outlive the result.
   [[nodiscard]] virtual std::shared_ptr<const Summing> summing() const { return nullptr; }
 
   /// Its own part of the summary of a model that it made.

@@ -1,7 +1,6 @@
 #include "fit/ridge_method.h"
 
 #include "core/fail.h"
-#include "fit/sums/table_summing.h"
 
 namespace randlearn {
 
@@ -36,10 +35,6 @@ Network RidgeMethod::fit_network(Context& context, const Training& training,
   Network network = draw(context, training);
   return network.readout.loo ? std::move(network)
                              : fit_readout(context, training, ridge, std::move(network));
-}
-
-std::shared_ptr<const Summing> RidgeMethod::summing() const {
-  return summed_ ? table_summing(*this) : nullptr;
 }
 
 void RidgeMethod::require_room(Context& context, const FitShape& shape) const {

@@ -30,6 +30,7 @@ class RidgeMethod : public TableMethod {
 
   Network fit_network(Context& context, const Training& training, const Circumstances& given,
                       FitReport& report) const override;
+  /// In sums/table_summing.cpp.
   [[nodiscard]] std::shared_ptr<const Summing> summing() const final;
   void require_room(Context& context, const FitShape& shape) const final;
 

@@ -4,15 +4,6 @@
 #include "fit/sums/summing.h"
 
 namespace randlearn {
-namespace {
-
-template <class T>
-Matrix reduce_in(Context& context, const Problem& problem, Rung rung) {
-  const auto backend = make_backend<T>(context);
-  return reduce(*problem.design(*backend, {}), rung);
-}
-
-}  // namespace
 
 Index lanes_for(const Context& context, const Plan& plan) {
   Index widest = 0;
@@ -40,10 +31,6 @@ void Tally::merge(Context& context, const Pass& pass, Tally later) {
       add_multiple(1.0, part.data(), sums[j].data(), part.rows() * part.cols());
     }
   }
-}
-
-Matrix reduce(Context& context, const Problem& problem, Rung rung) {
-  return (rung == Rung::float32 ? reduce_in<float> : reduce_in<double>)(context, problem, rung);
 }
 
 Tally tally_block(Context& context, const Plan& plan, const Pass& pass, const Block& block,

@@ -74,9 +74,6 @@ class RunningTally {
   std::vector<Array<double>> grams_;  // for each job, and empty if it has none
 };
 
-/// A problem's rows at a rung, in a back end of that precision.
-Matrix reduce(Context& context, const Problem& problem, Rung rung);
-
 /// Puts a pass to all rows, wherever they are.
 using RunPass = std::function<std::shared_ptr<const Tally>(const Pass&)>;
 

@@ -2,10 +2,10 @@
 
 #include "core/fail.h"
 #include "data/calendar.h"
+#include "data/fading.h"
 #include "fit/network.h"
 #include "methods/list.h"
 #include "methods/recurrent/layout.h"
-#include "methods/recurrent/sums.h"
 #include "model/classes.h"
 #include "model/sequences/step_order.h"
 
@@ -100,10 +100,6 @@ ModelParts ReservoirMethod::fit(Context& context, const Dataset& data,
                                 const Circumstances& /*given*/) const {
   const auto age = [&](Index row) { return data.targets.rows() - 1 - row; };
   return fit_reservoir(context, faded(oldest_first(data), forgetting, age), options);
-}
-
-std::shared_ptr<const Summing> ReservoirMethod::summing() const {
-  return summed_ ? reservoir_summing(*this) : nullptr;
 }
 
 Figures ReservoirMethod::figures(const ModelInfo& info) const {

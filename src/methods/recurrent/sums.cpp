@@ -1,10 +1,14 @@
-#include "methods/recurrent/sums.h"
+// How an echo state network learns from sums. A whole fit to the sample settles everything, the
+// penalty too, and its errors are the ones that are reported.
 
 #include <limits>
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "fit/network.h"
+#include "fit/sums/summing.h"
 #include "methods/recurrent/pooled.h"
+#include "methods/recurrent/reservoir_method.h"
 #include "methods/recurrent/validation.h"
 #include "model/sequences/step_order.h"
 
@@ -24,11 +28,19 @@ Pooled pooled_of(Context& context, const SequenceData& data, const ModelParts& m
           std::move(shift)};
 }
 
+template <class T>
+Matrix reduce_in(Context& context, const Problem& problem, Rung rung) {
+  const auto backend = make_backend<T>(context);
+  return reduce(*problem.design(*backend, {}), rung);
+}
+
 Tally tally_of(Context& context, const Pass& pass, const Problem& problem, double mean_weight) {
   const Index rows = problem.facts().rows;
   Tally tally{rows, mean_weight * static_cast<double>(rows)};
-  tally.sums.push_back(reduce(context, problem, pass.jobs[0].rung));
-  reweigh_reduced(pass.jobs[0].rung, view_of(tally.sums[0]), mean_weight / pass.unit);
+  const Rung rung = pass.jobs[0].rung;
+  tally.sums.push_back(
+      (rung == Rung::float32 ? reduce_in<float> : reduce_in<double>)(context, problem, rung));
+  reweigh_reduced(rung, view_of(tally.sums[0]), mean_weight / pass.unit);
   return tally;
 }
 
@@ -87,75 +99,6 @@ void require_two_classes(const Dataset& sample) {
       sample.targets.place(-1, 0), classes.rows());
 }
 
-Plan plan_reservoir(Context& context, Survey& survey, const ReservoirMethod& method, bool open) {
-  const SampledRows sample(survey);
-  // The sample of a long series is its start, so ages count from the sample's own end.
-  const Index last = std::ssize(sample.positions) - 1;
-  const Dataset data = faded(sample.data, method.forgetting, [&](Index row) { return last - row; });
-  if (survey.classifies() && !survey.complete()) require_two_classes(data);
-  ReservoirOptions pilot = method.options;
-  // A target with more values than the sample shows is still no class.
-  if (!survey.classifies() && survey.class_totals.size() != 1)
-    pilot.targets.task = Task::regression;
-  if (survey.classifies()) pilot.targets = {pilot.targets.task};
-  std::vector<std::string> said;
-  const SequenceData prepared(context, data, pilot, said);
-  Plan plan{.targets = prepared.targets->code(),
-            .unit = prepared.rows.total_weight() / static_cast<double>(prepared.rows.count)};
-  const bool classifies = !plan.targets.labels.empty();
-  if (classifies) {
-    code_classes(context, plan, survey, method.targets, !prepared.per_step, open);
-    ClassWeights factors = plan.targets.factors;
-    std::erase_if(factors, [&](const auto& entry) {
-      return std::ranges::count(prepared.targets->labels(), entry.first) == 0;
-    });
-    if (!factors.empty()) pilot.targets.class_weights = factors;
-  }
-  plan.model = fit_reservoir(context, data, pilot);
-
-  FitReport& report = plan.model.info.report;
-  for (std::string& warning : survey.warnings()) report.warnings.push_back(std::move(warning));
-
-  PlannedMap& map = plan.maps.emplace_back();
-  const Recurrence& recurrence = *plan.model.map_as<Recurrence>();
-  if (prepared.per_step) {
-    map.shift = Candidate(prepared, recurrence.reservoir).typical;
-    map.shift.resize(recurrence.step_features());
-    map.magnitude = 1 + dot(map.shift.data(), map.shift.data(), recurrence.step_features());
-  } else {
-    const Pooled pooled = pooled_of(context, prepared, plan.model);
-    map.shift = pooled.problem.facts().shift;
-    map.magnitude = pooled.problem.facts().magnitude;
-  }
-  const double weight = open ? kGrowth * prepared.rows.total_weight() : survey.weight;
-  const double floor = std::numeric_limits<double>::epsilon() * map.magnitude * weight;
-  // New classes can join a Gram matrix, and classes need no fine penalty.
-  if (!classifies && (report.solver == "qr" || (open && report.alpha < 10 * floor)))
-    map.rung = Rung::factor;
-  return plan;
-}
-
-// A carry has the reservoir's state, the outputs to feed back, and the number of steps that the
-// sequence has had.
-Tally tally_sequences(Context& context, const ReservoirMethod& method, const Plan& plan,
-                      const Pass& pass, const Block& block, const std::vector<double>& carry) {
-  const Dataset rows = faded(oldest_first(plan.model, block.data), method.forgetting,
-                             [&](Index row) { return pass.now - 1 - block.first - row; });
-  SequenceData data(rows, method.options, plan.model, plan.targets);
-  data.first_row = block.first;
-  if (data.per_step)
-    return tally_steps(context, plan, pass, data, block.continues ? carry : std::vector<double>());
-  if (block.continues && block.first > 0) {
-    fail<DataError>(
-        "{}: a sequence with a single target must come whole, but this one goes on "
-        "from earlier rows",
-        block.data.inputs.place(0));
-  }
-  if (data.rows.count == 0) return {};
-  const Pooled pooled = pooled_of(context, data, plan.model, plan.maps[0].shift);
-  return tally_of(context, pass, pooled.problem, pooled.mean_weight);
-}
-
 // The features of a reservoir, of which no row is at hand.
 class AbsentProblem final : public Problem {
  public:
@@ -187,13 +130,75 @@ class ReservoirSumming final : public Summing {
   }
 
   Plan plan(Context& context, Survey& survey, bool open) const override {
-    return plan_reservoir(context, survey, method_, open);
+    const SampledRows sample(survey);
+    // The sample of a long series is its start, so ages count from the sample's own end.
+    const Index last = std::ssize(sample.positions) - 1;
+    const Dataset data =
+        faded(sample.data, method_.forgetting, [&](Index row) { return last - row; });
+    if (survey.classifies() && !survey.complete()) require_two_classes(data);
+    ReservoirOptions pilot = method_.options;
+    // A target with more values than the sample shows is still no class.
+    if (!survey.classifies() && survey.class_totals.size() != 1)
+      pilot.targets.task = Task::regression;
+    if (survey.classifies()) pilot.targets = {pilot.targets.task};
+    std::vector<std::string> said;
+    const SequenceData prepared(context, data, pilot, said);
+    Plan plan{.targets = prepared.targets->code(),
+              .unit = prepared.rows.total_weight() / static_cast<double>(prepared.rows.count)};
+    const bool classifies = !plan.targets.labels.empty();
+    if (classifies) {
+      code_classes(context, plan, survey, method_.targets, !prepared.per_step, open);
+      ClassWeights factors = plan.targets.factors;
+      std::erase_if(factors, [&](const auto& entry) {
+        return !contains(prepared.targets->labels(), entry.first);
+      });
+      if (!factors.empty()) pilot.targets.class_weights = factors;
+    }
+    plan.model = fit_reservoir(context, data, pilot);
+
+    FitReport& report = plan.model.info.report;
+    for (std::string& warning : survey.warnings()) report.warnings.push_back(std::move(warning));
+
+    PlannedMap& map = plan.maps.emplace_back();
+    const Recurrence& recurrence = *plan.model.map_as<Recurrence>();
+    if (prepared.per_step) {
+      map.shift = Candidate(prepared, recurrence.reservoir).typical;
+      map.shift.resize(recurrence.step_features());
+      map.magnitude = 1 + dot(map.shift.data(), map.shift.data(), recurrence.step_features());
+    } else {
+      const Pooled pooled = pooled_of(context, prepared, plan.model);
+      map.shift = pooled.problem.facts().shift;
+      map.magnitude = pooled.problem.facts().magnitude;
+    }
+    const double weight = open ? kGrowth * prepared.rows.total_weight() : survey.weight;
+    const double floor = std::numeric_limits<double>::epsilon() * map.magnitude * weight;
+    // New classes can join a Gram matrix, and classes need no fine penalty.
+    if (!classifies && (report.solver == "qr" || (open && report.alpha < 10 * floor)))
+      map.rung = Rung::factor;
+    return plan;
   }
 
+  // A carry has the reservoir's state, the outputs to feed back, and the number of steps that the
+  // sequence has had.
   Tally tally(Context& context, const Plan& plan, const Pass& pass, const Block& block,
               const std::vector<double>& carry,
               std::span<const Array<double>> /*grams*/) const override {
-    return tally_sequences(context, method_, plan, pass, block, carry);
+    const Dataset rows = faded(oldest_first(plan.model, block.data), method_.forgetting,
+                               [&](Index row) { return pass.now - 1 - block.first - row; });
+    SequenceData data(rows, method_.options, plan.model, plan.targets);
+    data.first_row = block.first;
+    if (data.per_step)
+      return tally_steps(context, plan, pass, data,
+                         block.continues ? carry : std::vector<double>());
+    if (block.continues && block.first > 0) {
+      fail<DataError>(
+          "{}: a sequence with a single target must come whole, but this one goes on "
+          "from earlier rows",
+          block.data.inputs.place(0));
+    }
+    if (data.rows.count == 0) return {};
+    const Pooled pooled = pooled_of(context, data, plan.model, plan.maps[0].shift);
+    return tally_of(context, pass, pooled.problem, pooled.mean_weight);
   }
 
   void solve(Context& context, const Plan& plan, Survey& survey, const Passes& passes,
@@ -228,8 +233,8 @@ class ReservoirSumming final : public Summing {
 
 }  // namespace
 
-std::shared_ptr<const Summing> reservoir_summing(const ReservoirMethod& method) {
-  return std::make_shared<const ReservoirSumming>(method);
+std::shared_ptr<const Summing> ReservoirMethod::summing() const {
+  return summed_ ? std::make_shared<const ReservoirSumming>(*this) : nullptr;
 }
 
 }  // namespace randlearn
