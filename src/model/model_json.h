@@ -19,28 +19,16 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 namespace randlearn {
 
-inline std::span<const std::string_view> enum_names(Activation /*tag*/) { return kActivationNames; }
+inline auto enum_names(Activation /*tag*/) { return kActivationNames; }
 
-inline std::span<const std::string_view> enum_names(Task /*tag*/) {
-  static constexpr std::array<std::string_view, 3> kNames = {"regression", "classification",
-                                                             "none"};
-  return kNames;
-}
+inline auto enum_names(Task /*tag*/) { return std::array{"regression", "classification", "none"}; }
 
-inline std::span<const std::string_view> enum_names(LabelType /*tag*/) {
-  static constexpr std::array<std::string_view, 3> kNames = {"text", "number", "boolean"};
-  return kNames;
-}
+inline auto enum_names(LabelType /*tag*/) { return std::array{"text", "number", "boolean"}; }
 
-inline std::span<const std::string_view> enum_names(Scaling /*tag*/) {
-  static constexpr std::array<std::string_view, 3> kNames = {"soft", "standard", "none"};
-  return kNames;
-}
+inline auto enum_names(Scaling /*tag*/) { return std::array{"soft", "standard", "none"}; }
 
-inline std::span<const std::string_view> enum_names(Reading /*tag*/) {
-  static constexpr std::array<std::string_view, 6> kNames = {"as_is", "automatic", "dmy",
-                                                             "mdy",   "ymd",       "seconds"};
-  return kNames;
+inline auto enum_names(Reading /*tag*/) {
+  return std::array{"as_is", "automatic", "dmy", "mdy", "ymd", "seconds"};
 }
 
 template <class E>

@@ -5,9 +5,8 @@
 
 namespace randlearn {
 
-inline std::span<const std::string_view> enum_names(Timeline::Unit /*tag*/) {
-  static constexpr std::array<std::string_view, 3> kNames = {"numbers", "seconds", "months"};
-  return kNames;
+inline auto enum_names(Timeline::Unit /*tag*/) {
+  return std::array{"numbers", "seconds", "months"};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Backtest, origins, horizon, error, standard_error,
