@@ -23,21 +23,18 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   report.plasticity_mean = network.plasticity_mean;
   report.path = network.path;
   report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());
-  if (!readout.loo) return;
-  report.loo_error = readout.loo->error;
-  report.loo_rows = std::ssize(readout.loo->slack);
-  report.left_out = left_out_rows(training, *readout.loo);
-  if (training.targets.task() == Task::classification) {
-    report.loo_accuracy = loo_accuracy(training, *readout.loo);
-  }
 }
 
 // The last rows' own mean could not have been known, so their baseline is that of all rows.
 void judge(FitReport& report, const Training& training, const LeaveOneOut& loo, bool in_time) {
   const LeftOutOutputs rows = left_out_outputs(training, loo);
 
-  Score score = score_rows(view_of(rows.actual), view_of(rows.predicted), rows.weights,
-                           training.targets.task() == Task::classification,
+  const bool classes = training.targets.task() == Task::classification;
+  report.loo_error = loo.error;
+  report.loo_rows = std::ssize(loo.slack);
+  report.left_out = rows.sample(classes);
+  if (classes) report.loo_accuracy = rows.accuracy();
+  Score score = score_rows(view_of(rows.actual), view_of(rows.predicted), rows.weights, classes,
                            in_time ? rows.actual.rows() / 10 + 1 : 1,
                            in_time ? training.targets.means() : std::vector<double>());
   score.weighted = report.weighted;  // since copies have weights too

@@ -11,13 +11,6 @@ double score_of(std::span<const double> outputs, Index label) {
   return label == 0 ? -outputs[0] : outputs[0];
 }
 
-void left_out_scores(const Targets& targets, Index row, std::span<const double> residuals,
-                     double slack, std::span<double> outputs) {
-  for (Index k = 0; k < targets.outputs(); ++k) {
-    outputs[k] = targets.value(row, k) - residuals[k] / slack;
-  }
-}
-
 struct Derivatives {
   double slope = 0;
   double curvature = 0;
@@ -28,13 +21,12 @@ struct Derivatives {
 class LogLoss {
  public:
   LogLoss(const Training& training, const LeaveOneOut& loo)
-      : outputs_(loo.residuals.rows(), loo.residuals.cols()),
+      : outputs_(left_out_outputs(training, loo).predicted),
         classes_(std::ssize(training.targets.labels())) {
     const double smoothing = 2 / (static_cast<double>(outputs_.rows()) + 2);
     const double mean_weight = training.mean_weight();
     for (Index i = 0; i < outputs_.rows(); ++i) {
       const Index row = training.rows[loo.position(i)];
-      left_out_scores(training.targets, row, loo.residuals.row(i), loo.slack[i], outputs_.row(i));
       // A few wild rows should not flatten all the probabilities.
       for (double& output : outputs_.row(i)) output = std::clamp(output, -3.0, 3.0);
       double mean = 0;
@@ -110,36 +102,22 @@ LeftOutOutputs left_out_outputs(const Training& training, const LeaveOneOut& loo
   return rows;
 }
 
-double loo_accuracy(const Training& training, const LeaveOneOut& loo) {
-  std::vector<double> outputs(training.targets.outputs());
+double LeftOutOutputs::accuracy() const {
   double right = 0;
-  double total = 0;
-  for (Index i = 0; i < loo.residuals.rows(); ++i) {
-    const Index row = training.rows[loo.position(i)];
-    const double weight = training.rows.weight(loo.position(i));
-    left_out_scores(training.targets, row, loo.residuals.row(i), loo.slack[i], outputs);
-    if (best_class(outputs) == training.targets.class_of(row)) right += weight;
-    total += weight;
+  for (Index i = 0; i < actual.rows(); ++i) {
+    if (best_class(predicted.row(i)) == best_class(actual.row(i))) right += weights[i];
   }
-  return right / total;
+  return right / std::accumulate(weights.begin(), weights.end(), 0.0);
 }
 
-std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOut& loo) {
+std::vector<LeftOutRow> LeftOutOutputs::sample(bool classes) const {
   constexpr Index kMostRows = 20'000;
-  const Targets& targets = training.targets;
-  std::vector<double> outputs(targets.outputs());
+  const auto shown = [&](std::span<const double> row) -> double {
+    return classes ? best_class(row) : row[0];
+  };
   std::vector<LeftOutRow> rows;
-  for (Index i = 0; i < loo.residuals.rows(); i += ceil_div(loo.residuals.rows(), kMostRows)) {
-    const Index row = training.rows[loo.position(i)];
-    if (targets.task() == Task::classification) {
-      left_out_scores(targets, row, loo.residuals.row(i), loo.slack[i], outputs);
-      rows.push_back(
-          {static_cast<double>(targets.class_of(row)), static_cast<double>(best_class(outputs))});
-    } else {
-      const double actual = targets.value(row, 0);
-      rows.push_back({actual, actual - targets.scales()[0] * loo.residuals(i, 0) / loo.slack[i]});
-    }
-  }
+  for (Index i = 0; i < actual.rows(); i += ceil_div(actual.rows(), kMostRows))
+    rows.push_back({shown(actual.row(i)), shown(predicted.row(i))});
   return rows;
 }
 

@@ -23,15 +23,14 @@ struct LeftOutOutputs {
   Matrix actual;
   Matrix predicted;
   std::vector<double> weights;
+
+  /// The weighted share of rows that are classified correctly.
+  [[nodiscard]] double accuracy() const;
+  /// The class or the first target of all rows, or of an even sample of them.
+  [[nodiscard]] std::vector<LeftOutRow> sample(bool classes) const;
 };
 
 LeftOutOutputs left_out_outputs(const Training& training, const LeaveOneOut& loo);
-
-/// The weighted share of rows that are classified correctly when left out.
-double loo_accuracy(const Training& training, const LeaveOneOut& loo);
-
-/// The rows that `loo` scored, or an even sample of them.
-std::vector<LeftOutRow> left_out_rows(const Training& training, const LeaveOneOut& loo);
 
 /// For a fit without leave-one-out.
 inline constexpr double kDefaultSharpness = 2;
