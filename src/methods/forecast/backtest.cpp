@@ -1,6 +1,5 @@
-#include "methods/forecast/backtest.h"
-
 #include "core/fail.h"
+#include "methods/forecast/state.h"
 
 namespace randlearn {
 namespace {
@@ -63,7 +62,11 @@ class ChannelTest {
   }
 
   [[nodiscard]] Lean lean() const {
-    return Lean::by_errors(scores.networks, scores.naive, scores.seasonal_naive, season_);
+    // A backtest is noisy, so a narrow loss counts for little; twice the error leaves a 16th.
+    constexpr double kSharpness = 4;
+    const double best = std::min(scores.naive, scores.seasonal_naive);
+    return {scores.networks > best ? 1 - std::pow(best / scores.networks, kSharpness) : 0,
+            scores.seasonal_naive < scores.naive ? season_ : 1};
   }
 
   Matrix errors;  // origins × steps, with NaN where there is no truth

@@ -108,7 +108,8 @@ void check_state(const ForecasterState& state) {
 
 }  // namespace
 
-std::string encode_forecaster(const ForecasterState& state) {
+std::string Forecaster::to_bytes() const {
+  const ForecasterState& state = *state_;
   Safetensors file{{{"forecaster", json_text(state)}}, {{"tail", state.tail}}};
   for (std::size_t i = 0; i < state.members.size(); ++i) {
     const RunningNetwork& member = state.members[i];

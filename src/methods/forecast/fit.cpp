@@ -3,8 +3,8 @@
 #include "core/shared_options.h"
 #include "core/text.h"
 #include "data/series.h"
-#include "methods/forecast/backtest.h"
 #include "methods/forecast/gaps.h"
+#include "methods/forecast/state.h"
 #include "methods/list.h"
 
 namespace randlearn {
@@ -121,28 +121,30 @@ std::string channel_place(const ForecasterInfo& info, Index channel) {
   return "column " + (name.empty() ? std::to_string(channel) : quote(name));
 }
 
-ForecasterState fit_forecaster(const TimeSeries& given, const ForecastOptions& options,
-                               const Monitor& monitor) {
+Forecaster Forecaster::fit(const TimeSeries& series, const Options& options,
+                           const Monitor& monitor) {
+  const auto typed = configure(Options(options).set("method", "forecast"));
+  const auto& own = dynamic_cast<const ForecastOptions&>(*typed);
   const auto require_rows = [&](Index rows) {
     if (rows < kLeastRows)
       fail<DataError>("{}: a forecast needs {} rows or more, but there are {}",
-                      given.channels.place(), kLeastRows, rows);
+                      series.channels.place(), kLeastRows, rows);
   };
-  require_rows(std::max(given.times.rows(), given.channels.rows()));
+  require_rows(std::max(series.times.rows(), series.channels.rows()));
   ForecasterState state;
   ForecasterInfo& info = state.info;
-  const Series series = series_of(given.times, given.channels, info.warnings);
-  info.channels = series.names;
-  info.time_column = series.time_column;
-  info.rows = series.values.rows();
-  info.options = saved_options(options.given);
-  state.timeline = series.timeline;
+  const Series regular = series_of(series.times, series.channels, info.warnings);
+  info.channels = regular.names;
+  info.time_column = regular.time_column;
+  info.rows = regular.values.rows();
+  info.options = saved_options(own.given);
+  state.timeline = regular.timeline;
   require_rows(info.rows);
 
   const Index early_rows = info.rows - std::min(info.rows / 5, kMostTestRows);
-  Matrix values = without_gaps(series.values, 1);
-  find_cycles(state, view_of(std::as_const(values)).row_range(0, early_rows), options);
-  values = without_gaps(series.values, info.season);
+  Matrix values = without_gaps(regular.values, 1);
+  find_cycles(state, view_of(std::as_const(values)).row_range(0, early_rows), own);
+  values = without_gaps(regular.values, info.season);
   const In<double> all = view_of(values);
   const In<double> early = all.row_range(0, early_rows);
   for (Index k = 0; k < all.cols; ++k) {
@@ -150,21 +152,20 @@ ForecasterState fit_forecaster(const TimeSeries& given, const ForecastOptions& o
     for (Index i = 0; i < all.rows; ++i) negative = negative || all(i, k) < 0;
     state.floors.push_back(negative ? -1e300 : 0);
   }
-  const Index horizon = options.horizon.value_or(std::clamp<Index>(info.season, 12, 200));
-  Context context(options.given, monitor);
+  const Index horizon = own.horizon.value_or(std::clamp<Index>(info.season, 12, 200));
+  Context context(own.given, monitor);
   const auto session = make_backend<double>(context);
   const bool positive = *std::min_element(all.data, all.row(all.rows)) > 0;
-  const std::vector<NetworkPlan> plans =
-      choose_plans(context, early, state.waves, transforms_for(early.rows, info.season, positive),
-                   horizon, options);
+  const std::vector<NetworkPlan> plans = choose_plans(
+      context, early, state.waves, transforms_for(early.rows, info.season, positive), horizon, own);
   state.relative = std::all_of(plans.begin(), plans.end(),
                                [](const NetworkPlan& plan) { return plan.transform.logarithm; });
-  backtest(context, state, fit_members(context, plans, early, state.waves, options), all,
-           view_of(series.values), early.rows, horizon);
+  backtest(context, state, fit_members(context, plans, early, state.waves, own), all,
+           view_of(regular.values), early.rows, horizon);
   for (const Lean& lean : state.leans) info.naive_shares.push_back(lean.share);
   warn_of_losses(state, horizon);
 
-  state.members = fit_members(context, plans, all, state.waves, options);
+  state.members = fit_members(context, plans, all, state.waves, own);
   warn_of_odd_end(state, all);
   Index reach = 1;
   for (const Lean& lean : state.leans) reach = std::max(reach, lean.lag);
@@ -173,7 +174,7 @@ ForecasterState fit_forecaster(const TimeSeries& given, const ForecastOptions& o
     reach = std::max(reach, plan.transform.reach());
   }
   state.tail = matrix_of(all.row_range(all.rows - reach, reach));
-  return state;
+  return Forecaster(std::make_shared<const ForecasterState>(std::move(state)));
 }
 
 }  // namespace randlearn

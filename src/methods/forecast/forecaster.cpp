@@ -8,13 +8,6 @@ namespace randlearn {
 
 TimeSeries::TimeSeries(const Table& table) { std::tie(times, channels) = split_times(table, true); }
 
-Forecaster Forecaster::fit(const TimeSeries& series, const Options& options,
-                           const Monitor& monitor) {
-  const auto typed = configure(Options(options).set("method", "forecast"));
-  return Forecaster(std::make_shared<const ForecasterState>(
-      fit_forecaster(series, dynamic_cast<const ForecastOptions&>(*typed), monitor)));
-}
-
 Forecaster Forecaster::load(const std::string& path) {
   return decode_forecaster(SavedFile::load(path));
 }
@@ -24,8 +17,6 @@ void Forecaster::save(const std::string& path) const { write_file(path, to_bytes
 Forecaster Forecaster::from_bytes(std::string_view bytes) {
   return decode_forecaster({bytes, "the forecaster"});
 }
-
-std::string Forecaster::to_bytes() const { return encode_forecaster(*state_); }
 
 const ForecasterInfo& Forecaster::info() const { return state_->info; }
 

@@ -26,13 +26,14 @@ struct ForecasterState {
 Matrix mean_run(const std::vector<RunningNetwork>& members, const Waves& waves, In<double> past,
                 Index origin, Index horizon);
 
+/// Forecasts from origins after the row `first`, where the members stand, and sets the state's
+/// backtest, leans and errors. `truth` is the series with its gaps still open.
+void backtest(Context& context, ForecasterState& state, std::vector<RunningNetwork> members,
+              In<double> series, In<double> truth, Index first, Index horizon);
+
 /// For messages.
 std::string channel_place(const ForecasterInfo& info, Index channel);
 
-ForecasterState fit_forecaster(const TimeSeries& given, const ForecastOptions& options,
-                               const Monitor& monitor);
-
-std::string encode_forecaster(const ForecasterState& state);
 Forecaster decode_forecaster(const SavedFile& saved);
 
 }  // namespace randlearn
