@@ -28,8 +28,7 @@ struct Catalogue {
     OptionReader read(kind, none);
     kind.make(read);
     for (const OptionSpec& spec : read.declared()) {
-      const auto same = [&](const KnownOption& known) { return known.name == spec.name; };
-      const auto found = std::find_if(options.begin(), options.end(), same);
+      const auto found = std::ranges::find(options, spec.name, &KnownOption::name);
       KnownOption& known =
           found != options.end() ? *found : options.emplace_back(KnownOption{spec});
       if (!known.applies_to(kind.name)) known.methods.push_back(kind.name);
@@ -74,9 +73,7 @@ const std::deque<KnownOption>& option_table() { return catalogue().options; }
 const MethodKind& method_kind(const Options& options) {
   const OptionValue& name =
       options.is_set("method") ? options["method"] : option_table()[0].default_value;
-  return *std::find_if(method_kinds().begin(), method_kinds().end(), [&](const MethodKind& kind) {
-    return kind.name == std::get<std::string>(name);
-  });
+  return *std::ranges::find(method_kinds(), std::get<std::string>(name), &MethodKind::name);
 }
 
 Methods methods_making(Product product) {

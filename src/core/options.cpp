@@ -46,7 +46,9 @@ class Checker {
 
   explicit Checker(const OptionSpec& spec) : spec_(spec) {}
 
-  Result operator()(std::monostate none) const { return keep_if(is_word("none"), none); }
+  Result operator()(std::monostate none) const {
+    return keep_if(contains(spec_.words, "none"), none);
+  }
 
   Result operator()(std::int64_t value) const {
     if (!spec_.range || !spec_.range->whole) return (*this)(static_cast<double>(value));
@@ -62,7 +64,8 @@ class Checker {
 
   Result operator()(const std::string& text) const {
     if (text == "none") return (*this)(std::monostate());
-    if (is_word(text) || spec_.also == Also::mixture || spec_.also == Also::text) return text;
+    if (contains(spec_.words, text) || spec_.also == Also::mixture || spec_.also == Also::text)
+      return text;
     if (spec_.also == Also::class_weights) return parse_class_weights(text);
     std::int64_t whole = 0;
     const char* last = text.data() + text.size();
@@ -86,10 +89,6 @@ class Checker {
  private:
   static Result keep_if(bool accepted, OptionValue value) {
     return accepted ? Result(std::move(value)) : std::nullopt;
-  }
-
-  [[nodiscard]] bool is_word(std::string_view text) const {
-    return std::find(spec_.words.begin(), spec_.words.end(), text) != spec_.words.end();
   }
 
   [[nodiscard]] bool in_range(double value) const {

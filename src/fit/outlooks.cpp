@@ -285,13 +285,9 @@ struct Examiner {
 Outlooks::Outlooks(const Training& training, const Encoder& encoder, const TableMethod& method,
                    bool grouped)
     : training_(training), encoder_(encoder), method_(method) {
-  const auto same = [](const ColumnCode& code, const Column& column) {
-    return code.name == column.name();
-  };
-  const std::vector<Column>& columns = training.table.raw().columns();
   if (training.rows.count < kLeastRows || !method.scores || training.table.is_sparse() ||
-      !std::equal(encoder.columns.begin(), encoder.columns.end(), columns.begin(), columns.end(),
-                  same))
+      !std::ranges::equal(encoder.columns, training.table.raw().columns(), {}, &ColumnCode::name,
+                          &Column::name))
     return;
   const Index wanted = miniature_rows(training.rows.count);
   if (!method.in_time) later_ = time_study(training, encoder, wanted);

@@ -21,9 +21,7 @@ double evenly(Index index, double step) {
 }
 
 bool has_plastic_neurons(std::string_view activation) {
-  const std::vector<MixturePart> parts = parse_mixture(activation);
-  return std::any_of(parts.begin(), parts.end(),
-                     [](const MixturePart& part) { return is_plastic(part.activation); });
+  return std::ranges::any_of(parse_mixture(activation), is_plastic, &MixturePart::activation);
 }
 
 const LayerOptions& layer_options(const Entrant& member) {
@@ -54,13 +52,12 @@ void skip_failures(std::vector<Entrant>& members, FitReport& report) {
 Network side_by_side_network(const std::vector<Entrant>& members,
                              const std::vector<double>& weights) {
   const Readout& heaviest =
-      members[std::max_element(weights.begin(), weights.end()) - weights.begin()].network.readout;
+      members[std::ranges::max_element(weights) - weights.begin()].network.readout;
   std::vector<const Layer*> layers;
   for (std::size_t m = 0; m < members.size(); ++m) {
     if (weights[m] > 0) layers.push_back(members[m].network.map->layer());
   }
-  if (std::count(layers.begin(), layers.end(), nullptr) > 0)
-    fail<DataError>("a member has no hidden layer");
+  if (contains(layers, nullptr)) fail<DataError>("a member has no hidden layer");
   const RowMapPtr map = layer_map(join_layers(layers));
 
   const Index outputs = heaviest.coefficients.rows();

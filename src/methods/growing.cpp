@@ -40,8 +40,7 @@ std::vector<Index> order_of_growth(const Layer& layer, const Layer* start) {
   }
   std::sort(turns.begin(), turns.end());
   std::vector<Index> order(turns.size());
-  std::transform(turns.begin(), turns.end(), order.begin(),
-                 [](const auto& turn) { return turn.second; });
+  std::ranges::transform(turns, order.begin(), [](const auto& turn) { return turn.second; });
   return order;
 }
 

@@ -1,5 +1,6 @@
 #include "model/classes.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -69,8 +70,7 @@ class LogLoss {
 
 std::int32_t best_class(std::span<const double> outputs) {
   if (outputs.size() == 1) return outputs[0] > 0 ? 1 : 0;
-  return static_cast<std::int32_t>(std::max_element(outputs.begin(), outputs.end()) -
-                                   outputs.begin());
+  return static_cast<std::int32_t>(std::ranges::max_element(outputs) - outputs.begin());
 }
 
 void class_probabilities(std::span<const double> outputs, double sharpness,

@@ -21,9 +21,7 @@ Table matched_targets(const ModelInfo& info, const Table& targets) {
                      info.targets.size());
   }
   const auto present = [&](const std::string& name) { return !name.empty() && targets.find(name); };
-  return std::all_of(info.targets.begin(), info.targets.end(), present)
-             ? targets.select(info.targets)
-             : targets;
+  return std::ranges::all_of(info.targets, present) ? targets.select(info.targets) : targets;
 }
 
 bool has_steps(const Model& model) {
@@ -170,7 +168,7 @@ void Evaluation::check_labels(std::vector<std::string>& warnings) const {
   const Index rows = score_.rows();
   const std::string found = fmt::format("{}: {} of {} rows have {}", last_.targets.place(-1, 0),
                                         strange_, rows, quote_all(unknown_));
-  const bool absent = std::find(present_.begin(), present_.end(), false) != present_.end();
+  const bool absent = contains(present_, false);
   if ((absent && (labels.size() == 2 || 10 * strange_ > rows)) || 2 * strange_ > rows) {
     fail<DataError>("{}, but the model's classes are {}; spell the labels as in training", found,
                     quote_all(labels));

@@ -6,6 +6,7 @@
 
 #include "core/tensor_checks.h"
 #include "data/row_times.h"
+#include "data/values.h"
 #include "model/envelope.h"
 
 namespace randlearn {
@@ -26,9 +27,8 @@ std::vector<double> checksums_of(const Column& categories) {
 
 Novelty::Excess read_excess(const Safetensors& file, const std::string& name, Index outputs) {
   Novelty::Excess excess = file.values(name);
-  require_agreement(
-      std::ssize(excess) == outputs && *std::min_element(excess.begin(), excess.end()) >= 0,
-      "the intervals and the targets");
+  require_agreement(std::ssize(excess) == outputs && std::ranges::min(excess) >= 0,
+                    "the intervals and the targets");
   return excess;
 }
 
@@ -47,8 +47,7 @@ void Novelty::set_entity(Index input, const Column& column, const RowSet& rows, 
   for (Index i = 0; i < rows.count; ++i) {
     if (!names.is_missing(rows[i])) entities_.push_back(sums[names.code(rows[i])]);
   }
-  std::sort(entities_.begin(), entities_.end());
-  entities_.erase(std::unique(entities_.begin(), entities_.end()), entities_.end());
+  entities_ = sorted_distinct(std::move(entities_));
   entity_input_ = input;
   unseen_ = std::move(excess);
 }
@@ -124,10 +123,8 @@ std::vector<double> times_for(const Encoder& encoder, const std::vector<Index>& 
   for (const Index input : inputs) {
     if (positions[input] < 0) return {};
     const Column values = numbers_for(encoder.columns[input], table, positions[input]);
-    std::vector<double> copy(values.rows());
-    for (Index row = 0; row < values.rows(); ++row) copy[row] = values.number(row);
     columns.push_back(
-        Column::numbers(encoder.columns[input].name, std::move(copy))
+        Column::numbers(encoder.columns[input].name, numbers_in(values))
             .read_as(encoder.columns[input].dates ? Reading::seconds : Reading::as_is));
   }
   return combined_times(columns);

@@ -15,8 +15,7 @@ enum class Computed { outputs, features };
 constexpr std::string_view kOverflow = "the inputs are so large that the model overflows";
 
 bool all_finite(std::span<const double> values) {
-  return std::all_of(values.begin(), values.end(),
-                     [](double value) { return std::isfinite(value); });
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
 void check_rows(const Table& inputs, const Matrix& result, Index first, Index count) {

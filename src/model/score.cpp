@@ -130,8 +130,7 @@ Score RunningScore::finish() {
   if (!classes_) return score;
   score.accuracy = mean(kRight);
   score.standard_error = standard_error(kRight);
-  score.baseline_accuracy =
-      *std::max_element(class_weights_.begin(), class_weights_.end()) / weight;
+  score.baseline_accuracy = std::ranges::max(class_weights_) / weight;
   // Scores that are no estimates of the codes, as an SVM's, may still sort the rows well.
   if (*score.accuracy > *score.baseline_accuracy + kSureGain * score.standard_error + 1e-9)
     score.beats_baseline = true;

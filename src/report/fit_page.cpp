@@ -73,12 +73,8 @@ std::string summary(const ModelInfo& info, const PageFacts& facts) {
 
 std::string scatter(const ModelInfo& info, const std::vector<LeftOutRow>& rows, const char* name) {
   ChartSeries dots{.name = name, .dots = true};
-  double low = HUGE_VAL;
-  double high = -HUGE_VAL;
-  for (const LeftOutRow& row : rows) {
-    low = std::min(low, row.actual);
-    high = std::max(high, row.actual);
-  }
+  double low = std::ranges::min(rows, {}, &LeftOutRow::actual).actual;
+  double high = std::ranges::max(rows, {}, &LeftOutRow::actual).actual;
   const double margin = 0.05 * (high - low) + 1e-9 * std::abs(high) + 1e-300;
   low -= margin;
   high += margin;
@@ -99,8 +95,7 @@ std::string confusion(const ModelInfo& info, const std::vector<LeftOutRow>& rows
   for (const LeftOutRow& row : rows) ++totals[static_cast<std::size_t>(row.actual)];
   std::vector<std::size_t> shown(totals.size());
   std::iota(shown.begin(), shown.end(), 0);
-  std::stable_sort(shown.begin(), shown.end(),
-                   [&](auto a, auto b) { return totals[a] > totals[b]; });
+  std::ranges::stable_sort(shown, [&](auto a, auto b) { return totals[a] > totals[b]; });
   shown.resize(std::min(shown.size(), kMostRows));
   std::sort(shown.begin(), shown.end());
   std::map<std::pair<std::size_t, std::size_t>, Index> counts;
@@ -176,8 +171,7 @@ std::string given_rows(const Model& model, const Dataset& rows, const PageFacts&
 std::string importance_table(const ModelInfo& info, const std::vector<double>& shares) {
   std::vector<std::size_t> order(shares.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](auto a, auto b) { return shares[a] > shares[b]; });
+  std::ranges::stable_sort(order, [&](auto a, auto b) { return shares[a] > shares[b]; });
   std::string text = fmt::format(
       "<h2>Importances</h2>\n<p>Each input's share of how much the predictions change when it is "
       "shuffled{}.</p>\n<div class=\"wide\"><table>\n",

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
@@ -105,8 +106,7 @@ class Page {
     std::vector<Quartiles> errors;
     errors.reserve(result_.standings.size());
     for (const Standing& standing : result_.standings) errors.push_back(standing.error);
-    std::sort(errors.begin(), errors.end(),
-              [](const Quartiles& a, const Quartiles& b) { return a.median < b.median; });
+    std::ranges::sort(errors, {}, &Quartiles::median);
     const double best = errors.front().median;
     const double limit = best + std::max(5 * (errors[errors.size() / 2].median - best), best / 4);
     double low = best;
@@ -167,8 +167,8 @@ void write_tradeoff(const std::string& path, const RaceResult& result, const Dat
   std::string html = page.introduction();
   for (std::size_t cost = 0; cost < kCosts.size(); ++cost) html += page.section(cost);
   std::vector<const Standing*> all(result.standings.size());
-  std::transform(result.standings.begin(), result.standings.end(), all.begin(),
-                 [](const Standing& standing) { return &standing; });
+  std::ranges::transform(result.standings, all.begin(),
+                         [](const Standing& standing) { return &standing; });
   html += fmt::format("<details><summary>All {} models</summary>\n{}</details>\n", all.size(),
                       page.table(all, false));
   const std::string source = std::filesystem::path(input_name(data.paths.at(0))).filename();

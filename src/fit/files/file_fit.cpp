@@ -1,5 +1,7 @@
 #include "fit/files/file_fit.h"
 
+#include <algorithm>
+
 #include "core/fail.h"
 #include "core/machine.h"
 #include "fit/sums/state_file.h"
@@ -60,8 +62,7 @@ std::unique_ptr<DataStream> FileFit::start_reading() {
 }
 
 void FileFit::add_shard(const Shard& shard) {
-  const auto same = [&](const Shard& other) { return other.signature == shard.signature; };
-  const auto earlier = std::find_if(progress_.shards.begin(), progress_.shards.end(), same);
+  const auto earlier = std::ranges::find(progress_.shards, shard.signature, &Shard::signature);
   if (earlier != progress_.shards.end() && !shard.signature.empty())
     listener_.warn({fmt::format("{}: it starts with the same rows as {}; is it given twice?",
                                 shard.name, earlier->name)});

@@ -38,7 +38,7 @@ std::vector<std::string> names_by_position(const ModelInfo& model, const std::st
   }
   std::vector<std::string> untargeted = all;
   std::erase_if(untargeted, [&](const std::string& name) {
-    return !name.empty() && std::count(model.targets.begin(), model.targets.end(), name) > 0;
+    return !name.empty() && contains(model.targets, name);
   });
   for (std::vector<std::string>* names : {&all, &untargeted, &inputs}) {
     if (std::ssize(*names) != count) continue;

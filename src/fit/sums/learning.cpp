@@ -1,6 +1,7 @@
 #include "fit/sums/learning.h"
 
 #include "core/fail.h"
+#include "core/text.h"
 #include "data/join.h"
 #include "fit/row_source.h"
 #include "readout/ridge.h"
@@ -29,8 +30,7 @@ Matrix recoded(const Matrix& sums, const TargetCode& from, const TargetCode& to)
   for (Index j = 0; j <= ones; ++j) sources.emplace_back(j, 1);
   for (Index k = 0; k < to.outputs(); ++k) {
     const std::string& label = to.labels[to.labels.size() == 2 ? 1 : k];
-    const Index old =
-        std::find(from.labels.begin(), from.labels.end(), label) - from.labels.begin();
+    const Index old = std::ranges::find(from.labels, label) - from.labels.begin();
     if (old == std::ssize(from.labels)) {
       sources.emplace_back(ones, -1);
     } else {
@@ -81,8 +81,7 @@ Pass only_pass(const Plan& plan) {
 // A plain fit would leave out a class without rows, and refuse a weight for one yet to come.
 bool suits_plain_fit(const Survey& survey, const TargetRules& rules) {
   if (!survey.has_classes || !survey.named_classes || survey.sequences > 0) return true;
-  return !rules.weighs_classes() &&
-         std::count(survey.class_totals.begin(), survey.class_totals.end(), ClassTotal{}) == 0;
+  return !rules.weighs_classes() && !contains(survey.class_totals, ClassTotal{});
 }
 
 }  // namespace

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "core/fail.h"
 #include "data/join.h"
 #include "data/sparse.h"
 #include "data/split.h"
 #include "data/targets.h"
+#include "data/values.h"
 #include "model/sequences/recurrence.h"
 #include "model/sequences/step_order.h"
 
@@ -28,13 +28,6 @@ double uniform_at(std::uint64_t seed, Index position) {
 }
 
 Mark below(double cut, Mark mark) { return mark.key < cut ? mark : Mark(); }
-
-bool has_many_values(const Column& column, const RowSet& rows) {
-  std::set<double> values;
-  for (Index i = 0; i < rows.count && values.size() <= 2; ++i)
-    values.insert(column.number(rows[i]));
-  return values.size() > 2;
-}
 
 int kind_of(const Column& column) {
   if (column.is_categorical()) return column.levels().empty() ? 0 : 2;
@@ -171,7 +164,8 @@ void Survey::count_classes(const Table& targets, const RowSet& rows, std::option
   has_classes = has_classes && task != Task::regression && targets.cols() == 1;
   if (!has_classes) return;
   named_classes = named_classes || task == Task::classification || kind_of(targets[0]) == 2;
-  has_classes = named_classes || targets[0].is_categorical() || !has_many_values(targets[0], rows);
+  has_classes = named_classes || targets[0].is_categorical() ||
+                distinct_values(targets[0], rows, 3).size() <= 2;
   if (!has_classes) return;
   const Column labels = targets[0].to_categories();
   check_class_count(targets, labels.levels().size());

@@ -109,8 +109,7 @@ NetworkPlan try_transform(Context& context, const Transform& transform, In<doubl
 }
 
 void keep_best(std::vector<NetworkPlan>& plans) {
-  std::stable_sort(plans.begin(), plans.end(),
-                   [](const NetworkPlan& a, const NetworkPlan& b) { return a.error < b.error; });
+  std::ranges::stable_sort(plans, {}, &NetworkPlan::error);
   while (plans.size() > kMostMembers || plans.back().error > kWorstRatio * plans.front().error)
     plans.pop_back();
 }

@@ -1,9 +1,11 @@
 #include "methods/recurrent/families.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <numeric>
-#include <set>
+
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -21,14 +23,10 @@ std::uint64_t mixed(std::uint64_t bits) {
 }
 
 bool has_many_values(const Table& table) {
-  constexpr std::size_t kMany = 20;
-  return std::any_of(table.columns().begin(), table.columns().end(), [](const Column& column) {
-    std::set<double> values;
-    for (Index row = 0; !column.is_categorical() && row < column.rows(); ++row) {
-      if (!column.is_missing(row)) values.insert(column.number(row));
-      if (values.size() == kMany) return true;
-    }
-    return false;
+  constexpr Index kMany = 20;
+  return std::ranges::any_of(table.columns(), [](const Column& column) {
+    return !column.is_categorical() &&
+           std::ssize(distinct_values(column, {column.rows()}, kMany)) == kMany;
   });
 }
 

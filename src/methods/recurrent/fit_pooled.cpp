@@ -1,3 +1,4 @@
+#include "data/values.h"
 #include "methods/recurrent/pooled.h"
 #include "methods/recurrent/readouts.h"
 #include "methods/recurrent/reservoir_method.h"
@@ -196,13 +197,11 @@ class PooledFit {
 // that the folds are alike.
 std::pair<RowSet, RowSet> fold_of(const Targets& targets, const RowSet& rows, Index fold,
                                   Index folds) {
-  std::vector<Index> order(rows.count);
-  std::iota(order.begin(), order.end(), 0);
-  const auto key = [&](Index i) {
-    return targets.task() == Task::regression ? targets.value(rows[i], 0)
-                                              : targets.class_of(rows[i]);
-  };
-  std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) { return key(a) < key(b); });
+  std::vector<double> keys(rows.count);
+  for (Index i = 0; i < rows.count; ++i)
+    keys[i] =
+        targets.task() == Task::regression ? targets.value(rows[i], 0) : targets.class_of(rows[i]);
+  const std::vector<Index> order = rising_order(keys);
   std::array<std::vector<Index>, 2> positions;
   for (Index i = 0; i < rows.count; ++i) positions[i % folds == fold ? 0 : 1].push_back(order[i]);
   return {rows.subset(positions[0]), rows.subset(positions[1])};

@@ -1,5 +1,6 @@
 #include "methods/recurrent/search.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace randlearn {
@@ -70,8 +71,7 @@ Settings starting_settings(const std::vector<Knob>& knobs) {
 double chance_gain(Index rows) { return 0.5 / std::sqrt(std::max<Index>(rows, 4)); }
 
 bool has_free_knobs(const std::vector<Knob>& knobs) {
-  return std::any_of(knobs.begin(), knobs.end(),
-                     [](const Knob& knob) { return knob.low < knob.high; });
+  return std::ranges::any_of(knobs, [](const Knob& knob) { return knob.low < knob.high; });
 }
 
 Settings search(Context& context, const std::vector<Knob>& knobs, double least_gain,

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "core/fail.h"
@@ -10,8 +11,7 @@ namespace randlearn {
 namespace {
 
 void add_sketches(std::vector<Contestant>& all, const Lineup& lineup, Index widest) {
-  const bool has_elm = std::any_of(all.begin(), all.end(),
-                                   [](const Contestant& one) { return one.series == "elm"; });
+  const bool has_elm = std::ranges::count(all, std::string("elm"), &Contestant::series) > 0;
   if (!lineup.sketch_sizes && !has_elm && lineup.sketches.empty()) return;
   const std::vector<Index> sizes = lineup.sketch_sizes.value_or(std::vector<Index>{50, 200});
   for (const std::string& kind : lineup.sketches.empty() ? Methods{"gaussian"} : lineup.sketches) {
@@ -64,8 +64,7 @@ std::vector<Contestant> list_contestants(const Lineup& lineup) {
 
   std::vector<Contestant> contestants;
   for (const Contestant& series : all) {
-    const auto same_name = [&](const Contestant& other) { return other.series == series.series; };
-    if (std::count_if(all.begin(), all.end(), same_name) > 1)
+    if (std::ranges::count(all, series.series, &Contestant::series) > 1)
       fail<UsageError>("the sweep has {} twice", quote(series.series));
     configure(series.options);  // which refuses an idle option
     const auto* sketch_size = std::get_if<Index>(&series.options["sketch_size"]);

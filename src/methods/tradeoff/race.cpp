@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -49,12 +50,11 @@ Quartiles quartiles_of(std::vector<double> values) {
 
 Standing standing_of(const Contestant& contestant, std::span<const Heat> heats) {
   std::vector<double> values(heats.size());
-  std::transform(heats.begin(), heats.end(), values.begin(),
-                 [](const Heat& heat) { return heat.error; });
+  std::ranges::transform(heats, values.begin(), &Heat::error);
   Standing standing{contestant, quartiles_of(values)};
   for (std::size_t cost = 0; cost < kCosts.size(); ++cost) {
-    std::transform(heats.begin(), heats.end(), values.begin(),
-                   [&](const Heat& heat) { return heat.costs[cost]; });
+    std::ranges::transform(heats, values.begin(),
+                           [&](const Heat& heat) { return heat.costs[cost]; });
     standing.costs[cost] = quartiles_of(values);
   }
   return standing;
@@ -62,8 +62,7 @@ Standing standing_of(const Contestant& contestant, std::span<const Heat> heats) 
 
 void mark_front(std::vector<Standing>& standings, std::size_t cost) {
   std::vector<Standing*> order(standings.size());
-  std::transform(standings.begin(), standings.end(), order.begin(),
-                 [](Standing& standing) { return &standing; });
+  std::ranges::transform(standings, order.begin(), [](Standing& standing) { return &standing; });
   std::stable_sort(order.begin(), order.end(), [&](const Standing* a, const Standing* b) {
     return std::pair(a->costs[cost].median, a->error.median) <
            std::pair(b->costs[cost].median, b->error.median);

@@ -84,8 +84,8 @@ class Runner {
     require_numeric_targets(teacher);
     ThreadPool serial(1);
     const std::vector<Moments> moments = column_moments(serial, teacher, {steps()});
-    runs_free_ = std::any_of(moments.begin(), moments.end(),
-                             [](const Moments& one) { return one.missing_share > 0; });
+    runs_free_ =
+        std::ranges::any_of(moments, [](const Moments& one) { return one.missing_share > 0; });
   }
 
   [[nodiscard]] double taught(Index row, Index output) const {
@@ -176,8 +176,7 @@ void check_state(const Recurrence& recurrence, std::span<const double> state) {
     fail<UsageError>("the state has {} values, but this model's has {}", state.size(),
                      recurrence.state_size());
   }
-  const auto bad =
-      std::find_if(state.begin(), state.end(), [](double value) { return !std::isfinite(value); });
+  const auto bad = std::ranges::find_if(state, [](double value) { return !std::isfinite(value); });
   if (bad != state.end())
     fail<DataError>("value {} of the state is not finite", bad - state.begin());
   if (state.back() < 0)

@@ -7,6 +7,7 @@
 #include "data/calendar.h"
 #include "data/roles.h"
 #include "data/split.h"
+#include "data/values.h"
 #include "model/sequences/recurrence.h"
 
 namespace randlearn {
@@ -103,14 +104,12 @@ void sort_sequence(const Table& steps, const RowTimes& times, std::span<Index> r
 }
 
 // A column that was constant in training is no input, and so may come as text.
-Column numbers_in(const Column& column) {
+Column as_numbers(const Column& column) {
   if (!column.is_categorical()) return column;
-  std::vector<double> values(column.rows(), NAN);
-  for (Index row = 0; row < column.rows(); ++row) {
-    if (!column.is_missing(row))
-      values[row] = parse_number(column.levels()[column.code(row)]).value_or(NAN);
-  }
-  return Column::numbers(column.name(), std::move(values));
+  std::vector<double> meanings;
+  for (const std::string& level : column.levels())
+    meanings.push_back(parse_number(level).value_or(NAN));
+  return Column::numbers(column.name(), numbers_by_level(column, meanings));
 }
 
 std::optional<RowTimes> unless_empty(std::optional<RowTimes> times) {
@@ -141,7 +140,7 @@ std::optional<RowTimes> step_times(const ModelParts& model, const Table& steps) 
     if (at < 0) return std::nullopt;
     const std::optional<Reading> dates = model.encoder.columns[col].dates;
     times.columns.push_back(at);
-    columns.push_back(dates ? seconds_of(steps, at, *dates) : numbers_in(steps[at]));
+    columns.push_back(dates ? seconds_of(steps, at, *dates) : as_numbers(steps[at]));
   }
   times.values = combined_times(columns);
   return unless_empty(std::move(times));
