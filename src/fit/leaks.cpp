@@ -72,10 +72,8 @@ void warn_of_leaks(const Training& training, std::vector<std::string>& warnings)
   const RowSet rows = training.rows.subset(spread_sample(training.rows.count, count, 0));
   for (Index k = 0; k < targets.raw().cols(); ++k) {
     std::vector<Index> order = rows.indices;
-    if (!classes) {
-      std::stable_sort(order.begin(), order.end(),
-                       [&](Index a, Index b) { return targets.value(a, k) < targets.value(b, k); });
-    }
+    if (!classes)
+      std::ranges::stable_sort(order, {}, [&](Index row) { return targets.value(row, k); });
     for (const Index position : positions) {
       const Column& column = inputs[position];
       const bool is_number = !column.is_categorical() && column.reading() != Reading::seconds;

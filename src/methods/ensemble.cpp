@@ -128,9 +128,7 @@ class Ensemble final : public Elm {
     // The widest go first, so that the lanes end together.
     std::vector<Index> order(count_);
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](Index a, Index b) {
-      return members[a].method->neurons() > members[b].method->neurons();
-    });
+    std::ranges::stable_sort(order, {}, [&](Index i) { return -members[i].method->neurons(); });
     side_by_side(context, "fitting members", lanes(context, training), count_,
                  [&](Context& share, Index i) {
                    Entrant& member = members[order[i]];

@@ -27,8 +27,7 @@ std::vector<Index> places_of(const Column& names, bool by_name) {
   const auto key = [&](std::int32_t level) {
     return std::pair(names.levels()[level].size(), std::string_view(names.levels()[level]));
   };
-  if (by_name)
-    std::sort(levels.begin(), levels.end(), [&](auto a, auto b) { return key(a) < key(b); });
+  if (by_name) std::ranges::sort(levels, {}, key);
   for (Index i = 0; i < std::ssize(levels); ++i) places[levels[i]] = i;
   return places;
 }
@@ -50,11 +49,10 @@ RowOrder gathering(const Table& table, const SequenceRules& rules, bool by_name)
   const Column names = table[*col].to_categories();
   std::vector<Index> rows(table.rows());
   std::iota(rows.begin(), rows.end(), 0);
-  if (std::any_of(rows.begin(), rows.end(), [&](Index row) { return names.is_missing(row); }))
+  if (std::ranges::any_of(rows, [&](Index row) { return names.is_missing(row); }))
     return RowOrder();
   const std::vector<Index> places = places_of(names, by_name);
-  std::stable_sort(rows.begin(), rows.end(),
-                   [&](Index a, Index b) { return places[names.code(a)] < places[names.code(b)]; });
+  std::ranges::stable_sort(rows, {}, [&](Index row) { return places[names.code(row)]; });
   RowOrder order(std::move(rows));
   const bool timed =
       !order.as_given() && rules.times(order.sorted(table).in_sequences_by(names.name()));

@@ -31,10 +31,7 @@ Mark below(double cut, Mark mark) { return mark.key < cut ? mark : Mark(); }
 
 int kind_of(const Column& column) {
   if (column.is_categorical()) return column.levels().empty() ? 0 : 2;
-  for (Index row = 0; row < column.rows(); ++row) {
-    if (!column.is_missing(row)) return 1;
-  }
-  return 0;
+  return distinct_values(column, {column.rows()}, 1).empty() ? 0 : 1;
 }
 
 void merge_kinds(std::vector<int>& kinds, const std::vector<int>& more) {

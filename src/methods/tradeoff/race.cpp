@@ -63,9 +63,8 @@ Standing standing_of(const Contestant& contestant, std::span<const Heat> heats) 
 void mark_front(std::vector<Standing>& standings, std::size_t cost) {
   std::vector<Standing*> order(standings.size());
   std::ranges::transform(standings, order.begin(), [](Standing& standing) { return &standing; });
-  std::stable_sort(order.begin(), order.end(), [&](const Standing* a, const Standing* b) {
-    return std::pair(a->costs[cost].median, a->error.median) <
-           std::pair(b->costs[cost].median, b->error.median);
+  std::ranges::stable_sort(order, {}, [&](const Standing* one) {
+    return std::pair(one->costs[cost].median, one->error.median);
   });
   double lowest = HUGE_VAL;
   for (Standing* standing : order) {
@@ -84,9 +83,8 @@ class Race {
         order_(contestants.size()) {
     // Small models first, so that a time limit costs the fewest.
     std::iota(order_.begin(), order_.end(), 0);
-    std::stable_sort(order_.begin(), order_.end(), [&](std::size_t a, std::size_t b) {
-      return std::get<Index>(contestants[a].options["n_neurons"]) <
-             std::get<Index>(contestants[b].options["n_neurons"]);
+    std::ranges::stable_sort(order_, {}, [&](std::size_t i) {
+      return std::get<Index>(contestants[i].options["n_neurons"]);
     });
   }
 
@@ -217,8 +215,7 @@ std::vector<const Standing*> front_of(const RaceResult& result, std::size_t cost
   for (const Standing& standing : result.standings) {
     if (standing.on_front.at(cost)) front.push_back(&standing);
   }
-  std::sort(front.begin(), front.end(),
-            [](const Standing* a, const Standing* b) { return a->error.median > b->error.median; });
+  std::ranges::sort(front, {}, [](const Standing* one) { return -one->error.median; });
   return front;
 }
 

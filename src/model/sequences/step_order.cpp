@@ -23,10 +23,8 @@ std::vector<Index> starts_of(const Table& steps) {
 bool are_times(const Table& steps, std::vector<double> values) {
   constexpr Index kLeastRows = 8;
   constexpr double kLeastEpoch = 1e8;
-  if (std::all_of(values.begin(), values.end(), [](double time) { return time > kLeastEpoch; }))
-    return true;
-  if (std::any_of(values.begin(), values.end(), [](double time) { return std::isnan(time); }))
-    return false;
+  if (std::ranges::all_of(values, [](double time) { return time > kLeastEpoch; })) return true;
+  if (std::ranges::any_of(values, [](double time) { return std::isnan(time); })) return false;
   const std::vector<Index> starts = starts_of(steps);
   Index even = 0;
   for (std::size_t i = 1; i < starts.size(); ++i) {
