@@ -14,21 +14,24 @@
 namespace randlearn {
 namespace {
 
-// A column that numbers all rows has gaps in the sample. Without them, the encoder knows it.
-Table renumbered(const Table& inputs, const std::vector<Index>& positions) {
-  if (SparseLayout::of(inputs.columns())) return inputs;
+// A column that numbers all rows has gaps in the sample. Without them, the encoder knows it. One
+// that the encoder would keep must keep its values too, since they set its scale.
+Table renumbered(const Table& inputs, const std::vector<Index>& positions,
+                 const EncoderRules& rules) {
+  if (rules.keep_constant || SparseLayout::of(inputs.columns())) return inputs;
   std::vector<Column> columns = inputs.columns();
-  for (Column& column : columns) {
-    if (column.is_categorical() || column.reading() != Reading::automatic) continue;
+  for (Index col = 0; col < inputs.cols(); ++col) {
+    const Column& column = inputs[col];
+    if (column.is_categorical()) continue;
     const double start = column.number(0) - static_cast<double>(positions[0]);
     std::vector<double> numbers;
     for (Index row = 0;
          row < column.rows() && column.number(row) == start + static_cast<double>(positions[row]);
          ++row)
       numbers.push_back(start + static_cast<double>(row));
-    if (std::ssize(numbers) == column.rows() && (start == 0 || start == 1) &&
-        !is_time_name(column.name()))
-      column = Column::numbers(column.name(), std::move(numbers)).read_as(Reading::automatic);
+    if (std::ssize(numbers) < column.rows()) continue;
+    columns[col] = Column::numbers(column.name(), std::move(numbers)).read_as(column.reading());
+    if (!is_row_number(Table(columns), col)) columns[col] = column;
   }
   return Table(std::move(columns), inputs.source(), {inputs.lines().begin(), inputs.lines().end()});
 }
@@ -140,7 +143,7 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
   EncoderRules rules = method.encoder_rules;
   rules.ranges = survey.ranges;
   const Encoder& encoder = plan.model.encoder =
-      fit_encoder(context.pool(), renumbered(data.inputs, sample.positions), rows, rules,
+      fit_encoder(context.pool(), renumbered(data.inputs, sample.positions, rules), rows, rules,
                   plan.model.info.report.warnings);
   method.require_room(context, {rows.count, encoder.width(), targets.outputs()});
 
