@@ -11,21 +11,15 @@
 #include "data/encoder.h"
 #include "data/gap_code.h"
 #include "data/moments.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
 
-bool is_two_valued(const Column& column, const RowSet& rows) {
-  std::set<double> values;
-  for (Index i = 0; i < rows.count && values.size() <= 2; ++i) {
-    values.insert(column.number(rows[i]));
-  }
-  return values.size() == 2;
-}
-
 bool is_classification(const Table& table, const TargetRules& rules, const RowSet& rows) {
   if (rules.task) return rules.task == Task::classification;
-  return table.cols() == 1 && (table[0].is_categorical() || is_two_valued(table[0], rows));
+  return table.cols() == 1 &&
+         (table[0].is_categorical() || distinct_values(table[0], rows, 3).size() == 2);
 }
 
 }  // namespace
