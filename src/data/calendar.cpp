@@ -173,9 +173,8 @@ Column on_clock_of(const std::string& zone, const Column& seconds) {
 }
 
 std::vector<double> calendar_periods(const Column& seconds, const RowSet& rows) {
-  std::vector<double> times(rows.count);
-  for (Index i = 0; i < rows.count; ++i) times[i] = seconds.number(rows[i]);
-  times = sorted_distinct(std::move(times));
+  const std::vector<double> times =
+      sorted_distinct(vector_of(rows.count, [&](Index i) { return seconds.number(rows[i]); }));
   if (times.size() < 2) return {};
   const double span = times.back() - times.front();
   double least_gap = span;

@@ -86,9 +86,9 @@ double steps_of(const std::set<double>& values) {
 // Where the columns have few values, the rows fill a grid, and new rows fall on it too.
 bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Places& distinct) {
   const Index count = std::min<Index>(std::ssize(distinct), 400);
-  RowSet some{count};
-  for (Index i = 0; i < count; ++i)
-    some.indices.push_back(rows[distinct[i * std::ssize(distinct) / count]]);
+  const RowSet some{count, vector_of(count, [&](Index i) {
+                      return rows[distinct[i * std::ssize(distinct) / count]];
+                    })};
   double cells = 1;
   for (const Index position : table.positions()) {
     const Column& column = table.raw()[position];
@@ -126,9 +126,7 @@ class CopyFinder {
         rows_(rows),
         points_(points_of(pool, table, rows)),
         ranks_(ranks_of(targets, rows)),
-        leaders_(rows.count) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
-  }
+        leaders_(vector_of(rows.count, std::identity())) {}
 
   /// The position of the first row of each row's set, or nothing if there are too few copies.
   Places find() {
@@ -336,8 +334,7 @@ std::optional<RowSet> merge_copies(ThreadPool& pool, const EncodedTable& table,
     return std::nullopt;
   if (rows.count > screened) {
     // Copies may stand side by side, so an even spread could part them all.
-    Places picks(rows.count);
-    std::iota(picks.begin(), picks.end(), 0);
+    Places picks = vector_of(rows.count, std::identity());
     Stream(0, Purpose::copies, 0, 1).shuffle_front(picks, screened);
     picks.resize(screened);
     const RowSet some = rows.subset(picks);

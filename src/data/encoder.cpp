@@ -2,7 +2,6 @@
 
 #include <limits>
 #include <numbers>
-#include <numeric>
 #include <unordered_map>
 #include <utility>
 
@@ -11,6 +10,7 @@
 #include "data/calendar.h"
 #include "data/cells.h"
 #include "data/moments.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -112,9 +112,7 @@ std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
   if (!by_position && !std::equal(encoder.columns.begin(), encoder.columns.end(),
                                   table.columns().begin(), table.columns().end(), same))
     return match_names(encoder, table);
-  std::vector<Index> positions(table.cols());
-  std::iota(positions.begin(), positions.end(), 0);
-  return positions;
+  return vector_of(table.cols(), std::identity());
 }
 
 Index Encoder::width() const {
@@ -219,10 +217,8 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
 }
 
 void EncodedTable::find_sparse_layout() {
-  std::vector<Column> columns;
-  columns.reserve(sources_.size());
-  for (const Source& source : sources_) columns.push_back(source.column);
-  sparse_ = SparseLayout::of(columns);
+  sparse_ = SparseLayout::of(
+      vector_of(std::ssize(sources_), [&](Index i) { return sources_[i].column; }));
   if (!sparse_) return;
   base_.resize(width_);
   for (const Source& source : sources_)
@@ -261,10 +257,7 @@ void EncodedTable::read(const RowSet& rows, Index first, Index count, SparseBloc
 }
 
 std::vector<Index> EncodedTable::positions() const {
-  std::vector<Index> positions(sources_.size());
-  std::transform(sources_.begin(), sources_.end(), positions.begin(),
-                 [](const Source& source) { return source.position; });
-  return positions;
+  return vector_of(std::ssize(sources_), [&](Index i) { return sources_[i].position; });
 }
 
 template <class T>

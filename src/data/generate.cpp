@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.h"
+#include "data/values.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -62,12 +63,11 @@ Table generate_friedman(Index rows, const FriedmanOptions& options) {
     values.back()[row] = 10 * std::sin(std::numbers::pi * x(1) * x(2)) +
                          20 * (x(3) - 0.5) * (x(3) - 0.5) + 10 * x(4) + 5 * x(5) + noise;
   }
-  std::vector<Column> columns;
-  for (Index col = 0; col <= options.inputs; ++col) {
-    columns.push_back(Column::numbers(col < options.inputs ? fmt::format("x{}", col + 1) : "y",
-                                      std::move(values[col])));
-  }
-  return Table(std::move(columns), "friedman");
+  const auto column = [&](Index col) {
+    return Column::numbers(col < options.inputs ? fmt::format("x{}", col + 1) : "y",
+                           std::move(values[col]));
+  };
+  return Table(vector_of(options.inputs + 1, column), "friedman");
 }
 
 Table generate_narma10(Index rows, std::uint64_t seed) {

@@ -9,6 +9,7 @@
 #include "data/encoder.h"
 #include "data/sparse.h"
 #include "data/typing.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -64,15 +65,9 @@ std::optional<std::vector<Column>> join_sparse(std::span<const Table> pieces) {
 }
 
 std::vector<Column> join_dense(std::span<const Table> pieces) {
-  std::vector<Column> columns;
-  columns.reserve(pieces[0].cols());
-  for (Index col = 0; col < pieces[0].cols(); ++col) {
-    std::vector<Column> parts;
-    parts.reserve(pieces.size());
-    for (const Table& piece : pieces) parts.push_back(piece[col]);
-    columns.push_back(join_columns(parts));
-  }
-  return columns;
+  return vector_of(pieces[0].cols(), [&](Index col) {
+    return join_columns(vector_of(std::ssize(pieces), [&](Index i) { return pieces[i][col]; }));
+  });
 }
 
 bool has_amounts(const Column& column) {
@@ -151,16 +146,13 @@ Dataset join_datasets(std::span<const Dataset> pieces) {
   const auto weighted = std::find_if(pieces.begin(), pieces.end(),
                                      [](const Dataset& piece) { return piece.weights.cols() > 0; });
   const auto joined = [&](Table Dataset::*part) {
-    std::vector<Table> tables;
-    tables.reserve(pieces.size());
-    for (const Dataset& piece : pieces) {
-      tables.push_back(piece.*part);
+    return join_tables(vector_of(std::ssize(pieces), [&](Index i) {
+      const Dataset& piece = pieces[i];
       if (part != &Dataset::weights || weighted == pieces.end() || piece.weights.cols() > 0)
-        continue;
-      tables.back() = Table({Column::numbers(weighted->weights[0].name(),
-                                             std::vector<double>(piece.targets.rows(), 1))});
-    }
-    return join_tables(tables);
+        return piece.*part;
+      return Table({Column::numbers(weighted->weights[0].name(),
+                                    std::vector<double>(piece.targets.rows(), 1))});
+    }));
   };
   return {joined(&Dataset::inputs), joined(&Dataset::targets), joined(&Dataset::weights),
           joined(&Dataset::groups)};

@@ -4,6 +4,7 @@
 
 #include "data/join.h"
 #include "data/split.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -28,13 +29,8 @@ std::vector<Index> by_position(std::vector<Candidate>& candidates, std::vector<M
   std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
     return std::tie(a.mark.position, a.row) < std::tie(b.mark.position, b.row);
   });
-  std::vector<Index> rows;
-  rows.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) {
-    marks.push_back(candidate.mark);
-    rows.push_back(candidate.row);
-  }
-  return rows;
+  for (const Candidate& candidate : candidates) marks.push_back(candidate.mark);
+  return vector_of(std::ssize(candidates), [&](Index i) { return candidates[i].row; });
 }
 
 }  // namespace

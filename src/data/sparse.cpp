@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -46,15 +47,12 @@ void SparseStore::end_row() {
 
 std::vector<Column> SparseStore::into_columns(const std::vector<std::string>& names) && {
   const auto shared = std::make_shared<const SparseStore>(std::move(*this));
-  std::vector<Column> result;
-  result.reserve(shared->cols);
-  for (Index col = 0; col < shared->cols; ++col) {
+  return vector_of(shared->cols, [&](Index col) {
     Column column(names.empty() ? "" : names[col], shared->rows());
     column.sparse_ = shared;
     column.sparse_place_ = static_cast<std::int32_t>(col);
-    result.push_back(std::move(column));
-  }
-  return result;
+    return column;
+  });
 }
 
 double Column::sparse_number(Index row) const {

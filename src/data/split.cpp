@@ -1,10 +1,10 @@
 #include "data/split.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "data/sparse.h"
 #include "data/targets.h"
+#include "data/values.h"
 #include "random/stream.h"
 
 namespace randlearn {
@@ -40,17 +40,13 @@ std::vector<Column> take_dense(const Table& table, std::span<const Index> rows) 
         numbers[col][i] = table[col].number(rows[i]);
     }
   }
-  std::vector<Column> columns;
-  columns.reserve(table.cols());
-  for (Index col = 0; col < table.cols(); ++col) {
+  return vector_of(table.cols(), [&](Index col) {
     const Column& column = table[col];
-    columns.push_back((column.is_categorical()
-                           ? take_categories(column, rows)
-                           : Column::numbers(column.name(), std::move(numbers[col])))
-                          .read_as(column.reading())
-                          .written_as(column.notation()));
-  }
-  return columns;
+    const Column taken = column.is_categorical()
+                             ? take_categories(column, rows)
+                             : Column::numbers(column.name(), std::move(numbers[col]));
+    return taken.read_as(column.reading()).written_as(column.notation());
+  });
 }
 
 // Spreads each class evenly over the order, starting at its front.
@@ -83,17 +79,14 @@ Dataset take_rows(const Dataset& data, std::span<const Index> rows) {
 }
 
 Table row_range(const Table& table, Index first, Index count) {
-  std::vector<Index> rows(count);
-  std::iota(rows.begin(), rows.end(), first);
-  return take_rows(table, rows);
+  return take_rows(table, vector_of(count, [&](Index i) { return first + i; }));
 }
 
 Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64_t seed,
                    Index repeat) {
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());
   drop_untargeted(data.targets, rows);
-  std::vector<Index> order(rows.count);
-  for (Index i = 0; i < rows.count; ++i) order[i] = rows[i];
+  std::vector<Index> order = vector_of(rows.count, [&](Index i) { return rows[i]; });
   Stream(seed, Purpose::split, repeat).shuffle_front(order, rows.count);
   if (task == Task::classification) stratify(order, data.targets[0].to_categories());
   return {task, take_rows(data, std::span(order).first(train_rows)),

@@ -10,16 +10,6 @@
 namespace randlearn {
 namespace {
 
-template <class T>
-Table view_columns(const T* values, Index rows, Index cols) {
-  std::vector<Column> columns;
-  columns.reserve(cols);
-  for (Index col = 0; col < cols; ++col) {
-    columns.push_back(Column::view("", values + col, rows, cols));
-  }
-  return Table(std::move(columns));
-}
-
 std::string row_name(const Groups* groups, Index row) {
   if (groups == nullptr) return fmt::format("row {}", row);
   const std::vector<Index>& starts = groups->starts;
@@ -127,18 +117,17 @@ Table::Table(std::vector<Column> columns, std::string source, std::vector<Index>
 }
 
 Table Table::view(const double* values, Index rows, Index cols) {
-  return view_columns(values, rows, cols);
+  return Table(
+      vector_of(cols, [&](Index col) { return Column::view("", values + col, rows, cols); }));
 }
 
 Table Table::view(const float* values, Index rows, Index cols) {
-  return view_columns(values, rows, cols);
+  return Table(
+      vector_of(cols, [&](Index col) { return Column::view("", values + col, rows, cols); }));
 }
 
 std::vector<std::string> Table::names() const {
-  std::vector<std::string> names;
-  names.reserve(columns_.size());
-  for (const Column& column : columns_) names.push_back(column.name());
-  return names;
+  return vector_of(cols(), [&](Index col) { return columns_[col].name(); });
 }
 
 std::optional<Index> Table::find(std::string_view name) const {

@@ -1,7 +1,6 @@
 #include "data/targets.h"
 
 #include <array>
-#include <numeric>
 #include <set>
 
 #include "core/fail.h"
@@ -46,8 +45,7 @@ std::string drop_untargeted_quietly(const Table& targets, RowSet& rows) {
     while (col < targets.cols() && !targets[col].is_missing(rows[i])) ++col;
     if (col < targets.cols() && first.empty()) {
       first = targets.place(rows[i], col);
-      kept.resize(i);
-      std::iota(kept.begin(), kept.end(), 0);
+      kept = vector_of(i, std::identity());
     } else if (col == targets.cols() && !first.empty()) {
       kept.push_back(i);
     }

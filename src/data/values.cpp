@@ -1,7 +1,5 @@
 #include "data/values.h"
 
-#include <numeric>
-
 namespace randlearn {
 
 std::set<double> distinct_values(const Column& column, const RowSet& rows, Index most) {
@@ -21,8 +19,7 @@ std::vector<double> sorted_distinct(std::vector<double> values) {
 }
 
 std::vector<Index> rising_order(std::span<const double> values) {
-  std::vector<Index> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<Index> order = vector_of(std::ssize(values), std::identity());
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return values[a] < values[b]; });
   return order;

@@ -11,6 +11,15 @@
 
 namespace randlearn {
 
+/// `make(0)`, `make(1)` and so on, called in that order.
+template <class Make>
+auto vector_of(Index count, const Make& make) {
+  std::vector<std::decay_t<decltype(make(count))>> items;
+  items.reserve(count);
+  for (Index i = 0; i < count; ++i) items.push_back(make(i));
+  return items;
+}
+
 /// The different numbers, or codes of categories, in these rows, without the missing ones. The
 /// search ends once it has found `most`, so the size counts them up to that limit.
 std::set<double> distinct_values(const Column& column, const RowSet& rows, Index most);

@@ -10,6 +10,7 @@
 #include "data/files/bytes.h"
 #include "data/files/reader.h"
 #include "data/files/records.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -250,14 +251,11 @@ class ArffReader {
   }
 
   Table assemble() {
-    std::vector<std::string> names;
-    names.reserve(attributes_.size());
-    for (const Attribute& attribute : attributes_) names.push_back(attribute.name);
+    const Index cols = std::ssize(attributes_);
+    const auto names = vector_of(cols, [&](Index col) { return attributes_[col].name; });
     const std::vector<Wanted> wanted = file_.wanted(names);
-    std::vector<Column> columns;
-    columns.reserve(names.size());
-    for (std::size_t col = 0; col < names.size(); ++col)
-      columns.push_back(finish(attributes_[col], wanted[col]));
+    auto columns =
+        vector_of(cols, [&](Index col) { return finish(attributes_[col], wanted[col]); });
     file_.report.header = true;
     file_.report.target = names.back();
     return Table(std::move(columns), file_.source, std::move(lines_));

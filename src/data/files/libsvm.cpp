@@ -8,6 +8,7 @@
 #include "data/files/reader.h"
 #include "data/files/records.h"
 #include "data/sparse.h"
+#include "data/values.h"
 
 // A line is a label and then pairs such as 3:0.5. The inputs that it leaves out are zero.
 
@@ -109,11 +110,9 @@ std::vector<Column> dense_inputs(const std::vector<Entry>& entries, Index low, I
   file.require_room(rows, std::ssize(names) + 1);
   std::vector<std::vector<double>> values(names.size(), std::vector<double>(rows));
   for (const Entry& entry : entries) values[entry.index - low][entry.row] = entry.value;
-  std::vector<Column> columns;
-  columns.reserve(names.size());
-  for (std::size_t col = 0; col < names.size(); ++col)
-    columns.push_back(file.numbers(names[col], std::move(values[col]), wanted[col]));
-  return columns;
+  return vector_of(std::ssize(names), [&](Index col) {
+    return file.numbers(names[col], std::move(values[col]), wanted[col]);
+  });
 }
 
 }  // namespace

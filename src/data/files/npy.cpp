@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "data/files/reader.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -162,11 +163,10 @@ Table read_npy_rows(std::string_view bytes, const NpyLayout& layout, const FileR
   }
   const std::vector<std::string> names = file.names_for(cols);
   const std::vector<Wanted> wanted = file.wanted(names);
-  std::vector<Column> columns;
-  columns.reserve(cols);
-  for (Index col = 0; col < cols; ++col)
-    columns.push_back(file.numbers(names[col], std::move(values[col]), wanted[col]));
-  return Table(std::move(columns), file.source);
+  const auto column = [&](Index col) {
+    return file.numbers(names[col], std::move(values[col]), wanted[col]);
+  };
+  return Table(vector_of(cols, column), file.source);
 }
 
 }  // namespace randlearn

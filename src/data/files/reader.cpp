@@ -66,9 +66,7 @@ std::vector<std::string> FileReading::names_for(Index count) const {
 }
 
 std::vector<std::string> numbered_columns(Index count) {
-  std::vector<std::string> names;
-  for (Index col = 1; col <= count; ++col) names.push_back(fmt::format("column {}", col));
-  return names;
+  return vector_of(count, [](Index col) { return fmt::format("column {}", col + 1); });
 }
 
 std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) const {
