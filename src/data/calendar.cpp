@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/dates.h"
+#include "data/split.h"
 #include "data/typing.h"
 #include "data/values.h"
 #include "data/zone.h"
@@ -145,8 +146,7 @@ Column seconds_of(const Table& table, Index col, Reading order, std::optional<in
   if (is_order(column.reading())) order = column.reading();
   Attempt attempt(column, order, first_year.value_or(kFirstYear));
   if (attempt.strays > 0 && !is_order(column.reading())) {
-    const Table alone({column.read_as(Reading::automatic)}, table.source(),
-                      {table.lines().begin(), table.lines().end()});
+    const Table alone = with_columns(table, {column.read_as(Reading::automatic)});
     Attempt other(column, date_reading(alone, 0).value_or(order), first_year.value_or(kFirstYear));
     // With two digits for the year, nearly any date can be read with the year first.
     if (!is_order(order) || other.order != Reading::year_first) attempt = std::move(other);

@@ -26,12 +26,6 @@ constexpr double kAgreement = 0.2;
 
 using Places = std::vector<Index>;
 
-double median_of(std::vector<float>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 Array<float> points_of(ThreadPool& pool, const EncodedTable& table, const RowSet& rows) {
   constexpr Index kSpread = 3;  // dimensions for each input, so that no two cancel
   const Index width = table.width();
@@ -240,8 +234,8 @@ class CopyFinder {
     }
     if (std::min(std::ssize(ties), std::ssize(next)) < kLeastPairs || !is_many(std::ssize(ties)))
       return;
-    const double bound = kNearer * kNearer * median_of(next);
-    if (!(median_of(tied) < bound)) return;
+    const double bound = kNearer * kNearer * value_at_share(std::move(next), 0.5);
+    if (!(value_at_share(std::move(tied), 0.5) < bound)) return;
     for (const auto& [a, b] : ties) {
       if (square(a, b) < 2 * bound && same_targets(a, b)) join(a, b);
     }

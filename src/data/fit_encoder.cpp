@@ -22,18 +22,22 @@ bool is_mostly(const Column& column, const RowSet& rows, double value) {
   return weight > 0.9 * rows.total_weight();
 }
 
+Moments moments_alone(const Column& column, const RowSet& rows) {
+  ThreadPool serial(1);
+  return column_moments(serial, Table({column}), rows)[0];
+}
+
 // A single wild value can inflate the deviation until all the others look alike. So the mean and
 // deviation are taken again without values beyond eight deviations, while that changes them much.
 // In a column that is nearly all zeros, the rare values are the signal, and stay.
 Moments without_outliers(const Column& column, RowSet rows, Moments moments) {
-  ThreadPool serial(1);
   for (int round = 0; round < 4 && moments.deviation > 0; ++round) {
     const double reach = 8 * moments.deviation;
     if (moments.high - moments.mean <= reach && moments.mean - moments.low <= reach) break;
     if (round == 0 && is_mostly(column, rows, moments.low)) break;
     rows.reweight(
         [&](Index row) { return std::abs(column.number(row) - moments.mean) <= reach ? 1 : 0; });
-    const Moments rest = column_moments(serial, Table({column}), rows)[0];
+    const Moments rest = moments_alone(column, rows);
     if (rest.deviation == 0 || rest.deviation > 0.7 * moments.deviation) break;
     moments.mean = rest.mean;
     moments.deviation = rest.deviation;
@@ -113,9 +117,8 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
 // A date has no outliers to speak of, and is scaled even where other numbers are not.
 void code_dates(ColumnCode& code, Moments& moments, const Column& times, const RowSet& rows) {
   constexpr double kYear = 366.0 * kDay;
-  ThreadPool serial(1);
   const Column seconds = on_clock_of("", times);
-  moments = column_moments(serial, Table({seconds}), rows)[0];
+  moments = moments_alone(seconds, rows);
   code_numbers(code, moments, Scaling::soft);
   code.periods = calendar_periods(seconds, rows);
   code.notation.zone = times.notation().zone;
@@ -138,8 +141,7 @@ Column without_gap_code(ColumnCode& code, Moments& moments, const Column& column
   Column rest =
       Column::numbers(column.name(), numbers_in(column, uncoded)).written_as(column.notation());
   const double missing_share = moments.missing_share;
-  ThreadPool serial(1);
-  moments = column_moments(serial, Table({rest}), rows)[0];
+  moments = moments_alone(rest, rows);
   code.gap_share = moments.missing_share - missing_share;
   moments.missing_share = missing_share;
   return rest;
@@ -155,18 +157,11 @@ void widen(Moments& moments, const Range& all, std::optional<double> gap_code, I
     moments.deviation = span / std::sqrt(sampled);
 }
 
-// The range of a column in all rows, and how many of those are in the sample.
-struct Whole {
-  const Range* range = nullptr;
-  Index sampled = 0;
-
-  Whole(const EncoderRules& rules, Index col, Index sampled)
-      : range(col < std::ssize(rules.ranges) ? &rules.ranges[col] : nullptr), sampled(sampled) {}
-};
-
-// Returns what the user should know, if anything.
+// The column is the encoder's input at `position`, and the sample has `sampled` rows. Returns what
+// the user should know, if anything.
 std::string code_column(ColumnCode& code, Moments& moments, const Table& table, Index col,
-                        const RowSet& rows, const EncoderRules& rules, const Whole& whole) {
+                        const RowSet& rows, const EncoderRules& rules, Index position,
+                        Index sampled) {
   const Column& column = table[col];
   code.name = column.name();
   code.dates = date_reading(table, col, rules.keep_dates);
@@ -187,7 +182,8 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
   // The user's own weights have a row for each input, and unscaled numbers are meant as they are.
   const bool literal = rules.keep_constant || rules.scaling == Scaling::none;
   const Column values = literal ? column : without_gap_code(code, moments, column, rows);
-  if (whole.range != nullptr) widen(moments, *whole.range, code.gap_code, whole.sampled);
+  if (position < std::ssize(rules.ranges))
+    widen(moments, rules.ranges[position], code.gap_code, sampled);
   code.notation = column.notation();
   code.profile = profile_of(values, rows, moments);
   const bool soft = rules.scaling == Scaling::soft;
@@ -218,8 +214,7 @@ void code_sparse(Encoder& encoder, std::vector<Moments>& moments, const Table& t
     const RowSet entries{std::ssize(values[col]), {}, std::move(weights[col])};
     const Table alone({Column::numbers(table[col].name(), std::move(values[col]))}, table.source());
     moments[col] = column_moments(serial, alone, entries)[0];
-    code_column(encoder.columns[col], moments[col], alone, 0, entries, rules,
-                {rules, col, rows.count});
+    code_column(encoder.columns[col], moments[col], alone, 0, entries, rules, col, rows.count);
     encoder.columns[col].profile.reset();  // which would be of the entries alone
   }
 }
@@ -237,8 +232,7 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   for (Index col = 0; col < table.cols(); ++col) {
     ColumnCode& code = encoder.columns[col];
     const std::string warning =
-        sparse ? ""
-               : code_column(code, moments[col], table, col, rows, rules, {rules, col, rows.count});
+        sparse ? "" : code_column(code, moments[col], table, col, rows, rules, col, rows.count);
     if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
     const bool varies = moments[col].deviation > 0 || code.missing_share > 0 ||
                         (!code.shares.empty() && code.shares[0] < 1 - 1e-9);

@@ -15,10 +15,6 @@
 namespace randlearn {
 namespace {
 
-Table with_columns(const Table& table, std::vector<Column> columns) {
-  return Table(std::move(columns), table.source(), {table.lines().begin(), table.lines().end()});
-}
-
 bool is_empty(const Table& table, Index row) {
   return std::all_of(table.columns().begin(), table.columns().end(),
                      [&](const Column& column) { return column.is_missing(row); });

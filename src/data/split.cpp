@@ -82,6 +82,10 @@ Table row_range(const Table& table, Index first, Index count) {
   return take_rows(table, vector_of(count, [&](Index i) { return first + i; }));
 }
 
+Table with_columns(const Table& table, std::vector<Column> columns) {
+  return Table(std::move(columns), table.source(), {table.lines().begin(), table.lines().end()});
+}
+
 Split random_split(const Dataset& data, Task task, Index train_rows, std::uint64_t seed,
                    Index repeat) {
   RowSet rows = weighted_rows(data.weights, data.inputs.rows());

@@ -11,6 +11,9 @@ Table take_rows(const Table& table, std::span<const Index> rows);
 Dataset take_rows(const Dataset& data, std::span<const Index> rows);
 Table row_range(const Table& table, Index first, Index count);
 
+/// Other columns for the same rows, which keep their source and their lines.
+Table with_columns(const Table& table, std::vector<Column> columns);
+
 struct Split {
   Task task;
   Dataset train;

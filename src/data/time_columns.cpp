@@ -114,8 +114,7 @@ class Numbers {
     if (different() < 3 || 10 * different() < 9 * count()) return false;
     Values steps;
     for (Index i = 1; i < different(); ++i) steps.push_back(distinct_[i] - distinct_[i - 1]);
-    std::sort(steps.begin(), steps.end());
-    const double usual = steps[steps.size() / 2];
+    const double usual = value_at_share(steps, 0.5);
     const auto is_usual = [&](double step) { return std::abs(step - usual) < 0.05 * usual; };
     return 4 * std::count_if(steps.begin(), steps.end(), is_usual) >= 3 * std::ssize(steps);
   }

@@ -5,6 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "data/values.h"
+
 namespace randlearn {
 namespace {
 
@@ -20,13 +22,6 @@ constexpr double kBreakBits = 5;  // for each pause within a round
 
 double remainder_of(double value, double round) {
   return value - round * std::floor(value / round);
-}
-
-double quantile(Values values, double level) {
-  const auto place =
-      values.begin() + static_cast<Index>(level * static_cast<double>(values.size()));
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
 }
 
 Values differences(std::span<const double> values) {
@@ -186,7 +181,7 @@ class Placing {
     Values misses;
     for (const Placed& one : std::span(placed_).last(std::min<std::size_t>(5, placed_.size())))
       misses.push_back(one.miss);
-    const double usual = quantile(misses, 0.5);
+    const double usual = value_at_share(misses, 0.5);
     if (!is_exact(usual)) timeline.last += usual;
     const auto agrees = [&](double miss) { return is_exact(miss - usual); };
     const double round = timeline.step * std::round(timeline.last / timeline.step);
@@ -210,9 +205,9 @@ class Search {
       : times_(times), spelling_(spelling), steps_(differences(times)), best_{spelling} {}
 
   TimeGrid best() && {
-    const double usual = quantile(steps_, 0.5);
+    const double usual = value_at_share(steps_, 0.5);
     try_even(usual);
-    if (const double small = quantile(steps_, 0.1); small < 0.7 * usual) try_even(small);
+    if (const double small = value_at_share(steps_, 0.1); small < 0.7 * usual) try_even(small);
     const auto is_whole = [](double time) { return time == std::floor(time); };
     if (best_.bits == 0 || spelling_.universal ||
         !std::all_of(times_.begin(), times_.end(), is_whole))
@@ -300,7 +295,7 @@ class Search {
     Values rows(months.size());
     for (const double time : times_)
       ++rows[std::lower_bound(months.begin(), months.end(), month_of(time)) - months.begin()];
-    const auto count = static_cast<Index>(quantile(rows, 0.5));
+    const auto count = static_cast<Index>(value_at_share(rows, 0.5));
     if (count > kMostDays || std::ssize(times_) < 3 * count) return;
     const std::span<const double> sample = times_.last(std::min(kSample, times_.size()));
     const CivilTime typical = civil(sample[sample.size() / 2]);
@@ -322,7 +317,7 @@ class Search {
   void try_days(const Timeline& rule, const Values& months, const Values& days, double bits) {
     if (days.empty()) return;
     const Values steps = differences(months);
-    const double step = quantile(steps, 0.25);
+    const double step = value_at_share(steps, 0.25);
     const double start = months[std::find(steps.begin(), steps.end(), step) - steps.begin()];
     offer(rule, start * kMonth, step * kMonth, days, bits);
     const Values usual = usual_slots(months, 12);

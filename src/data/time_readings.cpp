@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/calendar.h"
 #include "data/roles.h"
+#include "data/split.h"
 #include "data/time_columns.h"
 #include "data/time_patterns.h"
 #include "data/values.h"
@@ -163,8 +164,7 @@ std::vector<Dates> dates_of(const Table& table, Index col) {
     const std::string& text = texts.levels()[texts.code(row)];
     if (!is_date(text) && !parse_date(text, "%Y%m%d")) refuse_unread(table, col, row);
   }
-  const Table alone({texts.read_as(order)}, table.source(),
-                    {table.lines().begin(), table.lines().end()});
+  const Table alone = with_columns(table, {texts.read_as(order)});
   return {of_seconds(table, col, seconds_of(alone, 0, date_reading(alone, 0).value_or(order)))};
 }
 

@@ -27,6 +27,15 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
 /// Rising, each once, and without NaN.
 std::vector<double> sorted_distinct(std::vector<double> values);
 
+/// The value that has this share of the others below it, which is less than 1. There must be some.
+template <class T>
+double value_at_share(std::vector<T> values, double share) {
+  const auto place =
+      values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
 /// The positions of the values from the least up. Equal ones keep their order.
 std::vector<Index> rising_order(std::span<const double> values);
 
