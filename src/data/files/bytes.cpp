@@ -19,12 +19,8 @@ namespace {
 constexpr std::string_view kByteOrderMark = "\uFEFF";
 constexpr const char* kUsualCharset = "Windows-1252";
 
-struct Signature {
-  std::string_view start;
-  std::string_view name;
-};
-
-constexpr std::array<Signature, 8> kOtherFormats = {
+// How each starts, and what it is.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kOtherFormats = {
     {{"PK\x03\x04", "a zip archive, such as an .xlsx workbook; unpack it, or save it as CSV"},
      {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
      {"PAR1\x15", "a Parquet file; save it as CSV, or read it in Python"},
@@ -127,8 +123,8 @@ void decompress(Bytes& bytes, const std::string& source, ReadReport& report) {
 std::string_view decode(Bytes& bytes, std::string encoding, const std::string& source,
                         ReadReport& report, int threads, Index line) {
   std::string_view text = bytes;
-  for (const Signature& format : kOtherFormats) {
-    if (text.starts_with(format.start)) fail<DataError>("{}: this is {}", source, format.name);
+  for (const auto& [start, name] : kOtherFormats) {
+    if (text.starts_with(start)) fail<DataError>("{}: this is {}", source, name);
   }
   const bool guessed = encoding.empty();
   const bool plain = guessed && is_plain(text, threads);

@@ -74,7 +74,7 @@ class DelimitedReader {
       passes_[col] = has_words ? Pass::texts : Pass::skip;
       if (has_words) numbers_[col] = {};
     }
-    if (std::count(passes_.begin(), passes_.end(), Pass::texts) > 0) parse();
+    if (contains(passes_, Pass::texts)) parse();
     if (ends_file) drop_trailing_rows();
     close_gaps(lines_);
     pool_.run(width_, [&](Index col, int /*worker*/) { collect(col); });

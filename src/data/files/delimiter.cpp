@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -20,10 +19,7 @@ struct Merit {
   double agreement = 0;
   Index numbers = 0;
 
-  bool operator>(const Merit& other) const {
-    return std::tie(steady, agreement, numbers) >
-           std::tie(other.steady, other.agreement, other.numbers);
-  }
+  auto operator<=>(const Merit&) const = default;
 };
 
 Merit merit_of(std::string_view text, char delimiter, const std::string& source) {
@@ -108,7 +104,7 @@ char find_delimiter(std::string_view text, const FileReading& file) {
     if (delimiter != ' ' && text.substr(0, 1 << 24).find(delimiter) == std::string_view::npos)
       continue;
     const Merit merit = merit_of(text, delimiter, file.source);
-    if (!(merit > best)) continue;
+    if (merit <= best) continue;
     best = merit;
     found = delimiter;
   }

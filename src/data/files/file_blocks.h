@@ -43,7 +43,6 @@ class FileBlocks {
   FileBlocks(std::vector<std::string> paths, ReadPlan plan, Rules rules);
   FileBlocks(const FileBlocks&) = delete;
   FileBlocks& operator=(const FileBlocks&) = delete;
-  ~FileBlocks() = default;
 
   /// The first block, which stays for `next`.
   const FileBlock& front();

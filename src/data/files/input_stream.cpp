@@ -10,11 +10,6 @@
 #include "core/machine.h"
 
 namespace randlearn {
-namespace {
-
-constexpr std::size_t kStep = 1 << 24;
-
-}  // namespace
 
 struct InputStream::Inflater {
   Inflater() {
@@ -88,6 +83,7 @@ std::size_t InputStream::read(std::span<char> out) {
 
 // Files that were joined have several members, and tape archives have padding.
 std::size_t InputStream::inflate(std::span<char> out) {
+  constexpr std::size_t kStep = 1 << 24;
   z_stream& stream = inflater_->stream;
   std::size_t used = 0;
   while (used < out.size()) {

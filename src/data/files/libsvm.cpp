@@ -61,11 +61,10 @@ void read_pairs(std::string_view line, const std::string& source, const std::vec
     if (pair->first >= kMostColumns) refuse_many_columns(source, lines.back());
     entries.push_back({std::ssize(lines) - 1, static_cast<Index>(pair->first), pair->second});
   }
-  const auto begin = entries.begin() + static_cast<Index>(first);
-  std::sort(begin, entries.end(), [](const Entry& a, const Entry& b) { return a.index < b.index; });
-  const auto twice = std::adjacent_find(
-      begin, entries.end(), [](const Entry& a, const Entry& b) { return a.index == b.index; });
-  if (twice != entries.end())
+  const std::span row = std::span(entries).subspan(first);
+  std::ranges::sort(row, {}, &Entry::index);
+  const auto twice = std::ranges::adjacent_find(row, {}, &Entry::index);
+  if (twice != row.end())
     fail<DataError>("{}, line {}: input {} is given twice", source, lines.back(), twice->index);
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/fail.h"
@@ -30,9 +31,7 @@ double load(const char* bytes, bool swapped) {
   std::array<char, sizeof(T)> copy;
   std::memcpy(copy.data(), bytes, sizeof(T));
   if (swapped) std::reverse(copy.begin(), copy.end());
-  T value;
-  std::memcpy(&value, copy.data(), sizeof(T));
-  return static_cast<double>(value);
+  return static_cast<double>(std::bit_cast<T>(copy));
 }
 
 struct Type {

@@ -18,24 +18,6 @@ void check_word(std::string_view option, const std::string& value,
     fail<UsageError>("`{}` must be {}, not {}", option, one_of(choices), quote(value));
 }
 
-Table by_format(Bytes& bytes, const FileReading& file) {
-  std::string& format = file.report.format = file.plan.format;
-  if (format == "npy" || (format.empty() && is_npy(bytes))) {
-    format = "npy";
-    return read_npy(bytes, file);
-  }
-  const std::string_view text =
-      decode(bytes, file.plan.charset, file.source, file.report, file.plan.threads);
-  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    if (file.plan.may_be_empty) return {};
-    fail<DataError>("{}: the file is empty", file.source);
-  }
-  format = text_format(text, file.plan);
-  if (format == "arff") return read_arff(text, file);
-  if (format == "libsvm") return read_libsvm(text, file);
-  return read_delimited(text, file);
-}
-
 }  // namespace
 
 void ReadPlan::keep_levels(const std::string& column, const std::vector<std::string>& levels) {
@@ -169,7 +151,21 @@ Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, 
                   const Monitor& monitor) {
   check_read_options(plan);
   decompress(bytes, source, report);
-  return by_format(bytes, {source, plan, report, monitor});
+  const FileReading file{source, plan, report, monitor};
+  std::string& format = report.format = plan.format;
+  if (format == "npy" || (format.empty() && is_npy(bytes))) {
+    format = "npy";
+    return read_npy(bytes, file);
+  }
+  const std::string_view text = decode(bytes, plan.charset, source, report, plan.threads);
+  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
+    if (plan.may_be_empty) return {};
+    fail<DataError>("{}: the file is empty", source);
+  }
+  format = text_format(text, plan);
+  if (format == "arff") return read_arff(text, file);
+  if (format == "libsvm") return read_libsvm(text, file);
+  return read_delimited(text, file);
 }
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
