@@ -122,10 +122,8 @@ std::optional<Reading> date_reading(const Table& table, Index col, bool strict) 
   const Attempt months(column, Reading::month_first);
   if (days.strays == 0 && months.strays == 0) {
     const auto same = [](double a, double b) { return a == b || std::isnan(a); };
-    const auto level = static_cast<std::int32_t>(
-        std::mismatch(days.seconds.begin(), days.seconds.end(), months.seconds.begin(), same)
-            .first -
-        days.seconds.begin());
+    const auto differs = std::ranges::mismatch(days.seconds, months.seconds, same).in1;
+    const auto level = static_cast<std::int32_t>(differs - days.seconds.begin());
     // Points are for the day first wherever they are usual.
     if (level == std::ssize(days.seconds) || column.levels()[level].find('.') < 3)
       return days.order;

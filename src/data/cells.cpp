@@ -1,7 +1,6 @@
 #include "data/cells.h"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <cmath>
 

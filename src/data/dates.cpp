@@ -311,12 +311,12 @@ std::optional<Moment> DateReader::read(std::string_view text) {
 }
 
 bool is_date(std::string_view text) {
-  if (text.size() > 60 || std::count_if(text.begin(), text.end(), is_digit) < 2 ||
-      parse_number(text))
+  if (text.size() > 60 || std::ranges::count_if(text, is_digit) < 2 || parse_number(text))
     return false;
   text = split_zone(without_weekday(trim(text))).local;
-  return std::any_of(all_patterns().begin(), all_patterns().end(),
-                     [&](const std::string& pattern) { return parse_date(text, pattern); });
+  return std::ranges::any_of(all_patterns(), [&](const std::string& pattern) {
+    return parse_date(text, pattern).has_value();
+  });
 }
 
 std::vector<std::string> date_patterns(const std::vector<std::string>& texts) {

@@ -99,18 +99,14 @@ std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
   if (encoder.columns.empty()) return {};
   const auto unnamed_code = [](const ColumnCode& code) { return code.name.empty(); };
   const auto unnamed_column = [](const Column& column) { return column.name().empty(); };
-  const bool by_position =
-      std::any_of(encoder.columns.begin(), encoder.columns.end(), unnamed_code) ||
-      std::all_of(table.columns().begin(), table.columns().end(), unnamed_column);
+  const bool by_position = std::ranges::any_of(encoder.columns, unnamed_code) ||
+                           std::ranges::all_of(table.columns(), unnamed_column);
   if (by_position && table.cols() != std::ssize(encoder.columns)) {
     fail<DataError>("{}: there are {} columns, but the model takes {}, by position", table.place(),
                     table.cols(), encoder.columns.size());
   }
-  const auto same = [](const ColumnCode& code, const Column& column) {
-    return code.name == column.name();
-  };
-  if (!by_position && !std::equal(encoder.columns.begin(), encoder.columns.end(),
-                                  table.columns().begin(), table.columns().end(), same))
+  if (!by_position &&
+      !std::ranges::equal(encoder.columns, table.columns(), {}, &ColumnCode::name, &Column::name))
     return match_names(encoder, table);
   return vector_of(table.cols(), std::identity());
 }

@@ -1,6 +1,5 @@
 #include "data/gap_code.h"
 
-#include <algorithm>
 #include <array>
 #include <set>
 

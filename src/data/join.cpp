@@ -110,8 +110,7 @@ void require_same_columns(const Table& first, const Table& next, std::string_vie
 }  // namespace
 
 Column join_columns(std::span<const Column> pieces) {
-  const auto categorical = std::find_if(pieces.begin(), pieces.end(),
-                                        [](const Column& piece) { return piece.is_categorical(); });
+  const auto categorical = std::ranges::find_if(pieces, &Column::is_categorical);
   if (categorical != pieces.end()) return join_categories(pieces).read_as(categorical->reading());
   std::vector<double> values;
   values.reserve(std::accumulate(pieces.begin(), pieces.end(), Index{0},

@@ -22,8 +22,7 @@ RowSet RowSet::subset(const std::vector<Index>& positions) const {
 }
 
 bool is_weighted(const RowSet& rows) {
-  return std::adjacent_find(rows.weights.begin(), rows.weights.end(), std::not_equal_to()) !=
-         rows.weights.end();
+  return std::ranges::adjacent_find(rows.weights, std::not_equal_to()) != rows.weights.end();
 }
 
 RowSet weighted_rows(const Table& weights, Index rows, bool part) {

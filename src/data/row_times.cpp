@@ -50,9 +50,8 @@ std::vector<Candidate> by_dates(const Table& table) {
     (is_time_of_day(seconds) ? clocks : days).push_back({col, seconds});
   }
   if (days.empty()) return {};  // times of day alone may be of many days
-  std::vector<Candidate> found = {*std::max_element(days.begin(), days.end(), [](auto& a, auto& b) {
-    return claim_of(a.values) < claim_of(b.values);
-  })};
+  const auto claim = [](const Candidate& day) { return claim_of(day.values); };
+  std::vector<Candidate> found = {*std::ranges::max_element(days, {}, claim)};
   if (clocks.size() == 1) found.push_back(clocks[0]);
   return found;
 }

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "core/fail.h"
-#include "core/text.h"
 #include "data/gap_code.h"
 #include "data/split.h"
 #include "data/time_columns.h"
@@ -65,8 +64,7 @@ bool are_rivals(const Arrangement& days, const Arrangement& months) {
 
 Arrangement arrange(const Table& times, const TimeReadings& found) {
   std::vector<Arrangement> all(found.readings.begin(), found.readings.end());
-  const Arrangement& best = *std::min_element(all.begin(), all.end(),
-                                              [](auto& a, auto& b) { return a.rank() < b.rank(); });
+  const Arrangement& best = *std::ranges::min_element(all, {}, &Arrangement::rank);
   const Index col = found.columns[0];
   if (best.repeat >= 0) {
     const Index earlier = best.order[best.repeat - 1];

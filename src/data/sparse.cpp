@@ -33,8 +33,7 @@ void SparseStore::end_row() {
     std::vector<std::pair<std::int32_t, double>> entries;
     for (std::size_t at = starts.back(); at < columns.size(); ++at)
       entries.emplace_back(columns[at], values[at]);
-    std::stable_sort(entries.begin(), entries.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first; });
     columns.resize(starts.back());
     values.resize(starts.back());
     for (const auto& [column, value] : entries) {

@@ -56,8 +56,7 @@ void stratify(std::vector<Index>& order, const Column& classes) {
   std::vector<double> seen(totals.size());
   std::vector<double> places(classes.rows());
   for (const Index row : order) places[row] = seen[classes.code(row)]++ / totals[classes.code(row)];
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return places[a] < places[b]; });
+  std::ranges::stable_sort(order, {}, [&](Index row) { return places[row]; });
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "data/cells.h"
 #include "data/dates.h"
 #include "data/typing.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -159,10 +160,9 @@ class Cells {
  private:
   void read_levels() {
     std::vector<WrittenNumber> written;
-    bool commas = false;
-    for (const std::string& level : column_.levels())
-      commas =
-          (written.emplace_back(number_part(level)).by_comma && !written.back().by_point) || commas;
+    for (const std::string& level : column_.levels()) written.emplace_back(number_part(level));
+    const auto needs_comma = [](const WrittenNumber& one) { return one.by_comma && !one.by_point; };
+    const bool commas = std::ranges::any_of(written, needs_comma);
     for (const WrittenNumber& number : written)
       numbers_.push_back(number.by(commas ? ',' : '.').value_or(NAN));
   }
@@ -261,8 +261,7 @@ class Finder {
           label != Label::none || is_name(level, column.name()) || (is_first && level.empty());
       marks.push_back(marked ? std::optional(label) : std::nullopt);
     }
-    if (std::none_of(marks.begin(), marks.end(), [](auto mark) { return mark.has_value(); }))
-      return;
+    if (std::ranges::none_of(marks, [](auto mark) { return mark.has_value(); })) return;
     for (Index row = 0; row < rows_; ++row) {
       const std::optional<Label> mark =
           column.is_missing(row) ? std::nullopt : marks[column.code(row)];
@@ -414,15 +413,9 @@ std::vector<std::string> stray_notes(std::span<const StrayRow> strays, std::stri
 }
 
 std::vector<Index> rows_without(std::span<const StrayRow> strays, Index rows) {
-  std::vector<Index> kept;
-  auto stray = strays.begin();
-  for (Index row = 0; row < rows; ++row) {
-    if (stray != strays.end() && stray->row == row) {
-      ++stray;
-    } else {
-      kept.push_back(row);
-    }
-  }
+  std::vector<Index> kept = vector_of(rows, std::identity());
+  for (const StrayRow& stray : strays) kept[stray.row] = -1;
+  std::erase(kept, -1);
   return kept;
 }
 

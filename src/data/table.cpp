@@ -131,8 +131,7 @@ std::vector<std::string> Table::names() const {
 }
 
 std::optional<Index> Table::find(std::string_view name) const {
-  const auto found = std::find_if(columns_.begin(), columns_.end(),
-                                  [&](const Column& column) { return column.name() == name; });
+  const auto found = std::ranges::find(columns_, name, &Column::name);
   if (found != columns_.end()) return found - columns_.begin();
   return NameIndex(names()).find(std::string(name));
 }

@@ -241,8 +241,7 @@ std::vector<double> Targets::class_factors(const TargetRules& rules, const RowSe
     return factors;
   }
   std::vector<double> factors = class_totals(rows);
-  const auto present =
-      std::count_if(factors.begin(), factors.end(), [](double total) { return total > 0; });
+  const auto present = std::ranges::count_if(factors, [](double total) { return total > 0; });
   const double even = rows.total_weight() / static_cast<double>(present);
   for (double& factor : factors) factor = factor > 0 ? even / factor : 0;
   return factors;

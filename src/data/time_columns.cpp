@@ -51,9 +51,8 @@ std::vector<std::string> words_of(const std::string& name) {
 }
 
 const Part* part_named(std::string_view name) {
-  const auto* part = std::find_if(kParts.begin(), kParts.end(), [&](const Part& each) {
-    return contains(split(each.names, " "), name);
-  });
+  const auto* part = std::ranges::find_if(
+      kParts, [&](const Part& each) { return contains(split(each.names, " "), name); });
   return part == kParts.end() ? nullptr : part;
 }
 
@@ -144,9 +143,8 @@ bool mentions_year(std::string_view text) {
 bool is_weekday(std::string_view text) {
   const std::string name = folded(text);
   const auto days = split("monday tuesday wednesday thursday friday saturday sunday", " ");
-  return name.size() >= 3 && std::any_of(days.begin(), days.end(), [&](std::string_view day) {
-           return day.starts_with(name);
-         });
+  return name.size() >= 3 &&
+         std::ranges::any_of(days, [&](std::string_view day) { return day.starts_with(name); });
 }
 
 std::optional<int> month_named(std::string_view text) {
@@ -195,8 +193,7 @@ Role role_of_texts(const Column& column, const Name& name) {
   const auto is_clock = [](const std::string& pattern) {
     return pattern.find_first_of("YyG") == std::string::npos;
   };
-  if (!patterns.empty())
-    return std::all_of(patterns.begin(), patterns.end(), is_clock) ? Role::clock : Role::dates;
+  if (!patterns.empty()) return std::ranges::all_of(patterns, is_clock) ? Role::clock : Role::dates;
   if (are_mostly(levels, is_date))
     return are_mostly(levels, [](auto& level) { return level.find(':') < 3; }) ? Role::clock
                                                                                : Role::dates;
@@ -282,8 +279,7 @@ std::vector<TimeRole> time_roles(const Table& table) {
 }
 
 bool any_between(const std::vector<Role>& roles, Role first, Role last) {
-  return std::any_of(roles.begin(), roles.end(),
-                     [&](Role role) { return role >= first && role <= last; });
+  return std::ranges::any_of(roles, [&](Role role) { return role >= first && role <= last; });
 }
 
 double part_seconds(const std::string& name) {

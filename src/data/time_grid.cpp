@@ -209,8 +209,7 @@ class Search {
     try_even(usual);
     if (const double small = value_at_share(steps_, 0.1); small < 0.7 * usual) try_even(small);
     const auto is_whole = [](double time) { return time == std::floor(time); };
-    if (best_.bits == 0 || spelling_.universal ||
-        !std::all_of(times_.begin(), times_.end(), is_whole))
+    if (best_.bits == 0 || spelling_.universal || !std::ranges::all_of(times_, is_whole))
       return std::move(best_);
     if (spelling_.unit == Unit::numbers) {
       for (const double round : {7, 24}) try_slots(round);  // they may count days or hours

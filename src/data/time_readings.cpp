@@ -57,8 +57,7 @@ int digits_of(const Values& seconds) {
   const auto needs_more = [&](double time) {
     return std::abs(std::remainder(time - std::floor(time), std::pow(10, -digits))) > 5e-7;
   };
-  while (digits < kMostDigits && std::any_of(seconds.begin(), seconds.end(), needs_more))
-    digits += 3;
+  while (digits < kMostDigits && std::ranges::any_of(seconds, needs_more)) digits += 3;
   return digits;
 }
 

@@ -93,8 +93,7 @@ class TreeFile {
   // In the INEX form, the number before the colon is a class.
   [[nodiscard]] Table target_table() const {
     const auto& texts = forest_.targets();
-    if (std::none_of(texts.begin(), texts.end(), [](const auto& text) { return text.has_value(); }))
-      return {};
+    if (std::ranges::none_of(texts, [](const auto& text) { return text.has_value(); })) return {};
     std::vector<double> numbers;
     std::vector<std::int32_t> codes;
     std::vector<std::string> names;

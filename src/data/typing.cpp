@@ -1,8 +1,6 @@
 #include "data/typing.h"
 
 #include <algorithm>
-#include <array>
-#include <map>
 #include <numeric>
 #include <set>
 #include <unordered_map>

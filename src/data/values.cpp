@@ -20,8 +20,7 @@ std::vector<double> sorted_distinct(std::vector<double> values) {
 
 std::vector<Index> rising_order(std::span<const double> values) {
   std::vector<Index> order = vector_of(std::ssize(values), std::identity());
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return values[a] < values[b]; });
+  std::ranges::stable_sort(order, {}, [&](Index i) { return values[i]; });
   return order;
 }
 

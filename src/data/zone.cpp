@@ -36,9 +36,8 @@ std::string likeliest_zone(Moment last, const Fits& fits) {
       course[week] = zone.offset_at(last + 7 * kDay * week);
     courses[course].push_back(name);
   }
-  const auto most = std::max_element(courses.begin(), courses.end(), [](auto& a, auto& b) {
-    return a.second.size() < b.second.size();
-  });
+  const auto most =
+      std::ranges::max_element(courses, {}, [](auto& course) { return course.second.size(); });
   return most == courses.end() ? "" : most->second.front();
 }
 
@@ -88,8 +87,7 @@ std::string zone_fitting(std::span<const ZonedInstant> seen) {
   const auto as_first = [&](const ZonedInstant& one) { return one.offset == seen[0].offset; };
   if (std::all_of(seen.begin(), seen.end(), as_first)) return offset_text(seen[0].offset);
   std::vector<ZonedInstant> sorted(seen.begin(), seen.end());
-  std::sort(sorted.begin(), sorted.end(),
-            [](const ZonedInstant& a, const ZonedInstant& b) { return a.instant < b.instant; });
+  std::ranges::sort(sorted, {}, &ZonedInstant::instant);
   // The two sides of each change say the most, and a few others say the rest.
   std::vector<ZonedInstant> telling = {sorted.back()};
   for (std::size_t i = 0; i + 1 < sorted.size(); ++i) {

@@ -92,8 +92,7 @@ Index usual_width(const std::vector<SampleRow>& rows) {
     auto& [later, earlier] = votes[std::ssize(rows[i].cells)];
     ++(i >= rows.size() / 2 ? later : earlier);
   }
-  const auto most = std::max_element(
-      votes.begin(), votes.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most = std::ranges::max_element(votes, {}, [](auto& vote) { return vote.second; });
   return most != votes.end() ? most->first : 0;
 }
 

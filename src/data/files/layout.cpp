@@ -82,8 +82,7 @@ struct Contrast {
 
   // As wavelengths do.
   [[nodiscard]] bool rises() const {
-    return std::adjacent_find(numbers.begin(), numbers.end(), std::greater_equal()) ==
-           numbers.end();
+    return std::ranges::adjacent_find(numbers, std::greater_equal()) == numbers.end();
   }
 
   // In even steps, as years do, and the default names of a data frame.
@@ -169,8 +168,7 @@ class LayoutFinder {
     const NameIndex names(plan_.expected);
     const auto known = [&](const std::string& cell) { return names.find(cell).has_value(); };
     const auto named = [&](const std::string& cell) { return known(cell) && !WrittenNumber(cell); };
-    const auto found =
-        static_cast<std::size_t>(std::count_if(row.cells.begin(), row.cells.end(), known));
+    const auto found = static_cast<std::size_t>(std::ranges::count_if(row.cells, known));
     // Names that are numbers count only if they are all there, each once.
     const bool all = found > 1 && found == plan_.expected.size() &&
                      std::set(row.cells.begin(), row.cells.end()).size() == row.cells.size();

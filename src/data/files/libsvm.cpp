@@ -88,8 +88,7 @@ std::pair<Index, Index> index_range(const std::vector<Entry>& entries, const Rea
 // numbers into its own categories.
 bool stays_sparse(std::span<const Wanted> wanted, const FileReading& file) {
   return wanted.size() > 500 && !file.missing.has_numbers() &&
-         (!file.plan.expected.empty() ||
-          std::none_of(wanted.begin(), wanted.end(), wants_categories));
+         (!file.plan.expected.empty() || std::ranges::none_of(wanted, wants_categories));
 }
 
 std::vector<Column> sparse_inputs(const std::vector<Entry>& entries, Index low, Index rows,
