@@ -62,9 +62,24 @@ def restore_inputs(estimator: Any, names: list[str]) -> None:
         estimator.feature_names_in_ = np.array(names, dtype=object)
 
 
-class Estimator(BaseEstimator):  # type: ignore[misc]
+class Saveable(BaseEstimator):  # type: ignore[misc]
+    """Once it is fitted, it holds one of the library's models."""
+
+    _model: Any
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model file. If that fails, a file that was there stays whole."""
+        check_is_fitted(self)
+        self._model.save(os.fsencode(path))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+
+class Estimator(Saveable):
     """A subclass's constructor takes the library's options by their names, and `verbose`."""
 
+    _model: _core.Model
     _methods: ClassVar[tuple[str, ...]]
     _task: ClassVar[str]
     _takes_sparse: ClassVar[bool] = True
@@ -79,11 +94,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         inputs = self._read(X)
         return self._model.features(inputs, self._machine_options())
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file. If that fails, a file that was there stays whole."""
-        check_is_fitted(self)
-        self._model.save(os.fsencode(path))
-
     def report(
         self, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike | None = None
     ) -> None:
@@ -95,9 +105,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         targets = none if y is None else self._read_targets(unmasked(y), None, None)[0]
         data = _core.Data(inputs, targets, none, none)
         _core.write_report(os.fsencode(path), self._model, data, self._machine_options())
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -126,7 +133,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         X: Any,
         y: Any,
         sample_weight: Any,
-        *,
         groups: ArrayLike | None = None,
         classes: ArrayLike | None = None,
     ) -> Lesson:
@@ -181,13 +187,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         earlier = self._earlier_model()
         if earlier is None:
             forget_fit(self)
-        lesson = without_strays(
-            lambda X, y, weights, groups: self._gather(X, y, weights, groups=groups),
-            X,
-            y,
-            sample_weight,
-            groups,
-        )
+        lesson = without_strays(self._gather, X, y, sample_weight, groups)
         options = self._options(lesson)
         model, learning = _core.fit(
             lesson.data, options, bool(self.verbose), earlier, self._goes_on

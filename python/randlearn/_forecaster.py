@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._base import forget_fit
+from ._base import Saveable, forget_fit
 from ._docstrings import with_parameters
 from ._options import as_options, warn_of
 from ._parameters import Run
@@ -21,7 +20,7 @@ _Array = NDArray[np.float64]
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class Forecaster(Run, BaseEstimator):  # type: ignore[misc]
+class Forecaster(Run, Saveable):
     """Continues a series with echo state networks that run free, and backtests them.
 
     Attributes
@@ -79,11 +78,6 @@ class Forecaster(Run, BaseEstimator):  # type: ignore[misc]
         past = _core.Columns() if series is None else read_series(series)
         _core.write_file(os.fsencode(path), self._model.plot(horizon, level, past))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model file. If that fails, a file that was there stays whole."""
-        check_is_fitted(self)
-        self._model.save(os.fsencode(path))
-
     @classmethod
     def _from_forecaster(cls, model: _core.Forecaster) -> "Forecaster":
         options = model.info()["options"]
@@ -95,7 +89,7 @@ class Forecaster(Run, BaseEstimator):  # type: ignore[misc]
 
     def _adopt(self, model: _core.Forecaster) -> None:
         info = model.info()
-        self._model = model
+        self._model: _core.Forecaster = model
         self.backtest_: dict[str, Any] = info["backtest"]
         self.naive_shares_: list[float] = info["naive_shares"]
         self.season_: int = info["season"]

@@ -1,18 +1,17 @@
 """Random projections and the randomized SVD, of dense and sparse matrices."""
 
-import os
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
 import scipy.sparse
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._base import forget_fit, restore_inputs
+from ._base import Saveable, forget_fit, restore_inputs
 from ._docstrings import with_parameters
 from ._inputs import sparse_parts, validated
 from ._options import Seed, as_options, warn_of
@@ -31,7 +30,7 @@ def _rows_of(X: Any) -> _core.Rows:
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Saveable):  # type: ignore[misc]
     """A random linear map to fewer dimensions, which nearly keeps the distances between rows.
 
     Give `n_components` or `epsilon`. With neither, the size is that for an `epsilon` of 0.1, but no
@@ -81,14 +80,6 @@ class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         check_is_fitted(self)
         return self._apply(scipy.sparse.identity(self.n_features_in_, format="csr")).T
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the map to a file. If that fails, a file that was there stays whole."""
-        check_is_fitted(self)
-        self._model.save(os.fsencode(path))
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "_model")
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -107,7 +98,7 @@ class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def _adopt(self, projection: _core.Projection) -> None:
         info = projection.info()
-        self._model = projection
+        self._model: _core.Projection = projection
         self.n_components_: int = info["outputs"]
         self._n_features_out = self.n_components_
         self.report_: dict[str, Any] = info["report"]

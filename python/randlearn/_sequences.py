@@ -151,7 +151,6 @@ class Sequences(Reservoir):
         X: Any,
         y: Any,
         sample_weight: Any,
-        *,
         groups: ArrayLike | None = None,
         classes: ArrayLike | None = None,
     ) -> Lesson:
