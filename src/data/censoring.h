@@ -16,7 +16,8 @@ struct Censoring {
 
   [[nodiscard]] bool any() const {
     const auto is_finite = [](float end) { return std::isfinite(end); };
-    return std::ranges::any_of(low, is_finite) || std::ranges::any_of(high, is_finite);
+    return std::any_of(low.begin(), low.end(), is_finite) ||
+           std::any_of(high.begin(), high.end(), is_finite);
   }
 
   [[nodiscard]] bool forgives(Index output, float target, float error) const {

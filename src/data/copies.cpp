@@ -80,9 +80,8 @@ double steps_of(const std::set<double>& values) {
 // Where the columns have few values, the rows fill a grid, and new rows fall on it too.
 bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Places& distinct) {
   const Index count = std::min<Index>(std::ssize(distinct), 400);
-  const RowSet some{count, vector_of(count, [&](Index i) {
-                      return rows[distinct[i * std::ssize(distinct) / count]];
-                    })};
+  const auto spread = [&](Index i) { return rows[distinct[i * std::ssize(distinct) / count]]; };
+  const RowSet some{count, vector_of(count, spread)};
   double cells = 1;
   for (const Index position : table.positions()) {
     const Column& column = table.raw()[position];

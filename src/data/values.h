@@ -27,7 +27,7 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
 /// Rising, each once, and without NaN.
 std::vector<double> sorted_distinct(std::vector<double> values);
 
-/// The value that has this share of the others below it, which is less than 1. There must be some.
+/// The one that has this share of the values below it. There are some, and the share is under 1.
 template <class T>
 double value_at_share(std::vector<T> values, double share) {
   const auto place =

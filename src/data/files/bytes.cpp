@@ -159,7 +159,8 @@ Index count_line_ends(std::string_view text) {
 
 std::string_view take_line(std::string_view& text) {
   const auto is_end = [](char c) { return c == '\n' || c == '\r'; };
-  const std::string_view line = text.substr(0, std::ranges::find_if(text, is_end) - text.begin());
+  const std::string_view line =
+      text.substr(0, std::find_if(text.begin(), text.end(), is_end) - text.begin());
   text.remove_prefix(line.size());
   text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
   return line;
