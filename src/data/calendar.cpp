@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/dates.h"
+#include "data/split.h"
 #include "data/typing.h"
 #include "data/values.h"
 #include "data/zone.h"
@@ -121,10 +122,8 @@ std::optional<Reading> date_reading(const Table& table, Index col, bool strict) 
   const Attempt months(column, Reading::month_first);
   if (days.strays == 0 && months.strays == 0) {
     const auto same = [](double a, double b) { return a == b || std::isnan(a); };
-    const auto level = static_cast<std::int32_t>(
-        std::mismatch(days.seconds.begin(), days.seconds.end(), months.seconds.begin(), same)
-            .first -
-        days.seconds.begin());
+    const auto differs = std::ranges::mismatch(days.seconds, months.seconds, same).in1;
+    const auto level = static_cast<std::int32_t>(differs - days.seconds.begin());
     // Points are for the day first wherever they are usual.
     if (level == std::ssize(days.seconds) || column.levels()[level].find('.') < 3)
       return days.order;
@@ -145,8 +144,7 @@ Column seconds_of(const Table& table, Index col, Reading order, std::optional<in
   if (is_order(column.reading())) order = column.reading();
   Attempt attempt(column, order, first_year.value_or(kFirstYear));
   if (attempt.strays > 0 && !is_order(column.reading())) {
-    const Table alone({column.read_as(Reading::automatic)}, table.source(),
-                      {table.lines().begin(), table.lines().end()});
+    const Table alone = with_columns(table, {column.read_as(Reading::automatic)});
     Attempt other(column, date_reading(alone, 0).value_or(order), first_year.value_or(kFirstYear));
     // With two digits for the year, nearly any date can be read with the year first.
     if (!is_order(order) || other.order != Reading::year_first) attempt = std::move(other);
@@ -173,9 +171,8 @@ Column on_clock_of(const std::string& zone, const Column& seconds) {
 }
 
 std::vector<double> calendar_periods(const Column& seconds, const RowSet& rows) {
-  std::vector<double> times(rows.count);
-  for (Index i = 0; i < rows.count; ++i) times[i] = seconds.number(rows[i]);
-  times = sorted_distinct(std::move(times));
+  const std::vector<double> times =
+      sorted_distinct(vector_of(rows.count, [&](Index i) { return seconds.number(rows[i]); }));
   if (times.size() < 2) return {};
   const double span = times.back() - times.front();
   double least_gap = span;

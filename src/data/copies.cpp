@@ -26,12 +26,6 @@ constexpr double kAgreement = 0.2;
 
 using Places = std::vector<Index>;
 
-double median_of(std::vector<float>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 Array<float> points_of(ThreadPool& pool, const EncodedTable& table, const RowSet& rows) {
   constexpr Index kSpread = 3;  // dimensions for each input, so that no two cancel
   const Index width = table.width();
@@ -86,9 +80,8 @@ double steps_of(const std::set<double>& values) {
 // Where the columns have few values, the rows fill a grid, and new rows fall on it too.
 bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Places& distinct) {
   const Index count = std::min<Index>(std::ssize(distinct), 400);
-  RowSet some{count};
-  for (Index i = 0; i < count; ++i)
-    some.indices.push_back(rows[distinct[i * std::ssize(distinct) / count]]);
+  const auto spread = [&](Index i) { return rows[distinct[i * std::ssize(distinct) / count]]; };
+  const RowSet some{count, vector_of(count, spread)};
   double cells = 1;
   for (const Index position : table.positions()) {
     const Column& column = table.raw()[position];
@@ -126,9 +119,7 @@ class CopyFinder {
         rows_(rows),
         points_(points_of(pool, table, rows)),
         ranks_(ranks_of(targets, rows)),
-        leaders_(rows.count) {
-    std::iota(leaders_.begin(), leaders_.end(), 0);
-  }
+        leaders_(vector_of(rows.count, std::identity())) {}
 
   /// The position of the first row of each row's set, or nothing if there are too few copies.
   Places find() {
@@ -242,8 +233,8 @@ class CopyFinder {
     }
     if (std::min(std::ssize(ties), std::ssize(next)) < kLeastPairs || !is_many(std::ssize(ties)))
       return;
-    const double bound = kNearer * kNearer * median_of(next);
-    if (!(median_of(tied) < bound)) return;
+    const double bound = kNearer * kNearer * value_at_share(std::move(next), 0.5);
+    if (!(value_at_share(std::move(tied), 0.5) < bound)) return;
     for (const auto& [a, b] : ties) {
       if (square(a, b) < 2 * bound && same_targets(a, b)) join(a, b);
     }
@@ -336,8 +327,7 @@ std::optional<RowSet> merge_copies(ThreadPool& pool, const EncodedTable& table,
     return std::nullopt;
   if (rows.count > screened) {
     // Copies may stand side by side, so an even spread could part them all.
-    Places picks(rows.count);
-    std::iota(picks.begin(), picks.end(), 0);
+    Places picks = vector_of(rows.count, std::identity());
     Stream(0, Purpose::copies, 0, 1).shuffle_front(picks, screened);
     picks.resize(screened);
     const RowSet some = rows.subset(picks);

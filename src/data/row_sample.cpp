@@ -4,6 +4,7 @@
 
 #include "data/join.h"
 #include "data/split.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -17,8 +18,7 @@ struct Candidate {
 
 void keep_lowest(std::vector<Candidate>& candidates, Index count, Mark& bar) {
   if (std::ssize(candidates) <= count) return;
-  std::nth_element(candidates.begin(), candidates.begin() + count, candidates.end(),
-                   [](const Candidate& a, const Candidate& b) { return a.mark < b.mark; });
+  std::ranges::nth_element(candidates, candidates.begin() + count, std::less(), &Candidate::mark);
   bar = std::min(bar, candidates[count].mark);
   candidates.resize(count);
 }
@@ -28,13 +28,8 @@ std::vector<Index> by_position(std::vector<Candidate>& candidates, std::vector<M
   std::sort(candidates.begin(), candidates.end(), [](const Candidate& a, const Candidate& b) {
     return std::tie(a.mark.position, a.row) < std::tie(b.mark.position, b.row);
   });
-  std::vector<Index> rows;
-  rows.reserve(candidates.size());
-  for (const Candidate& candidate : candidates) {
-    marks.push_back(candidate.mark);
-    rows.push_back(candidate.row);
-  }
-  return rows;
+  for (const Candidate& candidate : candidates) marks.push_back(candidate.mark);
+  return vector_of(std::ssize(candidates), [&](Index i) { return candidates[i].row; });
 }
 
 }  // namespace
@@ -76,8 +71,7 @@ void RowSample::settle_if_large() {
 void RowSample::settle() {
   if (pieces_.empty()) return;
   Dataset all = join_datasets(pieces_);
-  const auto earlier = [](const Mark& a, const Mark& b) { return a.position < b.position; };
-  if (std::ssize(marks_) > capacity_ || !std::is_sorted(marks_.begin(), marks_.end(), earlier)) {
+  if (std::ssize(marks_) > capacity_ || !std::ranges::is_sorted(marks_, {}, &Mark::position)) {
     std::vector<Candidate> candidates(marks_.size());
     for (Index row = 0; row < std::ssize(marks_); ++row) candidates[row] = {marks_[row], row};
     keep_lowest(candidates, capacity_, bar_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -32,8 +33,7 @@ void SparseStore::end_row() {
     std::vector<std::pair<std::int32_t, double>> entries;
     for (std::size_t at = starts.back(); at < columns.size(); ++at)
       entries.emplace_back(columns[at], values[at]);
-    std::stable_sort(entries.begin(), entries.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.first; });
     columns.resize(starts.back());
     values.resize(starts.back());
     for (const auto& [column, value] : entries) {
@@ -46,15 +46,12 @@ void SparseStore::end_row() {
 
 std::vector<Column> SparseStore::into_columns(const std::vector<std::string>& names) && {
   const auto shared = std::make_shared<const SparseStore>(std::move(*this));
-  std::vector<Column> result;
-  result.reserve(shared->cols);
-  for (Index col = 0; col < shared->cols; ++col) {
+  return vector_of(shared->cols, [&](Index col) {
     Column column(names.empty() ? "" : names[col], shared->rows());
     column.sparse_ = shared;
     column.sparse_place_ = static_cast<std::int32_t>(col);
-    result.push_back(std::move(column));
-  }
-  return result;
+    return column;
+  });
 }
 
 double Column::sparse_number(Index row) const {

@@ -1,7 +1,6 @@
 #include "data/targets.h"
 
 #include <array>
-#include <numeric>
 #include <set>
 
 #include "core/fail.h"
@@ -11,21 +10,15 @@
 #include "data/encoder.h"
 #include "data/gap_code.h"
 #include "data/moments.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
 
-bool is_two_valued(const Column& column, const RowSet& rows) {
-  std::set<double> values;
-  for (Index i = 0; i < rows.count && values.size() <= 2; ++i) {
-    values.insert(column.number(rows[i]));
-  }
-  return values.size() == 2;
-}
-
 bool is_classification(const Table& table, const TargetRules& rules, const RowSet& rows) {
   if (rules.task) return rules.task == Task::classification;
-  return table.cols() == 1 && (table[0].is_categorical() || is_two_valued(table[0], rows));
+  return table.cols() == 1 &&
+         (table[0].is_categorical() || distinct_values(table[0], rows, 3).size() == 2);
 }
 
 }  // namespace
@@ -52,8 +45,7 @@ std::string drop_untargeted_quietly(const Table& targets, RowSet& rows) {
     while (col < targets.cols() && !targets[col].is_missing(rows[i])) ++col;
     if (col < targets.cols() && first.empty()) {
       first = targets.place(rows[i], col);
-      kept.resize(i);
-      std::iota(kept.begin(), kept.end(), 0);
+      kept = vector_of(i, std::identity());
     } else if (col == targets.cols() && !first.empty()) {
       kept.push_back(i);
     }
@@ -249,8 +241,7 @@ std::vector<double> Targets::class_factors(const TargetRules& rules, const RowSe
     return factors;
   }
   std::vector<double> factors = class_totals(rows);
-  const auto present =
-      std::count_if(factors.begin(), factors.end(), [](double total) { return total > 0; });
+  const auto present = std::ranges::count_if(factors, [](double total) { return total > 0; });
   const double even = rows.total_weight() / static_cast<double>(present);
   for (double& factor : factors) factor = factor > 0 ? even / factor : 0;
   return factors;

@@ -11,12 +11,30 @@
 
 namespace randlearn {
 
+/// `make(0)`, `make(1)` and so on, called in that order.
+template <class Make>
+auto vector_of(Index count, const Make& make) {
+  std::vector<std::decay_t<decltype(make(count))>> items;
+  items.reserve(count);
+  for (Index i = 0; i < count; ++i) items.push_back(make(i));
+  return items;
+}
+
 /// The different numbers, or codes of categories, in these rows, without the missing ones. The
 /// search ends once it has found `most`, so the size counts them up to that limit.
 std::set<double> distinct_values(const Column& column, const RowSet& rows, Index most);
 
 /// Rising, each once, and without NaN.
 std::vector<double> sorted_distinct(std::vector<double> values);
+
+/// The one that has this share of the values below it. There are some, and the share is under 1.
+template <class T>
+double value_at_share(std::vector<T> values, double share) {
+  const auto place =
+      values.begin() + static_cast<Index>(share * static_cast<double>(values.size()));
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
 
 /// The positions of the values from the least up. Equal ones keep their order.
 std::vector<Index> rising_order(std::span<const double> values);

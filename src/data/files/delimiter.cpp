@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-#include <tuple>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -20,10 +19,7 @@ struct Merit {
   double agreement = 0;
   Index numbers = 0;
 
-  bool operator>(const Merit& other) const {
-    return std::tie(steady, agreement, numbers) >
-           std::tie(other.steady, other.agreement, other.numbers);
-  }
+  auto operator<=>(const Merit&) const = default;
 };
 
 Merit merit_of(std::string_view text, char delimiter, const std::string& source) {
@@ -96,8 +92,7 @@ Index usual_width(const std::vector<SampleRow>& rows) {
     auto& [later, earlier] = votes[std::ssize(rows[i].cells)];
     ++(i >= rows.size() / 2 ? later : earlier);
   }
-  const auto most = std::max_element(
-      votes.begin(), votes.end(), [](const auto& a, const auto& b) { return a.second < b.second; });
+  const auto most = std::ranges::max_element(votes, {}, [](auto& vote) { return vote.second; });
   return most != votes.end() ? most->first : 0;
 }
 
@@ -108,7 +103,7 @@ char find_delimiter(std::string_view text, const FileReading& file) {
     if (delimiter != ' ' && text.substr(0, 1 << 24).find(delimiter) == std::string_view::npos)
       continue;
     const Merit merit = merit_of(text, delimiter, file.source);
-    if (!(merit > best)) continue;
+    if (merit <= best) continue;
     best = merit;
     found = delimiter;
   }

@@ -8,6 +8,7 @@
 #include "data/files/reader.h"
 #include "data/files/records.h"
 #include "data/sparse.h"
+#include "data/values.h"
 
 // A line is a label and then pairs such as 3:0.5. The inputs that it leaves out are zero.
 
@@ -60,11 +61,10 @@ void read_pairs(std::string_view line, const std::string& source, const std::vec
     if (pair->first >= kMostColumns) refuse_many_columns(source, lines.back());
     entries.push_back({std::ssize(lines) - 1, static_cast<Index>(pair->first), pair->second});
   }
-  const auto begin = entries.begin() + static_cast<Index>(first);
-  std::sort(begin, entries.end(), [](const Entry& a, const Entry& b) { return a.index < b.index; });
-  const auto twice = std::adjacent_find(
-      begin, entries.end(), [](const Entry& a, const Entry& b) { return a.index == b.index; });
-  if (twice != entries.end())
+  const std::span row = std::span(entries).subspan(first);
+  std::ranges::sort(row, {}, &Entry::index);
+  const auto twice = std::ranges::adjacent_find(row, {}, &Entry::index);
+  if (twice != row.end())
     fail<DataError>("{}, line {}: input {} is given twice", source, lines.back(), twice->index);
 }
 
@@ -88,8 +88,7 @@ std::pair<Index, Index> index_range(const std::vector<Entry>& entries, const Rea
 // numbers into its own categories.
 bool stays_sparse(std::span<const Wanted> wanted, const FileReading& file) {
   return wanted.size() > 500 && !file.missing.has_numbers() &&
-         (!file.plan.expected.empty() ||
-          std::none_of(wanted.begin(), wanted.end(), wants_categories));
+         (!file.plan.expected.empty() || std::ranges::none_of(wanted, wants_categories));
 }
 
 std::vector<Column> sparse_inputs(const std::vector<Entry>& entries, Index low, Index rows,
@@ -109,11 +108,9 @@ std::vector<Column> dense_inputs(const std::vector<Entry>& entries, Index low, I
   file.require_room(rows, std::ssize(names) + 1);
   std::vector<std::vector<double>> values(names.size(), std::vector<double>(rows));
   for (const Entry& entry : entries) values[entry.index - low][entry.row] = entry.value;
-  std::vector<Column> columns;
-  columns.reserve(names.size());
-  for (std::size_t col = 0; col < names.size(); ++col)
-    columns.push_back(file.numbers(names[col], std::move(values[col]), wanted[col]));
-  return columns;
+  return vector_of(std::ssize(names), [&](Index col) {
+    return file.numbers(names[col], std::move(values[col]), wanted[col]);
+  });
 }
 
 }  // namespace

@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/fail.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "data/files/reader.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -29,9 +31,7 @@ double load(const char* bytes, bool swapped) {
   std::array<char, sizeof(T)> copy;
   std::memcpy(copy.data(), bytes, sizeof(T));
   if (swapped) std::reverse(copy.begin(), copy.end());
-  T value;
-  std::memcpy(&value, copy.data(), sizeof(T));
-  return static_cast<double>(value);
+  return static_cast<double>(std::bit_cast<T>(copy));
 }
 
 struct Type {
@@ -162,11 +162,10 @@ Table read_npy_rows(std::string_view bytes, const NpyLayout& layout, const FileR
   }
   const std::vector<std::string> names = file.names_for(cols);
   const std::vector<Wanted> wanted = file.wanted(names);
-  std::vector<Column> columns;
-  columns.reserve(cols);
-  for (Index col = 0; col < cols; ++col)
-    columns.push_back(file.numbers(names[col], std::move(values[col]), wanted[col]));
-  return Table(std::move(columns), file.source);
+  const auto column = [&](Index col) {
+    return file.numbers(names[col], std::move(values[col]), wanted[col]);
+  };
+  return Table(vector_of(cols, column), file.source);
 }
 
 }  // namespace randlearn
