@@ -61,6 +61,8 @@ class Columns {
     const MissingValues missing;
     add_categories(name, codes, std::move(levels), LabelType::text);
     TypingRules rules{missing, numbers ? Wanted::numbers : Wanted::anything};
+    rules.ways_out = {"replace it with NaN", "replace them with NaN",
+                      "give the column a categorical type", "convert the column to numbers"};
     if (!decimal.empty()) rules.known_decimal = decimal[0];
     columns_.back() = typed(columns_.back(), rules, place, warnings_);
   }

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "columns.h"
-#include "core/text.h"
 #include "report/summaries.h"
 
 namespace randlearn::python {
@@ -44,25 +43,9 @@ nb::object text_of(const std::string& message) {
   return nb::steal(PyUnicode_DecodeFSDefault(message.c_str()));
 }
 
-nb::object message_of(std::string message) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kWaysOut = {
-      {{"list the column in `numeric`", "add a constant to the column"},
-       {"convert it with `multiply`, by 1 if need be", "write it as in training"},
-       {"convert it with `multiply`", "convert it"},
-       {"list it in `missing`", "replace it with NaN"},
-       {"list them in `missing`", "replace them with NaN"},
-       {"list the column in `categorical`", "give the column a categorical type"},
-       {"list it in `numeric`", "convert it to floats"},
-       {"name the `decimal` mark", "convert the column to numbers"},
-       {"name the `date_order`", "convert the column to dates"},
-       {"set `date_order` to dmy or mdy", "convert the column to dates"}}};
-  for (const auto& [of_files, of_frames] : kWaysOut) replace_all(message, of_files, of_frames);
-  return text_of(message);
-}
-
 nb::list to_python(const std::vector<std::string>& messages) {
   nb::list list;
-  for (const std::string& message : messages) list.append(message_of(message));
+  for (const std::string& message : messages) list.append(text_of(message));
   return list;
 }
 

@@ -30,11 +30,8 @@ nb::dict to_python(const Options& options);
 nb::object to_python(const nlohmann::ordered_json& report);
 nb::dict to_python(const ModelInfo& info);
 
-/// As it is, for a user of files. A file's name need not be UTF-8.
+/// A message may have a file's name, which need not be UTF-8.
 nb::object text_of(const std::string& message);
-
-/// A message, with what a user of data frames can do in place of the options of a file.
-nb::object message_of(std::string message);
 nb::list to_python(const std::vector<std::string>& messages);
 
 /// Lets a bound function take and return the library's own type. A caster may not throw, so a

@@ -13,11 +13,10 @@
 namespace randlearn::python {
 namespace {
 
-// Its messages go by the options of files, so they bypass `message_of`.
 Model fit_paths(const std::vector<nb::bytes>& paths,
                 const std::map<std::string, files::Texts>& settings, const Options& options,
                 const std::tuple<nb::bytes, nb::bytes, bool, double, nb::bytes>& given,
-                bool verbose, nb::list warnings) try {
+                bool verbose, nb::list warnings) {
   DataFiles data;
   for (const nb::bytes& path : paths) data.paths.emplace_back(path.c_str());
   for (const auto& [name, texts] : settings) files::add_setting(data, name, texts);
@@ -32,9 +31,6 @@ Model fit_paths(const std::vector<nb::bytes>& paths,
   });
   warn(model.info().report.warnings);
   return model;
-} catch (const DataError& error) {
-  PyErr_SetObject(PyExc_ValueError, text_of(error.what()).ptr());
-  throw nb::python_error();
 }
 
 void report_to(const nb::bytes& path, const Model& model, const Dataset& rows,

@@ -26,11 +26,11 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const FileError& error) {
-    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), message_of(error.what())).ptr());
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code(), text_of(error.what())).ptr());
   } catch (const DataError& error) {
-    PyErr_SetObject(PyExc_ValueError, message_of(error.what()).ptr());
+    PyErr_SetObject(PyExc_ValueError, text_of(error.what()).ptr());
   } catch (const UsageError& error) {
-    PyErr_SetObject(PyExc_ValueError, message_of(error.what()).ptr());
+    PyErr_SetObject(PyExc_ValueError, text_of(error.what()).ptr());
   }
 }
 

@@ -93,7 +93,10 @@ std::optional<double> parse_number(std::string_view text) {
   const auto [end, error] = std::from_chars(last - text.size(), last, value);
   if (error == std::errc::invalid_argument || end != last) return std::nullopt;
   if (error == std::errc::result_out_of_range) {
-    const bool tiny = text.find('-', 1) != std::string_view::npos;
+    // Without an exponent, it is tiny if the point comes before the first digit that counts.
+    const bool tiny = text.find_first_of("eE") != std::string_view::npos
+                          ? text.find('-', 1) != std::string_view::npos
+                          : text.find('.') < text.find_first_of("123456789");
     return std::copysign(tiny ? 0.0 : HUGE_VAL, text[0] == '-' ? -1.0 : 1.0);
   }
   return value;

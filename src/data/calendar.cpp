@@ -44,10 +44,11 @@ struct Attempt {
 
   void refuse_strays(const Table& table, Index col, const Column& column) const {
     if (strays == 0) return;
-    fail<DataError>(
-        "{}: {} is not a date like the others; correct it, list it in `missing`, or name the "
-        "`date_order`",
-        table.place(first_row_of(column, first_stray), col), quote(column.levels()[first_stray]));
+    fail<DataError>("{}: {} is not a date like the others; correct it, {}",
+                    table.place(first_row_of(column, first_stray), col),
+                    quote(column.levels()[first_stray]),
+                    way_out(table, "list it in `missing`, or name the `date_order`",
+                            "replace it with NaN, or convert the column to dates"));
   }
 };
 
@@ -127,8 +128,10 @@ std::optional<Reading> date_reading(const Table& table, Index col, bool strict) 
     // Points are for the day first wherever they are usual.
     if (level == std::ssize(days.seconds) || column.levels()[level].find('.') < 3)
       return days.order;
-    fail<DataError>("{}: {} may have the day or the month first; set `date_order` to dmy or mdy",
-                    table.place(first_row_of(column, level), col), quote(column.levels()[level]));
+    fail<DataError>(
+        "{}: {} may have the day or the month first; {}",
+        table.place(first_row_of(column, level), col), quote(column.levels()[level]),
+        way_out(table, "set `date_order` to dmy or mdy", "convert the column to dates"));
   }
   const Attempt& best = days.strays <= months.strays ? days : months;
   if (best.strays > 0 && Attempt(column, Reading::year_first).strays == 0)

@@ -177,7 +177,8 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
   }
   if (!rules.keep_constant && is_row_number(table, col)) {
     code.used = false;
-    return "left out, because it only numbers the rows; to keep it, list it in `numeric`";
+    return std::string("left out, because it only numbers the rows; to keep it, ") +
+           way_out(table, "list it in `numeric`", "convert it to floats");
   }
   // The user's own weights have a row for each input, and unscaled numbers are meant as they are.
   const bool literal = rules.keep_constant || rules.scaling == Scaling::none;

@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/values.h"
 
 namespace randlearn {
 namespace {
@@ -71,8 +72,10 @@ void refuse_gap_code(const Table& table, Index col, const RowSet& rows) {
   if (!plain || !apart || rest.values.size() < Rest::kEnough) return;
   fail<DataError>(
       "{}: {} looks like a code for a gap, in {} of {} rows, since the others run from {:.6g} to "
-      "{:.6g}; list it in `missing`, or if it is real, list the column in `numeric`",
-      table.place(rest.first, col), *code, rest.coded, rows.count, rest.range.low, rest.range.high);
+      "{:.6g}; {}",
+      table.place(rest.first, col), *code, rest.coded, rows.count, rest.range.low, rest.range.high,
+      way_out(table, "list it in `missing`, or if it is real, list the column in `numeric`",
+              "replace it with NaN, or if it is real, add a constant to the column"));
 }
 
 }  // namespace randlearn

@@ -130,16 +130,18 @@ Column in_unit_of(const Profile& profile, const Table& table, Index col) {
   const std::string& unit = column.notation().unit;
   if (folded(unit) == folded(profile.unit) || column.notation().vouched) return column;
   if (!unit.empty() && !profile.unit.empty()) {
-    fail<DataError>("{}: it is in {}, but the model was fitted on {}; convert it with `multiply`",
-                    table.place(-1, col), quote(unit), quote(profile.unit));
+    fail<DataError>("{}: it is in {}, but the model was fitted on {}; {}", table.place(-1, col),
+                    quote(unit), quote(profile.unit),
+                    way_out(table, "convert it with `multiply`", "convert it"));
   }
   if (unit != "%" && profile.unit != "%") return column;
   const std::optional<double> factor = percent_factor(profile, column, unit == "%" ? 0.01 : 100);
   if (!factor) {
     fail<DataError>(
         "{}: it may hold fractions or per cents, and the model was fitted on {:.4g}{} to {:.4g}{}; "
-        "convert it with `multiply`, by 1 if need be",
-        table.place(-1, col), profile.low, profile.unit, profile.high, profile.unit);
+        "{}",
+        table.place(-1, col), profile.low, profile.unit, profile.high, profile.unit,
+        way_out(table, "convert it with `multiply`, by 1 if need be", "write it as in training"));
   }
   if (*factor == 1) return column;
   const auto scaled = [&](double value) { return *factor < 1 ? value / 100 : value * 100; };
@@ -154,9 +156,10 @@ void require_same_unit(const Profile& profile, const Column& column, const Table
   const bool is_round = std::abs(std::remainder(change, 1)) < 0.15;
   fail<DataError>(
       "{}: it seems to be in another unit, since its values are about {:.0f} times {} than the "
-      "{:.6g} to {:.6g} that the model was fitted on; convert it with `multiply`",
+      "{:.6g} to {:.6g} that the model was fitted on; {}",
       table.place(-1, col), std::pow(10, is_round ? std::round(change) : change),
-      *factor > 1 ? "larger" : "smaller", profile.low, profile.high);
+      *factor > 1 ? "larger" : "smaller", profile.low, profile.high,
+      way_out(table, "convert it with `multiply`", "convert it"));
 }
 
 }  // namespace randlearn

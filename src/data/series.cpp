@@ -84,8 +84,8 @@ Arrangement arrange(const Table& times, const TimeReadings& found) {
   for (const Arrangement& other : all) {
     if (are_rivals(best, other))
       fail<DataError>(
-          "{}: the dates may have the day or the month first; set `date_order` to dmy or mdy",
-          times.place(-1, col));
+          "{}: the dates may have the day or the month first; {}", times.place(-1, col),
+          way_out(times, "set `date_order` to dmy or mdy", "convert the column to dates"));
   }
   return best;
 }

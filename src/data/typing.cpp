@@ -107,9 +107,9 @@ class Typing {
     if (numbers_.cells >= words_.cells && words_) {
       warnings_.push_back(
           fmt::format("{}: it is read as categories, because {} of its {} cells are not numbers, "
-                      "such as {}; if "
-                      "they are gaps, list them in `missing`",
-                      place_(-1), words_.cells, words_.cells + numbers_.cells, example(words_)));
+                      "such as {}; if they are gaps, {}",
+                      place_(-1), words_.cells, words_.cells + numbers_.cells, example(words_),
+                      rules_.ways_out.gaps));
     }
     return categories();
   }
@@ -171,7 +171,8 @@ class Typing {
   }
 
   void object(std::string message) const {
-    if (rules_.wanted != Wanted::numbers) message += ", or list the column in `categorical`";
+    if (rules_.wanted != Wanted::numbers)
+      message += std::string(", or ") + rules_.ways_out.categories;
     if (!rules_.tolerant) throw DataError(message);
     warnings_.push_back(std::move(message));
   }
@@ -191,20 +192,21 @@ class Typing {
     if (cell.find(',') == std::string::npos) return '.';
     const WrittenNumber number(cell);
     if (!rules_.guessed_decimal) {
-      object(fmt::format("{}: {} may be {} or {}; name the `decimal` mark", place_of(ambiguous_),
-                         quote(cell), number.by_point.value_or(0), number.by_comma.value_or(0)));
+      object(fmt::format("{}: {} may be {} or {}; {}", place_of(ambiguous_), quote(cell),
+                         number.by_point.value_or(0), number.by_comma.value_or(0),
+                         rules_.ways_out.decimal));
       return '.';
     }
-    warnings_.push_back(fmt::format(
-        "{}: {} is read as {}; if that is wrong, name the `decimal` mark", place_of(ambiguous_),
-        quote(cell), number.by(*rules_.guessed_decimal).value_or(0)));
+    warnings_.push_back(
+        fmt::format("{}: {} is read as {}; if that is wrong, {}", place_of(ambiguous_), quote(cell),
+                    number.by(*rules_.guessed_decimal).value_or(0), rules_.ways_out.decimal));
     return *rules_.guessed_decimal;
   }
 
   [[nodiscard]] Column numbers() const {
     if (words_) {
-      object(fmt::format("{}: {} is not a number; correct it, or list it in `missing`",
-                         place_of(words_), example(words_)));
+      object(fmt::format("{}: {} is not a number; correct it, or {}", place_of(words_),
+                         example(words_), rules_.ways_out.gap));
     }
     if (const Tally& odd = unit_ == "%" && bare_ ? bare_ : other_units_) {
       object(fmt::format("{}: {} is not in the unit of {}; correct it", place_of(odd), example(odd),
@@ -244,10 +246,9 @@ class Typing {
       if (choices[level] == nullptr) continue;
       chosen[level] = *choices[level];
       if (announced || trim(levels_[level]) == trim(levels_[chosen[level]])) continue;
-      warnings_.push_back(
-          fmt::format("{}: {} is read as {}; to keep such spellings apart, list the column in "
-                      "`categorical`",
-                      place_(-1), quote(levels_[level]), quote(levels_[chosen[level]])));
+      warnings_.push_back(fmt::format("{}: {} is read as {}; to keep such spellings apart, {}",
+                                      place_(-1), quote(levels_[level]),
+                                      quote(levels_[chosen[level]]), rules_.ways_out.categories));
       announced = true;
     }
     return chosen;

@@ -29,6 +29,14 @@ inline bool wants_categories(Wanted wanted) {
   return wanted == Wanted::labels || wanted == Wanted::texts || wanted == Wanted::more_labels;
 }
 
+/// What a message proposes for a column's cells.
+struct WaysOut {
+  const char* gap = "list it in `missing`";
+  const char* gaps = "list them in `missing`";
+  const char* categories = "list the column in `categorical`";
+  const char* decimal = "name the `decimal` mark";
+};
+
 struct TypingRules {
   const MissingValues& missing;
   Wanted wanted = Wanted::anything;
@@ -40,6 +48,7 @@ struct TypingRules {
   bool tolerant = false;  ///< Whether a stray word among numbers is only a warning.
   /// Usual spellings of "missing" that are known to be categories here.
   std::vector<std::string> kept = {};
+  WaysOut ways_out = {};
 };
 
 /// `texts` has a level for each different cell.

@@ -6,12 +6,21 @@
 
 #include "core/file.h"
 #include "core/machine.h"
+#include "core/text.h"
 #include "core/thread_pool.h"
 #include "linalg/blas_threads.h"
 #include "support.h"
 
 namespace randlearn::test {
 namespace {
+
+TEST(Numbers, BeyondTheRangeAreZeroOrInfinite) {
+  const std::string zeros(400, '0');
+  for (const std::string& tiny : {"0." + zeros + "1", std::string("1e-400")})
+    EXPECT_EQ(parse_number(tiny), 0.0);
+  for (const std::string& huge : {"1" + zeros + ".5", std::string("1e400")})
+    EXPECT_EQ(parse_number(huge), HUGE_VAL);
+}
 
 TEST(Options, TakeTextAndCheckIt) {
   const Options options{{"n_neurons", "50"}, {"alpha", 2}, {"sketch", "none"}};

@@ -95,6 +95,7 @@ def test_a_fit_resumes_after_ctrl_c(cli):
 
     with pytest.warns(randlearn.FitWarning, match="given twice"):
         whole = fit()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     thread = threading.Thread(target=interrupt)
     thread.start()
     with pytest.raises(KeyboardInterrupt):

@@ -186,3 +186,11 @@ def test_the_exact_solver_takes_over_from_a_poor_preconditioner():
 def test_what_rules_conjugate_gradients_out_is_named():
     with pytest.raises(ValueError, match="cg cannot have an `alpha` of 0"):
         ELMRegressor(10, alpha=0, solver="cg").fit(*problem(3000))
+
+
+def test_a_counter_that_is_kept_is_scaled_by_its_own_values():
+    x = np.arange(5000)
+    frame = pd.DataFrame({"shop": np.array(["a", "b"])[x % 2], "x": x})
+    y = np.sin(x / 300)
+    model = ELMRegressor(200, sample_rows=500).fit(frame, y)
+    assert model.score(frame, y) > 0.99

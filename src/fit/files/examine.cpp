@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/split.h"
 #include "data/targets.h"
 #include "data/watch.h"
 #include "fit/files/model_data.h"
@@ -46,7 +47,7 @@ Table on_trust(const Encoder& encoder, const Table& table) {
       columns[positions[input]] =
           numbers_for(code, table, positions[input]).written_as({.vouched = true});
   }
-  const Table rows(columns, table.source(), {table.lines().begin(), table.lines().end()});
+  const Table rows = with_columns(table, std::move(columns));
   return table.groups() != nullptr ? rows.with_groups(*table.groups()) : rows;
 }
 

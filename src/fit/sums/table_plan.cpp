@@ -33,7 +33,7 @@ Table renumbered(const Table& inputs, const std::vector<Index>& positions,
     columns[col] = Column::numbers(column.name(), std::move(numbers)).read_as(column.reading());
     if (!is_row_number(Table(columns), col)) columns[col] = column;
   }
-  return Table(std::move(columns), inputs.source(), {inputs.lines().begin(), inputs.lines().end()});
+  return with_columns(inputs, std::move(columns));
 }
 
 // What is tuned besides the penalty is tuned on the sample alone.
