@@ -32,6 +32,7 @@ FitReport compare(const Dataset& data, Options options, double tolerance) {
       << report.solver;
   const double rounding = report.precision == "float32" ? 1e-3 : 1e-8;
   EXPECT_LT(distance(on_gpu.predict(data.inputs, options), on_gpu.predict(data.inputs)), rounding);
+  if (on_gpu.coefficients().cols() == 0) return report;  // Auto has no single hidden layer
   EXPECT_LT(distance(on_gpu.features(data.inputs, options), on_gpu.features(data.inputs)),
             rounding);
   return report;

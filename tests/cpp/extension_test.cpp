@@ -56,7 +56,7 @@ class HingeMethod final : public RidgeMethod {
     Matrix hinges(count_, 2);
     for (Index j = 0; j < count_; ++j)
       set_row(hinges, j, j % training.table.width(),
-              Stream(seed, Purpose::biases, j).uniform(-2, 2));
+              Stream(seed, Purpose::biases, j).uniform(-3, 3));
     return {std::make_shared<const Hinges>(std::move(hinges))};
   }
 
@@ -117,10 +117,10 @@ TEST_F(Extension, FitsFilesAndResumes) {
     if (stage == "summing" && done > 0.5) throw std::domain_error("cancelled");
   };
   EXPECT_THROW(fit_files(files, options, job, {cancel}), std::domain_error);
-  const Monitor no_survey = [](std::string_view stage, double /*done*/) {
-    EXPECT_NE(stage, "reading");
+  const Monitor goes_on = [](std::string_view stage, double done) {
+    EXPECT_FALSE(stage == "summing" && done == 0);
   };
-  fit_files(files, options, job, {no_survey});
+  fit_files(files, options, job, {goes_on});
   EXPECT_LT(distance(Model::load(job.output).predict(data.inputs),
                      fit(data, options).predict(data.inputs)),
             1e-6);

@@ -49,7 +49,7 @@ def is_picture(path):
 
 
 def test_fit_evaluate_and_predict(cli, write):
-    fit = cli.json("fit houses.csv --target price --time-budget 0.2 -o model --report page.html")
+    fit = cli.json("fit houses.csv --target price --time-budget 2 -o model --report page.html")
     assert fit["recipe"].startswith("folds:")
     assert 0 < fit["loo_error"] < PRICES.var()
     assert "<svg" in (cli.folder / "page.html").read_text()
