@@ -2,6 +2,8 @@
 #include <gtest/gtest.h>
 
 #include "core/file.h"
+#include "fit/files/settings.h"
+#include "model/migration.h"
 #include "model/score.h"
 #include "support.h"
 
@@ -92,6 +94,16 @@ TEST(RunningScore, ALongSeriesInBlocksScoresAsAWhole) {
   EXPECT_NEAR(found.error / whole.error, 1, 1e-10);
   EXPECT_NEAR(found.baseline_error / whole.baseline_error, 1, 1e-10);
   EXPECT_NEAR(found.standard_error / whole.standard_error, 1, 5e-3);
+}
+
+TEST(Migration, AnOldCheckpointKnowsItsFlagsInAnySpelling) {
+  Safetensors file{{{"format_version", "1"},
+                    {"options", "{}"},
+                    {"progress", R"({"job":"fit --decimal , --delimiter semicolon"})"}},
+                   {}};
+  migrate(file);
+  const std::string flags = files::as_flags({.read = {.delimiter = ';', .decimal = ','}});
+  EXPECT_EQ(file.metadata["progress"], R"({"job":"fit)" + flags + R"("})");
 }
 
 }  // namespace
