@@ -53,7 +53,7 @@ Arguments::Take counts_into(Counts& counts, const char* flag) {
     for (const std::string_view piece : split(text, ",")) {
       if (piece != "none") found.push_back(files::count_of(flag, std::string(piece), 1, 1e7));
     }
-    counts = found;
+    counts = std::move(found);
   };
 }
 

@@ -34,7 +34,9 @@ set_source_files_properties(model/info.cpp PROPERTIES
 set_source_files_properties(backend/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
 
-set(plumbing "/src/(report/|fit/files/|methods/([a-z_]+|tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map)")
+# No file that calls a numerical template such as `dot` belongs here, since the linker may give its
+# copy to all.
+set(plumbing "/src/(report/|fit/files/|methods/(tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map)")
 set(small ${sources})
 list(FILTER small INCLUDE REGEX ${plumbing})
 list(FILTER sources EXCLUDE REGEX ${plumbing})

@@ -52,8 +52,9 @@ struct Caster {
     return true;
   }
 
-  static nb::handle from_cpp(T result, auto /*policy*/, auto /*cleanup*/) {
-    return to_python(std::move(result)).release();
+  template <class Result>
+static nb::handle from_cpp(Result&& result, auto /*policy*/, auto /*cleanup*/) {
+return to_python(std::forward<Result>(result)).release();
   }
 
   explicit operator const T&() const {

@@ -26,9 +26,10 @@ Model fit_paths(const std::vector<nb::bytes>& paths,
     const nb::gil_scoped_acquire gil;
     for (const std::string& message : messages) warnings.append(text_of(message));
   };
-  Model model = without_gil([&] {
-    return fit_files(data, options, job, {interruptible(verbose), warn});
-  });
+  Listener listener;
+listener.monitor = interruptible(verbose);
+listener.warn = warn;
+Model model = without_gil([&] { return fit_files(data, options, job, listener); });
   warn(model.info().report.warnings);
   return model;
 }

@@ -112,7 +112,8 @@ std::size_t character_length(std::string_view text) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   std::ptrdiff_t length = 0;
   UChar32 point = -1;
-  if (!text.empty()) U8_NEXT(bytes, length, std::ssize(text), point);
+  // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
+if (!text.empty()) U8_NEXT(bytes, length, std::ssize(text), point);
   return point < 0 ? 0 : length;
 }
 
