@@ -53,8 +53,8 @@ struct Caster {
   }
 
   template <class Result>
-static nb::handle from_cpp(Result&& result, auto /*policy*/, auto /*cleanup*/) {
-return to_python(std::forward<Result>(result)).release();
+  static nb::handle from_cpp(Result&& result, auto /*policy*/, auto /*cleanup*/) {
+    return to_python(std::forward<Result>(result)).release();
   }
 
   explicit operator const T&() const {

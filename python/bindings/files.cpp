@@ -27,9 +27,9 @@ Model fit_paths(const std::vector<nb::bytes>& paths,
     for (const std::string& message : messages) warnings.append(text_of(message));
   };
   Listener listener;
-listener.monitor = interruptible(verbose);
-listener.warn = warn;
-Model model = without_gil([&] { return fit_files(data, options, job, listener); });
+  listener.monitor = interruptible(verbose);
+  listener.warn = warn;
+  Model model = without_gil([&] { return fit_files(data, options, job, listener); });
   warn(model.info().report.warnings);
   return model;
 }

@@ -113,7 +113,7 @@ std::size_t character_length(std::string_view text) {
   std::ptrdiff_t length = 0;
   UChar32 point = -1;
   // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): inside ICU's macro
-if (!text.empty()) U8_NEXT(bytes, length, std::ssize(text), point);
+  if (!text.empty()) U8_NEXT(bytes, length, std::ssize(text), point);
   return point < 0 ? 0 : length;
 }
 

@@ -87,7 +87,7 @@ std::string Model::to_bytes() const { return encode_model(*state_); }
 const ModelInfo& Model::info() const { return state_->info; }
 const Matrix& Model::coefficients() const {
   const Member* only = state_->only();
-return only != nullptr ? only->coefficients : state_->no_coefficients;
+  return only != nullptr ? only->coefficients : state_->no_coefficients;
 }
 const std::vector<double>& Model::intercepts() const { return state_->intercepts; }
 

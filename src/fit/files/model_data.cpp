@@ -69,10 +69,12 @@ ModelData trees_for(const ModelInfo& model, const DataFiles& file, const ReadPla
 }
 
 // `hand_over` is told whether a part is the last.
-void read_blocks(const Model& model, const DataFiles& data, const ReadPlan& plan, const Listener& listener, const ModelReading& reading, bool steps, const std::function<void(ModelData, bool)>& hand_over) {
-constexpr BlockSizes kLongStart{64 << 20, 64 << 20};
-const ModelInfo& info = model.info();
-FileBlocks blocks(data.paths, with_types_of(info, plan, listener.warn),
+void read_blocks(const Model& model, const DataFiles& data, const ReadPlan& plan,
+                 const Listener& listener, const ModelReading& reading, bool steps,
+                 const std::function<void(ModelData, bool)>& hand_over) {
+  constexpr BlockSizes kLongStart{64 << 20, 64 << 20};
+  const ModelInfo& info = model.info();
+  FileBlocks blocks(data.paths, with_types_of(info, plan, listener.warn),
                     {.sizes = reading.only_start ? kLongStart : BlockSizes(),
                      .warn = listener.warn,
                      .monitor = listener.monitor});
@@ -81,25 +83,22 @@ FileBlocks blocks(data.paths, with_types_of(info, plan, listener.warn),
   while (const std::optional<FileBlock> block = blocks.next()) {
     if (block->table.rows() > 0) check_columns(data, block->table);
     if (reading.see) reading.see(*block);
-    const std::vector<Table> ready =
-        steps ? sequences.take(*block) : std::vector{block->table};
+    const std::vector<Table> ready = steps ? sequences.take(*block) : std::vector{block->table};
     for (const Table& rows : ready) {
       if (rows.rows() == 0) continue;
-      hand_over(steps ? steps_for(info, rules, rows, listener)
-                                          : ModelData{rows, rows},
+      hand_over(steps ? steps_for(info, rules, rows, listener) : ModelData{rows, rows},
                 block->last && ready.size() == 1);
       if (reading.only_start) return;
     }
     if (listener.monitor && !block->last) listener.monitor("predicting", block->done);
   }
-  }
+}
 
 }  // namespace
 
 void read_for_model(const Model& model, const DataFiles& data, const ReadPlan& plan,
                     const Listener& listener, const std::function<void(const ModelData&)>& visit,
                     const ModelReading& reading) {
-  
   const ModelInfo& info = model.info();
   const Takes takes = method_of(info.options)->takes;
   bool started = false;
@@ -117,7 +116,7 @@ void read_for_model(const Model& model, const DataFiles& data, const ReadPlan& p
     fail<UsageError>("`sequence` is for reservoirs, but this model's `method` is {}",
                      method_kind(info.options).name);
   read_blocks(model, data, plan, listener, reading, takes == Takes::sequences, hand_over);
-if (!started) fail<DataError>("{}: there are no rows", files_name(data.paths));
+  if (!started) fail<DataError>("{}: there are no rows", files_name(data.paths));
 }
 
 }  // namespace randlearn::files

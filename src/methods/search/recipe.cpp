@@ -25,7 +25,7 @@ Recipe Recipe::parse(std::string_view text, Index rows) {
       continue;
     }
     std::vector<std::string> names(kFamilies.size());
-std::ranges::transform(kFamilies, names.begin(), &FamilyTraits::name);
+    std::ranges::transform(kFamilies, names.begin(), &FamilyTraits::name);
     const std::size_t position = std::find(names.begin(), names.end(), parts[0]) - names.begin();
     if (position == names.size())
       fail<UsageError>("`recipe`: {} is no kind of step; {}", quote(parts[0]),
