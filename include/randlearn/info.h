@@ -14,6 +14,7 @@ struct SystemInfo {
   std::string blas_kernel;  ///< The processor family whose kernels it chose.
   int threads = 0;          ///< What `n_jobs` is by default.
   std::vector<std::string> devices;
+  std::string int8;  ///< The arithmetic that multiplies bytes.
 };
 
 /// Looks for a GPU, which can take a second.

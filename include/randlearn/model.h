@@ -98,8 +98,8 @@ struct FitReport {
   std::optional<Outlook> new_entity;
   /// If a sample set the model up and tuned it, the number of its rows; or else 0.
   Index sample_rows = 0;
-  std::string precision;  ///< "float32" or "float64".
-  /// "cholesky", "eigen", "qr", "dual-eigen", "dual-svd", "cg", "nnls" or "newton".
+  std::string precision;  ///< Of the sums: "int8", "float32" or "float64".
+  /// "cholesky", "tridiagonal", "eigen", "qr", "dual-eigen", "dual-svd", "cg", "nnls" or "newton".
   std::string solver;
   std::optional<Index> sketch_size;
   std::optional<double> plasticity_mean;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "backend/bytes.h"
 #include "backend/functors.h"
 #include "backend/layer.h"
 #include "core/array.h"
@@ -115,6 +116,12 @@ class Backend {
 
   /// sum = aᵀ · b, or with `add` sum += aᵀ · b. If `a` is `b`, only the lower triangle is defined.
   virtual void accumulate(In<T> a, In<T> b, View<double> sum, bool add) = 0;
+
+  /// The same for the product of `rows` rows with themselves once they are bytes, which is exact.
+  /// The features' sums are in steps of the grid. A value beyond its range makes sum(0, 0) NaN.
+  /// The CPU calls `compute` from all its threads at once, for a few rows each.
+  virtual void accumulate_bytes(Index rows, const ComputeRows& compute, const ByteGrid& grid,
+                                View<double> sum, bool add) = 0;
 
   /// For each penalty, the sum over the rows of `square`. It starts `sums`, or is added to them.
   virtual void sum_left_out(const LeftOutSquare<T>& square, View<double> sums, bool add) = 0;

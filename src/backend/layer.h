@@ -29,6 +29,12 @@ inline bool is_plastic(Activation activation) {
   return activation == Activation::tanh || activation == Activation::sigmoid;
 }
 
+/// Of an activation that lies between this and 1. Nothing for one without bounds.
+inline std::optional<double> least_value(Activation activation) {
+  if (activation == Activation::relu || activation == Activation::linear) return std::nullopt;
+  return activation == Activation::tanh || activation == Activation::cos ? -1 : 0;
+}
+
 /// A run of neurons of one kind.
 struct NeuronGroup {
   Activation activation;

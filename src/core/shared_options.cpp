@@ -24,10 +24,14 @@ double read_weight_scale(OptionReader& read) {
       .real();
 }
 
+std::string name_of(Precision precision) {
+  return std::array{"auto", "int8", "float32", "float64"}.at(static_cast<std::size_t>(precision));
+}
+
 Precision read_precision(OptionReader& read) {
-  return read(choice_of("precision", "--precision", {"auto", "float32", "float64"},
-                        "auto uses float32 where a check shows it to be safe. For a reservoir it "
-                        "concerns the states alone, and auto is float64."))
+  return read(choice_of("precision", "--precision", {"auto", "int8", "float32", "float64"},
+                        "Of the sums over the rows. auto takes the fastest that costs no accuracy. "
+                        "For a reservoir it concerns the states alone, and auto is float64."))
       .choice<Precision>();
 }
 

@@ -8,7 +8,10 @@
 
 namespace randlearn {
 
-enum class Precision { automatic, float32, float64 };
+/// From the coarsest up.
+enum class Precision { automatic, int8, float32, float64 };
+
+std::string name_of(Precision precision);
 
 inline constexpr std::array<const char*, 6> kSketches = {"gaussian",    "achlioptas", "very-sparse",
                                                          "sparse-sign", "fjlt",       "srht"};

@@ -18,6 +18,10 @@ class Boxes final : public RowMap {
   [[nodiscard]] std::string_view kind() const override { return "boxes"; }
   [[nodiscard]] Index width() const override { return std::ssize(boxes_); }
 
+  [[nodiscard]] std::vector<double> least_values() const override {
+    return std::vector<double>(width(), -1);  // NOLINT(modernize-return-braced-init-list)
+  }
+
   [[nodiscard]] Index scratch_size() const override {
     return (kTile + kLanes) * variables_.width() + (kRegions + kLanes) * kLanes;
   }

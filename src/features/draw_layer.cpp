@@ -206,6 +206,12 @@ std::vector<MixturePart> parse_mixture(std::string_view text) {
   return parts;
 }
 
+bool has_bounds(std::string_view mixture) {
+  return std::ranges::all_of(parse_mixture(mixture), [](const MixturePart& part) {
+    return least_value(part.activation).has_value();
+  });
+}
+
 std::optional<Scaling> read_scaling(OptionReader& read) {
   const Setting given = read(
       choice_of("scaling", "--scaling", {"auto", "soft", "standard", "none"},

@@ -22,6 +22,9 @@ struct MixturePart {
 /// Reads the `activation` option, such as "tanh" or "tanh:3+rbf".
 std::vector<MixturePart> parse_mixture(std::string_view text);
 
+/// Whether all kinds in such a mixture have bounds.
+bool has_bounds(std::string_view mixture);
+
 enum class WeightLaw { automatic, gaussian, uniform, binary, ternary };
 
 /// The option `scaling`. Nothing for auto.

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "backend/backend.h"
 #include "core/safetensors.h"
@@ -50,6 +51,10 @@ class RowMap : public FeatureMap {
   /// The plain layer that it is, if any. Every back end has tuned kernels for one, in float64 and
   /// for sparse rows too, and those then take the place of `apply`.
   [[nodiscard]] virtual const Layer* layer() const { return nullptr; }
+
+  /// If every feature lies between a bound and 1, those bounds, and else nothing. Such features
+  /// can be summed as bytes.
+  [[nodiscard]] virtual std::vector<double> least_values() const { return {}; }
 
   /// For features that are nearly alike: a lower triangular matrix that makes them unlike enough
   /// for float32 sums. Empty if there is no need.

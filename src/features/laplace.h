@@ -12,6 +12,9 @@ class Laplace final : public RowMap {
   [[nodiscard]] std::string_view kind() const override { return "laplace"; }
   [[nodiscard]] Index width() const override { return centres_.rows(); }
   [[nodiscard]] Index scratch_size() const override { return kTile * (centres_.cols() + 1); }
+  [[nodiscard]] std::vector<double> least_values() const override {
+    return std::vector<double>(width());
+  }
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override;
   void write(Safetensors& file, const std::string& prefix) const override;
 

@@ -17,7 +17,6 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   const Readout& readout = network.readout;
   report.alpha = readout.penalty * training.mean_weight();
   report.alpha_at_edge = readout.at_edge;
-
   report.solver = readout.solver;
   report.sketch_size = network.sketch_size;
   report.plasticity_mean = network.plasticity_mean;
@@ -108,7 +107,8 @@ void adopt_readout(ModelParts& parts, const TargetCode& targets, MapPtr map, Rea
 }
 
 void adopt_members(ModelParts& parts, const TargetCode& targets, Network network) {
-  parts.info.report.precision = network.readout.single_precision ? "float32" : "float64";
+  parts.info.report.precision = name_of(network.readout.precision);
+  parts.predicts_in_float32 = network.readout.predicts_in_float32;
   adopt_readout(parts, targets, network.map, std::move(network.readout));
   if (!network.map) parts.members = std::move(network.members);
 }

@@ -1,5 +1,6 @@
 #include "methods/elm.h"
 
+#include "core/fail.h"
 #include "features/layer_map.h"
 #include "features/plasticity.h"
 #include "methods/list.h"
@@ -40,6 +41,11 @@ Elm::Elm(OptionReader& read, bool summed) : RidgeMethod(read, summed), layer(rea
 }
 
 Network Elm::draw(Context& context, const Training& training) const {
+  if (ridge.precision == Precision::int8 && !has_bounds(layer.activation)) {
+    fail<UsageError>(
+        "`precision` cannot be int8 with relu or linear neurons, whose values have no bounds; set "
+        "it to auto, or choose another `activation`");
+  }
   const bool judged = layer.adapt == LayerOptions::Adapt::to_best_mean;
   return fit_drawn_layer(context, training.table, training.sampler, layer, [&](RowMapPtr map) {
     return judged ? fit_readout(context, training, ridge, {std::move(map)})

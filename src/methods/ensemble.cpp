@@ -65,14 +65,17 @@ Network side_by_side_network(const std::vector<Entrant>& members,
                   .intercepts = std::vector<double>(outputs),
                   .penalty = heaviest.penalty,
                   .at_edge = heaviest.at_edge,
-                  .single_precision = true,
+                  .precision = Precision::int8,
+                  .predicts_in_float32 = true,
                   .solver = "nnls",
                   .warnings = heaviest.warnings};
   Index first = 0;
   for (std::size_t m = 0; m < members.size(); ++m) {
     if (weights[m] == 0) continue;
     const Readout& part = members[m].network.readout;
-    readout.single_precision = readout.single_precision && part.single_precision;
+    readout.precision = std::max(readout.precision, part.precision);
+    if (part.precision == Precision::float64 && !part.predicts_in_float32)
+      readout.predicts_in_float32 = false;
     for (Index k = 0; k < outputs; ++k) {
       readout.intercepts[k] += weights[m] * part.intercepts[k];
       add_multiple(weights[m], part.coefficients.row(k).data(), &readout.coefficients(k, first),
@@ -80,6 +83,7 @@ Network side_by_side_network(const std::vector<Entrant>& members,
     }
     first += part.coefficients.cols();
   }
+  if (readout.precision != Precision::float64) readout.predicts_in_float32 = false;
   return {map, std::move(readout)};
 }
 
@@ -100,6 +104,7 @@ class Ensemble final : public Elm {
   [[nodiscard]] std::vector<Entrant> entrants() const override {
     const bool any_plastic = has_plastic_neurons(layer.activation);
     const std::vector<std::string_view> kinds = split(layer.activation, ",");
+    const bool any_bounded = std::ranges::any_of(kinds, has_bounds);
     std::vector<Entrant> members;
     for (Index i = 0; i < count_; ++i) {
       const std::string_view kind = kinds[i % kinds.size()];
@@ -115,6 +120,8 @@ class Ensemble final : public Elm {
                   {"random_state", Index{Stream(seed, Purpose::members, i).bits()}}};
       // What suits no member at all is left for the first to refuse.
       if (any_plastic && !has_plastic_neurons(kind)) own.set("plasticity", "none");
+      if (ridge.precision == Precision::int8 && any_bounded && !has_bounds(kind))
+        own.set("precision", "auto");
       if (ridge.sketch_size > size && ridge.sketch_size <= layer.neurons)
         own.set("sketch_size", size);
       members.push_back({with<RidgeMethod>(own)});

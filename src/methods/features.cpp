@@ -31,7 +31,9 @@ class Features final : public Method {
     const Network network = fit_drawn_layer(context, table, sampler, layer_,
                                             [](RowMapPtr map) { return Network{std::move(map)}; });
     report.rows = rows.count;
-    report.precision = precision_ == Precision::float32 ? "float32" : "float64";
+    report.precision =
+        name_of(precision_ == Precision::automatic ? Precision::float64
+                                                   : std::max(precision_, Precision::float32));
     report.plasticity_mean = network.plasticity_mean;
     parts.members.push_back({network.map, Matrix(0, network.map->width())});
     return parts;

@@ -1,6 +1,7 @@
 #include "randlearn/info.h"
 
 #include "backend/backend.h"
+#include "backend/cpu/byte_kernel.h"
 #include "backend/cpu/layer_kernel.h"
 #include "core/machine.h"
 #include "linalg/blas_threads.h"
@@ -14,7 +15,8 @@ SystemInfo system_info() {
           .blas = linalg::blas_library(),
           .blas_kernel = linalg::blas_kernel(),
           .threads = default_threads(),
-          .devices = available_devices()};
+          .devices = available_devices(),
+          .int8 = std::string(cpu::byte_arithmetic())};
 }
 
 }  // namespace randlearn

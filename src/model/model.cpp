@@ -34,7 +34,8 @@ void check_scores(const ModelState& state, const Matrix& scores) {
 
 ModelState::ModelState(ModelParts parts)
     : ModelParts(std::move(parts)), no_coefficients(outputs(), 0) {
-  if (info.report.precision == "float32") {
+  if (predicts_in_float32 || info.report.precision == "float32" ||
+      info.report.precision == "int8") {
     kernels = kernels_of<float>(*this);
   } else {
     kernels = kernels_of<double>(*this);

@@ -93,6 +93,7 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "sharpness"] = json_text(parts.sharpness);
   file.metadata[prefix + "floors"] = json_text(parts.floors);
   file.metadata[prefix + "target_profiles"] = json_text(parts.target_profiles);
+  if (parts.predicts_in_float32) file.metadata[prefix + "predicts_in"] = "float32";
   if (parts.spread) parts.spread->write(file);
   if (parts.novelty) parts.novelty->write(file);
 }
@@ -101,9 +102,9 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
   const auto field = [&](const char* name) { return Json::parse(file.metadata.at(prefix + name)); };
   ModelParts parts{.info = field("info"),
                    .encoder = field("encoder"),
-
                    .intercepts = file.values(prefix + "readout.intercepts"),
-                   .sharpness = field("sharpness")};
+                   .sharpness = field("sharpness"),
+                   .predicts_in_float32 = file.metadata.contains(prefix + "predicts_in")};
   parts.info.options = std::move(options);
   if (file.metadata.contains(prefix + "floors")) {
     field("floors").get_to(parts.floors);

@@ -24,6 +24,8 @@ struct ModelParts {
   /// For each output, the least that is predicted. Empty if there is no such bound.
   std::vector<double> floors = {};
   std::vector<Profile> target_profiles = {};
+  /// Though the fit was in float64. After a coarser one, it always does.
+  bool predicts_in_float32 = false;
 
   [[nodiscard]] Index outputs() const { return std::ssize(intercepts); }
 
@@ -50,7 +52,7 @@ class SequenceMap : public FeatureMap {
 template <class T>
 using MemberKernels = std::vector<MemberKernel<T>>;
 
-/// A model that is ready to predict, in the precision of its fit.
+/// A model that is ready to predict.
 struct ModelState : ModelParts {
   explicit ModelState(ModelParts parts);
 

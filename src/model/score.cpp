@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "model/classes.h"
-#include "readout/spectral.h"
+#include "readout/penalty_search.h"
 
 namespace randlearn {
 namespace {

@@ -32,6 +32,7 @@ class Projected final : public Problem {
     linalg::multiply_nt<double>(view_of(facts.shift), basis, view_of(shift));
     facts.shift = std::move(shift);
     facts.costly = true;
+    facts.least_values.clear();
     return facts;
   }
 

@@ -153,7 +153,7 @@ class Solver {
   // Products do not square the condition number, so float32 only has to hold the predictions.
   [[nodiscard]] bool float32_will_do() const {
     if (settings_.precision != Precision::automatic)
-      return settings_.precision == Precision::float32;
+      return settings_.precision != Precision::float64;
     constexpr double kEpsilon = std::numeric_limits<float>::epsilon();
     const double noise = kEpsilon * kEpsilon * facts_.magnitude * static_cast<double>(facts_.rows);
     bool enough = facts_.magnitude > 1e-10 && facts_.magnitude < 1e20 && noise < 1e-3 * penalty_;
@@ -273,7 +273,7 @@ class Solver {
   Readout finish() {
     Readout readout{.coefficients = matrix_of(solutions_.col_range(0, size_ - 1)),
                     .penalty = penalty_,
-                    .single_precision = single_,
+                    .precision = single_ ? Precision::float32 : Precision::float64,
                     .solver = "cg"};
     if (const Index count = std::min(settings_.loo_rows.value_or(kScoredRows), facts_.rows)) {
       const Attempt attempt{sample_, penalty_, spread_sample(facts_.rows, count, settings_.seed),

@@ -21,11 +21,13 @@ class Design {
     Index features;
     Index outputs;
     Index block_rows;
+    /// Whether the host's threads may each fill a few rows at once. Those then stay in the cache.
+    bool piecewise = false;
 
     [[nodiscard]] Index cols() const { return features + 1 + outputs; }
   };
 
-  /// Writes the block that starts at row `first`.
+  /// Writes the block, or the piece, that starts at row `first`.
   using Fill = std::function<void(Index first, View<T> block)>;
 
   Design(Backend<T>& backend, Shape shape, Fill fill)
@@ -43,7 +45,19 @@ class Design {
   /// Calls `visit(first, block)` for each block in order, and reports progress.
   void for_each(std::string_view stage, const std::function<void(Index, In<T>)>& visit);
 
+  /// Calls `visit(first, rows · mapᵀ)` for runs of rows that cover all, perhaps from several
+  /// threads at once. Both the map and the products are on the host.
+  void multiply(std::string_view stage, In<T> map, const std::function<void(Index, In<T>)>& visit);
+
+  /// See `Backend::accumulate_bytes`.
+  void accumulate_bytes(const ByteGrid& grid, View<double> sum,
+                        bool add) requires std::is_same_v<T, float>;
+
  private:
+  void fill(Index first, View<T> block);
+  /// Calls `visit(first, count)` for long runs of rows, and reports progress.
+  void for_runs(std::string_view stage, const std::function<void(Index, Index)>& visit) const;
+
   struct Kept {
     std::shared_ptr<void> budget;
     Array<T> block;

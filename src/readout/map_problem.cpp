@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backend/cpu/cpu_backend.h"
 #include "backend/cpu/layer_kernel.h"
 
 namespace randlearn {
@@ -40,7 +41,8 @@ Problem::Facts facts_of(const Training& training, const RowMap& map, const RowSe
   Problem::Facts facts{.rows = rows.count,
                        .scales = training.targets.scales(),
                        .weights = rows.weights,
-                       .costly = MapProblem::is_costly(map)};
+                       .costly = MapProblem::is_costly(map),
+                       .least_values = map.least_values()};
   const double mean = rows.total_weight() / static_cast<double>(rows.count);
   for (double& weight : facts.weights) weight /= mean;
   measure_features(facts, training.table, map, rows);
@@ -62,9 +64,13 @@ class MapProblem::Filler {
                  stays_sparse(problem, backend) ? 0 : 10 * problem.training_.table.width());
     const Index block_rows = even_blocks(rows, backend.block_rows(widest));
     auto filler = std::make_shared<Filler>(problem, backend, positions, block_rows);
+    const bool on_host = !backend.context().on_gpu();
     return std::make_shared<Design<T>>(
-        backend, typename Design<T>::Shape{rows, facts.features(), facts.outputs(), block_rows},
-        [filler](Index first, View<T> block) { filler->fill(first, block); });
+        backend,
+        typename Design<T>::Shape{rows, facts.features(), facts.outputs(), block_rows, on_host},
+        [filler, on_host](Index first, View<T> out) {
+          return on_host ? filler->fill_piece(first, out) : filler->fill_block(first, out);
+        });
   }
 
   Filler(const MapProblem& problem, Backend<T>& backend, const Positions& positions,
@@ -76,11 +82,15 @@ class MapProblem::Filler {
         shift_(backend.upload(converted<T>(view_of(problem.facts().shift)))) {
     if (stays_sparse(problem, backend)) {
       base_sums_ = packed_.emplace(*problem.map_->layer()).sums_at(problem.training_.table.base());
-      return;
+    } else if (!backend.context().on_gpu()) {
+      serial_backend_ = cpu::make_backend<T>(serial_);
+      kernel_ = prepare(*serial_backend_, *problem.map_);
+    } else {
+      kernel_ = prepare(backend, *problem.map_);
+      staged_ =
+          Array<T>(block_rows, problem.training_.table.width() + 1 + problem.facts().outputs());
+      arrived_ = backend.allocate(staged_.rows, staged_.cols);
     }
-    kernel_ = prepare(backend, *problem.map_);
-    staged_ = Array<T>(block_rows, problem.training_.table.width() + 1 + problem.facts().outputs());
-    arrived_ = backend.allocate(staged_.rows, staged_.cols);
   }
 
  private:
@@ -95,28 +105,31 @@ class MapProblem::Filler {
     return positions_.empty() ? row : positions_[row];
   }
 
-  void fill_sparse(Index first, View<T> block) {
-    const Index features = problem_.map_->width();
-    backend_.context().pool().run_ranges(
-        block.rows, cpu::kLayerGrain, [&](Index row, Index count, int /*worker*/) {
-          const View<T> out = block.row_range(row, count);
-          SparseBlock<T> inputs;
-          problem_.training_.table.read(rows(), first + row, count, inputs);
-          write_tail(first + row, out.col_range(features, out.cols - features));
-          cpu::layer_features<T>(*packed_, cpu::SparseInputs<T>{inputs, base_sums_.data},
-                                 shift_.data, out.col_range(features, 1),
-                                 out.col_range(0, features));
-        });
+  // On the calling thread, in host memory.
+  void fill_piece(Index first, View<T> out) const {
+    const View<T> features = out.col_range(0, problem_.map_->width());
+    const View<T> tail = out.col_range(features.cols, out.cols - features.cols);
+    write_tail(first, tail);
+    if (packed_) {
+      SparseBlock<T> inputs;
+      problem_.training_.table.read(rows(), first, out.rows, inputs);
+      return cpu::layer_features<T>(*packed_, cpu::SparseInputs<T>{inputs, base_sums_.data},
+                                    shift_.data, tail.col_range(0, 1), features);
+    }
+    const Array<T> inputs(out.rows, problem_.training_.table.width());
+    write_inputs(first, inputs);
+    kernel_->apply(inputs, shift_, tail.col_range(0, 1), features);
   }
 
-  void fill(Index first, View<T> block) {
-    if (packed_) return fill_sparse(first, block);
+  void fill_block(Index first, View<T> block) const {
     const Index inputs = problem_.training_.table.width();
     const Index features = problem_.map_->width();
-    backend_.context().pool().run_ranges(block.rows, 64 + 8192 / staged_.cols,
-                                         [&](Index row, Index count, int /*worker*/) {
-                                           stage(first + row, staged_.row_range(row, count));
-                                         });
+    backend_.context().pool().run_ranges(
+        block.rows, 64 + 8192 / staged_.cols, [&](Index row, Index count, int /*worker*/) {
+          const View<T> out = staged_.row_range(row, count);
+          write_inputs(first + row, out.col_range(0, inputs));
+          write_tail(first + row, out.col_range(inputs, out.cols - inputs));
+        });
     const View<T> arrived = arrived_.row_range(0, block.rows);
     backend_.template copy<T>(staged_.row_range(0, block.rows), arrived);
     kernel_->apply(arrived.col_range(0, inputs), shift_, arrived.col_range(inputs, 1),
@@ -125,16 +138,11 @@ class MapProblem::Filler {
                               block.col_range(features, block.cols - features));
   }
 
-  // Writes rows of [encoded inputs | tail].
-  void stage(Index first, View<T> out) const {
-    const Index inputs = problem_.training_.table.width();
-    if (problem_.encoded_.rows == 0) {
-      problem_.training_.table.template read<T>(rows(), first, out.col_range(0, inputs));
-    } else {
-      for (Index i = 0; i < out.rows; ++i)
-        std::copy_n(problem_.encoded_.row(position(first + i)), inputs, out.row(i));
-    }
-    write_tail(first, out.col_range(inputs, out.cols - inputs));
+  void write_inputs(Index first, View<T> out) const {
+    if (problem_.encoded_.rows == 0)
+      return problem_.training_.table.template read<T>(rows(), first, out);
+    for (Index i = 0; i < out.rows; ++i)
+      std::copy_n(problem_.encoded_.row(position(first + i)), out.cols, out.row(i));
   }
 
   // Writes rows of [√weight | √weight · standardised targets].
@@ -155,8 +163,10 @@ class MapProblem::Filler {
   Array<T> shift_;
   std::optional<cpu::PackedLayer<T>> packed_;  // with the next, for sparse rows
   Array<T> base_sums_;
-  std::unique_ptr<LayerKernel<T>> kernel_;  // with the rest, for dense ones
-  Array<T> staged_;                         // on the host
+  Context serial_ = Context::serial();  // whose kernels any number of threads may run at once
+  std::unique_ptr<Backend<T>> serial_backend_;
+  std::unique_ptr<LayerKernel<T>> kernel_;
+  Array<T> staged_;  // with the next, for the way to a device
   Array<T> arrived_;
 };
 

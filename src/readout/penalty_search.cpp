@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "randlearn/matrix.h"
+#include "readout/solution.h"
 
 namespace randlearn {
 namespace {
@@ -114,7 +114,33 @@ BestPenalty best_penalty(std::span<const double> grid, std::span<const double> e
     if (valley.y < best.y - 1e-12) best = valley;
   }
   return {grid[0] * std::pow(grid[1] / grid[0], best.x),
-          best.x == 0 || best.x == static_cast<double>(last), std::exp(best.y)};
+          best.x == 0 || best.x == static_cast<double>(last), std::exp(best.y),
+          best.x == static_cast<double>(last)};
+}
+
+PenaltySearch::PenaltySearch(const Attempt& attempt, double floor, double smallest, double largest)
+    : least_safe_(attempt.least_headroom * floor - smallest),
+      noise_(attempt.noise),
+      tolerance_(attempt.tolerance) {
+  if (noise_ > 0 && attempt.least_headroom > 0) least_safe_ = std::max(least_safe_, noise_ / 2);
+  const double lowest = std::max(lowest_penalty(floor, smallest), kLeastOfNoise * noise_) + noise_;
+  grid_ = penalty_grid(lowest, 100 * std::max(largest, lowest));
+  for (const double penalty : grid_) penalties_.push_back(penalty - noise_);
+}
+
+std::optional<BestPenalty> PenaltySearch::best(std::span<const double> errors) const {
+  BestPenalty best = best_penalty(grid_, errors);
+  if (best.penalty - noise_ < least_safe_) {
+    const auto first = std::ranges::lower_bound(penalties_, least_safe_) - penalties_.begin();
+    if (tolerance_ == 0 || first + 2 > std::ssize(grid_)) return std::nullopt;
+    const BestPenalty safe = best_penalty(std::span(grid_).subspan(first), errors.subspan(first));
+    double gain = std::log(safe.error / best.error);
+    if (best.at_edge) gain += std::log(errors[1] / errors[0]) / std::log10(grid_[1] / grid_[0]);
+    if (!(gain <= tolerance_)) return std::nullopt;
+    best = safe;
+  }
+  best.penalty -= noise_;
+  return best;
 }
 
 }  // namespace randlearn

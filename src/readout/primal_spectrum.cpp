@@ -3,6 +3,7 @@
 
 #include "linalg/blas.h"
 #include "linalg/factor.h"
+#include "readout/penalty_search.h"
 #include "readout/spectrum.h"
 
 namespace randlearn {
@@ -13,7 +14,8 @@ namespace {
 Rounding rounding_for(const SpectralValues& spectrum, const Attempt& attempt, double epsilon) {
   if (epsilon == 0) return Rounding::full;
   const Problem::Facts& facts = attempt.problem.facts();
-  const double penalty = std::max(attempt.penalty.value_or(0), spectrum.lowest_penalty());
+  const double penalty =
+      std::max(attempt.penalty.value_or(0), lowest_penalty(spectrum.floor, spectrum.smallest));
   const double trace = std::accumulate(spectrum.values.begin(), spectrum.values.end(), 0.0);
   const double noise =
       epsilon * epsilon / 3 * trace / static_cast<double>(facts.features());  // in a column
@@ -56,7 +58,7 @@ void set_directions(Spectrum<T>& spectrum, const Attempt& attempt, DesignPtr<T> 
 }
 
 Matrix factor_of_all(const Attempt& attempt, Design<double>& all) {
-  if (attempt.totals == nullptr) return reduce(all, Rung::factor);
+  if (attempt.totals == nullptr) return reduce(attempt.problem, all, Rung::factor);
   Matrix factor = matrix_of(attempt.totals->matrix);
   reweigh_reduced(Rung::factor, view_of(factor), attempt.totals->factor);
   return factor;
@@ -80,20 +82,10 @@ std::optional<Spectrum<T>> gram_spectrum(Backend<T>& backend, const Attempt& att
     if (!std::isfinite(spectrum.floor)) return std::nullopt;
     spectrum.centre = summary.centre();
     norm = std::max(norm, spectrum.floor);
-    const auto centre_row = [&](Index row, double mean, double unit, T* out, Index count) {
-      const double* sums = summary.sums().row(row);
-      const double* means = spectrum.centre.features.data();
-      const double total = summary.weight() * mean;
-      for (Index j = 0; j < count; ++j) {
-        out[j] = static_cast<T>((sums[j] - total * means[j]) * unit);
-      }
-    };
-    for (Index i = 0; i < features; ++i) {
-      centre_row(i, spectrum.centre.features[i], 1 / norm, gram.row(i), i + 1);
-    }
-    for (Index k = 0; k < facts.outputs(); ++k) {
-      centre_row(features + 1 + k, spectrum.centre.targets[k], 1, products.row(k), features);
-    }
+    for (Index i = 0; i < features; ++i)
+      summary.centre_row(spectrum.centre, i, 1 / norm, gram.row(i));
+    for (Index k = 0; k < facts.outputs(); ++k)
+      summary.centre_row(spectrum.centre, features + 1 + k, 1, products.row(k));
   }
   // Directions this far below the floor are rounding error, and no safe penalty lets them count.
   // In float32 they are often a third of all.

@@ -25,6 +25,8 @@ class Problem {
     std::vector<double> weights;
     /// Whether a block is cheaper to keep than to compute again.
     bool costly = false;
+    /// See `RowMap::least_values`.
+    std::vector<double> least_values = {};
 
     [[nodiscard]] Index features() const { return std::ssize(shift); }
     [[nodiscard]] Index outputs() const { return std::ssize(scales); }

@@ -6,9 +6,13 @@
 #include <string_view>
 #include <vector>
 
+#include "core/shared_options.h"
 #include "readout/problem.h"
 
 namespace randlearn {
+
+template <class T>
+constexpr Precision kPrecisionOf = sizeof(T) == 4 ? Precision::float32 : Precision::float64;
 
 /// How rows fare when each is left out in turn.
 struct LeaveOneOut {
@@ -26,7 +30,8 @@ struct Readout {
   std::vector<double> intercepts;
   double penalty = 0;  ///< For weights with a mean of 1.
   bool at_edge = false;
-  bool single_precision = false;
+  Precision precision = Precision::float64;
+  bool predicts_in_float32 = false;  ///< Though its precision is float64.
   std::string_view solver;
   std::optional<LeaveOneOut> loo;
   /// How many times the smallest penalised eigenvalue exceeds the rounding floor, or 0 if rounding

@@ -28,11 +28,15 @@ bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision 
 [[noreturn]] void refuse_overflow();
 
 /// Ridge regression with an unpenalised intercept, by the cheapest solver that rounding allows:
-/// a Gram matrix in float32, then in float64, then a factorisation of the features themselves.
+/// a Gram matrix of bytes or in float32, then in float64, then a factorisation of the features
+/// themselves.
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings);
 
 /// The rung to start on for so many rows, as a sample of them foretells it.
 Rung first_rung(Context& context, const Problem& sample, Index rows, const RidgeSettings& settings);
+
+/// The rung that the settings ask for by name, if it is coarser than float64.
+std::optional<Rung> chosen_rung(const Problem::Facts& facts, Precision precision);
 
 /// One rung of that ladder, for a problem with `sampled` of its rows at hand. Nothing if rounding
 /// calls for the next, unless this one is the `last`.

@@ -41,6 +41,11 @@ RidgeOptions::RidgeOptions(OptionReader& read, std::uint64_t seed) : seed(seed) 
   sketch = {kind.is_none() ? SketchKind::gaussian : sketch_kind(kind.text()),
             read_oversampling(read), read_power_iterations(read), seed};
   if (kind.is_none() && size.is_none()) sketch.reset();
+  if (sketch && precision == Precision::int8) {
+    fail<UsageError>(
+        "`precision` cannot be int8 with a `sketch`, whose features have no bounds; set it to "
+        "auto");
+  }
 }
 
 RidgeSettings RidgeOptions::settings(const Training& training) const {

@@ -11,13 +11,6 @@ double epsilon_of(bool single_precision) {
                           : std::numeric_limits<double>::epsilon();
 }
 
-// The sum of `values`, which are squares, in the user's units.
-double in_user_units(const Problem::Facts& facts, const std::vector<double>& values) {
-  double sum = 0;
-  for (Index k = 0; k < facts.outputs(); ++k) sum += facts.scales[k] * facts.scales[k] * values[k];
-  return sum;
-}
-
 // From a sample, only the ratio of left-out to fitted error is taken, because the fitted error of
 // all rows is known and the ratio varies far less than either. `known` is 0 if it is not known.
 void score(LeaveOneOut& loo, const Problem::Facts& facts, double known) {
@@ -41,6 +34,12 @@ void score(LeaveOneOut& loo, const Problem::Facts& facts, double known) {
 }
 
 }  // namespace
+
+double in_user_units(const Problem::Facts& facts, const std::vector<double>& squares) {
+  double sum = 0;
+  for (Index k = 0; k < facts.outputs(); ++k) sum += facts.scales[k] * facts.scales[k] * squares[k];
+  return sum;
+}
 
 LeaveOneOut start_leave_one_out(const Problem::Facts& facts, const Positions& positions) {
   const Index rows = positions.empty() ? facts.rows : std::ssize(positions);
@@ -68,14 +67,15 @@ void finish_readout(Readout& readout, const Problem::Facts& facts, const Centre&
     norms.push_back(std::inner_product(row.begin(), row.end(), row.begin(), 0.0));
   }
 
-  double error = known_error(facts, centre, squares, readout.single_precision);
+  const bool single = readout.precision != Precision::float64;
+  double error = known_error(facts, centre, squares, single);
   bool leverages_hold = true;
   if (readout.loo) {
     LeaveOneOut& loo = *readout.loo;
     score(loo, facts, error);
     error = loo.error * static_cast<double>(facts.rows * facts.outputs());
     const double least_slack = *std::min_element(loo.slack.begin(), loo.slack.end());
-    leverages_hold = conditioning.dual || least_slack > 1e4 * epsilon_of(readout.single_precision);
+    leverages_hold = conditioning.dual || least_slack > 1e4 * epsilon_of(single);
   }
   if (!leverages_hold) {
     readout.warnings.emplace_back(

@@ -13,12 +13,16 @@ namespace randlearn {
 /// What one solver is asked to do.
 struct Attempt {
   const Problem& problem;
-  std::optional<double> penalty;    ///< Nothing to tune it.
-  std::optional<Positions> scored;  ///< Nothing to skip leave-one-out.
-  double least_headroom;            ///< A solver gives up as soon as it sees that it has less.
-  /// If set, a float32 Cholesky solver may estimate the leverages that matter little.
+  std::optional<double> penalty = {};    ///< Nothing to tune it.
+  std::optional<Positions> scored = {};  ///< Nothing to skip leave-one-out.
+  double least_headroom = 0;             ///< A solver gives up as soon as it sees that it has less.
+  /// If set, a solver may estimate the leverages that matter little.
   std::optional<std::uint64_t> probe_seed = {};
   const Totals* totals = nullptr;  ///< If the problem has only a sample of its rows.
+  /// The share of the error that a tuned penalty may give up to keep the headroom.
+  double tolerance = 0;
+  /// If not 0, the sums are of bytes, whose rounding adds this to any penalty.
+  double noise = 0;
 
   /// It keeps costly blocks if they are all to be scored.
   template <class T>
@@ -31,8 +35,19 @@ struct Attempt {
   /// `all` is that design.
   template <class T>
   [[nodiscard]] Summary summary(Design<T>& all) const {
-    return totals != nullptr ? Summary(*totals, problem.facts().features()) : Summary(all);
+    if (totals != nullptr) return {*totals, problem.facts()};
+    if constexpr (sizeof(T) == 4) {
+      if (noise > 0) return {problem, all};
+    }
+    return Summary(all);
   }
+
+  /// As `gram_floor`, for that summary. Sums of bytes are exact.
+  template <class T>
+  [[nodiscard]] double floor(double norm) const {
+    return (noise > 0 ? gram_floor<double> : gram_floor<T>)(problem.facts(), norm);
+  }
+
   [[nodiscard]] bool scores_elsewhere() const { return totals != nullptr && totals->score_all; }
 };
 
@@ -56,6 +71,9 @@ struct Conditioning {
   bool squared;     ///< Whether the solver went through a Gram matrix.
   bool dual;
 };
+
+/// The sum of `squares`, one for each standardised output, in the user's units.
+double in_user_units(const Problem::Facts& facts, const std::vector<double>& squares);
 
 /// The sum of the outputs' squared residuals in the user's units, or 0 if rounding hides it.
 double known_error(const Problem::Facts& facts, const Centre& centre,

@@ -16,10 +16,7 @@ double generalised_error(const SpectralValues& spectrum, const Problem::Facts& f
                          double penalty) {
   double freedom = static_cast<double>(facts.rows) - 1;
   for (const double value : spectrum.values) freedom -= value / (value + penalty);
-  const std::vector<double> squares = spectrum.residual_squares(penalty);
-  double sum = 0;
-  for (Index k = 0; k < facts.outputs(); ++k) sum += facts.scales[k] * facts.scales[k] * squares[k];
-  return sum / (freedom * freedom);
+  return in_user_units(facts, spectrum.residual_squares(penalty)) / (freedom * freedom);
 }
 
 // Whether the error is still falling so fast at the least safe penalty that scoring is a waste.
@@ -166,7 +163,9 @@ std::vector<double> errors_at(const Spectrum<T>& spectrum, const Attempt& attemp
                               std::span<const double> penalties) {
   if (attempt.scores_elsewhere()) return attempt.totals->score_all(scoring_of(spectrum, penalties));
   const Problem::Facts& facts = attempt.problem.facts();
-  if (!spectrum.dual && !attempt.scored->empty()) return estimated_sums(spectrum, facts, penalties);
+  // The sums of bytes have other residuals than the rows.
+  if (!spectrum.dual && !attempt.scored->empty() && attempt.noise == 0)
+    return estimated_sums(spectrum, facts, penalties);
   return first_row(sum_squares<T>(*spectrum.coordinates, {spectrum, penalties}, facts.scales,
                                   spectrum.dual, false));
 }
@@ -178,33 +177,33 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
   const Problem::Facts& facts = attempt.problem.facts();
   const double smallest = spectrum.smallest;
   const double largest = *std::max_element(spectrum.values.begin(), spectrum.values.end());
-  const double least_safe = attempt.least_headroom * spectrum.floor - smallest;
-  const double lowest = spectrum.lowest_penalty();
+  const PenaltySearch search(attempt, spectrum.floor, smallest, largest);
+  const double lowest = search.penalties().front();
 
-  Readout readout{.single_precision = sizeof(T) == 4, .solver = spectrum.solver};
+  Readout readout{.precision = kPrecisionOf<T>, .solver = spectrum.solver};
   std::optional<double> total;
   if (attempt.penalty) {
     readout.penalty = *attempt.penalty;
     if (spectrum.squared && smallest + readout.penalty < spectrum.floor / 2) {
       readout.penalty = lowest;
     }
+    if (smallest + readout.penalty < attempt.least_headroom * spectrum.floor) return std::nullopt;
   } else {
-    if (plainly_needs_more(spectrum, facts, least_safe)) return std::nullopt;
-    const std::vector<double> grid = penalty_grid(lowest, 100 * std::max(largest, lowest));
-    const BestPenalty best = best_penalty(grid, errors_at(spectrum, attempt, grid));
-    total = best.error;
-    readout.penalty = best.penalty;
-    readout.at_edge = best.at_edge;
-    const bool learnt_nothing = best.at_edge && best.penalty > grid[1];
-    if (learnt_nothing && spectrum.dual && facts.rows < kFewRows) {
+    if (plainly_needs_more(spectrum, facts, search.least_safe())) return std::nullopt;
+    const std::optional<BestPenalty> best =
+        search.best(errors_at(spectrum, attempt, search.penalties()));
+    if (!best) return std::nullopt;
+    total = best->error;
+    readout.penalty = best->penalty;
+    readout.at_edge = best->at_edge;
+    if (best->is_highest && spectrum.dual && facts.rows < kFewRows) {
       readout.penalty = std::max(1e-3 * largest, lowest);
       readout.warnings.emplace_back(
           "there are too few rows to tune `alpha`, so a small one was taken");
-    } else if (learnt_nothing) {
+    } else if (best->is_highest) {
       readout.warnings.emplace_back(kNothingLearnt);
     }
   }
-  if (readout.penalty < least_safe) return std::nullopt;
 
   readout.coefficients = spectrum.to_coefficients(spectrum.amounts(readout.penalty));
   if (attempt.scored) {

@@ -4,9 +4,6 @@
 
 namespace randlearn {
 
-inline constexpr std::string_view kNothingLearnt =
-    "the best `alpha` is at the upper edge of its range: the model is no better than a constant";
-
 /// Ridge regression from a spectrum, with the attempt's penalty or the one with the lowest
 /// leave-one-out error. Nothing if the headroom is too small.
 template <class T>

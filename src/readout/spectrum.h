@@ -29,11 +29,6 @@ struct SpectralValues {
 
   /// Each output's sum of squared residuals on the training rows.
   [[nodiscard]] std::vector<double> residual_squares(double penalty) const;
-
-  /// Below this penalty the spectrum is rounding error, or nothing changes any more.
-  [[nodiscard]] double lowest_penalty() const {
-    return smallest > 2 * floor ? 1e-6 * smallest : floor / 2;
-  }
 };
 
 /// The values, with the vectors in the form that each use needs.

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "readout/byte_sums.h"
+
 namespace randlearn {
 namespace {
 
@@ -32,9 +34,19 @@ Summary::Summary(Design<T>& design, Index known)
   sums_ = backend.to_host(std::move(sums));
 }
 
-Summary::Summary(const Totals& totals, Index features)
-    : features_(features), known_(0), sums_(converted<double>(totals.matrix)) {
+Summary::Summary(const Problem& problem, Design<float>& all)
+    : features_(all.shape().features),
+      known_(0),
+      sums_(all.backend().allocate<double>(all.shape().cols(), all.shape().cols())) {
+  sum_bytes(problem, all, sums_, false);
+  sums_ = all.backend().to_host(std::move(sums_));
+  leave_grid(problem.facts(), sums_);
+}
+
+Summary::Summary(const Totals& totals, const Problem::Facts& facts)
+    : features_(facts.features()), known_(0), sums_(converted<double>(totals.matrix)) {
   reweigh_reduced(totals.rung, sums_, totals.factor);
+  if (totals.rung == Rung::int8) leave_grid(facts, sums_);
 }
 
 double symmetric_norm(In<double> lower) {

@@ -26,8 +26,11 @@ class Summary {
   template <class T>
   explicit Summary(Design<T>& design, Index known = 0);
 
+  /// With the features rounded to bytes. `all` is the design of all the problem's rows.
+  Summary(const Problem& problem, Design<float>& all);
+
   /// A copy of totals that are a Gram matrix.
-  Summary(const Totals& totals, Index features);
+  Summary(const Totals& totals, const Problem::Facts& facts);
 
   [[nodiscard]] double weight() const { return sum(features_, features_); }
 
@@ -48,6 +51,17 @@ class Summary {
   [[nodiscard]] double norm() const { return symmetric_norm(sums_.corner(features_, features_)); }
 
   [[nodiscard]] Centre centre() const;
+
+  /// Writes `unit` times a column's centred products with the features up to it. `out` may be that
+  /// column's row of the sums.
+  template <class T>
+  void centre_row(const Centre& centre, Index col, double unit, T* out) const {
+    const double* sums = sums_.row(col);
+    const double* means = centre.features.data();
+    const double total = sum(features_, col);
+    for (Index j = 0; j < std::min(col + 1, features_); ++j)
+      out[j] = static_cast<T>((sums[j] - total * means[j]) * unit);
+  }
 
  private:
   Index features_;

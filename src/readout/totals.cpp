@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "linalg/factor.h"
-#include "readout/summary.h"
+#include "readout/byte_sums.h"
 
 namespace randlearn {
 namespace {
@@ -30,9 +30,23 @@ Matrix triangular_factor(Design<T>& design) {
 }  // namespace
 
 template <class T>
-Matrix reduce(Design<T>& design, Rung rung) {
+Matrix reduce(const Problem& problem, Design<T>& design, Rung rung) {
   if (rung == Rung::factor) return triangular_factor(design);
-  return lower_triangle(Summary(design).sums());
+  const Index cols = design.shape().cols();
+  Array<double> gram = design.backend().template allocate<double>(cols, cols);
+  add_reduced(problem, design, rung, gram, false);
+  return lower_triangle(design.backend().to_host(std::move(gram)));
+}
+
+template <class T>
+void add_reduced(const Problem& problem, Design<T>& design, Rung rung, View<double> gram,
+                 bool add) {
+  if constexpr (sizeof(T) == 4) {
+    if (rung == Rung::int8) return sum_bytes(problem, design, gram, add);
+  }
+  design.for_each("summing", [&](Index first, In<T> block) {
+    design.backend().accumulate(block, block, gram, add || first > 0);
+  });
 }
 
 Matrix lower_triangle(In<double> square) {
@@ -55,7 +69,9 @@ void reweigh_reduced(Rung rung, View<double> reduced, double factor) {
   }
 }
 
-template Matrix reduce(Design<float>&, Rung);
-template Matrix reduce(Design<double>&, Rung);
+template Matrix reduce(const Problem&, Design<float>&, Rung);
+template Matrix reduce(const Problem&, Design<double>&, Rung);
+template void add_reduced(const Problem&, Design<float>&, Rung, View<double>, bool);
+template void add_reduced(const Problem&, Design<double>&, Rung, View<double>, bool);
 
 }  // namespace randlearn

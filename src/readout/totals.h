@@ -3,12 +3,18 @@
 #include <functional>
 #include <vector>
 
-#include "readout/design.h"
+#include "readout/problem.h"
 
 namespace randlearn {
 
-/// A step of the precision ladder: the Gram matrix in either precision, or a QR factor.
-enum class Rung { float32, float64, factor };
+/// A step of the precision ladder: the Gram matrix in one of three precisions, or a QR factor.
+enum class Rung { int8, float32, float64, factor };
+
+/// Whether its rows are computed in float32.
+inline bool is_single(Rung rung) { return rung < Rung::float64; }
+
+/// The floor of float32 is about as high as that of bytes, so neither follows the other.
+inline Rung next_rung(Rung rung) { return is_single(rung) ? Rung::float64 : Rung::factor; }
 
 /// All that it takes to score any rows at several penalties.
 struct Scoring {
@@ -27,10 +33,15 @@ struct Totals {
   std::function<std::vector<double>(const Scoring&)> score_all = {};
 };
 
-/// A square matrix, of which only the lower triangle is not zero, that stands for the design's rows
-/// at that rung.
+/// A square matrix, of which only the lower triangle is not zero, that stands for the problem's
+/// rows at that rung. `design` has them all.
 template <class T>
-Matrix reduce(Design<T>& design, Rung rung);
+Matrix reduce(const Problem& problem, Design<T>& design, Rung rung);
+
+/// Adds those rows to such a matrix in the back end's memory, at any rung but the factor.
+template <class T>
+void add_reduced(const Problem& problem, Design<T>& design, Rung rung, View<double> gram,
+                 bool add = true);
 
 /// A copy with zeros above the diagonal.
 Matrix lower_triangle(In<double> square);

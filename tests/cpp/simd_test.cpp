@@ -68,11 +68,10 @@ TEST_P(Simd, LayerMatchesScalarAtEveryRaggedSize) {
 template <class T>
 double gram_error(const Matrix& a, int threads) {
   ThreadPool pool(threads);
-  Array<T> scratch;
   Matrix sum(a.cols(), a.cols());
   const Array<T> rows = converted<T>(view_of(a));
-  cpu::add_gram<T>(pool, rows.row_range(0, 1), view_of(sum), scratch);
-  cpu::add_gram<T>(pool, rows.row_range(1, a.rows() - 1), view_of(sum), scratch);
+  cpu::add_gram<T>(pool, rows.row_range(0, 1), view_of(sum));
+  cpu::add_gram<T>(pool, rows.row_range(1, a.rows() - 1), view_of(sum));
   Matrix expected = product(transposed(a), transposed(a));
   for (Index i = 0; i < a.cols(); ++i) {
     for (Index j = i + 1; j < a.cols(); ++j) sum(i, j) = expected(i, j);

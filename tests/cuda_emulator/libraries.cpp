@@ -47,12 +47,15 @@ struct Operand {
 float to_tf32(float value) {
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xFFFFE000);
 }
-double to_tf32(double value) { return value; }
+template <class T>
+T to_tf32(T value) {
+  return value;
+}
 
 enum class Form { full, tf32, upper_result, lower_left };
 
-template <class T>
-cublasStatus_t product(cublasHandle_t handle, T alpha, T beta, Operand<T> a, Operand<T> b,
+template <class T, class Factor = T>
+cublasStatus_t product(cublasHandle_t handle, T alpha, T beta, Operand<Factor> a, Operand<Factor> b,
                        Operand<T> c, Form form) {
   if (alpha != 1 || beta != 0 || !a.valid() || !b.valid() || !c.valid()) {
     return CUBLAS_STATUS_INVALID_VALUE;
@@ -128,6 +131,14 @@ cublasStatus_t cublasGemmEx(cublasHandle_t handle, cublasOperation_t op_a, cubla
                             cudaDataType a_type, int lda, const void* b, cudaDataType b_type,
                             int ldb, const void* beta, void* c, cudaDataType c_type, int ldc,
                             cublasComputeType_t compute, cublasGemmAlgo_t /*algorithm*/) {
+  if (compute == CUBLAS_COMPUTE_32I) {
+    if (a_type != CUDA_R_8I || b_type != CUDA_R_8I || c_type != CUDA_R_32I || op_a != CUBLAS_OP_T ||
+        op_b != CUBLAS_OP_N || (m | k | lda | ldb | ldc) % 4 != 0)
+      return CUBLAS_STATUS_NOT_SUPPORTED;
+    return product<int, std::int8_t>(handle, *static_cast<const int*>(alpha),
+                                     *static_cast<const int*>(beta), {a, m, k, lda, op_a},
+                                     {b, k, n, ldb, op_b}, {c, m, n, ldc}, Form::full);
+  }
   const cudaDataType type = compute == CUBLAS_COMPUTE_64F ? CUDA_R_64F : CUDA_R_32F;
   if (a_type != type || b_type != type || c_type != type) return CUBLAS_STATUS_NOT_SUPPORTED;
   const auto run = [&]<class T>(T /*tag*/) {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backend/cpu/byte_kernel.h"
 #include "backend/cpu/gram_kernel.h"
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
@@ -135,12 +136,20 @@ class CpuBackend final : public Backend<T> {
     const bool symmetric = a.data == b.data && a.cols == b.cols;
     if (!symmetric || !suits_gram_kernel(a.cols, pool_.threads()))
       return accumulate_by_blas(a, b, symmetric, sum, add);
-    if (!add) {
-      pool_.run_ranges(a.cols, 64, [&](Index first, Index count, int /*worker*/) {
-        for (Index i = first; i < first + count; ++i) std::fill_n(sum.row(i), i + 1, 0.0);
-      });
-    }
-    add_gram<T>(pool_, a, sum, packed_);
+    if (!add) clear_lower(sum);
+    add_gram<T>(pool_, a, sum);
+  }
+
+  void accumulate_bytes(Index rows, const ComputeRows& compute, const ByteGrid& grid,
+                        View<double> sum, bool add) override {
+    if (!add) clear_lower(sum);
+    add_byte_gram(pool_, rows, compute, grid, sum);
+  }
+
+  void clear_lower(View<double> sum) {
+    pool_.run_ranges(sum.rows, 64, [&](Index first, Index count, int /*worker*/) {
+      for (Index i = first; i < first + count; ++i) std::fill_n(sum.row(i), i + 1, 0.0);
+    });
   }
 
   // Threads take slices of the rows, each with its own partial product, while those fit in a fixed
@@ -228,7 +237,6 @@ class CpuBackend final : public Backend<T> {
   ThreadPool& pool_;
   std::vector<Scratch<T>> scratch_;  // one for each worker
   Scratch<T> partials_;
-  Array<T> packed_;
 };
 
 }  // namespace

@@ -9,11 +9,11 @@
 
 namespace randlearn::cpu {
 
-/// Whether it is the faster way: with 512-bit vectors, and tiles enough for the threads.
+/// Whether it is the faster way: with AVX2 or AVX-512, and tiles enough for the threads.
 bool suits_gram_kernel(Index cols, int threads);
 
-/// Adds aᵀ · a to the lower triangle of `sum`, and spoils the upper one. `scratch` grows as needed.
+/// Adds aᵀ · a to the lower triangle of `sum`, and spoils the upper one.
 template <class T>
-void add_gram(ThreadPool& pool, In<T> a, View<double> sum, Array<T>& scratch);
+void add_gram(ThreadPool& pool, In<T> a, View<double> sum);
 
 }  // namespace randlearn::cpu

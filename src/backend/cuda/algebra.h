@@ -67,6 +67,16 @@ void gram_lower(Lane& lane, In<T> a, View<T> c) {
         "cublas<t>syrk");
 }
 
+/// c = a · aᵀ, exactly. Tensor cores take this layout, with sides that are multiples of 16.
+inline void multiply_bytes(Lane& lane, In<std::int8_t> a, View<std::int32_t> c) {
+  const OnCard on_card;
+  check(cublasGemmEx(lane.blas(), CUBLAS_OP_T, CUBLAS_OP_N, narrow(a.rows), narrow(a.rows),
+                     narrow(a.cols), &kOne<std::int32_t>, a.data, CUDA_R_8I, lead(a), a.data,
+                     CUDA_R_8I, lead(a), &kZero<std::int32_t>, c.data, CUDA_R_32I, lead(c),
+                     CUBLAS_COMPUTE_32I, CUBLAS_GEMM_DEFAULT),
+        "cublasGemmEx");
+}
+
 /// c = a · lowerᵀ. Unlike BLAS's, this trmm has an output of its own.
 template <class T>
 void multiply_triangular(Lane& lane, In<T> a, In<T> lower, View<T> c) {

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 
+#include "backend/bytes.h"
 #include "backend/cuda/card.h"
 #include "backend/functors.h"
 
@@ -45,6 +46,53 @@ struct Merge {
   RANDLEARN_SHARED double operator()(Index row, Index col) const {
     if (lower && col > row) return 0;
     return add ? sum(row, col) + part(row, col) : part(row, col);
+  }
+};
+
+/// The transpose of some rows as bytes: their features, the digits of their tails, a 1 for each
+/// row that is out of range, and zeros around those.
+struct Byte {
+  View<const float> rows;
+  ByteGrid grid;
+
+  RANDLEARN_SHARED int operator()(Index col, Index row) const {
+    const Index digit = col - grid.features;
+    const Index digits = kDigits * (rows.cols - grid.features);
+    if (row >= rows.rows || digit > digits) return 0;
+    if (digit < 0) return fits(steps(row, col)) ? static_cast<int>(steps(row, col)) : 0;
+    if (digit < digits)
+      return digit_of(tail(row, grid.features + digit / kDigits),
+                      static_cast<int>(digit % kDigits));
+    for (Index j = 0; j < rows.cols; ++j) {
+      if (j < grid.features ? !fits(steps(row, j)) : !has_digits(tail(row, j))) return 1;
+    }
+    return 0;
+  }
+
+  RANDLEARN_SHARED static bool fits(float steps) { return steps >= -128 && steps <= 127; }
+  [[nodiscard]] RANDLEARN_SHARED float steps(Index row, Index col) const {
+    return std::rint(std::fma(rows(row, col), grid.gains(0, col),
+                              rows(row, grid.features) * grid.offsets(0, col)));
+  }
+  [[nodiscard]] RANDLEARN_SHARED float tail(Index row, Index col) const {
+    return rows(row, col) * grid.tail_gain;
+  }
+};
+
+/// As `Merge`, for the product of such bytes.
+struct MergeBytes {
+  View<const double> sum;
+  View<const std::int32_t> part;
+  TailProduct<std::int32_t> tail;
+  double factor;
+  bool add;
+
+  RANDLEARN_SHARED double operator()(Index row, Index col) const {
+    if (col > row) return 0;
+    const Index faults = tail.features + tail.products.rows;
+    if (row == 0 && part(faults, faults) > 0) return NAN;
+    const double product = row < tail.features ? part(row, col) : tail(row - tail.features, col);
+    return (add ? sum(row, col) : 0) + factor * product;
   }
 };
 
@@ -130,9 +178,11 @@ struct SparseProduct {
   RANDLEARN_LAUNCH(T, SparseProduct<T>); \
   RANDLEARN_LAUNCH(double, Merge<T>);    \
   RANDLEARN_LAUNCH(double, LeftOutSquare<T>)
-#define RANDLEARN_LAUNCHES       \
-  RANDLEARN_LAUNCHES_OF(float);  \
-  RANDLEARN_LAUNCHES_OF(double); \
+#define RANDLEARN_LAUNCHES              \
+  RANDLEARN_LAUNCHES_OF(float);         \
+  RANDLEARN_LAUNCHES_OF(double);        \
+  RANDLEARN_LAUNCH(std::int8_t, Byte);  \
+  RANDLEARN_LAUNCH(double, MergeBytes); \
   RANDLEARN_LAUNCH(std::uint32_t, View<const std::uint32_t>)
 
 }  // namespace randlearn::cuda

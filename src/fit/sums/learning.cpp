@@ -69,11 +69,12 @@ Tally finite(Tally tally) {
   return tally;
 }
 
-// Later rows cannot be summed again, so float32 is only for those who ask for it.
+// Later rows cannot be summed again, so a coarser rung than float64 is only for those who ask for
+// it.
 Pass only_pass(const Plan& plan) {
   Pass pass = first_pass(plan, 0);
   for (Job& job : pass.jobs) {
-    if (!plan.method->summing()->insists_on_float32()) job.rung = std::max(job.rung, Rung::float64);
+    if (!plan.method->summing()->wants_coarse_sums()) job.rung = std::max(job.rung, Rung::float64);
   }
   return pass;
 }

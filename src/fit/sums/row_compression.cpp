@@ -37,7 +37,7 @@ bool chooses_row_compression(const Plan& plan, const Survey& survey, const Ridge
   if (method.solver == cg) return true;
   const PlannedMap& map = plan.maps[0];
   if (!obstacle.empty() || map.basis.rows() > 0 || method.on_gpu ||
-      method.ridge.precision == Precision::float64 ||
+      method.ridge.precision == Precision::float64 || method.ridge.precision == Precision::int8 ||
       survey.sample.size() < preconditioner_rows(map.features()) / 2)
     return false;
   const RidgeShape shape{survey.usable, survey.sample.size(), plan.model.encoder.width(),

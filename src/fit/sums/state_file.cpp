@@ -9,7 +9,7 @@
 
 namespace randlearn {
 
-inline auto enum_names(Rung /*tag*/) { return std::array{"float32", "float64", "factor"}; }
+inline auto enum_names(Rung /*tag*/) { return std::array{"int8", "float32", "float64", "factor"}; }
 
 inline auto enum_names(Job::Kind /*tag*/) { return std::array{"reduce", "multiply", "score"}; }
 

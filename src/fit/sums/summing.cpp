@@ -86,7 +86,7 @@ Summed climb(Context& context, const Plan& plan, const Passes& passes,
     for (std::size_t j = 0; j < pass.jobs.size(); ++j) {
       if (solved[j] != 0) continue;
       Job& job = again.emplace_back(pass.jobs[j]);
-      job.rung = job.rung == Rung::float32 ? Rung::float64 : Rung::factor;
+      job.rung = next_rung(job.rung);
     }
     pass.jobs = std::move(again);
   }

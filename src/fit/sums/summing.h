@@ -34,8 +34,8 @@ class Summing {
     return std::nullopt;
   }
 
-  /// Whether the user has asked for float32 sums, even where they cannot be taken again.
-  [[nodiscard]] virtual bool insists_on_float32() const { return false; }
+  /// Whether the user has asked for sums below float64, even where they cannot be taken again.
+  [[nodiscard]] virtual bool wants_coarse_sums() const { return false; }
 
   /// The rows that the sample of such inputs has, for a fit that may see its rows just `once`.
   [[nodiscard]] virtual Index sample_capacity(const Table& inputs, bool once) const = 0;

@@ -55,22 +55,12 @@ PlannedMap plan_map(Context& context, const Training& training, const RidgeMetho
   return map;
 }
 
-void choose_rung(Context& context, const Plan& plan, PlannedMap& map, const RidgeOptions& ridge,
-                 const Dataset& sample, Index all) {
-  const Index count = std::min(sample.inputs.rows(), std::max<Index>(2000, 4 * map.features()));
-  const Dataset few = take_rows(sample, spread_sample(sample.inputs.rows(), count, 0));
-  PlannedRows planned(plan, few, {});
-  if (planned.rows.count < 2) return;
-  map.rung = first_rung(context, *planned.problem(map, planned.rows.count, plan.unit), all,
-                        ridge.settings(planned.training(plan.unit)));
-}
-
 template <class T>
 Matrix answer(Context& context, const Problem& problem, const Job& job,
               std::vector<double>& scores) {
   const auto backend = make_backend<T>(context);
   const DesignPtr<T> design = problem.design(*backend, {});
-  if (job.kind == Job::Kind::reduce) return reduce(*design, job.rung);
+  if (job.kind == Job::Kind::reduce) return reduce(problem, *design, job.rung);
   if (job.kind == Job::Kind::multiply)
     return gram_times(*design, job.given.at(0), job.given.at(1), scores);
   const Scoring scoring{job.given.at(0), job.given.at(1), job.given.at(2)};
@@ -78,11 +68,9 @@ Matrix answer(Context& context, const Problem& problem, const Job& job,
 }
 
 template <class T>
-void add_gram(Context& context, const Problem& problem, View<double> gram) {
+void add_gram(Context& context, const Problem& problem, Rung rung, View<double> gram) {
   const auto backend = make_backend<T>(context);
-  problem.design(*backend, {})->for_each("summing", [&](Index /*first*/, In<T> block) {
-    backend->accumulate(block, block, gram, true);
-  });
+  add_reduced(problem, *problem.design(*backend, {}), rung, gram);
   backend->wait();
 }
 
@@ -109,9 +97,13 @@ PlannedRows::PlannedRows(const Plan& plan, const Dataset& data, const Age& age)
 
 std::shared_ptr<const Problem> PlannedRows::problem(const PlannedMap& map, Index count,
                                                     double unit) {
-  Problem::Facts facts{count,         map.shift,
-                       map.magnitude, targets.scales(),
-                       rows.weights,  MapProblem::is_costly(*map.map)};
+  Problem::Facts facts{count,
+                       map.shift,
+                       map.magnitude,
+                       targets.scales(),
+                       rows.weights,
+                       MapProblem::is_costly(*map.map),
+                       map.map->least_values()};
   if (unit != 1) facts.weights.resize(rows.count, 1);
   for (double& weight : facts.weights) weight /= unit;
   const auto whole =
@@ -158,11 +150,16 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
   if (plan.maps.size() > 1)
     require_memory(bytes, "summing all members", "lower `n_members` or `n_neurons`");
 
-  if (method.ridge.precision == Precision::float32) {
-    for (PlannedMap& map : plan.maps) map.rung = Rung::float32;
-  } else if (!open && method.forgetting == 1 && !chooses_row_compression(plan, survey, method)) {
-    for (std::size_t m = 0; m < entrants.size(); ++m)
-      choose_rung(context, plan, plan.maps[m], entrants[m].method->ridge, data, survey.usable);
+  // Rows that come only once cannot be summed again, so they take a coarse rung only on request.
+  const bool foretold =
+      !open && method.forgetting == 1 && !chooses_row_compression(plan, survey, method);
+  PlannedRows planned(plan, data, sample.age);
+  for (std::size_t m = 0; m < entrants.size(); ++m) {
+    const auto problem = planned.problem(plan.maps[m], planned.rows.count, plan.unit);
+    const RidgeSettings settings = entrants[m].method->ridge.settings(planned.training(plan.unit));
+    plan.maps[m].rung =
+        foretold ? first_rung(context, *problem, survey.usable, settings)
+                 : chosen_rung(problem->facts(), settings.precision).value_or(Rung::float64);
   }
   return plan;
 }
@@ -178,10 +175,10 @@ Tally tally_table(Context& context, const Plan& plan, const Pass& pass, const Bl
   tally.sums.resize(jobs);
   side_by_side(context, pass.stage(), lanes_for(context, plan), jobs, [&](Context& share, Index j) {
     const Job& job = pass.jobs[j];
-    const bool single = job.rung == Rung::float32;
+    const bool single = is_single(job.rung);
     const auto problem = planned.problem(plan.maps.at(job.map), rows.count, pass.unit);
     if (!grams.empty() && !grams[j].empty())
-      return (single ? add_gram<float> : add_gram<double>)(share, *problem, grams[j]);
+      return (single ? add_gram<float> : add_gram<double>)(share, *problem, job.rung, grams[j]);
     std::vector<double> scores;  // which only a pass of one job has
     tally.sums[j] = (single ? answer<float> : answer<double>)(share, *problem, job, scores);
     if (!scores.empty()) tally.outliers = outliers_of(block, rows, scores, pass.outliers);

@@ -159,7 +159,7 @@ class TableSolver {
       totals.score_all = [&](const Scoring& scoring) {
         const Job score{Job::Kind::score,
                         job.map,
-                        job.rung == Rung::float32 ? Rung::float32 : Rung::float64,
+                        is_single(job.rung) ? Rung::float32 : Rung::float64,
                         {scoring.basis, scoring.residuals, scoring.leverages}};
         const Matrix sums = passes_.run({{score}, summed.unit, survey_.rows})->sums.at(0);
         return std::vector(sums.row(0).begin(), sums.row(0).end());
@@ -196,8 +196,8 @@ class TableSumming final : public Summing {
     return std::nullopt;
   }
 
-  [[nodiscard]] bool insists_on_float32() const override {
-    return ridge_.precision == Precision::float32;
+  [[nodiscard]] bool wants_coarse_sums() const override {
+    return ridge_.precision == Precision::int8 || ridge_.precision == Precision::float32;
   }
 
   [[nodiscard]] Index sample_capacity(const Table& inputs, bool /*once*/) const override {

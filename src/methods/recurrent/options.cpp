@@ -13,6 +13,11 @@ ReservoirOptions::ReservoirOptions(OptionReader& read, ReservoirKind kind, std::
             .single_precision = ridge.precision == Precision::float32},
       trees(kind == ReservoirKind::tree),
       direct(kind != ReservoirKind::lsm) {
+  if (ridge.precision == Precision::int8) {
+    fail<UsageError>(
+        "`precision` cannot be int8 for a reservoir, whose memory lies in small differences "
+        "between its states; float32 is the fastest that keeps them");
+  }
   shape.links = read(number(10, "links", "--links", whole(1, 1e7),
                             "The recurrent links into each tanh unit or threshold gate."))
                     .whole();

@@ -31,7 +31,7 @@ Pooled pooled_of(Context& context, const SequenceData& data, const ModelParts& m
 template <class T>
 Matrix reduce_in(Context& context, const Problem& problem, Rung rung) {
   const auto backend = make_backend<T>(context);
-  return reduce(*problem.design(*backend, {}), rung);
+  return reduce(problem, *problem.design(*backend, {}), rung);
 }
 
 Tally tally_of(Context& context, const Pass& pass, const Problem& problem, double mean_weight) {
@@ -39,7 +39,7 @@ Tally tally_of(Context& context, const Pass& pass, const Problem& problem, doubl
   Tally tally{rows, mean_weight * static_cast<double>(rows)};
   const Rung rung = pass.jobs[0].rung;
   tally.sums.push_back(
-      (rung == Rung::float32 ? reduce_in<float> : reduce_in<double>)(context, problem, rung));
+      (is_single(rung) ? reduce_in<float> : reduce_in<double>)(context, problem, rung));
   reweigh_reduced(rung, view_of(tally.sums[0]), mean_weight / pass.unit);
   return tally;
 }

@@ -362,7 +362,7 @@ class Search {
             .readout = {.coefficients = Matrix(work_.outputs, 0),
                         .intercepts = std::vector<double>(work_.outputs, tilt.offset),
                         .penalty = penalty,
-                        .single_precision = true,
+                        .precision = Precision::float32,
                         .solver = "nnls",
                         .loo = std::move(held_out)},
             .members = std::move(members)};
