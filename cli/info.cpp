@@ -11,6 +11,7 @@ void info_command(Arguments& arguments) {
   const SystemInfo info = system_info();
   print({{"version", version()},
          {"simd", info.simd},
+         {"int8", info.int8},
          {"blas", info.blas},
          {"blas_kernel", info.blas_kernel},
          {"threads", info.threads},

@@ -123,6 +123,10 @@ class Backend {
   virtual void accumulate_bytes(Index rows, const ComputeRows& compute, const ByteGrid& grid,
                                 View<double> sum, bool add) = 0;
 
+  /// Moves each feature to the value that its byte stands for, with the row taken times its
+  /// `row_factor`. The CPU does so on the calling thread, which may be any.
+  virtual void round_to_bytes(View<float> rows, const ByteGrid& grid) = 0;
+
   /// For each penalty, the sum over the rows of `square`. It starts `sums`, or is added to them.
   virtual void sum_left_out(const LeftOutSquare<T>& square, View<double> sums, bool add) = 0;
 

@@ -22,6 +22,21 @@ struct ByteGrid {
   double factor;  ///< On each product. With a power of two, the sums stay exact.
 };
 
+/// A row is rounded with the root of its weight in it. So that it fills the range of a byte, it is
+/// first divided by the root of the power of two just above that weight. This is the exponent.
+RANDLEARN_SHARED inline int octave_of(float root) {
+  constexpr float kLightest = 0x1p-12F;
+  int exponent = 0;
+  std::frexp(std::fmax(0.999F * root * root, kLightest), &exponent);
+  return exponent;
+}
+
+/// What a row is multiplied by before it is rounded, if the grid's `tail_gain` gives it the weight
+/// that it had in the sums.
+RANDLEARN_SHARED inline float row_factor(float root, const ByteGrid& grid) {
+  return grid.tail_gain / std::sqrt(std::ldexp(1.0F, octave_of(root * grid.tail_gain)));
+}
+
 /// Gives the rows from `first` on, as many as `room` has: there, or where they already lie. Either
 /// way, they start on a cache line and are padded to the next.
 using ComputeRows = std::function<In<float>(Index first, View<float> room)>;

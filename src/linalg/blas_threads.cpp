@@ -2,11 +2,13 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <climits>
 #include <condition_variable>
 #include <cstdlib>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "linalg/fortran.h"
 
@@ -33,7 +35,7 @@ void set_threads(int threads) {
 
 struct Sessions {
   std::mutex mutex;
-  int running = 0;
+  std::vector<std::thread::id> owners;  // of each session
   int outside_threads = 1;
   int callers = 0;
   std::condition_variable turn;
@@ -45,7 +47,8 @@ Sessions& sessions() {
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { state.mutex.lock(); }, [] { state.mutex.unlock(); },
                      [] {
-                       state.running = state.callers = 0;
+                       state.owners.clear();
+                       state.callers = 0;
                        std::construct_at(&state.turn);
                        state.mutex.unlock();
                      });
@@ -57,7 +60,8 @@ Sessions& sessions() {
 BlasSession::BlasSession() {
   Sessions& state = sessions();
   const std::scoped_lock lock(state.mutex);
-  if (state.running++ > 0) return;
+  state.owners.push_back(owner_);
+  if (state.owners.size() > 1) return;
   state.outside_threads = get_threads();
   set_threads(1);
 }
@@ -65,13 +69,17 @@ BlasSession::BlasSession() {
 BlasSession::~BlasSession() {
   Sessions& state = sessions();
   const std::scoped_lock lock(state.mutex);
-  if (--state.running == 0) set_threads(state.outside_threads);
+  const auto own = std::ranges::find(state.owners, owner_);
+  if (own == state.owners.end()) return;  // it began before a fork
+  state.owners.erase(own);
+  if (state.owners.empty()) set_threads(state.outside_threads);
 }
 
 BlasThreads::BlasThreads(int threads, double flops) {
   Sessions& state = sessions();
   const std::scoped_lock lock(state.mutex);
-  raised_ = state.running == 1 && threads > 1 && flops > 5e9;
+  const auto own = std::ranges::count(state.owners, std::this_thread::get_id());
+  raised_ = own > 0 && own == std::ssize(state.owners) && threads > 1 && flops > 5e9;
   if (raised_) set_threads(threads);
 }
 

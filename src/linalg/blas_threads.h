@@ -3,6 +3,7 @@
 // BLAS's thread count belongs to the whole process, so it is managed here for all fits together.
 
 #include <string>
+#include <thread>
 
 namespace randlearn::linalg {
 
@@ -14,6 +15,9 @@ class BlasSession {
   BlasSession(const BlasSession&) = delete;
   BlasSession& operator=(const BlasSession&) = delete;
   ~BlasSession();
+
+ private:
+  std::thread::id owner_ = std::this_thread::get_id();  // whose sessions are all one fit
 };
 
 /// Lends BLAS the threads for one factorisation, if no other fit is running and the work is long

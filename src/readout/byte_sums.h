@@ -1,8 +1,8 @@
 #pragma once
 
 // Sums of features that are rounded to 255 levels. They are whole numbers, and so do not depend on
-// the threads, the blocks or the workers. Only the sums are rounded: rows are scored, and the model
-// predicts, with the features as they are. To those, the rounding is noise that acts as a penalty.
+// the threads, the blocks or the workers. The model predicts with the features as they are. To
+// those, the rounding is noise that acts as a penalty.
 
 #include "readout/readout.h"
 
@@ -15,37 +15,32 @@ void sum_bytes(const Problem& problem, Design<float>& all, View<double> sums, bo
 /// From such sums, on the host, to those of the design's own columns.
 void leave_grid(const Problem::Facts& facts, View<double> sums);
 
-/// What the rounding does to a problem, as some of its rows show it.
-class ByteNoise {
+/// A problem with its features as the bytes have them, so that its leave-one-out error follows from
+/// their sums. It has no design in float64.
+class RoundedProblem final : public Problem {
  public:
-  /// The first `at_hand` rows can be computed. `unit` is the weight that was 1 in the sums.
-  ByteNoise(Context& context, const Problem& problem, Index at_hand, double unit = 1);
+  /// `unit` is the weight that was 1 in the sums.
+  explicit RoundedProblem(const Problem& source, double unit = 1)
+      : Problem(source.facts()), source_(source), unit_(unit) {}
 
-  /// What it adds to a feature's sum of squares, on average.
-  [[nodiscard]] double penalty() const { return penalty_; }
+  DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const override;
+  DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const override;
 
-  /// The share of the squared error that a readout from the sums owes to the rounding.
-  double harm(const Readout& readout) const;
+  /// What the rounding adds to a feature's sum of squares, as the rows `at_hand` show it.
+  double noise(Context& context, Index at_hand) const;
 
-  /// The sum of the scored rows' squared residuals over the same with rounded features.
-  double unrounded_ratio(const Readout& readout) const;
-
- private:
-  /// Sums over rows, in the user's units.
-  struct Squares {
-    double errors = 0;     ///< Of the features.
-    double changes = 0;    ///< Of the predictions.
-    double residuals = 0;  ///< With the features as they are.
-    double rounded = 0;    ///< Residuals with the rounded ones.
+  /// Both are shares of the squared residuals with the rounded features.
+  struct Effect {
+    double change;  ///< The squared changes of the predictions without the rounding.
+    double loss;    ///< What those add to the squared residuals. Below 0 if the rounding is noise.
   };
 
-  Squares measure(const Positions& positions, const Readout& readout) const;
+  /// On so many of the rows `at_hand`.
+  Effect effect(Context& context, Index at_hand, Index count, const Readout& readout) const;
 
-  std::unique_ptr<Backend<float>> backend_;
-  const Problem& problem_;
-  Index at_hand_;
+ private:
+  const Problem& source_;
   double unit_;
-  double penalty_;
 };
 
 }  // namespace randlearn

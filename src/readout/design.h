@@ -39,6 +39,14 @@ class Design {
   /// From now on, keeps as many blocks as the context's cache budget allows.
   void keep_blocks() { keep_ = true; }
 
+  /// From now on, `change` gets all rows that are filled, where and when they are.
+  void change_rows(std::function<void(View<T>)> change) {
+    fill_ = [fill = std::move(fill_), change = std::move(change)](Index first, View<T> rows) {
+      fill(first, rows);
+      change(rows);
+    };
+  }
+
   /// `first` is a multiple of `block_rows`. The result lasts until the next call.
   In<T> block(Index first);
 

@@ -15,26 +15,8 @@ namespace {
 constexpr Index kRowsForFeature = 8;
 constexpr Index kLeastRowsForFeature = 3;
 
-// Predictions less targets.
-template <class T>
-Matrix misses(Context& context, const Problem& problem, const Positions& rows,
-              const Readout& readout) {
-  const Problem::Facts& facts = problem.facts();
-  const Index features = facts.features();
-  const auto map = Array<T>::zeros(facts.outputs(), features + 1 + facts.outputs());
-  convert(view_of(readout.coefficients), map.col_range(0, features));
-  for (Index k = 0; k < map.rows; ++k) {
-    map(k, features) =
-        static_cast<T>(readout.intercepts[k] +
-                       dot(readout.coefficients.row(k).data(), facts.shift.data(), features));
-    map(k, features + 1 + k) = -1;
-  }
-  Matrix result(std::ssize(rows), map.rows);
-  const auto backend = make_backend<T>(context);
-  problem.design(*backend, rows)->multiply("checking", map, [&](Index first, In<T> products) {
-    convert(products, view_of(result).row_range(first, products.rows));
-  });
-  return result;
+double sum(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0);
 }
 
 }  // namespace
@@ -78,8 +60,11 @@ Pilot::Pilot(Context& context, const PilotRows& sample, Index rows, Index width,
   feature_share_ = static_cast<double>(width) / static_cast<double>(sample.all_features_);
   const linalg::BlasSession session;
   const auto backend = cpu::make_backend<double>(context);
-  if (const auto spectrum = (by_factor ? qr_spectrum : gram_spectrum<double>)(*backend, {problem}))
-    spectrum_ = static_cast<const SpectralValues&>(*spectrum);
+  const auto spectrum = (by_factor ? qr_spectrum : gram_spectrum<double>)(*backend, {problem});
+  if (!spectrum) return;
+  spectrum_ = static_cast<const SpectralValues&>(*spectrum);
+  const double lowest = lowest_penalty(spectrum->floor, spectrum->smallest);
+  variance_ = residual(lowest) / (static_cast<double>(some.rows) - 1 - sum(fitted_shares(lowest)));
 }
 
 double Pilot::norm() const {
@@ -99,46 +84,62 @@ std::vector<double> Pilot::fitted_shares(double penalty) const {
   return shares;
 }
 
-// The error of the larger fit is the pilot's residual, plus the noise that the pilot has fitted,
-// plus what the larger fit would. More features make up for a higher penalty in proportion.
+double Pilot::residual(double penalty) const {
+  return std::max(0.0, in_user_units(facts_, spectrum_.value().residual_squares(penalty)));
+}
+
+// That of the larger fit is the pilot's residual, plus the noise that the pilot has fitted, plus
+// what the larger fit would.
+double Pilot::error(double penalty) const {
+  double fitted = 0;
+  for (const double value : spectrum_.value().values)
+    fitted += std::pow(value / (value + penalty), 2);
+  return residual(penalty) +
+         variance_ * (sum(fitted_shares(penalty)) + fitted * row_share_ / feature_share_);
+}
+
+double Pilot::best_from(double least) const {
+  double best = least;
+  while (error(2 * best) < error(best) && best < 1e6 * least) best *= 2;
+  return best;
+}
+
+// More features make up for a higher penalty in proportion.
 bool Pilot::gains_below(double least, double tolerance, double lowest) const {
   if (!spectrum_) return true;
   least *= row_share_ * feature_share_;
   lowest = std::max(lowest * row_share_ * feature_share_,
                     lowest_penalty(spectrum_->floor, spectrum_->smallest));
   if (!(lowest < least)) return false;
-  const auto residual = [&](double penalty) {
-    return std::max(0.0, in_user_units(facts_, spectrum_->residual_squares(penalty)));
-  };
-  const auto sum = [](const std::vector<double>& values) {
-    return std::accumulate(values.begin(), values.end(), 0.0);
-  };
-  const double noise =
-      residual(lowest) / (static_cast<double>(facts_.rows) - 1 - sum(fitted_shares(lowest)));
-  const auto error = [&](double penalty) {
-    double variance = 0;
-    for (const double value : spectrum_->values) variance += std::pow(value / (value + penalty), 2);
-    return residual(penalty) +
-           noise * (sum(fitted_shares(penalty)) + variance * row_share_ / feature_share_);
-  };
-
-  double safe = least;
-  while (error(2 * safe) < error(safe) && safe < 1e6 * least) safe *= 2;
+  const double safe = best_from(least);
+  const double safe_error = error(safe);
   const std::vector<double> safe_shares = fitted_shares(safe);
   return std::ranges::any_of(penalty_grid(lowest, least), [&](double penalty) {
     constexpr double kDeviations = 3;
     std::vector<double> more = fitted_shares(penalty);
     add_multiple(-1.0, safe_shares.data(), more.data(), std::ssize(more));
-    const double chance = noise * std::sqrt(2 * dot(more.data(), more.data(), std::ssize(more)));
-    return error(safe) - error(penalty) > tolerance * error(safe) + kDeviations * chance;
+    const double chance =
+        variance_ * std::sqrt(2 * dot(more.data(), more.data(), std::ssize(more)));
+    return safe_error - error(penalty) > tolerance * safe_error + kDeviations * chance;
   });
+}
+
+double Pilot::noise_share(double noise) const {
+  if (!spectrum_) return HUGE_VAL;
+  noise *= row_share_ * feature_share_;
+  const double penalty = best_from(2 * noise);
+  const Matrix amounts = spectrum_->amounts(penalty);
+  std::vector<double> norms;
+  for (Index k = 0; k < amounts.rows(); ++k)
+    norms.push_back(dot(amounts.row(k).data(), amounts.row(k).data(), amounts.cols()));
+  return noise * in_user_units(facts_, norms) / error(penalty);
 }
 
 bool float32_predicts(Context& context, const Problem& problem, Index at_hand,
                       const Readout& readout) {
   const Positions rows = spread_sample(at_hand, std::min<Index>(at_hand, 128), 0);
-  const Matrix exact = misses<double>(context, problem, rows, readout);
-  const Matrix rough = misses<float>(context, problem, rows, readout);
+  const Matrix exact = residuals_of<double>(context, problem, rows, readout);
+  const Matrix rough = residuals_of<float>(context, problem, rows, readout);
   for (Index k = 0; k < exact.cols(); ++k) {
     double changes = 0;
     double residuals = 0;

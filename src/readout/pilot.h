@@ -37,13 +37,22 @@ class Pilot {
   /// `tolerance`. Only those from `lowest` up are tried.
   [[nodiscard]] bool gains_below(double least, double tolerance, double lowest = 0) const;
 
+  /// The share of the error that noise in the features would make up, if it added `noise` to the
+  /// sum of squares of each.
+  [[nodiscard]] double noise_share(double noise) const;
+
  private:
+  // These take the pilot's own penalties.
   [[nodiscard]] std::vector<double> fitted_shares(double penalty) const;
+  [[nodiscard]] double residual(double penalty) const;
+  [[nodiscard]] double error(double penalty) const;
+  [[nodiscard]] double best_from(double least) const;
 
   std::optional<SpectralValues> spectrum_;  // nothing if the features overflow
   Problem::Facts facts_;
   double row_share_;
   double feature_share_;
+  double variance_ = 0;  // of what no penalty explains
 };
 
 /// Whether float32 features give the readout's predictions for some of the rows `at_hand`, to

@@ -28,6 +28,7 @@ constexpr double kExactHeadroom = 1e7;
 
 // The share of the squared error that is too little to climb for.
 constexpr double kTolerance = 3e-3;
+constexpr double kToleranceOfChosen = 0.02;  // or to warn of, if the user has asked for bytes
 
 // Operations of a Gram matrix below which float32, and bytes, save too little to be worth a try.
 constexpr double kLeastForFloat32 = 5e7;
@@ -84,6 +85,7 @@ class Ladder {
     // Estimates save time only if the layer is wide.
     if (!settings.loo_rows && facts_.features() >= 256) attempt_.probe_seed = settings.seed;
     if (gram_flops(facts_) > kLeastForFloat32) attempt_.tolerance = kTolerance;
+    if (settings.precision == Precision::int8) attempt_.tolerance = kToleranceOfChosen;
   }
 
   // Nothing if the rung's rounding is too coarse.
@@ -166,20 +168,30 @@ class Ladder {
     return std::nullopt;  // the next step may converge
   }
 
-  [[nodiscard]] std::optional<Readout> by_bytes(Attempt attempt) const {
-    const ByteNoise noise(context_, attempt.problem, at_hand_,
-                          attempt.totals != nullptr ? attempt.totals->factor : 1);
-    attempt.noise = noise.penalty();
-    if (attempt.penalty)
-      attempt.penalty = std::max(*attempt.penalty - attempt.noise, kLeastOfNoise * attempt.noise);
+  [[nodiscard]] std::optional<Readout> by_bytes(const Attempt& plain) const {
+    const RoundedProblem rounded(plain.problem, plain.totals != nullptr ? plain.totals->factor : 1);
+    const double noise = rounded.noise(context_, at_hand_);
+    Attempt attempt{rounded,          plain.penalty, plain.scored,    plain.least_headroom,
+                    plain.probe_seed, plain.totals,  plain.tolerance, noise};
+    if (plain.penalty) attempt.penalty = std::max(*plain.penalty - noise, kLeastOfNoise * noise);
     std::optional<Readout> readout = by_gram<float>(attempt);
     if (!readout) return readout;
     readout->precision = Precision::int8;
-    readout->penalty += attempt.noise;
-    if (!(noise.harm(*readout) <= kTolerance)) readout->headroom = 0;
-    // The error of a sample is scaled by the residuals that the sums give for all rows.
-    if (readout->loo && !readout->loo->positions.empty() && !attempt.scores_elsewhere())
-      readout->loo->error *= noise.unrounded_ratio(*readout);
+    readout->penalty += noise;
+    const double share = rounded.effect(context_, at_hand_, 384, *readout).change;
+    if (share <= kTolerance) return readout;
+    // The noise may have held a tuned penalty back.
+    if (!plain.penalty && share > plain.tolerance && plain.least_headroom > 0) return std::nullopt;
+
+    // What is noise in the features is noise in the targets, of which a fit takes in features /
+    // rows. But where inputs have few values, the errors are features too, which the model lacks.
+    const auto [change, loss] = rounded.effect(context_, at_hand_, kScoredOfSample, *readout);
+    const double taken_in =
+        static_cast<double>(facts_.features()) / static_cast<double>(facts_.rows);
+    if (!(std::min(change, (change + loss) / 2 + taken_in * change) <= plain.tolerance))
+      readout->headroom = 0;
+    // Rows that were fitted with their noise lose up to twice that share without it.
+    if (readout->loo) readout->loo->error *= 1 + std::max(std::min(loss, 0.0), loss - 2 * taken_in);
     return readout;
   }
 
@@ -211,7 +223,7 @@ constexpr Index kLeastPilotRows = 48;
 
 double noise_of(Context& context, const Problem& sample, const Problem::Facts& all) {
   const Index rows = sample.facts().rows;
-  return ByteNoise(context, sample, rows).penalty() * static_cast<double>(all.rows) /
+  return RoundedProblem(sample).noise(context, rows) * static_cast<double>(all.rows) /
          static_cast<double>(rows);
 }
 
@@ -229,9 +241,14 @@ Rung rung_for_tuning(Context& context, const Problem& sample, const Problem::Fac
   if (deep.gains_below(kDoubleHeadroom * floor_of<double>(deep), kTolerance)) return Rung::factor;
   if (!is_single(coarsest)) return coarsest;
   const Pilot pilot(context, rows, all.rows, wide, false);
-  const double least = coarsest == Rung::int8 ? 2 * noise_of(context, sample, all)
-                                              : single_headroom(all) * floor_of<float>(pilot);
-  return pilot.gains_below(least, kTolerance) ? Rung::float64 : coarsest;
+  if (coarsest == Rung::int8) {
+    const double noise = noise_of(context, sample, all);
+    if (!pilot.gains_below(2 * noise, kTolerance) && pilot.noise_share(noise) <= kTolerance)
+      return Rung::int8;
+  }
+  return pilot.gains_below(single_headroom(all) * floor_of<float>(pilot), kTolerance)
+             ? Rung::float64
+             : Rung::float32;
 }
 
 Rung rung_for_penalty(Context& context, const Problem& sample, const Problem::Facts& all,

@@ -46,6 +46,27 @@ LeaveOneOut start_leave_one_out(const Problem::Facts& facts, const Positions& po
   return {positions, Matrix(rows, facts.outputs()), std::vector<double>(rows)};
 }
 
+template <class T>
+Matrix residuals_of(Context& context, const Problem& problem, const Positions& rows,
+                    const Readout& readout) {
+  const Problem::Facts& facts = problem.facts();
+  const Index features = facts.features();
+  const auto map = Array<T>::zeros(facts.outputs(), features + 1 + facts.outputs());
+  for (Index k = 0; k < map.rows; ++k) {
+    const double* row = readout.coefficients.row(k).data();
+    for (Index j = 0; j < features; ++j) map(k, j) = static_cast<T>(-row[j]);
+    map(k, features) =
+        static_cast<T>(-readout.intercepts[k] - dot(row, facts.shift.data(), features));
+    map(k, features + 1 + k) = 1;
+  }
+  Matrix result(std::ssize(rows), map.rows);
+  const auto backend = make_backend<T>(context);
+  problem.design(*backend, rows)->multiply("checking", map, [&](Index first, In<T> products) {
+    convert(products, view_of(result).row_range(first, products.rows));
+  });
+  return result;
+}
+
 double known_error(const Problem::Facts& facts, const Centre& centre,
                    const std::vector<double>& squares, bool single_precision) {
   const double error = in_user_units(facts, squares);
@@ -89,5 +110,8 @@ void finish_readout(Readout& readout, const Problem::Facts& facts, const Centre&
   const double added = conditioning.floor * in_user_units(facts, norms) / readout.headroom;
   if (!leverages_hold || (conditioning.squared && !(added <= 0.01 * error))) readout.headroom = 0;
 }
+
+template Matrix residuals_of<float>(Context&, const Problem&, const Positions&, const Readout&);
+template Matrix residuals_of<double>(Context&, const Problem&, const Positions&, const Readout&);
 
 }  // namespace randlearn

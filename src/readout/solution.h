@@ -64,6 +64,11 @@ void record_rows(Backend<T>& backend, In<T> residuals, In<T> leverages, bool dua
   for (Index i = 0; i < host.rows; ++i) loo.slack[first + i] = slack_of(host(i, 0), dual);
 }
 
+/// The weighted residuals of a finished readout for some rows, computed in `T`.
+template <class T>
+Matrix residuals_of(Context& context, const Problem& problem, const Positions& rows,
+                    const Readout& readout);
+
 /// What is known of a solution's exposure to rounding.
 struct Conditioning {
   double floor;     ///< See `gram_floor`.

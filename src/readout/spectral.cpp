@@ -163,9 +163,7 @@ std::vector<double> errors_at(const Spectrum<T>& spectrum, const Attempt& attemp
                               std::span<const double> penalties) {
   if (attempt.scores_elsewhere()) return attempt.totals->score_all(scoring_of(spectrum, penalties));
   const Problem::Facts& facts = attempt.problem.facts();
-  // The sums of bytes have other residuals than the rows.
-  if (!spectrum.dual && !attempt.scored->empty() && attempt.noise == 0)
-    return estimated_sums(spectrum, facts, penalties);
+  if (!spectrum.dual && !attempt.scored->empty()) return estimated_sums(spectrum, facts, penalties);
   return first_row(sum_squares<T>(*spectrum.coordinates, {spectrum, penalties}, facts.scales,
                                   spectrum.dual, false));
 }

@@ -126,7 +126,7 @@ class Tuner {
 
   // 0 unless the sums give the squared residuals of all rows, of which only some are scored.
   [[nodiscard]] double known_squares(double penalty) const {
-    if (attempt_.scored->empty() || attempt_.noise > 0) return 0;
+    if (attempt_.scored->empty()) return 0;
     return known_error(facts_, centre_, residual_squares(penalty), sizeof(T) == 4);
   }
 

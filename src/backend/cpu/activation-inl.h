@@ -26,53 +26,45 @@ using Vec = hn::Vec<Tag<T>>;
 template <class T>
 constexpr Index kLanes = hn::MaxLanes(Tag<T>());
 
-/// Within a few units in the last place, by the method of the float32 form below.
+/// Within a few units in the last place.
+///
+/// tanh x = (e²ˣ − 1) / (e²ˣ + 1), where e²ˣ = 2ⁿ · eʳ, n is whole and |r| ≤ ½ ln 2. Padé's
+/// eʳ = (even + odd) / (even − odd) needs no division of its own.
 HWY_INLINE Vec<double> tanh_of(Tag<double> d, Vec<double> x) {
   const hn::RebindToUnsigned<Tag<double>> bits;
+  // Adding this rounds to a whole number and leaves n's exponent field in the lowest bits.
   const auto rounder = hn::Set(d, 0x1.8p52 + 1023);
-  x = hn::Min(hn::Max(hn::Add(x, x), hn::Set(d, -40.0)), hn::Set(d, 40.0));
-  const auto rounded = hn::MulAdd(x, hn::Set(d, 1.4426950408889634), rounder);
-  const auto n = hn::Sub(rounded, rounder);
-  // ln 2 comes in two parts, of which the first times n is exact.
-  const auto r = hn::NegMulAdd(n, hn::Set(d, 1.90821492927058770002e-10),
-                               hn::NegMulAdd(n, hn::Set(d, 6.93147180369123816490e-01), x));
+  x = hn::Min(hn::Max(x, hn::Set(d, -20.0)), hn::Set(d, 20.0));
+  const auto rounded = hn::MulAdd(x, hn::Set(d, 2.8853900817779268), rounder);
+  // Half of r. Where the rounding of ln 2 adds up, tanh is too flat to show it.
+  const auto half = hn::NegMulAdd(hn::Sub(rounded, rounder), hn::Set(d, 0.34657359027997264), x);
   const auto power = hn::BitCast(d, hn::ShiftLeft<52>(hn::BitCast(bits, rounded)));
-  // (eʳ − 1 − r) / r² by its Taylor series, with the even and the odd terms side by side.
-  const auto square = hn::Mul(r, r);
-  auto even = hn::Set(d, 1 / 479001600.0);
-  auto odd = hn::Set(d, 1 / 6227020800.0);
-  constexpr double kEven[] = {1 / 3628800.0, 1 / 40320.0, 1 / 720.0, 1 / 24.0, 1 / 2.0};
-  constexpr double kOdd[] = {1 / 39916800.0, 1 / 362880.0, 1 / 5040.0, 1 / 120.0, 1 / 6.0};
-#pragma GCC unroll 5
-  for (int i = 0; i < 5; ++i) {
-    even = hn::MulAdd(even, square, hn::Set(d, kEven[i]));
-    odd = hn::MulAdd(odd, square, hn::Set(d, kOdd[i]));
-  }
-  const auto series = hn::Add(hn::Mul(odd, r), even);
-  const auto small = hn::MulAdd(series, square, r);
-  const auto m = hn::MulAdd(small, power, hn::Sub(power, hn::Set(d, 1.0)));
-  return hn::Div(m, hn::Add(m, hn::Set(d, 2.0)));
+  const auto square = hn::Mul(half, half);
+  auto even = hn::Add(square, hn::Set(d, 210.0));
+  even = hn::MulAdd(even, square, hn::Set(d, 4725.0));
+  even = hn::MulAdd(even, square, hn::Set(d, 10395.0));
+  auto odd = hn::MulAdd(hn::Set(d, 21.0), square, hn::Set(d, 1260.0));
+  odd = hn::Mul(hn::MulAdd(odd, square, hn::Set(d, 10395.0)), half);
+  const auto less = hn::Sub(power, hn::Set(d, 1.0));
+  const auto more = hn::Add(power, hn::Set(d, 1.0));
+  return hn::Div(hn::MulAdd(less, even, hn::Mul(more, odd)),
+                 hn::MulAdd(more, even, hn::Mul(less, odd)));
 }
 
-/// Within 1e-6 of tanh, relatively, in 15 operations.
-///
-/// tanh x = m / (m + 2), where m = e²ˣ − 1 = 2ⁿ (2ʳ − 1) + (2ⁿ − 1), n is whole and |r| ≤ ½.
+/// Within 4e-7 of tanh, relatively, in 13 operations. It is the best ratio of degrees 9 and 8 up to
+/// where that reaches 1.
 HWY_INLINE Vec<float> tanh_of(Tag<float> d, Vec<float> x) {
-  const hn::RebindToUnsigned<Tag<float>> bits;
-  const auto two_log2_e = hn::Set(d, 2.88539008F);
-  // Adding this rounds to a whole number and leaves n's exponent field in the lowest bits.
-  const auto rounder = hn::Set(d, 0x1.8p23F + 127);
-  x = hn::Min(hn::Max(x, hn::Set(d, -10.0F)), hn::Set(d, 10.0F));
-  const auto rounded = hn::MulAdd(x, two_log2_e, rounder);
-  const auto r = hn::MulAdd(x, two_log2_e, hn::Sub(rounder, rounded));
-  const auto power = hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(bits, rounded)));
-  // (2ʳ − 1) / r, interpolated at five Chebyshev nodes.
-  auto p = hn::MulAdd(hn::Set(d, 0.00133813025F), r, hn::Set(d, 0.00966636852F));
-  p = hn::MulAdd(p, r, hn::Set(d, 0.0555038101F));
-  p = hn::MulAdd(p, r, hn::Set(d, 0.24022349F));
-  p = hn::MulAdd(p, r, hn::Set(d, 0.693147181F));
-  const auto m = hn::MulAdd(p, hn::Mul(r, power), hn::Sub(power, hn::Set(d, 1.0F)));
-  return hn::Div(m, hn::Add(m, hn::Set(d, 2.0F)));
+  x = hn::Min(hn::Max(x, hn::Set(d, -8.109839F)), hn::Set(d, 8.109839F));
+  const auto square = hn::Mul(x, x);
+  auto above = hn::MulAdd(hn::Set(d, 1.49033035e-08F), square, hn::Set(d, 2.16832577e-05F));
+  auto below = hn::MulAdd(hn::Set(d, 8.39645281e-07F), square, hn::Set(d, 0.000339105492F));
+  above = hn::MulAdd(above, square, hn::Set(d, 0.00355953164F));
+  below = hn::MulAdd(below, square, hn::Set(d, 0.0261191912F));
+  above = hn::MulAdd(above, square, hn::Set(d, 0.134345412F));
+  below = hn::MulAdd(below, square, hn::Set(d, 0.467678696F));
+  above = hn::MulAdd(above, square, hn::Set(d, 1.0F));
+  below = hn::MulAdd(below, square, hn::Set(d, 1.0F));
+  return hn::Div(hn::Mul(x, above), below);
 }
 
 template <class T>

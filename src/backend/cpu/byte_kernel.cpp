@@ -256,6 +256,27 @@ void byte_gram(ThreadPool& pool, Index rows, const ComputeRows& compute, const B
   ByteGram<Plain>(pool, grid, sum.cols, rows).add(rows, compute, sum);
 }
 
+void round_rows(View<float> rows, const ByteGrid& grid) {
+  const Tag<float> d;
+  std::vector<float> steps(grid.gains.cols);
+  for (Index j = 0; j < grid.features; ++j) steps[j] = 1 / grid.gains(0, j);
+  for (Index i = 0; i < rows.rows; ++i) {
+    float* row = rows.row(i);
+    const float root = row[grid.features];
+    const float factor = row_factor(root, grid);
+    for (Index j = 0; j < grid.features; j += kLanes<float>) {
+      const auto value = hn::Load(d, row + j);
+      const auto offset = hn::Mul(hn::Set(d, root), hn::LoadU(d, grid.offsets.data + j));
+      const auto exact = hn::MulAdd(value, hn::LoadU(d, grid.gains.data + j), offset);
+      const auto whole = hn::Round(hn::Mul(exact, hn::Set(d, factor)));
+      const auto change = hn::MulSub(whole, hn::Set(d, 1 / factor), exact);
+      const auto inside = hn::FirstN(d, std::min(kLanes<float>, grid.features - j));
+      hn::Store(hn::IfThenElse(inside, hn::MulAdd(change, hn::LoadU(d, &steps[j]), value), value),
+                d, row + j);
+    }
+  }
+}
+
 std::string_view arithmetic_name() { return has_dots() ? Dots::kName : Plain::kName; }
 
 }  // namespace randlearn::cpu::HWY_NAMESPACE
@@ -265,11 +286,16 @@ HWY_AFTER_NAMESPACE();
 namespace randlearn::cpu {
 
 HWY_EXPORT(byte_gram);
+HWY_EXPORT(round_rows);
 HWY_EXPORT(arithmetic_name);
 
 void add_byte_gram(ThreadPool& pool, Index rows, const ComputeRows& compute, const ByteGrid& grid,
                    View<double> sum, DotProducts dots) {
   HWY_DYNAMIC_DISPATCH(byte_gram)(pool, rows, compute, grid, sum, dots);
+}
+
+void round_to_bytes(View<float> rows, const ByteGrid& grid) {
+  HWY_DYNAMIC_DISPATCH(round_rows)(rows, grid);
 }
 
 std::string_view byte_arithmetic() { return HWY_DYNAMIC_DISPATCH(arithmetic_name)(); }

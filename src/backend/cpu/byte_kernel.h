@@ -17,6 +17,9 @@ enum class DotProducts { if_any, none };
 void add_byte_gram(ThreadPool& pool, Index rows, const ComputeRows& compute, const ByteGrid& grid,
                    View<double> sum, DotProducts dots = DotProducts::if_any);
 
+/// As `Backend::round_to_bytes`.
+void round_to_bytes(View<float> rows, const ByteGrid& grid);
+
 /// The arithmetic that it dispatches to.
 std::string_view byte_arithmetic();
 

@@ -146,6 +146,10 @@ class CpuBackend final : public Backend<T> {
     add_byte_gram(pool_, rows, compute, grid, sum);
   }
 
+  void round_to_bytes(View<float> rows, const ByteGrid& grid) override {
+    cpu::round_to_bytes(rows, grid);
+  }
+
   void clear_lower(View<double> sum) {
     pool_.run_ranges(sum.rows, 64, [&](Index first, Index count, int /*worker*/) {
       for (Index i = first; i < first + count; ++i) std::fill_n(sum.row(i), i + 1, 0.0);

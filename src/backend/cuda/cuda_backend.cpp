@@ -188,6 +188,10 @@ class CudaBackend final : public Backend<T> {
     }
   }
 
+  void round_to_bytes(View<float> rows, const ByteGrid& grid) override {
+    fill(lane_->stream(), rows.col_range(0, grid.features), RoundedFeature{rows, grid});
+  }
+
   void sum_left_out(const LeftOutSquare<T>& square, View<double> sums, bool add) override {
     const Index rows = square.leverages.rows;
     const Array<double> squares = lane_->allocate<double>(rows, sums.cols);

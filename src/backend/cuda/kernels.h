@@ -79,6 +79,19 @@ struct Byte {
   }
 };
 
+/// A feature as its byte has it.
+struct RoundedFeature {
+  View<const float> rows;
+  ByteGrid grid;
+
+  RANDLEARN_SHARED float operator()(Index row, Index col) const {
+    const float root = rows(row, grid.features);
+    const float factor = row_factor(root, grid);
+    const float exact = std::fma(rows(row, col), grid.gains(0, col), root * grid.offsets(0, col));
+    return rows(row, col) + (std::rint(exact * factor) / factor - exact) / grid.gains(0, col);
+  }
+};
+
 /// As `Merge`, for the product of such bytes.
 struct MergeBytes {
   View<const double> sum;
@@ -178,11 +191,12 @@ struct SparseProduct {
   RANDLEARN_LAUNCH(T, SparseProduct<T>); \
   RANDLEARN_LAUNCH(double, Merge<T>);    \
   RANDLEARN_LAUNCH(double, LeftOutSquare<T>)
-#define RANDLEARN_LAUNCHES              \
-  RANDLEARN_LAUNCHES_OF(float);         \
-  RANDLEARN_LAUNCHES_OF(double);        \
-  RANDLEARN_LAUNCH(std::int8_t, Byte);  \
-  RANDLEARN_LAUNCH(double, MergeBytes); \
+#define RANDLEARN_LAUNCHES                 \
+  RANDLEARN_LAUNCHES_OF(float);            \
+  RANDLEARN_LAUNCHES_OF(double);           \
+  RANDLEARN_LAUNCH(std::int8_t, Byte);     \
+  RANDLEARN_LAUNCH(float, RoundedFeature); \
+  RANDLEARN_LAUNCH(double, MergeBytes);    \
   RANDLEARN_LAUNCH(std::uint32_t, View<const std::uint32_t>)
 
 }  // namespace randlearn::cuda

@@ -7,6 +7,7 @@
 #include "data/split.h"
 #include "fit/sums/row_compression.h"
 #include "random/stream.h"
+#include "readout/byte_sums.h"
 #include "readout/conjugate.h"
 #include "readout/map_problem.h"
 #include "readout/spectral.h"
@@ -59,7 +60,9 @@ template <class T>
 Matrix answer(Context& context, const Problem& problem, const Job& job,
               std::vector<double>& scores) {
   const auto backend = make_backend<T>(context);
-  const DesignPtr<T> design = problem.design(*backend, {});
+  const bool rounded = job.kind == Job::Kind::score && job.rung == Rung::int8;
+  const DesignPtr<T> design =
+      rounded ? RoundedProblem(problem).design(*backend, {}) : problem.design(*backend, {});
   if (job.kind == Job::Kind::reduce) return reduce(problem, *design, job.rung);
   if (job.kind == Job::Kind::multiply)
     return gram_times(*design, job.given.at(0), job.given.at(1), scores);

@@ -159,7 +159,7 @@ class TableSolver {
       totals.score_all = [&](const Scoring& scoring) {
         const Job score{Job::Kind::score,
                         job.map,
-                        is_single(job.rung) ? Rung::float32 : Rung::float64,
+                        std::min(job.rung, Rung::float64),
                         {scoring.basis, scoring.residuals, scoring.leverages}};
         const Matrix sums = passes_.run({{score}, summed.unit, survey_.rows})->sums.at(0);
         return std::vector(sums.row(0).begin(), sums.row(0).end());
