@@ -71,11 +71,12 @@ void cholesky_solve(In<double> factor, View<double> rows) {
   }
 }
 
-void solve_lower(Context& context, In<double> lower, View<double> rows, bool transposed) {
+template <class T>
+void solve_lower(Context& context, In<T> lower, View<T> rows, bool transposed) {
   const Index grain = std::clamp<Index>(ceil_div(rows.rows, context.threads()), 16, 256);
   context.pool().run_ranges(rows.rows, grain, [&](Index first, Index count, int /*worker*/) {
-    fortran::trsm<double>("L", "U", transposed ? "N" : "T", "N", narrow(lower.rows), narrow(count),
-                          1, lower.data, lead(lower), rows.row(first), lead(rows), 1, 1, 1, 1);
+    fortran::trsm<T>("L", "U", transposed ? "N" : "T", "N", narrow(lower.rows), narrow(count), 1,
+                     lower.data, lead(lower), rows.row(first), lead(rows), 1, 1, 1, 1);
   });
 }
 
@@ -164,6 +165,8 @@ Array<double> leading_row_space(Context& context, View<double> a, Index count) {
   return basis;
 }
 
+template void solve_lower(Context&, In<float>, View<float>, bool);
+template void solve_lower(Context&, In<double>, View<double>, bool);
 template Array<float> inverse_of_lower<float>(Context&, In<float>);
 template Array<double> inverse_of_lower<double>(Context&, In<double>);
 

@@ -15,7 +15,8 @@ bool cholesky(Context& context, View<double> lower);
 void cholesky_solve(In<double> factor, View<double> rows);
 
 /// Replaces each row b of `rows` by L⁻¹ · b, or with `transposed` by L⁻ᵀ · b.
-void solve_lower(Context& context, In<double> lower, View<double> rows, bool transposed = false);
+template <class T>
+void solve_lower(Context& context, In<T> lower, View<T> rows, bool transposed = false);
 
 /// The smallest eigenvalue of L · Lᵀ, from above and roughly, by inverse iteration. O(n²).
 double smallest_eigenvalue(In<double> factor);

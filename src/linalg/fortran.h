@@ -64,6 +64,7 @@ RANDLEARN_ROUTINE(potrf, Flag, Int, T*, Int, int&, Len);
 RANDLEARN_ROUTINE(latrd, Flag, Int, Int, T*, Int, T*, T*, T*, Int, Len);
 RANDLEARN_ROUTINE(sytd2, Flag, Int, T*, Int, T*, T*, T*, int&, Len);
 RANDLEARN_ROUTINE(stedc, Flag, Int, T*, T*, T*, Int, T*, Int, int*, Int, int&, Len);
+RANDLEARN_ROUTINE(larfg, Int, T&, T*, Int, T&);
 RANDLEARN_ROUTINE(larft, Flag, Flag, Int, Int, const T*, Int, const T*, T*, Int, Len, Len);
 RANDLEARN_ROUTINE(larfb, Flag, Flag, Flag, Flag, Int, Int, Int, const T*, Int, const T*, Int, T*,
                   Int, T*, Int, Len, Len, Len, Len);

@@ -4,8 +4,9 @@
 
 #include "linalg/blas_threads.h"
 #include "linalg/fortran.h"
+#include "linalg/reflect_kernel.h"
 
-// LAPACK's sytrd and ormtr, a panel at a time.
+// As LAPACK's sytrd and ormtr, from the last row up.
 
 namespace randlearn::linalg {
 
@@ -15,7 +16,9 @@ using fortran::narrow;
 namespace {
 
 constexpr int kReduced = 32;  // rows at a time
-constexpr int kApplied = 64;  // reflectors at a time
+constexpr int kFirst = 16;    // rows, in float64, or to leave the sweeps room beyond the diagonal
+constexpr Index kCachedBytes = Index{16} << 20;  // of a triangle that is worth sweeping
+constexpr int kApplied = 64;                     // reflectors at a time
 
 }  // namespace
 
@@ -30,8 +33,8 @@ Tridiagonal<T>::Tridiagonal(Context& context, View<double> lower, View<T> storag
     : reflectors_(storage), diagonal_(lower.rows), beside_(lower.rows), tau_(lower.rows) {
   Index left = lower.rows;
   if (left > 2 * kReduced) {
-    reduce_panel(lower);
-    left -= kReduced;
+    reduce_panel(lower, kFirst);
+    left -= kFirst;
   }
   for (Index i = 0; i < lower.rows; ++i)
     convert(lower.row_range(i, 1).col_range(0, i + 1), storage.row_range(i, 1));
@@ -41,14 +44,14 @@ Tridiagonal<T>::Tridiagonal(Context& context, View<double> lower, View<T> storag
 // The last rows of `a`, which is what is left to do.
 template <class T>
 template <class U>
-void Tridiagonal<T>::reduce_panel(View<U> a) {
+void Tridiagonal<T>::reduce_panel(View<U> a, int rows) {
   const int n = narrow(a.rows);
-  const int rest = n - kReduced;
-  const Array<U> work(kReduced + 2, n);
-  U* beside = work.row(kReduced);
-  U* tau = work.row(kReduced + 1);
-  fortran::latrd<U>("U", n, kReduced, a.data, lead(a), beside, tau, work.data, n, 1);
-  fortran::syr2k<U>("U", "N", rest, kReduced, -1, a.row(rest), lead(a), work.data, n, 1, a.data,
+  const int rest = n - rows;
+  const Array<U> work(rows + 2, n);
+  U* beside = work.row(rows);
+  U* tau = work.row(rows + 1);
+  fortran::latrd<U>("U", n, rows, a.data, lead(a), beside, tau, work.data, n, 1);
+  fortran::syr2k<U>("U", "N", rest, rows, -1, a.row(rest), lead(a), work.data, n, 1, a.data,
                     lead(a), 1, 1);
   for (int j = rest; j < n; ++j) {
     diagonal_[j] = a(j, j);
@@ -57,16 +60,67 @@ void Tridiagonal<T>::reduce_panel(View<U> a) {
   }
 }
 
+// The rows of `a` from `rest` on. Each sweep applies one reflection, and prepares the next.
+template <class T>
+void Tridiagonal<T>::reduce_by_sweeps(Context& context, View<T> a, Index rest) {
+  const auto vectors = Array<T>::zeros(4 + context.threads(), round_up(a.rows, 16));
+  T* v = vectors.row(0);
+  T* w = vectors.row(1);
+  T* next = vectors.row(2);
+  T* diagonal = vectors.row(3);
+  for (Index i = 0; i < a.rows; ++i) diagonal[i] = a(i, i);
+  for (Index n = a.rows - 1; n >= rest - 1; --n) {
+    if (n % 64 == 0) context.report("factorising", 1 - std::pow(n, 3) / std::pow(a.stride, 3));
+    T* row = a.row(n);
+    add_multiple(-v[n], w, row, n);
+    add_multiple(-w[n], v, row, n);
+    diagonal[n] -= 2 * v[n] * w[n];
+    T tau = 0;
+    if (n >= rest) {
+      T last = row[n - 1];
+      fortran::larfg<T>(narrow(n), last, row, 1, tau);
+      row[n - 1] = 1;
+      std::copy_n(row, n, next);
+      diagonal_[n] = diagonal[n];
+      beside_[n - 1] = last;
+      tau_[n - 1] = tau;
+    }
+
+    const Index tasks = std::min<Index>(context.threads(), 1 + n * n / 65536);
+    context.pool().run(tasks, [&](Index task, int /*worker*/) {
+      std::fill_n(vectors.row(4 + task), n, T{0});
+      reflect_bands<T>(a.corner(n, n), task, tasks, {v, w, next}, vectors.row(4 + task));
+    });
+    for (Index i = 0; i < n; ++i) {
+      diagonal[i] -= 2 * v[i] * w[i];
+      w[i] = tau * diagonal[i] * next[i];
+    }
+    for (Index task = 0; task < tasks; ++task) add_multiple(tau, vectors.row(4 + task), w, n);
+    std::swap(v, next);
+    add_multiple(-tau / 2 * dot(w, v, n), v, w, n);
+  }
+  for (Index i = 0; i < rest; ++i) a(i, i) = diagonal[i];
+}
+
 template <class T>
 void Tridiagonal<T>::reduce(Context& context, Index left) {
   const View<T> a = reflectors_;
   rounded_ = left;
-  {
+  const auto is_large = [&] { return left * left * Index{sizeof(T)} / 2 > kCachedBytes; };
+  if (is_large()) {
     const BlasThreads threads(context.threads(), 2 * std::pow(left, 3));
-    for (; left > 2 * kReduced; left -= kReduced) {
+    for (; is_large(); left -= kReduced) {
       context.report("factorising", 1 - std::pow(left, 3) / std::pow(a.rows, 3));
-      reduce_panel(a.corner(left, left));
+      reduce_panel(a.corner(left, left), kReduced);
     }
+  }
+  if (left > 2 * kReduced) {
+    if (left == a.rows) {
+      reduce_panel(a, kFirst);
+      left -= kFirst;
+    }
+    reduce_by_sweeps(context, a.corner(left, left), kFirst);
+    left = kFirst;
   }
   const Array<T> last(2, left);
   int info = 0;

@@ -33,7 +33,8 @@ class Tridiagonal {
 
  private:
   template <class U>
-  void reduce_panel(View<U> a);
+  void reduce_panel(View<U> a, int rows);
+  void reduce_by_sweeps(Context& context, View<T> a, Index rest);
   void reduce(Context& context, Index left);
   void turn(Context& context, View<T> rows, bool forwards) const;
 

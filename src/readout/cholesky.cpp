@@ -33,12 +33,11 @@ Array<T> residual_map(In<double> solutions, Index spare_rows = 0) {
 }
 
 template <class T>
-Array<T> inverse_factor(Context& context, In<double> factor) {
-  const Array<T> lower(factor.rows, factor.rows);
-  for (Index i = 0; i < factor.rows; ++i) {
+Array<T> lower_in(In<double> factor) {
+  Array<T> lower(factor.rows, factor.rows);
+  for (Index i = 0; i < factor.rows; ++i)
     convert(factor.row_range(i, 1).col_range(0, i + 1), lower.row_range(i, 1));
-  }
-  return linalg::inverse_of_lower<T>(context, lower);
+  return lower;
 }
 
 template <class T>
@@ -46,7 +45,8 @@ void score_exactly(Design<T>& design, In<double> factor, In<double> solutions, L
   Backend<T>& backend = design.backend();
   const auto& shape = design.shape();
   const Array<T> to_residuals = backend.from_host(residual_map<T>(solutions));
-  const Array<T> inverse = backend.from_host(inverse_factor<T>(backend.context(), factor));
+  const Array<T> inverse =
+      backend.from_host(linalg::inverse_of_lower<T>(backend.context(), lower_in<T>(factor)));
   const Array<T> buffer = backend.allocate(shape.block_rows, shape.outputs + 1);
   design.for_each("scoring", [&](Index first, In<T> block) {
     const View<T> residuals = buffer.corner(block.rows, shape.outputs);
@@ -61,10 +61,13 @@ template <class T>
 void score_by_probes(Design<T>& design, const Attempt& attempt, In<double> factor,
                      In<double> solutions, LeaveOneOut& loo) {
   const Problem::Facts& facts = attempt.problem.facts();
-  Matrix probes = draw_probes(factor.rows, attempt.probe_seed.value());
-  linalg::solve_lower(design.backend().context(), factor, view_of(probes), true);
-  const Array<T> map = residual_map<T>(solutions, probes.rows());
-  convert(view_of(probes), map.row_range(solutions.rows, probes.rows()));
+  Backend<T>& backend = design.backend();
+  const Array<T> lower = lower_in<T>(factor);
+  const Matrix signs = draw_probes(factor.rows, attempt.probe_seed.value());
+  const Array<T> map = residual_map<T>(solutions, signs.rows());
+  const View<T> probes = map.row_range(solutions.rows, signs.rows()).col_range(0, factor.rows);
+  convert(view_of(signs), probes);
+  linalg::solve_lower<T>(backend.context(), lower, probes, true);
   std::vector<double> leverages(loo.slack.size());
   std::vector<double> squares(loo.slack.size());
   design.multiply("scoring", map, [&](Index first, In<T> products) {
@@ -74,7 +77,7 @@ void score_by_probes(Design<T>& design, const Attempt& attempt, In<double> facto
         squares[first + i] += std::pow(facts.scales[k] * products(i, k), 2);
       }
       const T* probed = products.row(i) + solutions.rows;
-      leverages[first + i] = dot(probed, probed, probes.rows());
+      leverages[first + i] = dot(probed, probed, probes.rows);
     }
   });
 
@@ -82,12 +85,18 @@ void score_by_probes(Design<T>& design, const Attempt& attempt, In<double> facto
   if (!sensitive.empty()) {
     Positions positions;
     for (const Index i : sensitive) positions.push_back(loo.position(i));
-    LeaveOneOut exact = start_leave_one_out(facts, positions);
-    score_exactly(*attempt.problem.design(design.backend(), positions), factor, solutions, exact);
-    for (double& slack : exact.slack) slack = 1 - slack;
-    correct_leverages(leverages, sensitive, exact.slack);
+    std::vector<double> exact;
+    attempt.problem.design(backend, positions)
+        ->for_each("scoring", [&](Index /*first*/, In<T> block) {
+          const Array<T> rows = backend.template download<T>(block.col_range(0, factor.rows));
+          linalg::solve_lower<T>(backend.context(), lower, rows);
+          for (Index i = 0; i < rows.rows; ++i)
+            exact.push_back(dot(rows.row(i), rows.row(i), rows.cols));
+        });
+    correct_leverages(leverages, sensitive, exact);
   }
-  for (std::size_t i = 0; i < leverages.size(); ++i) loo.slack[i] = 1 - leverages[i];
+  for (std::size_t i = 0; i < leverages.size(); ++i)
+    loo.slack[i] = slack_of(static_cast<T>(leverages[i]), false);
 }
 
 }  // namespace

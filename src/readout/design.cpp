@@ -6,7 +6,9 @@ namespace randlearn {
 namespace {
 
 // Enough rows for a map that multiplies them by a large matrix, or to be worth a thread.
-Index piece_rows(Index cols) { return round_up(std::max<Index>(192, 32768 / cols), 48); }
+Index piece_rows(Index cols) {
+  return round_up(std::max<Index>(192, 32768 / cols), 48);
+}
 
 }  // namespace
 

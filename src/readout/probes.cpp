@@ -25,7 +25,7 @@ Positions sensitive_rows(std::span<const double> leverages, std::span<const doub
   const double total = std::accumulate(squares.begin(), squares.end(), 0.0);
   Positions rows;
   for (Index i = 0; i < std::ssize(squares); ++i) {
-    if (!(leverages[i] < 0.15) || leverages[i] * squares[i] > 4e-4 * total) rows.push_back(i);
+    if (!(leverages[i] < 0.25) || leverages[i] * squares[i] > 5e-4 * total) rows.push_back(i);
   }
   return rows;
 }

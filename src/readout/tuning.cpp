@@ -93,7 +93,7 @@ class Tuner {
     for (Index k = 0; k < products.rows; ++k)
       summary.centre_row(centre_, features_ + 1 + k, 1, products.row(k));
 
-    storage_ = Array<T>(features_, features_);
+    storage_ = backend_.allocate(features_, features_);
     form_.emplace(context_, gram, storage_);
     form_->to_basis(context_, products);
     loads_ = matrix_of(products);

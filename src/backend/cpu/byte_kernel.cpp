@@ -258,21 +258,31 @@ void byte_gram(ThreadPool& pool, Index rows, const ComputeRows& compute, const B
 
 void round_rows(View<float> rows, const ByteGrid& grid) {
   const Tag<float> d;
-  std::vector<float> steps(grid.gains.cols);
-  for (Index j = 0; j < grid.features; ++j) steps[j] = 1 / grid.gains(0, j);
-  for (Index i = 0; i < rows.rows; ++i) {
-    float* row = rows.row(i);
-    const float root = row[grid.features];
-    const float factor = row_factor(root, grid);
+  const auto rounder = hn::Set(d, 0x1.8p23F);
+  constexpr Index kBand = 16;  // rows that share the loads of a vector's grid
+  for (Index top = 0; top < rows.rows; top += kBand) {
+    const View<float> band = rows.row_range(top, std::min(kBand, rows.rows - top));
+    std::array<float, kBand> roots;
+    std::array<float, kBand> factors;
+    std::array<float, kBand> inverses;
+    for (Index i = 0; i < band.rows; ++i) {
+      roots[i] = band(i, grid.features);
+      factors[i] = row_factor(roots[i], grid);
+      inverses[i] = 1 / factors[i];
+    }
     for (Index j = 0; j < grid.features; j += kLanes<float>) {
-      const auto value = hn::Load(d, row + j);
-      const auto offset = hn::Mul(hn::Set(d, root), hn::LoadU(d, grid.offsets.data + j));
-      const auto exact = hn::MulAdd(value, hn::LoadU(d, grid.gains.data + j), offset);
-      const auto whole = hn::Round(hn::Mul(exact, hn::Set(d, factor)));
-      const auto change = hn::MulSub(whole, hn::Set(d, 1 / factor), exact);
       const auto inside = hn::FirstN(d, std::min(kLanes<float>, grid.features - j));
-      hn::Store(hn::IfThenElse(inside, hn::MulAdd(change, hn::LoadU(d, &steps[j]), value), value),
-                d, row + j);
+      const auto gains = hn::LoadU(d, grid.gains.data + j);
+      const auto offsets = hn::LoadU(d, grid.offsets.data + j);
+      const auto steps = hn::Div(hn::Set(d, 1), hn::IfThenElse(inside, gains, rounder));
+      for (Index i = 0; i < band.rows; ++i) {
+        const auto value = hn::Load(d, band.row(i) + j);
+        const auto exact = hn::MulAdd(value, gains, hn::Mul(hn::Set(d, roots[i]), offsets));
+        const auto whole = hn::Sub(hn::MulAdd(exact, hn::Set(d, factors[i]), rounder), rounder);
+        const auto change = hn::MulSub(whole, hn::Set(d, inverses[i]), exact);
+        hn::Store(hn::IfThenElse(inside, hn::MulAdd(change, steps, value), value), d,
+                  band.row(i) + j);
+      }
     }
   }
 }
