@@ -8,6 +8,9 @@
 namespace randlearn {
 namespace {
 
+// For which an error that falls at the end of a grid is taken to go on falling.
+constexpr double kDecadesBeyond = 3;
+
 struct Point {
   double x;
   double y;
@@ -128,6 +131,11 @@ PenaltySearch::PenaltySearch(const Attempt& attempt, double floor, double smalle
   for (const double penalty : grid_) penalties_.push_back(penalty - noise_);
 }
 
+bool PenaltySearch::plainly_needs_more(const std::function<double(double)>& generalised) const {
+  return least_safe_ > 0 &&
+         generalised(least_safe_) < 0.96 * generalised(4 * (least_safe_ + noise_) - noise_);
+}
+
 std::optional<BestPenalty> PenaltySearch::best(std::span<const double> errors) const {
   BestPenalty best = best_penalty(grid_, errors);
   if (best.penalty - noise_ < least_safe_) {
@@ -135,7 +143,8 @@ std::optional<BestPenalty> PenaltySearch::best(std::span<const double> errors) c
     if (tolerance_ == 0 || first + 2 > std::ssize(grid_)) return std::nullopt;
     const BestPenalty safe = best_penalty(std::span(grid_).subspan(first), errors.subspan(first));
     double gain = std::log(safe.error / best.error);
-    if (best.at_edge) gain += std::log(errors[1] / errors[0]) / std::log10(grid_[1] / grid_[0]);
+    if (best.at_edge)
+      gain += kDecadesBeyond * std::log(errors[1] / errors[0]) / std::log10(grid_[1] / grid_[0]);
     if (!(gain <= tolerance_)) return std::nullopt;
     best = safe;
   }

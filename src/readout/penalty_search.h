@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -45,10 +46,13 @@ class PenaltySearch {
   PenaltySearch(const Attempt& attempt, double floor, double smallest, double largest);
 
   [[nodiscard]] const std::vector<double>& penalties() const { return penalties_; }
-  [[nodiscard]] double least_safe() const { return least_safe_; }
+
+  /// Whether `generalised`, an error that needs no pass over the rows, is still falling so fast at
+  /// the least safe penalty that scoring is a waste. A few rows cannot hide such a fall from it.
+  [[nodiscard]] bool plainly_needs_more(const std::function<double(double)>& generalised) const;
 
   /// The best that leaves the attempt its headroom. Nothing if lower ones would gain more than its
-  /// tolerance, counting the gain of one more decade where the errors still fall at the end.
+  /// tolerance, counting some more decades where the errors still fall at the end.
   [[nodiscard]] std::optional<BestPenalty> best(std::span<const double> errors) const;
 
  private:

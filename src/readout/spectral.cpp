@@ -19,14 +19,6 @@ double generalised_error(const SpectralValues& spectrum, const Problem::Facts& f
   return in_user_units(facts, spectrum.residual_squares(penalty)) / (freedom * freedom);
 }
 
-// Whether the error is still falling so fast at the least safe penalty that scoring is a waste.
-bool plainly_needs_more(const SpectralValues& spectrum, const Problem::Facts& facts,
-                        double least_safe) {
-  if (spectrum.dual || least_safe <= 0) return false;
-  return generalised_error(spectrum, facts, least_safe) <
-         0.96 * generalised_error(spectrum, facts, 4 * least_safe);
-}
-
 // In the dual form, residuals and slacks both vanish with the penalty. Their ratio has a limit,
 // which this penalty reaches to about eight digits.
 double vanishing_penalty(const std::vector<double>& values) {
@@ -187,7 +179,8 @@ std::optional<Readout> solve_by_spectrum(const Spectrum<T>& spectrum, const Atte
     }
     if (smallest + readout.penalty < attempt.least_headroom * spectrum.floor) return std::nullopt;
   } else {
-    if (plainly_needs_more(spectrum, facts, search.least_safe())) return std::nullopt;
+    const auto generalised = [&](double at) { return generalised_error(spectrum, facts, at); };
+    if (!spectrum.dual && search.plainly_needs_more(generalised)) return std::nullopt;
     const std::optional<BestPenalty> best =
         search.best(errors_at(spectrum, attempt, search.penalties()));
     if (!best) return std::nullopt;

@@ -58,6 +58,12 @@ class Tuner {
     if (!attempt_.scored->empty()) design_ = attempt_.problem.design(backend_, *attempt_.scored);
     const PenaltySearch search(attempt_, floor_, smallest_, norm_);
     const std::vector<double>& penalties = search.penalties();
+    typical_ =
+        exact(spread_sample(scored(), std::min(scored(), kTypicalRows), *attempt_.probe_seed));
+    const auto generalised = [&](double penalty) {
+      return generalised_error(penalty, leverages(typical_, {&penalty, 1}).row(0));
+    };
+    if (search.plainly_needs_more(generalised)) return std::nullopt;
     score(penalties);
     std::vector<double> errors;
     for (Index p = 0; p < std::ssize(penalties); ++p) errors.push_back(error_at(p, penalties[p]));
@@ -198,15 +204,17 @@ class Tuner {
     return result;
   }
 
-  // The penalty to probe at, by the sums and the typical rows' mean leverage.
-  [[nodiscard]] Index likely_best(std::span<const double> penalties, const Matrix& typical) const {
+  // Generalised cross-validation, up to a factor, from the typical rows' leverages.
+  [[nodiscard]] double generalised_error(double penalty, std::span<const double> typical) const {
+    const double mean = std::accumulate(typical.begin(), typical.end(), 0.0) / std::ssize(typical);
+    return in_user_units(facts_, residual_squares(penalty)) / std::pow(slack_of(mean, false), 2);
+  }
+
+  // The penalty to probe at.
+  [[nodiscard]] Index likely_best(std::span<const double> penalties) const {
     std::vector<double> errors;
-    for (Index p = 0; p < std::ssize(penalties); ++p) {
-      const auto row = typical.row(p);
-      const double mean = std::accumulate(row.begin(), row.end(), 0.0) / kTypicalRows;
-      errors.push_back(in_user_units(facts_, residual_squares(penalties[p])) /
-                       std::pow(slack_of(mean, false), 2));
-    }
+    for (Index p = 0; p < std::ssize(penalties); ++p)
+      errors.push_back(generalised_error(penalties[p], typical_leverages_.row(p)));
     return std::ranges::min_element(errors) - errors.begin();
   }
 
@@ -215,9 +223,8 @@ class Tuner {
     Matrix probes;
     Index probed = 0;
     if (probing()) {
-      typical_ = exact(spread_sample(scored(), kTypicalRows, *attempt_.probe_seed));
       typical_leverages_ = leverages(typical_, penalties);
-      probed = likely_best(penalties, typical_leverages_);
+      probed = likely_best(penalties);
       const Penalised matrix = penalised(penalties[probed]);
       probes = draw_probes(features_, *attempt_.probe_seed);
       for (Index i = 0; i < probes.rows(); ++i) {

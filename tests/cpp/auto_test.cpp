@@ -2,6 +2,8 @@
 
 #include "features/boxes.h"
 #include "features/laplace.h"
+#include "readout/map_problem.h"
+#include "readout/ridge.h"
 #include "support.h"
 
 namespace randlearn::test {
@@ -28,6 +30,29 @@ TEST(FeatureMap, BoxAndLaplaceNeuronsMatchTheirDefinitions) {
       {0, 0, 0.5, 2}, {2, 1, 0, 1}, {3, 0, 0.5, 2}, {0, 1, 0, 1}, {1, 0, 0.5, 2}};
   EXPECT_LT(distance(features_of(*box_map(Variables({2, 0}), trees), x), boxes), 1e-6);
   EXPECT_LT(distance(features_of(Laplace(Variables({2, 0}), centres), x), laplace), 1e-5);
+}
+
+TEST(FeatureMap, BoxAndLaplaceNeuronsCanBeSummedAsBytes) {
+  const Dataset data = friedman(1500);
+  Context context;
+  RowSet rows{1500};
+  std::vector<std::string> warnings;
+  const Encoder encoder = fit_encoder(context.pool(), data.inputs, rows, {}, warnings);
+  const EncodedTable table(encoder, data.inputs);
+  const Targets targets(context.pool(), data.targets, {Task::regression}, rows);
+  RowSampler sampler(table, rows);
+  const std::vector<BoxNeuron> trees = {{0, 0, 0.5, 2}, {2, 1, 0, 1}, {3, 2, 0.5, 2}, {0, 2, 0, 1}};
+  const Variables variables({0, 1, 3});
+  for (const RowMapPtr& map :
+       {box_map(variables, trees),
+        RowMapPtr(std::make_shared<Laplace>(variables, normal_matrix(21, 3, 2)))}) {
+    const MapProblem problem({table, targets, rows, sampler}, map, rows);
+    const Readout rough = fit_ridge(context, problem, {1.0, Precision::int8});
+    const Readout exact = fit_ridge(context, problem, {1.0, Precision::float64});
+    EXPECT_EQ(rough.precision, Precision::int8);
+    EXPECT_NEAR(rough.loo_error() / exact.loo_error(), 1, 0.003);
+    EXPECT_LT(distance(rough.coefficients, exact.coefficients), 0.03);
+  }
 }
 
 TEST(Auto, ASavedModelPredictsAlikeByTableAndByRow) {

@@ -64,11 +64,6 @@ Matrix squared(Matrix a) {
   return a;
 }
 
-Matrix lower_part(Matrix a) {
-  for (Index i = 0; i < a.rows(); ++i) std::fill(a.row(i).begin() + i + 1, a.row(i).end(), 0);
-  return a;
-}
-
 TYPED_TEST(Conformance, CopiesPartsOfArrays) {
   const Matrix a = normal_matrix(700, 300, 1);
   const auto from = this->put(a);
@@ -193,6 +188,66 @@ TYPED_TEST(Conformance, AccumulatesOverBlocks) {
   EXPECT_LT(distance(lower_part(fetch(gram)), lower_part(product(transposed(a), transposed(a)))),
             this->kTolerance);
   EXPECT_LT(distance(fetch(cross), product(transposed(a), transposed(b))), this->kTolerance);
+}
+
+// The rows and their grid, in a back end's memory.
+template <class T>
+std::pair<Array<float>, Array<float>> put_bytes(Backend<T>& backend, ByteRows& given) {
+  std::pair there(backend.template allocate<float>(given.rows.rows, given.rows.cols),
+                  backend.template allocate<float>(2, given.axes.cols));
+  backend.template copy<float>(given.rows, there.first);
+  backend.template copy<float>(given.axes, there.second);
+  given.grid.gains = there.second.row_range(0, 1);
+  given.grid.offsets = there.second.row_range(1, 1);
+  return there;
+}
+
+template <class T>
+Matrix byte_sums(Backend<T>& backend, ByteRows& given) {
+  const auto there = put_bytes(backend, given);
+  const auto sum = backend.template allocate<double>(given.rows.cols, given.rows.cols);
+  for (const Index start : {0, 5}) {
+    backend.accumulate_bytes(
+        start == 0 ? 5 : given.rows.rows - 5,
+        [&](Index first, View<float> room) {
+          return there.first.row_range(start + first, room.rows);
+        },
+        given.grid, sum, start > 0);
+  }
+  return lower_part(matrix_of(backend.template download<double>(sum)));
+}
+
+TYPED_TEST(Conformance, SumsOfBytesAreExact) {
+  ByteRows given(301, 45, false);
+  EXPECT_EQ(distance(byte_sums(this->backend(), given), given.sums()), 0);
+  given.rows(200, 3) = 3;
+  EXPECT_TRUE(std::isnan(byte_sums(this->backend(), given)(0, 0)));
+}
+
+TYPED_TEST(Conformance, SumsOfBytesGoBeyond32Bits) {
+  ByteRows given(140'000, 2, true);
+  const Matrix sums = byte_sums(this->backend(), given);
+  EXPECT_EQ(sums(1, 1), 0.25 * 140'000 * 128 * 128);
+  EXPECT_EQ(sums(1, 0), -0.25 * 140'000 * 128 * 127);
+  EXPECT_EQ(sums(4, 1), 0.25 * 140'000 * 128 * 16383);
+}
+
+TYPED_TEST(Conformance, RoundedFeaturesAreWholeStepsAndNearest) {
+  ByteRows given(40, 21, false);
+  given.rows(0, 21) = 0.125;  // whose weight of 1/64 makes the steps 8 times as fine
+  const auto there = put_bytes(this->backend(), given);
+  this->backend().round_to_bytes(there.first, given.grid);
+  const Array<float> rounded = this->backend().template download<float>(there.first);
+  for (Index i = 0; i < rounded.rows; ++i) {
+    const double root = given.rows(i, 21);
+    const double factor = std::exp2(-std::ceil(std::log2(root * root)) / 2);
+    for (Index j = 0; j < 21; ++j) {
+      const double steps = factor * (rounded(i, j) * given.axes(0, j) + root * given.axes(1, j));
+      ASSERT_NEAR(steps, std::rint(steps), 1e-3);
+      ASSERT_LE(std::abs(rounded(i, j) - given.rows(i, j)) * given.axes(0, j) * factor, 0.501);
+    }
+    for (Index j = 21; j < 24; ++j) ASSERT_EQ(rounded(i, j), given.rows(i, j));
+  }
 }
 
 TYPED_TEST(Conformance, EigenvectorsAreOrthonormalAndBelongToTheirValues) {

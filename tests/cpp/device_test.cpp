@@ -30,7 +30,7 @@ FitReport compare(const Dataset& data, Options options, double tolerance) {
   EXPECT_NEAR(evaluate(on_gpu, data, options).at("mse") / evaluate(on_cpu, data).at("mse"), 1,
               tolerance)
       << report.solver;
-  const double rounding = report.precision == "float32" ? 1e-3 : 1e-8;
+  const double rounding = report.precision == "float64" ? 1e-8 : 1e-3;
   EXPECT_LT(distance(on_gpu.predict(data.inputs, options), on_gpu.predict(data.inputs)), rounding);
   if (on_gpu.coefficients().cols() == 0) return report;  // Auto has no single hidden layer
   EXPECT_LT(distance(on_gpu.features(data.inputs, options), on_gpu.features(data.inputs)),
@@ -68,6 +68,16 @@ TEST_F(CudaFit, Float32StaysWithinOnePercent) {
           compare({table.drop({"y"}), table.select({"y"})}, options, 0.01).warnings.empty());
     }
   }
+}
+
+TEST_F(CudaFit, BytesAgreeWithTheCpu) {
+  const Table table = generate_friedman(1200, {.inputs = 8, .noise = 3});
+  Matrix weights = normal_matrix(1200, 1, 1);
+  for (Index i = 0; i < weights.rows(); ++i) weights(i, 0) = std::exp(weights(i, 0));
+  Options options{{"n_neurons", 50}, {"activation", "tanh+rbf"}, {"precision", "int8"}};
+  EXPECT_EQ(compare({table.drop({"y"}), table.select({"y"})}, options, 1e-3).precision, "int8");
+  compare({table.drop({"y"}), table.select({"y"}), table_of(weights)},
+          options.set("sample_rows", 500), 1e-3);
 }
 
 TEST_F(CudaFit, EstimatedLeveragesAgreeWithTheCpu) {

@@ -4,9 +4,11 @@
 
 #include <cmath>
 
+#include "backend/cpu/byte_kernel.h"
 #include "backend/cpu/gram_kernel.h"
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
+#include "linalg/tridiagonal.h"
 #include "randlearn/reservoir.h"
 #include "support.h"
 
@@ -84,6 +86,72 @@ TEST_P(Simd, GramMatchesThreeLoopsAtRaggedSizes) {
     const Matrix a = normal_matrix(rows, cols, 4);
     EXPECT_LT(gram_error<float>(a, 3), 1e-4);
     EXPECT_LT(gram_error<double>(a, 1), 1e-12);
+  }
+}
+
+Matrix byte_gram(const ByteRows& given, int threads, cpu::DotProducts dots) {
+  ThreadPool pool(threads);
+  Matrix sum(given.rows.cols, given.rows.cols);
+  cpu::add_byte_gram(
+      pool, given.rows.rows,
+      [&](Index first, View<float> room) { return given.rows.row_range(first, room.rows); },
+      given.grid, view_of(sum), dots);
+  return lower_part(sum);
+}
+
+TEST_P(Simd, ByteGramHasTheBitsOfThreeLoops) {
+  for (const auto& [rows, features] :
+       {std::array<Index, 2>{1, 1}, {2053, 17}, {51, 96}, {7, 203}}) {
+    for (const bool extreme : {false, true}) {
+      const ByteRows given(rows, features, extreme);
+      const Matrix expected = given.sums();
+      EXPECT_EQ(distance(byte_gram(given, 3, cpu::DotProducts::if_any), expected), 0);
+      EXPECT_EQ(distance(byte_gram(given, 1, cpu::DotProducts::none), expected), 0);
+    }
+  }
+}
+
+TEST_P(Simd, AValueBeyondItsBytesSpoilsTheSums) {
+  for (const Index col : {4, 6}) {
+    for (const float value : {20000.0F, -20000.0F, HUGE_VALF, NAN}) {
+      const ByteRows given(9, 5, false);
+      given.rows(8, col) = value;
+      EXPECT_TRUE(std::isnan(byte_gram(given, 1, cpu::DotProducts::if_any)(0, 0))) << value;
+    }
+  }
+}
+
+// The largest entry of Qᵀ · A · x − T · Qᵀ · x, and of Q · Qᵀ · x − x.
+template <class T>
+double tridiagonal_error(Index n) {
+  Context context({{"n_jobs", 2}});
+  Matrix a = normal_matrix(n, n, 8);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j) a(j, i) = a(i, j) /= std::sqrt(n);
+  }
+  const Matrix x = normal_matrix(1, n, 9);
+  const Array<T> turned = converted<T>(view_of(x));
+  const Array<T> image = converted<T>(view_of(product(x, a)));
+  const Array<T> storage(n, n);
+  std::fill_n(storage.data, n * n, NAN);
+  const linalg::Tridiagonal<T> form(context, view_of(a), storage);
+  form.to_basis(context, turned);
+  form.to_basis(context, image);
+  Matrix expected(1, n);
+  for (Index i = 0; i < n; ++i) {
+    expected(0, i) += form.diagonal()[i] * turned(0, i);
+    if (i == 0) continue;
+    expected(0, i) += form.beside()[i - 1] * turned(0, i - 1);
+    expected(0, i - 1) += form.beside()[i - 1] * turned(0, i);
+  }
+  form.from_basis(context, turned);
+  return std::max(distance(matrix_of(image), expected), distance(matrix_of(turned), x));
+}
+
+TEST_P(Simd, TheTridiagonalFormIsSimilarToItsMatrix) {
+  for (const Index n : {1, 2, 70, 83, 290}) {
+    EXPECT_LT(tridiagonal_error<float>(n), 2e-5) << n;
+    EXPECT_LT(tridiagonal_error<double>(n), 1e-13) << n;
   }
 }
 

@@ -132,6 +132,47 @@ Matrix sketch_matrix(const Sketch& sketch) {
   return matrix;
 }
 
+Matrix lower_part(Matrix a) {
+  for (Index i = 0; i < a.rows(); ++i) std::fill(a.row(i).begin() + i + 1, a.row(i).end(), 0);
+  return a;
+}
+
+ByteRows::ByteRows(Index count, Index features, bool extreme)
+    : rows(count, round_up(features + 3, 16)),
+      axes(Array<float>::zeros(2, round_up(features, 16))),
+      grid{axes.row_range(0, 1), axes.row_range(1, 1), features, 1, 0.25} {
+  std::fill_n(rows.data, count * rows.stride, NAN);
+  rows.cols = features + 3;
+  std::mt19937 engine(features);
+  const auto whole = [&](int most) {
+    return static_cast<float>(std::uniform_int_distribution(-most, most)(engine));
+  };
+  for (Index j = 0; j < features; ++j) {
+    axes(0, j) = j % 2 == 0 ? 128 : 64;
+    axes(1, j) = extreme ? 0 : whole(20);
+  }
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < features; ++j)
+      rows(i, j) = extreme ? (j % 3 == 0 ? 127 : -128) / axes(0, j) : whole(400) / 512;
+    rows(i, features) = extreme ? 1 : 0.75F + whole(4) / 16;
+    rows(i, features + 1) = whole(1 << 20) / (1 << 18);
+    rows(i, features + 2) = extreme ? -16383 : whole(1);
+  }
+}
+
+Matrix ByteRows::sums() const {
+  Matrix columns(rows.cols, rows.rows);
+  for (Index i = 0; i < rows.rows; ++i) {
+    for (Index j = 0; j < rows.cols; ++j) {
+      columns(j, i) = j < grid.features
+                          ? std::rint(rows(i, j) * axes(0, j) + rows(i, grid.features) * axes(1, j))
+                          : std::rint(rows(i, j) * 16384) / 16384;
+      columns(j, i) *= std::sqrt(grid.factor);
+    }
+  }
+  return lower_part(product(columns, columns));
+}
+
 Folder::Folder() {
   std::string pattern = std::filesystem::temp_directory_path() / "randlearn-test-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);

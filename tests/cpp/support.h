@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 
+#include "backend/bytes.h"
 #include "backend/layer.h"
 #include "core/array.h"
 #include "randlearn/randlearn.h"
@@ -40,6 +41,21 @@ Matrix scalar_features(const Layer& layer, const Matrix& x);
 
 /// The sketch as a matrix, with the Hadamard transform by its definition.
 Matrix sketch_matrix(const Sketch& sketch);
+
+/// Rows of [features | root | two targets], padded as a design's are, with a grid for which no
+/// product is rounded before the last step. With `extreme`, every byte is 127 or −128.
+struct ByteRows {
+  ByteRows(Index count, Index features, bool extreme);
+
+  /// The lower triangle that `Backend::accumulate_bytes` must give, by plain loops.
+  [[nodiscard]] Matrix sums() const;
+
+  Array<float> rows;
+  Array<float> axes;  ///< Gains and offsets.
+  ByteGrid grid;
+};
+
+Matrix lower_part(Matrix a);
 
 /// Whether `run` throws an `E` whose message has all the parts.
 template <class E>
