@@ -60,6 +60,7 @@ format:
 bench: develop
 	@build/develop/randlearn info
 	$(PYTHON) bench/speed.py build/develop/bench/row_latency
+	$(PYTHON) bench/speed.py avx2
 	$(PYTHON) bench/accuracy.py
 	$(PYTHON) bench/reading.py build/develop/randlearn
 	$(PYTHON) bench/auto.py

@@ -24,7 +24,7 @@ void run(const std::string& method, const std::string& device, rl::Index rows, r
   if (method == "ensemble") options.set("n_members", 100);
   // The first fit on a GPU also starts CUDA.
   std::vector<std::string> precisions = {"auto"};
-  if (device == "cuda") precisions = {"auto", "auto", "float32"};
+  if (device == "cuda") precisions = {"auto", "auto", "float32", "int8"};
   for (const std::string& precision : precisions) {
     const auto start = std::chrono::steady_clock::now();
     const rl::Model model = rl::fit(train, options.set("precision", precision));

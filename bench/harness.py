@@ -50,11 +50,11 @@ def california() -> Split:
     return split(np.loadtxt(path, delimiter=",", skiprows=1), 8000)
 
 
-def friedman(rows: int, inputs: int) -> Split:
+def friedman(rows: int, inputs: int, noise: float = 1) -> Split:
     from sklearn.datasets import make_friedman1
 
     return split(
-        np.column_stack(make_friedman1(rows + 10000, inputs, noise=1, random_state=0)), rows
+        np.column_stack(make_friedman1(rows + 10000, inputs, noise=noise, random_state=0)), rows
     )
 
 

@@ -171,7 +171,7 @@ def main() -> None:
     print_header(
         "Work", "randlearn", "reservoirpy", "`np.ones`", "Difference", "Speed-up", "Target"
     )
-    for count, steps, target in ((1, 20000, 8), (64, 300, 25)):
+    for count, steps, target in ((1, 20000, 8), (64, 300, 40)):
         for units in SIZES:
             for precision in ("float64", "float32"):
                 states(units, count, steps, precision, target)

@@ -1,10 +1,12 @@
 """Times the ELM beside its peers, and prints the table of docs/performance.md.
 
-Usage: speed.py PATH_OF_ROW_LATENCY
+Usage: speed.py PATH_OF_ROW_LATENCY, or speed.py avx2 to hold every contestant to AVX2.
 """
 
+import ctypes
 import functools
 import multiprocessing
+import os
 import re
 import subprocess
 import sys
@@ -20,6 +22,7 @@ from harness import (
     california,
     fastest,
     friedman,
+    print_row,
     race,
     report,
     start_report,
@@ -61,10 +64,17 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
         f"ridge {mode}": functools.partial(peers.ridge_cv, *same, mode) for mode in ("svd", "eigen")
     }
     timings |= race(modes, rounds=3)
+    exact = ELMRegressor(precision="float64").fit(data.X, data.y)
+    print_row(
+        "Fit, penalty tuned, in float64",
+        "",
+        f"{data.error(exact.predict(data.X_test)):.4f}",
+        *[""] * 5,
+    )
     for work, name, peer, prefix, target in [
-        ("Fit, penalty tuned", "tuned", "hidden layer + `RidgeCV`", "ridge", 7),
-        ("Fit, penalty tuned", "tuned", "NumPy Gram script", "script", 1.5),
-        ("Fit, penalty fixed", "fixed", "hpelm", "hpelm", 1.3),
+        ("Fit, penalty tuned", "tuned", "hidden layer + `RidgeCV`", "ridge", 25),
+        ("Fit, penalty tuned", "tuned", "NumPy Gram script", "script", 3),
+        ("Fit, penalty fixed", "fixed", "hpelm", "hpelm", 4),
         ('The same, with `loo_rows="all"`', "exact", "hpelm", "hpelm", None),
         ("Fit, Gaussian sketch of 100", "sketch", "NumPy Gram script", "script", 6),
     ]:
@@ -78,7 +88,7 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
         )
 
 
-def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str) -> None:
+def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str | None) -> None:
     model = ELMRegressor(alpha=PENALTY).fit(data.X, data.y)
     rivals = {n: peers.hpelm_fit(layer, single.X, single.y, PENALTY, n) for n in (100, *BATCHES)}
     rows: list[Array] = list(single.X_test[:2000, None])
@@ -97,8 +107,10 @@ def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str
         (ours.seconds, errors[0]),
         "hpelm",
         (theirs.seconds, errors[1]),
-        5,
+        10,
     )
+    if not row_latency:
+        return
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder) / "model")
         seconds = float(subprocess.check_output([row_latency, Path(folder) / "model"]))
@@ -116,50 +128,96 @@ def megabytes(field: str) -> float:
     return int(found[1]) * 1024 / 1e6 if found else float("nan")
 
 
+def wide_fit(data: Split, precision: str = "auto") -> ELMRegressor:
+    return ELMRegressor(2000, alpha=PENALTY, solver="exact", precision=precision).fit(
+        data.X, data.y
+    )
+
+
 def extra_megabytes(data: Split) -> float:
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = megabytes("VmRSS")
-    ELMRegressor(alpha=PENALTY).fit(data.X, data.y)
+    wide_fit(data)
     return megabytes("VmHWM") - before
+
+
+def low_noise() -> None:
+    data = friedman(8000, 10, noise=0.1)
+    timings = race(
+        {
+            name: functools.partial(ELMRegressor(precision=name).fit, data.X, data.y)
+            for name in ("auto", "float64")
+        },
+        rounds=7,
+    )
+    fits = [(one.seconds, data.error(one.result.predict(data.X_test))) for one in timings.values()]
+    ended_in = timings["auto"].result.report_["precision"]
+    report(
+        f"Fit, little noise, ending in {ended_in}",
+        fits[0],
+        '`precision="float64"`',
+        fits[1],
+        1 / 1.2,
+    )
+    predict = {
+        name: functools.partial(one.result.predict, data.X_test) for name, one in timings.items()
+    }
+    ours, theirs = race(predict, rounds=15).values()
+    report(
+        f"Predict {len(data.y_test):,} rows with it",
+        (ours.seconds, fits[0][1]),
+        '`precision="float64"`',
+        (theirs.seconds, fits[1][1]),
+        None,
+    )
 
 
 def many_rows() -> None:
     data = friedman(200_000, 32)
-    with multiprocessing.get_context("spawn").Pool(1) as fresh:  # with no spare memory to reuse
-        extra = fresh.apply(extra_megabytes, (data,))
-
-    block = np.random.default_rng(0).standard_normal((200_000, 1000), dtype=np.float32)
+    block = np.random.default_rng(0).standard_normal((10_000, 2000), dtype=np.float32)
     timings = race(
         {
-            "ours": lambda: ELMRegressor(alpha=PENALTY).fit(data.X, data.y),
-            **{
-                f"syrk {n}": functools.partial(peers.bare_syrk, block[:n], 200_000)
-                for n in (4000, 200_000)
-            },
+            **{name: functools.partial(wide_fit, data, name) for name in ("auto", "float32")},
+            "syrk": functools.partial(peers.bare_syrk, block, 200_000),
         },
-        rounds=5,
+        rounds=3,
     )
-    ours = timings["ours"]
-    report(
-        "Fit, penalty fixed, 200,000 × 32",
-        (ours.seconds, data.error(ours.result.predict(data.X_test))),
-        "a bare `ssyrk`",
-        (fastest(timings, "syrk").seconds, None),
-        1 / 1.2,
-    )
-    print(
-        f"\nThat fit ran in {ours.result.report_['precision']}, "
-        f"and took {extra:.0f} MB beyond its input (target: under 150)."
-    )
+    for name, target in [("auto", 2.2), ("float32", None)]:
+        model = timings[name].result
+        report(
+            f"Fit, penalty fixed, 200,000 × 2000, {model.report_['precision']}",
+            (timings[name].seconds, data.error(model.predict(data.X_test))),
+            "a bare `ssyrk`",
+            (timings["syrk"].seconds, None),
+            target,
+        )
+    with multiprocessing.get_context("spawn").Pool(1) as fresh:  # with no spare memory to reuse
+        extra = fresh.apply(extra_megabytes, (data,))
+    print(f"\nThe first of those took {extra:.0f} MB beyond its input (target: under 150).")
+
+
+def hold_to_avx2() -> None:
+    """OpenBLAS and NumPy read their settings as they load, so the script starts again."""
+    simd = np.show_config("dicts")["SIMD Extensions"]
+    known = sorted(simd.get("found", []) + simd.get("not found", []))
+    wide = " ".join(name for name in known if "512" in name or name == "X86_V4")
+    settings = {"OPENBLAS_CORETYPE": "Haswell", "NPY_DISABLE_CPU_FEATURES": wide}
+    if not settings.items() <= os.environ.items():
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | settings)
+    better_than_avx2 = ctypes.c_int64((1 << 9) - 1)
+    ctypes.CDLL("libhwy.so.1")._ZN3hwy14DisableTargetsEl(better_than_avx2)  # hwy::DisableTargets
 
 
 def main() -> None:
+    if sys.argv[1] == "avx2":
+        hold_to_avx2()
     data = california()
     single = encoded(data)
     layer = peers.Layer.of(ELMRegressor(alpha=PENALTY).fit(data.X, data.y))
     start_report("MSE")
     fits(data, single, layer)
-    predictions(data, single, layer, sys.argv[1])
+    predictions(data, single, layer, None if sys.argv[1] == "avx2" else sys.argv[1])
+    low_noise()
     many_rows()
 
 

@@ -42,10 +42,9 @@ TEST(FeatureMap, BoxAndLaplaceNeuronsCanBeSummedAsBytes) {
   const Targets targets(context.pool(), data.targets, {Task::regression}, rows);
   RowSampler sampler(table, rows);
   const std::vector<BoxNeuron> trees = {{0, 0, 0.5, 2}, {2, 1, 0, 1}, {3, 2, 0.5, 2}, {0, 2, 0, 1}};
-  const Variables variables({0, 1, 3});
   for (const RowMapPtr& map :
-       {box_map(variables, trees),
-        RowMapPtr(std::make_shared<Laplace>(variables, normal_matrix(21, 3, 2)))}) {
+       {box_map(Variables({0, 1, 3}), trees),
+        RowMapPtr(std::make_shared<Laplace>(Variables({0, 1, 3}), normal_matrix(21, 3, 2)))}) {
     const MapProblem problem({table, targets, rows, sampler}, map, rows);
     const Readout rough = fit_ridge(context, problem, {1.0, Precision::int8});
     const Readout exact = fit_ridge(context, problem, {1.0, Precision::float64});

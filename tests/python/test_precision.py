@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 import randlearn
-from randlearn import ELMClassifier, EnsembleELMRegressor, ELMRegressor, ESNRegressor, FitWarning
+from randlearn import ELMClassifier, ELMRegressor, EnsembleELMRegressor, ESNRegressor, FitWarning
 from reference import left_out_errors, mse, problem, ridge
 
 # Just large enough for auto to consider bytes.
