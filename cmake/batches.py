@@ -1,10 +1,12 @@
 """Joins C++ sources into batches that compile as one, and prints the files to compile.
 
-Usage: batches.py OUTPUT_FOLDER ROOT SOURCE...
+Usage: batches.py large|folders OUTPUT_FOLDER ROOT SOURCE...
 
 Most of a file's compile time goes to the templates that its neighbours instantiate too. Files share
 a batch only if neither can change the meaning of the other, so a file need not know of batches.
 It relies on clang-format, after which only declarations at namespace scope start in column one.
+
+Large batches are the quickest to build from nothing, and those of folders after an edit.
 """
 
 import re
@@ -17,6 +19,7 @@ from os.path import commonpath
 from pathlib import Path
 
 MOST_FILES = 16
+MOST_FILES_IF_LARGE = 64
 FEW_FILES = 3
 LINE = '#include "{}"  // NOLINT(bugprone-suspicious-include)\n'
 
@@ -24,6 +27,7 @@ COMMENT_OR_TEXT = re.compile(r"""//.*|/\*[\s\S]*?\*/|'(?:\\.|[^'\\\n])'|"(?:\\.|
 INCLUDE = re.compile(r'^#include "(.+)"', re.M)
 UNNAMED = re.compile(r"^namespace \{$.*?(?:^\}  // namespace$|\Z)|^static [^\n]*", re.M | re.S)
 DECLARATION = re.compile(r"^(?!namespace |template <.*>$)[A-Za-z\[].*", re.M)
+BODY = re.compile(r"(?<=\)) \{ .* \}$", re.M)
 NAME = re.compile(r"\b(?:struct|union|(?:enum )?class|enum) (\w+)|(?<![\w:.])(\w+)(?= =|[({\[;])")
 ENUMERATORS = re.compile(r"^enum (?!class)[^{]*\{([^}]*)", re.M)
 ALIAS = re.compile(r"^using (\w+) = (.*);$", re.M)
@@ -37,7 +41,7 @@ STANDS_ALONE = re.compile(
 
 @cache
 def declared(text: str) -> frozenset[str]:
-    code = COMMENT_OR_TEXT.sub("", text)
+    code = BODY.sub("", COMMENT_OR_TEXT.sub("", text))
     heads = (
         line.partition(" = ")[0] + " =" * (" = " in line) for line in DECLARATION.findall(code)
     )
@@ -101,9 +105,9 @@ def unit_of(path: Path, root: Path) -> Unit:
     return Unit([path], set(declared(unnamed)), seen, set(ALIAS.findall(unnamed)))
 
 
-def join(paths: list[Path], root: Path) -> list[list[Path]]:
+def join(paths: list[Path], root: Path, most: int = MOST_FILES) -> list[list[Path]]:
     alone = [path for path in paths if STANDS_ALONE.search(text_of(path))]
-    room = ceil(len(paths) / ceil(len(paths) / MOST_FILES))
+    room = ceil(len(paths) / ceil(len(paths) / most))
     batches: list[Unit] = []
     for unit in (unit_of(path, root) for path in paths if path not in alone):
         for batch in batches:
@@ -121,17 +125,26 @@ def write_if_changed(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8")
 
 
-def main(output: Path, root: Path, *sources: Path) -> None:
+def by_folder(sources: list[Path], root: Path) -> list[list[Path]]:
     # The files that use JSON go together, since each would take seconds to instantiate it.
     groups = defaultdict(list)
-    for path in sorted(sources):
+    for path in sources:
         groups[None if has_json(path, root) else path.parent].append(path)
     batches = [batch for paths in groups.values() for batch in join(paths, root)]
     # So do the few that a folder has left over.
-    large = [batch for batch in batches if len(batch) > FEW_FILES or has_json(batch[0], root)]
-    rest = [path for batch in batches if batch not in large for path in batch]
+    full = [batch for batch in batches if len(batch) > FEW_FILES or has_json(batch[0], root)]
+    rest = [path for batch in batches if batch not in full for path in batch]
+    return full + (join(rest, root) if rest else [])
+
+
+def main(size: str, output: Path, root: Path, *sources: Path) -> None:
+    paths = sorted(sources)
+    batches = (
+        by_folder(paths, root) if size == "folders" else join(paths, root, MOST_FILES_IF_LARGE)
+    )
     compiled = []
-    for batch in large + (join(rest, root) if rest else []):
+    # The longest start first, so that the cores finish together.
+    for batch in sorted(batches, key=len, reverse=True):
         path = batch[0]
         if len(batch) > 1:
             # Only under this name does Clang's analyser look into the files that one includes.
@@ -144,4 +157,4 @@ def main(output: Path, root: Path, *sources: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(sys.argv[1], *map(Path, sys.argv[2:]))

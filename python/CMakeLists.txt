@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS)
 randlearn_sources(_core ${sources})
-set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ${RANDLEARN_BATCHES} UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_core PRIVATE randlearn randlearn_internal)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${RANDLEARN_PACKAGE_DIR} INSTALL_RPATH $ORIGIN/lib)
 

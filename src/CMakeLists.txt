@@ -18,8 +18,8 @@ target_link_libraries(randlearn PRIVATE $<BUILD_INTERFACE:randlearn_internal> $<
 target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
 # The kernels keep vectors in arrays, which scalable vector types do not allow.
-target_compile_definitions(randlearn_internal INTERFACE
-  "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
+string(JOIN | skipped HWY_SVE HWY_SVE2 HWY_SVE_256 HWY_SVE2_128 HWY_RVV ${RANDLEARN_SKIPPED_SIMD})
+target_compile_definitions(randlearn_internal INTERFACE "HWY_DISABLED_TARGETS=(${skipped})")
 # On x86, GCC interleaves independent chains of operations only on request.
 set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
@@ -34,20 +34,27 @@ set_source_files_properties(model/info.cpp PROPERTIES
 set_source_files_properties(backend/backend.cpp PROPERTIES
   COMPILE_DEFINITIONS RANDLEARN_HAS_CUDA=$<BOOL:${RANDLEARN_HAS_CUDA}>)
 
-# No file that calls a numerical template such as `dot` belongs here, since the linker may give its
-# copy to all.
-set(plumbing "/src/(report/|fit/files/|methods/(tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map)")
-set(small ${sources})
-list(FILTER small INCLUDE REGEX ${plumbing})
-list(FILTER sources EXCLUDE REGEX ${plumbing})
-randlearn_sources(randlearn ${sources})
-randlearn_sources(randlearn SMALL ${small})
+# Adds the remaining sources whose paths under src/ match, with the flags that follow.
+function(take pattern)
+  set(taken ${sources})
+  list(FILTER taken INCLUDE REGEX "/src/(${pattern})")
+  list(REMOVE_ITEM sources ${taken})
+  set(sources ${sources} PARENT_SCOPE)
+  randlearn_sources(randlearn ${taken} OPTIONS ${ARGN})
+endfunction()
 
-# The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
+# These have no hot loops, and compile in half the time when they are optimised for size. No file that
+# calls a numerical template such as `dot` belongs here, since the linker may give its copy to all.
+set(plumbing "report/|fit/files/|methods/(tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map")
 if(RANDLEARN_FUZZ)
-  get_target_property(sources randlearn SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/src/(backend|features/projection|linalg|random|readout|report)/")
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  # Instrumented code is slow to optimise, so that is kept for the code that loops over rows.
+  take("${plumbing}|fit/|methods/|model/" -O0 -fsanitize=fuzzer-no-link)
+  # The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
+  take("backend/|features/projection/|linalg/|random/|readout/")
+  take(".*" -fsanitize=fuzzer-no-link)
+else()
+  take("${plumbing}" $<$<CONFIG:Release>:-Os>)
+  take(".*")
 endif()
 
 if(RANDLEARN_HAS_CUDA)

@@ -55,23 +55,25 @@ double brute_force(const Matrix& h, const Matrix& y, const Matrix& weights, doub
   return sum / total;
 }
 
-Index draw(Index low, Index high) { return *rc::gen::resize(100, rc::gen::inRange(low, high)); }
+Index any_index(Index low, Index high) {
+  return *rc::gen::resize(100, rc::gen::inRange(low, high));
+}
 
 TEST(Ridge, LeaveOneOutEqualsRefitting) {
   EXPECT_TRUE(rc::check([] {
-    const Index rows = draw(3, 40);
-    const auto seed = static_cast<std::uint64_t>(draw(0, 1000));
-    const Matrix x = normal_matrix(rows, draw(1, 5), seed);
+    const Index rows = any_index(3, 40);
+    const auto seed = static_cast<std::uint64_t>(any_index(0, 1000));
+    const Matrix x = normal_matrix(rows, any_index(1, 5), seed);
     Matrix y = normal_matrix(rows, 1, seed + 1);
     Matrix weights = normal_matrix(rows, 1, seed + 2);
-    const auto spread = static_cast<double>(draw(0, 2));
+    const auto spread = static_cast<double>(any_index(0, 2));
     for (Index i = 0; i < rows; ++i) {
       y(i, 0) += 3 * std::sin(x(i, 0));
       weights(i, 0) = 2 * std::exp(spread * weights(i, 0));
     }
     Options options{
-        {"n_neurons", draw(1, 30)}, {"activation", "tanh+relu+rbf"}, {"precision", "float64"}};
-    if (draw(0, 2) == 0) options.set("alpha", std::pow(10, draw(-3, 3)));
+        {"n_neurons", any_index(1, 30)}, {"activation", "tanh+relu+rbf"}, {"precision", "float64"}};
+    if (any_index(0, 2) == 0) options.set("alpha", std::pow(10, any_index(-3, 3)));
     const Model model = fit({table_of(x), table_of(y), table_of(weights)}, options);
     const FitReport& report = model.info().report;
     RC_PRE(report.alpha > 1e-4);  // or the reference is not good to eight digits

@@ -27,7 +27,7 @@ INSTANTIATE_TEST_SUITE_P(Targets, Simd, testing::ValuesIn(hwy::SupportedAndGener
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
 template <class T>
-Matrix features(const Layer& layer, const Matrix& x) {
+Matrix kernel_features(const Layer& layer, const Matrix& x) {
   const std::vector<T> shift(layer.neurons());
   const T one = 1;
   const Array<T> out(x.rows(), layer.neurons());
@@ -37,7 +37,7 @@ Matrix features(const Layer& layer, const Matrix& x) {
 }
 
 template <class T>
-Matrix predict(const Layer& layer, const Matrix& coefficients, In<double> x) {
+Matrix kernel_predict(const Layer& layer, const Matrix& coefficients, In<double> x) {
   const cpu::PackedLayer<T> packed(layer);
   Matrix out(x.rows, coefficients.rows());
   cpu::layer_predict<T>(packed, {packed, coefficients, std::vector<double>(coefficients.rows())},
@@ -53,15 +53,15 @@ TEST_P(Simd, LayerMatchesScalarAtEveryRaggedSize) {
     const Layer layer = mixed_layer(count, inputs);
     const Matrix x = normal_matrix(rows, inputs, 2);
     const Matrix expected = scalar_features(layer, x);
-    EXPECT_LT(distance(features<float>(layer, x), expected), 3e-6);
-    EXPECT_LT(distance(features<double>(layer, x), expected), 1e-14);
+    EXPECT_LT(distance(kernel_features<float>(layer, x), expected), 3e-6);
+    EXPECT_LT(distance(kernel_features<double>(layer, x), expected), 1e-14);
     const Matrix coefficients = normal_matrix(3, layer.neurons(), 3);
-    EXPECT_LT(
-        distance(predict<float>(layer, coefficients, view_of(x)), product(expected, coefficients)),
-        1e-4);
-    EXPECT_LT(
-        distance(predict<double>(layer, coefficients, view_of(x)), product(expected, coefficients)),
-        1e-12);
+    EXPECT_LT(distance(kernel_predict<float>(layer, coefficients, view_of(x)),
+                       product(expected, coefficients)),
+              1e-4);
+    EXPECT_LT(distance(kernel_predict<double>(layer, coefficients, view_of(x)),
+                       product(expected, coefficients)),
+              1e-12);
   }
 }
 
@@ -117,9 +117,9 @@ TEST_P(Simd, ActivationsHoldFromTinyToHugeArguments) {
     Layer layer{{{activation, 1}}, Matrix(1, 1), {0}};
     layer.weights(0, 0) = 1;
     const Matrix expected = scalar_features(layer, x);
-    const Matrix single = features<float>(layer, x);
+    const Matrix single = kernel_features<float>(layer, x);
     EXPECT_LT(distance(single, expected), 1e-6) << name_of(activation);
-    EXPECT_LT(distance(features<double>(layer, x), expected), 1e-14) << name_of(activation);
+    EXPECT_LT(distance(kernel_features<double>(layer, x), expected), 1e-14) << name_of(activation);
     if (activation != Activation::tanh) continue;
     for (Index i = 0; i < x.rows(); ++i) {
       ASSERT_NEAR(single(i, 0) / expected(i, 0), 1, 1e-6) << x(i, 0);
@@ -131,9 +131,9 @@ TEST_P(Simd, ARowHasTheSameBitsInAnyBatch) {
   const Layer layer = mixed_layer(70, 6);
   const Matrix x = normal_matrix(15, 6, 4);
   const Matrix coefficients = normal_matrix(1, layer.neurons(), 5);
-  const Matrix together = predict<float>(layer, coefficients, view_of(x));
+  const Matrix together = kernel_predict<float>(layer, coefficients, view_of(x));
   for (Index i = 0; i < x.rows(); ++i) {
-    EXPECT_EQ(predict<float>(layer, coefficients, view_of(x).row_range(i, 1))(0, 0),
+    EXPECT_EQ(kernel_predict<float>(layer, coefficients, view_of(x).row_range(i, 1))(0, 0),
               together(i, 0));
   }
 }

@@ -13,7 +13,7 @@
 namespace randlearn::test {
 namespace {
 
-Dataset rows_of(const Dataset& data, Index first, Index count) {
+Dataset part_of(const Dataset& data, Index first, Index count) {
   return {row_range(data.inputs, first, count), row_range(data.targets, first, count)};
 }
 
@@ -29,7 +29,7 @@ RC_GTEST_PROP(RowSample, KeepsTheLowestKeysHoweverTheRowsAreCut, ()) {
   std::array<RowSample, 2> samples = {RowSample(capacity), RowSample(capacity)};
   for (Index first = 0, count = 0; first < rows; first += count) {
     count = *rc::gen::inRange<Index>(1, rows - first + 1);
-    samples[*rc::gen::inRange(0, 2)].offer(rows_of({table, table}, first, count), [&](Index row) {
+    samples[*rc::gen::inRange(0, 2)].offer(part_of({table, table}, first, count), [&](Index row) {
       return RowSample::Mark{static_cast<double>(keys[first + row]), first + row};
     });
   }
@@ -124,7 +124,7 @@ TEST(Learner, EqualsOneFitAndGoesOnFromItsFile) {
     }
     Learner learner(Options(options).set("sample_rows", 200));
     for (Index first = 0; first < 900; first += 150) {
-      learner.partial_fit(rows_of(data, first, 150));
+      learner.partial_fit(part_of(data, first, 150));
       learner.save(folder.path() / "model");
       learner = Learner::load(folder.path() / "model", {{"n_jobs", 1}});
     }

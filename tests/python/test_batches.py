@@ -19,7 +19,7 @@ def are_joined(folder, *texts):
     paths = [folder / "a.cpp", folder / "b.cpp"]
     for path, text in zip(paths, texts, strict=True):
         path.write_text(text)
-    words = [sys.executable, SCRIPT, folder / "out", folder, *paths]
+    words = [sys.executable, SCRIPT, "large", folder / "out", folder, *paths]
     return ";" not in subprocess.check_output(words, text=True)
 
 
@@ -48,6 +48,7 @@ def test_files_that_could_clash_stay_apart(tmp_path, first, second):
     ("first", "second"),
     [
         (private("int half(int x) {\n  int y = 1;\n}"), private("int twice(int x) {\n  int y;\n}")),
+        (private("int half(int x) { return abs(x) / 2; }"), "int f() {\n  return abs(-1);\n}\n"),
         (private("using Json = nlohmann::json;"), private("using Json = nlohmann::json;")),
         (private("int size();"), '#include "outer.h"\n// size()\nint n = list.size();\n'),
     ],
