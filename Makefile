@@ -6,6 +6,8 @@ REPEATS ?= 10
 OUT ?= build/paper
 BUILT := all
 export PYTHONPATH := $(CURDIR)/build/develop/python
+# scripts/setup leaves it to Python to compile each module once, when it is first imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: release develop demo test sanitize thread-sanitize debug-check lint format bench bench-scaling paper gpu-kit docs
 
@@ -16,16 +18,19 @@ release:
 
 develop:
 	@scripts/setup dev
-	@cmake --preset develop --log-level=WARNING >/dev/null
+	@cmake --preset develop $(BATCHES:%=-DRANDLEARN_BATCHES=%) --log-level=WARNING >/dev/null
 	cmake --build --preset develop -j $(JOBS)
 
 demo: BUILT := randlearn_cli
 demo: release
 	@$(PYTHON) scripts/demo.py build/release/randlearn "$(DATA)" "$(TARGET)"
 
+# The tests run side by side, so an idle thread of OpenBLAS or OpenMP sleeps instead of spinning.
+test: export OPENBLAS_THREAD_TIMEOUT := 4
+test: export OMP_WAIT_POLICY := passive
 test: develop
 	ctest --preset develop -j $(JOBS)
-	$(PYTHON) -m pytest -q -rs
+	$(PYTHON) -m pytest -q -rs -n $(JOBS) --dist loadfile
 	$(PYTHON) examples/quickstart.py
 
 sanitize:
