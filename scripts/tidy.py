@@ -24,9 +24,10 @@ TIDY = (
     "--removed-arg=-fsched-pressure",
 )
 # The analyser follows the paths through a function until it has used this many steps, by default
-# 225,000. Clang's own figure for a quick run lets the whole tree fit into CI.
+# 225,000. Nearly all its time goes to the functions that use them up, and fewer let the whole tree
+# fit into CI.
 QUICK = [
-    f"--extra-arg={word}" for word in ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000"]
+    f"--extra-arg={word}" for word in ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000"]
 ]
 SETTINGS = (".clang-tidy", "*CMake*", "cmake", "requirements-dev.txt", "scripts/tidy.py")
 
@@ -74,8 +75,8 @@ def passes(flags: list[str], unit: Path) -> bool:
 def main(commit: str = "") -> None:
     changed = changed_since(commit) if commit else None
     chosen = [unit for unit, to in units().items() if changed is None or is_affected(to, changed)]
-    # Batches take longest, so they go first.
-    chosen.sort(key=lambda unit: not unit.is_relative_to(BUILD))
+    # The largest batches take longest, so they go first.
+    chosen.sort(key=lambda unit: -unit.read_text(encoding="utf-8").count('.cpp"'))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failed = list(pool.map(partial(passes, [] if commit else QUICK), chosen)).count(False)
     print(f"clang-tidy passed {len(chosen) - failed} of {len(chosen)} files and batches")
