@@ -47,11 +47,11 @@ endfunction()
 # calls a numerical template such as `dot` belongs here, since the linker may give its copy to all.
 set(plumbing "report/|fit/files/|methods/(tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map")
 if(RANDLEARN_FUZZ)
-  # Instrumented code is slow to optimise, so that is kept for the code that loops over rows.
-  take("${plumbing}|fit/|methods/|model/" -O0 -fsanitize=fuzzer-no-link)
   # The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
   take("backend/|features/projection/|linalg/|random/|readout/")
-  take(".*" -fsanitize=fuzzer-no-link)
+  take("${plumbing}|core/|data/|features/|model/" -fsanitize=fuzzer-no-link)
+  # Instrumented code is slow to optimise, and the fits and methods leave most loops to the above.
+  take(".*" -O0 -fsanitize=fuzzer-no-link)
 else()
   take("${plumbing}" $<$<CONFIG:Release>:-Os>)
   take(".*")
