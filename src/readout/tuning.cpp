@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "linalg/blas.h"
 #include "linalg/tridiagonal.h"
@@ -27,15 +28,13 @@ struct Penalised {
     }
   }
 
-  // x becomes L⁻ᵀ · x.
-  void solve_upper(std::span<double> x) const {
-    for (std::size_t j = x.size() - 1; j > 0; --j) x[j - 1] -= below[j] * x[j];
-  }
-
-  void solve(std::span<double> x) const {
-    for (std::size_t j = 1; j < x.size(); ++j) x[j] -= below[j] * x[j - 1];
-    for (std::size_t j = 0; j < x.size(); ++j) x[j] *= inverses[j];
-    solve_upper(x);
+  // For each column of x.
+  void solve(View<double> x) const {
+    for (Index j = 1; j < x.rows; ++j) add_multiple(-below[j], x.row(j - 1), x.row(j), x.cols);
+    for (Index j = x.rows - 1; j >= 0; --j) {
+      for (Index k = 0; k < x.cols; ++k) x(j, k) *= inverses[j];
+      if (j + 1 < x.rows) add_multiple(-below[j + 1], x.row(j + 1), x.row(j), x.cols);
+    }
   }
 
   std::vector<double> below;
@@ -114,10 +113,37 @@ class Tuner {
 
   // The solution in the tridiagonal basis.
   [[nodiscard]] Matrix amounts(double penalty) const {
-    const Penalised matrix = penalised(penalty);
-    Matrix result = loads_;
-    for (Index k = 0; k < result.rows(); ++k) matrix.solve(result.row(k));
+    const Array<double> columns(features_, loads_.rows());
+    transpose(view_of(loads_), columns);
+    penalised(penalty).solve(columns);
+    Matrix result(loads_.rows(), features_);
+    transpose(columns, view_of(result));
     return result;
+  }
+
+  // Random signs times A^−½, where A is the penalised matrix, in the tridiagonal basis. L⁻ᵀ would
+  // do too, but the least change of rounding gives another basis, and would then give other probes.
+  // A^−½ is 2/π times the integral of (A + t²)⁻¹ over t, which takes few steps in log t.
+  [[nodiscard]] Matrix probes_at(double penalty) const {
+    constexpr double kStep = 1.25;
+    constexpr double kBeyond = 5;  // the spectrum's ends, for an error of 0.4%
+    const Array<T> signs = converted<T>(view_of(draw_probes(features_, *attempt_.probe_seed)));
+    form_->to_basis(context_, signs);
+    const Array<double> start(features_, signs.rows);
+    transpose(signs, start);
+    const Array<double> solved(start.rows, start.cols);
+    const auto sum = Array<double>::zeros(start.rows, start.cols);
+    const double first = std::floor((std::log(penalty + smallest_) / 2 - kBeyond) / kStep);
+    const double last = (std::log(penalty + norm_) / 2 + kBeyond) / kStep;
+    for (Index step = std::lround(first); static_cast<double>(step) < last; ++step) {
+      const double t = std::exp(static_cast<double>(step) * kStep);
+      convert(start, solved);
+      penalised(penalty + t * t).solve(solved);
+      add_multiple(2 / std::numbers::pi * kStep * t, solved.data, sum.data, sum.rows * sum.cols);
+    }
+    Matrix probes(sum.cols, features_);
+    transpose(sum, view_of(probes));
+    return probes;
   }
 
   [[nodiscard]] std::vector<double> residual_squares(double penalty) const {
@@ -225,12 +251,7 @@ class Tuner {
     if (probing()) {
       typical_leverages_ = leverages(typical_, penalties);
       probed = likely_best(penalties);
-      const Penalised matrix = penalised(penalties[probed]);
-      probes = draw_probes(features_, *attempt_.probe_seed);
-      for (Index i = 0; i < probes.rows(); ++i) {
-        for (Index j = 0; j < features_; ++j) probes(i, j) *= std::sqrt(matrix.inverses[j]);
-        matrix.solve_upper(probes.row(i));
-      }
+      probes = probes_at(penalties[probed]);
     }
     squares_ = Matrix(std::ssize(penalties), scored());
     rough_.assign(scored(), HUGE_VAL);

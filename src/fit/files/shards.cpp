@@ -14,7 +14,6 @@
 namespace randlearn {
 namespace {
 
-using files::Shard;
 using SavedSettings = std::map<std::string, files::Texts>;
 
 struct PlanFile {
@@ -35,15 +34,15 @@ struct PlanFile {
   }
 
   // Where a file's rows stand among all. A file that the plan has not seen gets a place far off.
-  [[nodiscard]] Index place_of(const Shard& shard) const {
-    for (const Shard& known : shards) {
+  [[nodiscard]] Index place_of(const files::Shard& shard) const {
+    for (const files::Shard& known : shards) {
       if (known.signature == shard.signature) return known.first;
     }
     return (Index{1} << 51) + (std::stol(shard.signature.substr(0, 8), nullptr, 16) << 19);
   }
 
   std::shared_ptr<const Plan> plan;
-  std::vector<Shard> shards;  // that it was made from
+  std::vector<files::Shard> shards;  // that it was made from
   std::string id;
 };
 
@@ -61,8 +60,8 @@ struct PartFile {
 
   Learning learning;
   std::string plan_id;
-  std::vector<Shard> shards;   // that it has summed
-  std::vector<Shard> planned;  // those of the plan
+  std::vector<files::Shard> shards;   // that it has summed
+  std::vector<files::Shard> planned;  // those of the plan
 };
 
 // Which part has which shards and sequences.
@@ -70,13 +69,13 @@ class Claims {
  public:
   // By the rows rather than by the name, so that a copy is known too.
   void add(const PartFile& part, const std::string& path) {
-    for (const Shard& shard : part.shards) {
+    for (const files::Shard& shard : part.shards) {
       const auto [owner, is_new] = owners_.emplace(shard.signature, Owner{path, shard.rows});
       if (is_new) continue;
       fail<DataError>("{}: the rows of {} are given twice, here and in {}; give each part once",
                       path, shard.name, owner->second.part);
     }
-    for (const Shard& shard : part.shards) {
+    for (const files::Shard& shard : part.shards) {
       for (const std::string& name : shard.sequences) {
         const auto [other, is_new] = sequences_.emplace(name, path);
         if (is_new) continue;
@@ -89,9 +88,9 @@ class Claims {
   }
 
   // Empty if the parts have all planned rows.
-  [[nodiscard]] std::string absence_from(const std::vector<Shard>& planned) const {
+  [[nodiscard]] std::string absence_from(const std::vector<files::Shard>& planned) const {
     std::vector<std::string> absent;
-    for (const Shard& shard : planned) {
+    for (const files::Shard& shard : planned) {
       const auto owner = owners_.find(shard.signature);
       if (owner == owners_.end() || owner->second.rows < shard.rows) absent.push_back(shard.name);
     }
@@ -184,8 +183,8 @@ ShardCount fit_part(const DataFiles& data, const std::string& plan, const Option
   files::FileFit blocks(planned,
                         reading_by(*loaded.plan, files::labelled_plan(planned, *method), listener),
                         *method, checkpoint, listener);
-  const Learning& learning =
-      blocks.learn(std::move(start), [&](const Shard& shard) { return loaded.place_of(shard); });
+  const Learning& learning = blocks.learn(
+      std::move(start), [&](const files::Shard& shard) { return loaded.place_of(shard); });
   Safetensors file;
   write_state(file, "learner.", learning);
   file.metadata["plan_id"] = loaded.id;

@@ -31,9 +31,9 @@ using Json = nlohmann::json;
 
 constexpr const char* kFields = "fields";
 constexpr const char* kLearner = "learner.";
-constexpr Index kMostRows = Index{1} << 53;
+constexpr Index kMostCounted = Index{1} << 53;
 
-Json field(const Safetensors& file, const std::string& name) {
+Json parsed_field(const Safetensors& file, const std::string& name) {
   return Json::parse(file.metadata.at(name));
 }
 
@@ -41,7 +41,7 @@ std::string numbered(const std::string& prefix, std::size_t number) {
   return fmt::format("{}{}.", prefix, number);
 }
 
-bool is_count(Index count) { return count >= 0 && count < kMostRows; }
+bool is_saved_count(Index count) { return count >= 0 && count < kMostCounted; }
 
 void write_matrices(Safetensors& file, const std::string& prefix, const std::vector<Matrix>& all) {
   for (std::size_t i = 0; i < all.size(); ++i) file.tensors[prefix + std::to_string(i)] = all[i];
@@ -55,7 +55,7 @@ std::vector<Matrix> read_matrices(const Safetensors& file, const std::string& pr
 }
 
 // A row for each entry: its row, its column and its value.
-Matrix entries_of(const SparseLayout& layout, Index rows) {
+Matrix sparse_entries(const SparseLayout& layout, Index rows) {
   std::vector<double> entries;
   for (Index row = 0; row < rows; ++row) {
     layout.for_entries(row, [&](std::int32_t col, double value) {
@@ -95,7 +95,7 @@ void write_table(Safetensors& file, const std::string& prefix, const Table& tabl
   Matrix& lines = file.tensors[prefix + "lines"] = Matrix(1, table.rows());
   std::copy(table.lines().begin(), table.lines().end(), lines.data());
   if (const auto layout = SparseLayout::of(table.columns())) {
-    file.tensors[prefix + "entries"] = entries_of(*layout, table.rows());
+    file.tensors[prefix + "entries"] = sparse_entries(*layout, table.rows());
   } else {
     Matrix& values = file.tensors[prefix + "columns"] = Matrix(table.cols(), table.rows());
     for (Index col = 0; col < table.cols(); ++col) {
@@ -111,7 +111,7 @@ void write_table(Safetensors& file, const std::string& prefix, const Table& tabl
   file.metadata[prefix + "table"] = json_text(json);
 }
 
-Table read_table(const Safetensors& file, const std::string& prefix) {
+Table read_saved_table(const Safetensors& file, const std::string& prefix) {
   if (!file.metadata.contains(prefix + "table")) return {};
   const Json json = Json::parse(file.metadata.at(prefix + "table"));
   const std::vector<std::string> names = json.at("names");
@@ -153,20 +153,21 @@ void write_sample(Safetensors& file, const std::string& prefix, RowSample sample
 }
 
 RowSample read_sample(const Safetensors& file, const std::string& prefix) {
-  Dataset data{read_table(file, prefix + "inputs."), read_table(file, prefix + "targets."),
-               read_table(file, prefix + "weights.")};
+  Dataset data{read_saved_table(file, prefix + "inputs."),
+               read_saved_table(file, prefix + "targets."),
+               read_saved_table(file, prefix + "weights.")};
   const Matrix& values = tensor_of(file.tensors, prefix + "marks", 3);
-  const Index capacity = field(file, prefix + "capacity");
+  const Index capacity = parsed_field(file, prefix + "capacity");
   const auto fits = [&](const Table& table) {
     return table.cols() == 0 || table.rows() == values.rows();
   };
-  require_agreement(is_count(capacity) && values.rows() <= capacity && fits(data.inputs) &&
+  require_agreement(is_saved_count(capacity) && values.rows() <= capacity && fits(data.inputs) &&
                         data.targets.rows() == values.rows() && fits(data.weights) &&
                         data.weights.cols() <= 1,
                     "the parts of the sample");
   std::vector<RowSample::Mark> marks;
   for (Index i = 0; i < values.rows(); ++i) {
-    const auto is_position = [](double value) { return value >= 0 && value < kMostRows; };
+    const auto is_position = [](double value) { return value >= 0 && value < kMostCounted; };
     require_agreement(
         std::isfinite(values(i, 0)) && is_position(values(i, 1)) && is_position(values(i, 2)),
         "the sample and its rows");
@@ -203,8 +204,8 @@ void write_state(Safetensors& file, const std::string& prefix, const Survey& sur
 }
 
 Survey read_survey(const Safetensors& file, const std::string& prefix) {
-  Survey survey = field(file, prefix + kFields);
-  survey.classes = read_table(file, prefix + "classes.");
+  Survey survey = parsed_field(file, prefix + kFields);
+  survey.classes = read_saved_table(file, prefix + "classes.");
   survey.sample = read_sample(file, prefix + "sample.");
   const bool classes_agree =
       survey.classes.cols() == 0
@@ -212,9 +213,9 @@ Survey read_survey(const Safetensors& file, const std::string& prefix) {
           : survey.classes[0].is_categorical() && survey.classes.cols() == 1 &&
                 survey.classes[0].levels().size() == survey.class_totals.size() &&
                 survey.classes.rows() == std::ssize(survey.class_totals);
-  require_agreement(classes_agree && is_count(survey.rows) && is_count(survey.usable) &&
-                        is_count(survey.untargeted) && is_count(survey.sequences) &&
-                        is_count(survey.origin),
+  require_agreement(classes_agree && is_saved_count(survey.rows) && is_saved_count(survey.usable) &&
+                        is_saved_count(survey.untargeted) && is_saved_count(survey.sequences) &&
+                        is_saved_count(survey.origin),
                     "the counts of rows and classes");
   return survey;
 }
@@ -237,14 +238,15 @@ void write_state(Safetensors& file, const std::string& prefix, const Plan& plan)
 }
 
 Plan read_plan(const Safetensors& file, const std::string& prefix, const Options& options) {
-  Plan plan = field(file, prefix + kFields);
+  Plan plan = parsed_field(file, prefix + kFields);
   plan.method = method_of(options);
   require_agreement(why_not_summed(*plan.method).empty(), "the plan and its method");
   if (plan.method->takes != Takes::rows) {
     plan.model = read_parts(file, prefix, options);
     require_agreement(plan.model.map_as<Recurrence>() != nullptr, "the plan and its method");
   } else {
-    plan.model = {.info = field(file, prefix + "info"), .encoder = field(file, prefix + "encoder")};
+    plan.model = {.info = parsed_field(file, prefix + "info"),
+                  .encoder = parsed_field(file, prefix + "encoder")};
     plan.model.info.options = options;
     check_encoder(plan.model.encoder);
   }
@@ -270,7 +272,7 @@ void write_state(Safetensors& file, const std::string& prefix, const Pass& pass)
 }
 
 Pass read_pass(const Safetensors& file, const std::string& prefix) {
-  Pass pass = field(file, prefix + kFields);
+  Pass pass = parsed_field(file, prefix + kFields);
   for (std::size_t j = 0; j < pass.jobs.size(); ++j)
     pass.jobs[j].given = read_matrices(file, numbered(prefix + "given.", j));
   return pass;
@@ -284,7 +286,7 @@ void write_state(Safetensors& file, const std::string& prefix, const Tally& tall
 }
 
 Tally read_tally(const Safetensors& file, const std::string& prefix) {
-  Tally tally = field(file, prefix + kFields);
+  Tally tally = parsed_field(file, prefix + kFields);
   tally.sums = read_matrices(file, prefix + "sums.");
   tally.outliers = read_sample(file, prefix + "outliers.");
   tally.carry = file.values(prefix + "carry");
@@ -293,7 +295,7 @@ Tally read_tally(const Safetensors& file, const std::string& prefix) {
 
 void check_tally(const Plan& plan, const Pass& pass, const Tally& tally) {
   bool agrees =
-      is_count(tally.rows) && tally.sums.size() == (tally.rows > 0 ? pass.jobs.size() : 0);
+      is_saved_count(tally.rows) && tally.sums.size() == (tally.rows > 0 ? pass.jobs.size() : 0);
   for (std::size_t j = 0; agrees && j < tally.sums.size(); ++j) {
     const Job& job = pass.jobs[j];
     const Index cols = plan.cols(plan.maps.at(job.map));
@@ -307,7 +309,7 @@ void check_tally(const Plan& plan, const Pass& pass, const Tally& tally) {
   require_agreement(
       agrees && (tally.carry.empty() ||
                  (recurrence != nullptr && std::ssize(tally.carry) == recurrence->state_size() &&
-                  tally.carry.back() >= 0 && tally.carry.back() < kMostRows)),
+                  tally.carry.back() >= 0 && tally.carry.back() < kMostCounted)),
       "the sums and their plan");
 }
 

@@ -81,7 +81,7 @@ RunningNetwork read_member(const Safetensors& file, const std::string& prefix,
   return member;
 }
 
-void check_state(const ForecasterState& state) {
+void check_forecaster(const ForecasterState& state) {
   const ForecasterInfo& info = state.info;
   const Backtest& backtest = info.backtest;
   for (const std::size_t count :
@@ -129,7 +129,7 @@ Forecaster decode_forecaster(const SavedFile& saved) {
     in_present_form(Json::parse(file.metadata.at("forecaster"))).get_to(state);
     state.info.options = options;
     state.tail = file.tensors.at("tail");
-    check_state(state);
+    check_forecaster(state);
     for (const Lean& lean : state.leans) state.info.naive_shares.push_back(lean.share);
     for (std::size_t i = 0; i < state.info.members.size(); ++i)
       state.members.push_back(read_member(file, prefix_of(i), state));
