@@ -38,7 +38,7 @@ RANDLEARN_SHARED inline float row_factor(float root, const ByteGrid& grid) {
 }
 
 /// Gives the rows from `first` on, as many as `room` has: there, or where they already lie. Either
-/// way, they start on a cache line and are padded to the next.
+/// way, they start on a cache line and are padded to the next. A GPU offers only the shape.
 using ComputeRows = std::function<In<float>(Index first, View<float> room)>;
 
 inline constexpr int kDigits = 4;              ///< Of a value in the tail, in base 128.

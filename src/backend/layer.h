@@ -49,6 +49,17 @@ struct Layer {
 
   [[nodiscard]] Index neurons() const { return weights.rows(); }
   [[nodiscard]] Index inputs() const { return weights.cols(); }
+
+  /// That of each neuron, or none if any has no bounds.
+  [[nodiscard]] std::vector<double> least_values() const {
+    std::vector<double> values;
+    for (const auto& [activation, count] : groups) {
+      const std::optional<double> least = least_value(activation);
+      if (!least) return {};
+      values.insert(values.end(), count, *least);
+    }
+    return values;
+  }
 };
 
 /// Neuron j as f(factor · wⱼ · x + offset − gamma · ‖x‖²), so that RBF neurons are products too.

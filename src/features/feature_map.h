@@ -54,7 +54,9 @@ class RowMap : public FeatureMap {
 
   /// If every feature lies between a bound and 1, those bounds, and else nothing. Such features
   /// can be summed as bytes.
-  [[nodiscard]] virtual std::vector<double> least_values() const { return {}; }
+  [[nodiscard]] virtual std::vector<double> least_values() const {
+    return layer() != nullptr ? layer()->least_values() : std::vector<double>();
+  }
 
   /// For features that are nearly alike: a lower triangular matrix that makes them unlike enough
   /// for float32 sums. Empty if there is no need.

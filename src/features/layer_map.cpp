@@ -16,16 +16,6 @@ class LayerMap final : public RowMap {
   [[nodiscard]] Index width() const override { return layer_.neurons(); }
   [[nodiscard]] const Layer* layer() const override { return &layer_; }
 
-  [[nodiscard]] std::vector<double> least_values() const override {
-    std::vector<double> values;
-    for (const auto& [activation, count] : layer_.groups) {
-      const std::optional<double> least = least_value(activation);
-      if (!least) return {};
-      values.insert(values.end(), count, *least);
-    }
-    return values;
-  }
-
   // Fits and predictions pack the layer for themselves, so no packed copy is kept here.
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override {
     Variables({}, layer_).apply(x, out, scratch);

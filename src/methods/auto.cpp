@@ -27,6 +27,13 @@ class Auto final : public TableMethod {
                                   "again. Any time budget is then ignored.");
     recipe.also = OptionSpec::Also::text;
     search_ = {seed, time_budget, size.as<double>(), read(recipe).as<std::string>(), in_time};
+    const Precision precision = read_precision(read);
+    if (precision == Precision::float64) {
+      fail<UsageError>(
+          "`precision` cannot be float64 for the `method` auto, whose features are in float32; the "
+          "`method` elm has it");
+    }
+    if (precision == Precision::int8) search_.precision = precision;
   }
 
   Network fit_network(Context& context, const Training& training, const Circumstances& given,

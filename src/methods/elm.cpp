@@ -38,14 +38,19 @@ Network fit_drawn_layer(Context& context, const EncodedTable& table, RowSampler&
 Elm::Elm(OptionReader& read, bool summed) : RidgeMethod(read, summed), layer(read, seed) {
   encoder_rules = layer.encoder_rules();
   if (layer.adapt == LayerOptions::Adapt::to_best_mean) ridge.require_scoring("plasticity");
+  if (!summed) check_precision();  // as those draw for themselves
 }
 
-Network Elm::draw(Context& context, const Training& training) const {
+void Elm::check_precision() const {
   if (ridge.precision == Precision::int8 && !has_bounds(layer.activation)) {
     fail<UsageError>(
         "`precision` cannot be int8 with relu or linear neurons, whose values have no bounds; set "
         "it to auto, or choose another `activation`");
   }
+}
+
+Network Elm::draw(Context& context, const Training& training) const {
+  check_precision();
   const bool judged = layer.adapt == LayerOptions::Adapt::to_best_mean;
   return fit_drawn_layer(context, training.table, training.sampler, layer, [&](RowMapPtr map) {
     return judged ? fit_readout(context, training, ridge, {std::move(map)})

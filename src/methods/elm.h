@@ -21,6 +21,9 @@ class Elm : public RidgeMethod {
                                                              Index rows) const override;
 
   LayerOptions layer;
+
+ private:
+  void check_precision() const;
 };
 
 /// These options and those of a sketch, for `MethodKind::without`.

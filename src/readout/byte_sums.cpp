@@ -39,18 +39,21 @@ Array<float> axes_of(const Problem::Facts& facts, double factor) {
 }  // namespace
 
 // Rows are summed by their octaves, each of which then multiplies its products.
-void sum_bytes(const Problem& problem, Design<float>& all, View<double> sums, bool add) {
+void sum_bytes(const Problem& problem, const Positions& positions, Design<float>& design,
+               View<double> sums, bool add) {
   const Problem::Facts& facts = problem.facts();
   std::map<int, Positions> octaves;
-  for (Index row = 0; row < std::ssize(facts.weights); ++row)
+  if (facts.weights.empty()) octaves[0] = {};
+  for (Index i = 0; i < design.shape().rows && !facts.weights.empty(); ++i) {
+    const Index row = positions.empty() ? i : positions[i];
     octaves[octave_of_weight(facts.weights[row])].push_back(row);
-  if (octaves.empty()) octaves[0] = {};
-  for (const auto& [octave, positions] : octaves) {
+  }
+  for (const auto& [octave, rows] : octaves) {
     const double root = std::exp2(-0.5 * octave);
-    const Array<float> axes = all.backend().from_host(axes_of(facts, root));
+    const Array<float> axes = design.backend().from_host(axes_of(facts, root));
     const DesignPtr<float> some =
-        octaves.size() > 1 ? problem.design(all.backend(), positions) : nullptr;
-    (some ? *some : all)
+        octaves.size() > 1 ? problem.design(design.backend(), rows) : nullptr;
+    (some ? *some : design)
         .accumulate_bytes({axes.row_range(0, 1), axes.row_range(1, 1), facts.features(),
                            static_cast<float>(root), std::exp2(octave)},
                           sums, std::exchange(add, true));
@@ -113,12 +116,15 @@ double RoundedProblem::noise(Context& context, Index at_hand) const {
   double in_some = 0;
   for (const Index row : some) in_some += level(row);
   double in_all = 0;
-  for (Index row = 0; row < at_hand; ++row) in_all += level(row);
+  double weight = 0;  // which is more than their count if they stand for their copies
+  for (Index row = 0; row < at_hand; ++row) {
+    in_all += level(row);
+    weight += facts().weight(row);
+  }
   const double each = dot(errors.data, errors.data, errors.rows * errors.cols) / in_some /
                       static_cast<double>(facts().features());
   // Features that are all on the grid, as saturated ones are, still leave the solver a margin.
-  return std::max(1e-9, each) * in_all * static_cast<double>(facts().rows) /
-         static_cast<double>(at_hand);
+  return std::max(1e-9, each) * in_all * static_cast<double>(facts().rows) / weight;
 }
 
 RoundedProblem::Effect RoundedProblem::effect(Context& context, Index at_hand, Index count,
@@ -137,6 +143,19 @@ RoundedProblem::Effect RoundedProblem::effect(Context& context, Index at_hand, I
     }
   }
   return {sums.change / squares, sums.loss / squares};
+}
+
+void RoundedProblem::unround_residuals(Context& context, Readout& readout) const {
+  LeaveOneOut& loo = readout.loo.value();
+  Positions rows;
+  for (Index i = 0; i < loo.residuals.rows(); ++i) rows.push_back(loo.position(i));
+  const Matrix rounded = residuals_of<float>(context, *this, rows, readout);
+  const Matrix exact = residuals_of<float>(context, source_, rows, readout);
+  for (Index i = 0; i < exact.rows(); ++i) {
+    const double factor = loo.slack[i] / std::sqrt(facts().weight(rows[i]));
+    for (Index k = 0; k < exact.cols(); ++k)
+      loo.residuals(i, k) += factor * (exact(i, k) - rounded(i, k));
+  }
 }
 
 }  // namespace randlearn

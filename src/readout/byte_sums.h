@@ -9,8 +9,9 @@
 namespace randlearn {
 
 /// The product of the problem's design with itself, with the features in steps of their grids, as
-/// `Backend::accumulate_bytes` gives it. `all` is the design of all rows.
-void sum_bytes(const Problem& problem, Design<float>& all, View<double> sums, bool add);
+/// `Backend::accumulate_bytes` gives it. `design` is that of the `positions`.
+void sum_bytes(const Problem& problem, const Positions& positions, Design<float>& design,
+               View<double> sums, bool add);
 
 /// From such sums, on the host, to those of the design's own columns.
 void leave_grid(const Problem::Facts& facts, View<double> sums);
@@ -37,6 +38,9 @@ class RoundedProblem final : public Problem {
 
   /// On so many of the rows `at_hand`.
   Effect effect(Context& context, Index at_hand, Index count, const Readout& readout) const;
+
+  /// Adds those changes to the readout's left-out residuals.
+  void unround_residuals(Context& context, Readout& readout) const;
 
  private:
   const Problem& source_;

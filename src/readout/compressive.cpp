@@ -5,6 +5,7 @@
 
 #include "linalg/blas.h"
 #include "linalg/factor.h"
+#include "readout/rungs.h"
 #include "readout/summary.h"
 
 namespace randlearn {

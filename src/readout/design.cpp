@@ -6,9 +6,7 @@ namespace randlearn {
 namespace {
 
 // Enough rows for a map that multiplies them by a large matrix, or to be worth a thread.
-Index piece_rows(Index cols) {
-  return round_up(std::max<Index>(192, 32768 / cols), 48);
-}
+Index piece_rows(Index cols) { return round_up(std::max<Index>(192, 32768 / cols), 48); }
 
 }  // namespace
 
@@ -62,11 +60,15 @@ void Design<T>::multiply(std::string_view stage, In<T> map,
                          const std::function<void(Index, In<T>)>& visit) {
   if (!shape_.piecewise || keep_) {
     const Array<T> there = backend_.upload(map);
-    const Array<T> products = backend_.allocate(shape_.block_rows, map.rows);
+    const Index step = std::min(shape_.block_rows, backend_.block_rows(map.rows));
+    const Array<T> products = backend_.allocate(step, map.rows);
     Array<T> buffer;
     return for_each(stage, [&](Index first, In<T> block) {
-      backend_.multiply(block, there, products.row_range(0, block.rows), Rounding::full);
-      visit(first, backend_.on_host(products.row_range(0, block.rows), buffer));
+      for (Index done = 0; done < block.rows; done += step) {
+        const View<T> some = products.row_range(0, std::min(step, block.rows - done));
+        backend_.multiply(block.row_range(done, some.rows), there, some, Rounding::full);
+        visit(first + done, backend_.on_host(some, buffer));
+      }
     });
   }
   ThreadPool& pool = backend_.context().pool();

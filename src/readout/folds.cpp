@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "linalg/blas.h"
 #include "linalg/factor.h"
+#include "readout/byte_sums.h"
 #include "readout/cholesky.h"
 
 namespace randlearn {
@@ -35,11 +36,14 @@ class FoldSolver {
         rules_(rules),
         width_(facts_.features()),
         held_out_(held_out),
-        held_(fold.problem->design(backend, fold.held)),
-        learnt_{fold.problem->design(backend, fold.learning)} {
+        held_(fold.problem->design(backend, fold.held)) {
+    // The held rows stay as they are, so they judge the model that will predict.
+    const bool bytes = rules.bytes && !facts_.least_values.empty();
+    const RoundedProblem rounded(*fold.problem);
+    learnt_ = {(bytes ? rounded : *fold.problem).design(backend, fold.learning)};
     held_->keep_blocks();
     if (rules.censoring != nullptr) learnt_[0]->keep_blocks();
-    sums_.emplace(*learnt_[0]);
+    sums_ = bytes ? Summary(rounded, fold.learning, *learnt_[0]) : Summary(*learnt_[0]);
   }
 
   [[nodiscard]] double usual_penalty() const {

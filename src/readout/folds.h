@@ -21,6 +21,7 @@ struct FoldRules {
   bool tunes = true;
   bool refits = true;        ///< Whether each readout in the end learns from its held rows too.
   bool independent = false;  ///< Whether the rows are, so that leave-one-out holds.
+  bool bytes = false;        ///< Whether features with bounds are summed as bytes.
 };
 
 struct FoldReadouts {
@@ -30,7 +31,7 @@ struct FoldReadouts {
 };
 
 /// A ridge readout for each fold, with the one penalty that serves their held rows best. The sums
-/// are taken once, in float32, and each penalty that is tried costs a Cholesky factor a fold.
+/// are taken once, and each penalty that is tried costs a Cholesky factor a fold.
 FoldReadouts fit_folds(Context& context, std::span<const ProblemFold> folds,
                        const FoldRules& rules);
 

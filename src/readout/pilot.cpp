@@ -69,9 +69,9 @@ Pilot::Pilot(Context& context, const PilotRows& sample, Index rows, Index width,
 
 double Pilot::norm() const {
   if (!spectrum_) return HUGE_VAL;
-  const std::vector<double>& values = spectrum_->values;
-  return std::sqrt(dot(values.data(), values.data(), std::ssize(values))) / row_share_ /
-         feature_share_;
+  double norm = 0;
+  for (const double value : spectrum_->values) norm = std::hypot(norm, value);
+  return norm / row_share_ / feature_share_;
 }
 
 double Pilot::smallest() const { return spectrum_ ? spectrum_->smallest / row_share_ : 0; }
@@ -110,7 +110,7 @@ bool Pilot::gains_below(double least, double tolerance, double lowest) const {
   least *= row_share_ * feature_share_;
   lowest = std::max(lowest * row_share_ * feature_share_,
                     lowest_penalty(spectrum_->floor, spectrum_->smallest));
-  if (!(lowest < least)) return false;
+  if (!(lowest < least) || std::isinf(least)) return false;
   const double safe = best_from(least);
   const double safe_error = error(safe);
   const std::vector<double> safe_shares = fitted_shares(safe);

@@ -20,10 +20,9 @@ struct RidgeSettings {
   /// The features are known to be independent, so no penalty needs no search for their rank.
   bool full_rank = false;
   bool skip_float32 = false;  ///< It is known not to be enough.
+  /// The weights follow the targets, and so would the errors of bytes, which depend on them.
+  bool weighs_classes = false;
 };
-
-/// Whether work on the problem starts in float32. A small one gains nothing by it.
-bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision precision);
 
 [[noreturn]] void refuse_overflow();
 
@@ -31,12 +30,6 @@ bool starts_in_float32(Context& context, const Problem::Facts& facts, Precision 
 /// a Gram matrix of bytes or in float32, then in float64, then a factorisation of the features
 /// themselves.
 Readout fit_ridge(Context& context, const Problem& problem, const RidgeSettings& settings);
-
-/// The rung to start on for so many rows, as a sample of them foretells it.
-Rung first_rung(Context& context, const Problem& sample, Index rows, const RidgeSettings& settings);
-
-/// The rung that the settings ask for by name, if it is coarser than float64.
-std::optional<Rung> chosen_rung(const Problem::Facts& facts, Precision precision);
 
 /// One rung of that ladder, for a problem with `sampled` of its rows at hand. Nothing if rounding
 /// calls for the next, unless this one is the `last`.

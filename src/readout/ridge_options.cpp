@@ -53,7 +53,8 @@ RidgeSettings RidgeOptions::settings(const Training& training) const {
                            : std::nullopt,
           .precision = precision,
           .loo_rows = scores_all ? training.rows.count : loo_rows,
-          .seed = seed};
+          .seed = seed,
+          .weighs_classes = !training.targets.code().factors.empty()};
 }
 
 void RidgeOptions::require_scoring(std::string_view option) const {

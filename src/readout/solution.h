@@ -37,7 +37,7 @@ struct Attempt {
   [[nodiscard]] Summary summary(Design<T>& all) const {
     if (totals != nullptr) return {*totals, problem.facts()};
     if constexpr (sizeof(T) == 4) {
-      if (noise > 0) return {problem, all};
+      if (noise > 0) return {problem, {}, all};
     }
     return Summary(all);
   }

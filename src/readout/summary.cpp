@@ -34,12 +34,12 @@ Summary::Summary(Design<T>& design, Index known)
   sums_ = backend.to_host(std::move(sums));
 }
 
-Summary::Summary(const Problem& problem, Design<float>& all)
-    : features_(all.shape().features),
+Summary::Summary(const Problem& problem, const Positions& positions, Design<float>& design)
+    : features_(design.shape().features),
       known_(0),
-      sums_(all.backend().allocate<double>(all.shape().cols(), all.shape().cols())) {
-  sum_bytes(problem, all, sums_, false);
-  sums_ = all.backend().to_host(std::move(sums_));
+      sums_(design.backend().allocate<double>(design.shape().cols(), design.shape().cols())) {
+  sum_bytes(problem, positions, design, sums_, false);
+  sums_ = design.backend().to_host(std::move(sums_));
   leave_grid(problem.facts(), sums_);
 }
 

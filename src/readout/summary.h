@@ -26,8 +26,8 @@ class Summary {
   template <class T>
   explicit Summary(Design<T>& design, Index known = 0);
 
-  /// With the features rounded to bytes. `all` is the design of all the problem's rows.
-  Summary(const Problem& problem, Design<float>& all);
+  /// With the features rounded to bytes. `design` is that of the `positions`.
+  Summary(const Problem& problem, const Positions& positions, Design<float>& design);
 
   /// A copy of totals that are a Gram matrix.
   Summary(const Totals& totals, const Problem::Facts& facts);

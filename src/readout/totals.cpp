@@ -42,7 +42,7 @@ template <class T>
 void add_reduced(const Problem& problem, Design<T>& design, Rung rung, View<double> gram,
                  bool add) {
   if constexpr (sizeof(T) == 4) {
-    if (rung == Rung::int8) return sum_bytes(problem, design, gram, add);
+    if (rung == Rung::int8) return sum_bytes(problem, {}, design, gram, add);
   }
   design.for_each("summing", [&](Index first, In<T> block) {
     design.backend().accumulate(block, block, gram, add || first > 0);

@@ -188,7 +188,9 @@ class Tuner {
       for (Index& position : positions) position = (*attempt_.scored)[position];
     }
     const Index count = std::ssize(positions);
-    const auto centred = Array<T>::zeros(round_up(count, kLanes), features_ + 1);
+    result.columns = Array<T>::zeros(ceil_div(count, kLanes), (features_ + 1) * kLanes);
+    const View<T> centred{result.columns.data, round_up(count, kLanes), features_ + 1,
+                          features_ + 1};
     const Array<T> means = converted<T>(view_of(centre_.features));
     attempt_.problem.design(backend_, positions)
         ->for_each("scoring", [&](Index first, In<T> block) {
@@ -197,10 +199,10 @@ class Tuner {
     for (Index i = 0; i < count; ++i)
       add_multiple(-centred(i, features_), means.data, centred.row(i), features_);
     form_->to_basis(context_, centred.corner(count, features_));
-    result.columns = Array<T>(centred.rows / kLanes, centred.cols * kLanes);
+    const Array<T> copy(kLanes, centred.cols);
     for (Index group = 0; group < result.columns.rows; ++group) {
-      transpose(centred.row_range(group * kLanes, kLanes),
-                View<T>{result.columns.row(group), centred.cols, kLanes, kLanes});
+      convert(centred.row_range(group * kLanes, kLanes), copy);
+      transpose(copy, View<T>{result.columns.row(group), centred.cols, kLanes, kLanes});
     }
     return result;
   }
@@ -306,14 +308,14 @@ class Tuner {
                probing() ? typical_leverages_.row(p) : std::span<const double>());
     double fitted = 0;
     double left_out = 0;
+    double share = 0;  // of all weight
     for (Index i = 0; i < scored(); ++i) {
+      share += of_intercept(i);
       fitted += squares_(p, i);
       left_out += squares_(p, i) / (slack[i] * slack[i]);
     }
     const double known = known_squares(penalty);
-    return known > 0 && fitted > 0
-               ? left_out * known / fitted
-               : left_out * static_cast<double>(facts_.rows) / static_cast<double>(scored());
+    return known > 0 && fitted > 0 ? left_out * known / fitted : left_out / share;
   }
 
   Readout finish(const BestPenalty& best) {

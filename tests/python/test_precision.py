@@ -197,6 +197,7 @@ def test_chosen_bytes_warn_where_they_limit_the_fit():
         (ELMRegressor(activation="tanh+relu", precision="int8"), "relu or linear neurons"),
         (ELMRegressor(sketch_size=5, precision="int8"), "sketch"),
         (EnsembleELMRegressor(activation="relu", precision="int8"), "relu or linear neurons"),
+        (randlearn.PrunedELMRegressor(precision="int8"), "relu or linear neurons"),
         (ESNRegressor(precision="int8"), "reservoir"),
     ],
 )
@@ -212,6 +213,61 @@ def test_an_ensemble_takes_bytes_for_the_members_with_bounds():
         model = EnsembleELMRegressor(n_neurons=60, n_members=4, precision="int8").fit(X, y)
     exact = EnsembleELMRegressor(n_neurons=60, n_members=4).fit(X, y)
     assert model.loo_error_ == pytest.approx(exact.loo_error_, rel=0.01)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_auto_can_sum_its_boxes_and_tanh_neurons_as_bytes(weighted):
+    train, test = divided(*problem(8000, noise=0.5), rows=3000)
+    weights = uneven_weights(3000) ** 0.25 if weighted else None
+    rough, usual = (
+        randlearn.AutoRegressor(recipe="box:100,guide:30,tanh:100", precision=name).fit(
+            *train, weights
+        )
+        for name in ("int8", "auto")
+    )
+    assert (rough.report_["precision"], usual.report_["precision"]) == ("int8", "float32")
+    assert 0 < abs(mse(rough, *test) / mse(usual, *test) - 1) < 0.005
+    with pytest.raises(ValueError, match="cannot be float64"):
+        randlearn.AutoRegressor(precision="float64").fit(*train)
+
+
+def test_copies_do_not_multiply_the_noise_of_bytes():
+    X, y = problem(500, noise=1)
+    many = np.tile(X, (100, 1)), np.tile(y, 100)
+    rough, exact = (
+        ELMRegressor(40, alpha=30.0, precision=name).fit(*many) for name in ("int8", "float64")
+    )
+    assert rough.report_["copies"] > 0
+    assert np.std(rough.predict(X) - exact.predict(X)) < 0.03
+
+
+def test_a_class_can_join_one_that_needs_every_digit():
+    X = np.random.default_rng(0).normal(size=(9000, 1))
+    labels = np.where(X[:, 0] > 0, "high", "low")
+    model = ELMClassifier(40, weight_scale=0.01, sample_rows=2000).fit(X, labels)
+    model.partial_fit(X[:3000] / 10 + 2.5, ["top"] * 3000)
+    assert list(model.predict([[-1], [1], [2.5]])) == ["low", "high", "top"]
+
+
+def test_more_rows_keep_the_compromise_of_a_fit():
+    X, y = problem(60_001, 20, noise=3)
+    model = ELMRegressor(200, alpha=0.1).fit(X[1:], y[1:])
+    assert model.report_["precision"] == "int8"
+    assert model.partial_fit(X[:1], y[:1]).alpha_ == 0.1
+    with pytest.raises(ValueError, match="int8 sums cannot hold"):
+        model.partial_fit(X[:1], [1e9])
+
+
+def test_weights_that_follow_the_classes_do_not_flatter_the_accuracy():
+    X, y = problem(8000, 12, noise=1)
+    (X, labels), test = divided(X, y > 1, rows=4000)
+    model = ELMClassifier(200, activation="rbf", weight_scale=3, class_weight="balanced")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model.set_params(precision="int8").fit(X, labels)
+    right = model.predict(test[0]) == test[1]
+    balanced = (right[test[1]].mean() + right[~test[1]].mean()) / 2
+    assert model.report_["loo_accuracy"] == pytest.approx(balanced, abs=0.04)
 
 
 def test_a_target_beyond_the_digits_is_no_wrong_answer():

@@ -175,12 +175,11 @@ class CudaBackend final : public Backend<T> {
     constexpr Index kRun = 65536;  // rows whose products cannot overflow 32 bits
     const Index digits = kDigits * (sum.cols - grid.features);
     const Index side = round_up(grid.features + digits + 1, 16);
-    const Array<float> room = this->template allocate<float>(std::min(rows, kRun), sum.cols);
     const Array<std::int32_t> part = lane_->allocate<std::int32_t>(side, side);
     const TailProduct<std::int32_t> tail{part.row_range(grid.features, digits), grid.features,
                                          grid.features};
     for (Index first = 0; first < rows; first += kRun) {
-      const In<float> block = compute(first, room.row_range(0, std::min(kRun, rows - first)));
+      const In<float> block = compute(first, {nullptr, std::min(kRun, rows - first), sum.cols});
       const Array<std::int8_t> bytes = lane_->allocate<std::int8_t>(side, round_up(block.rows, 16));
       fill(lane_->stream(), bytes, Byte{block, grid});
       multiply_bytes(*lane_, bytes, part);

@@ -60,10 +60,14 @@ void fade(Sums& sums, double factor) {
 }
 
 // One row beyond the range would spoil the sums for good.
-Tally finite(Tally tally) {
-  for (const Matrix& sums : tally.sums) {
-    for (Index i = 0; i < sums.rows(); ++i) {
-      if (!std::isfinite(sums(i, i))) refuse_overflow();
+Tally finite(const Pass& pass, Tally tally) {
+  for (std::size_t j = 0; j < tally.sums.size(); ++j) {
+    for (Index i = 0; i < tally.sums[j].rows(); ++i) {
+      if (std::isfinite(tally.sums[j](i, i))) continue;
+      if (pass.jobs[j].rung != Rung::int8) refuse_overflow();
+      fail<DataError>(
+          "a target or an input is so far from the first rows' that the int8 sums cannot hold it; "
+          "correct it, or start with a `precision` of float64");
     }
   }
   return tally;
@@ -113,7 +117,7 @@ void Learning::add(Context& context, const Block& block) {
     fresh = tally_block(context, *current, pass, {survey.sampled_rows()});
   fresh.merge(context, pass,
               tally_block(context, *current, pass, block, plan ? sums.tally.carry : fresh.carry));
-  fresh = finite(std::move(fresh));
+  fresh = finite(pass, std::move(fresh));
 
   if (plan) recode(sums.tally, *plan, *current);
   sums.pass = std::move(pass);

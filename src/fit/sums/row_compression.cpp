@@ -12,6 +12,7 @@ constexpr double kLeastGain = 2.5;
 std::string_view what_rules_it_out(const RidgeMethod& method) {
   if (method.ridge.scores_all) return "a `loo_rows` of all";
   if (method.ridge.alpha == 0.0) return "an `alpha` of 0";
+  if (method.ridge.precision == Precision::int8) return "a `precision` of int8";
   return method.forgetting != 1 ? "`forgetting`" : "";
 }
 
@@ -37,7 +38,7 @@ bool chooses_row_compression(const Plan& plan, const Survey& survey, const Ridge
   if (method.solver == cg) return true;
   const PlannedMap& map = plan.maps[0];
   if (!obstacle.empty() || map.basis.rows() > 0 || method.on_gpu ||
-      method.ridge.precision == Precision::float64 || method.ridge.precision == Precision::int8 ||
+      method.ridge.precision == Precision::float64 ||
       survey.sample.size() < preconditioner_rows(map.features()) / 2)
     return false;
   const RidgeShape shape{survey.usable, survey.sample.size(), plan.model.encoder.width(),

@@ -10,6 +10,7 @@
 #include "readout/byte_sums.h"
 #include "readout/conjugate.h"
 #include "readout/map_problem.h"
+#include "readout/rungs.h"
 #include "readout/spectral.h"
 
 namespace randlearn {
@@ -163,6 +164,8 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
     plan.maps[m].rung =
         foretold ? first_rung(context, *problem, survey.usable, settings)
                  : chosen_rung(problem->facts(), settings.precision).value_or(Rung::float64);
+    // New classes can join a Gram matrix, but not a factor.
+    if (survey.classifies()) plan.maps[m].rung = std::min(plan.maps[m].rung, Rung::float64);
   }
   return plan;
 }

@@ -304,7 +304,8 @@ RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const Rec
 }
 
 FoldReadouts fit_readouts(Context& context, const Sample& sample,
-                          const std::vector<RowMapPtr>& maps, const RecipeStep& step) {
+                          const std::vector<RowMapPtr>& maps, const RecipeStep& step,
+                          Precision precision) {
   std::vector<std::shared_ptr<const Whitened>> whitened(maps.size());
   std::vector<ProblemFold> folds;
   for (Index fold = 0; fold < std::ssize(maps); ++fold) {
@@ -319,7 +320,8 @@ FoldReadouts fit_readouts(Context& context, const Sample& sample,
                  .censoring = sample.censoring().any() ? &sample.censoring() : nullptr,
                  .usual_penalty = traits_of(step.family).boxes ? kUsualBoxPenalty : kUsualPenalty,
                  .tunes = !sample.too_few(),
-                 .independent = sample.independent()});
+                 .independent = sample.independent(),
+                 .bytes = precision == Precision::int8});
   for (std::size_t fold = 0; fold < maps.size(); ++fold) {
     Matrix& coefficients = fitted.readouts[fold].coefficients;
     if (whitened[fold]) coefficients = whitened[fold]->restored(coefficients);

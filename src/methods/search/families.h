@@ -23,6 +23,7 @@ RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const Rec
 
 /// The readouts of a step that has drawn a map for each fold.
 FoldReadouts fit_readouts(Context& context, const Sample& sample,
-                          const std::vector<RowMapPtr>& maps, const RecipeStep& step);
+                          const std::vector<RowMapPtr>& maps, const RecipeStep& step,
+                          Precision precision);
 
 }  // namespace randlearn

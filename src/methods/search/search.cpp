@@ -58,6 +58,7 @@ class Search {
         report_(report),
         start_(start),
         seed_(options.seed),
+        precision_(options.precision),
         given_(recipe_of(context, training, options)),
         budget_(given_.steps.empty() ? options.budget.value_or(HUGE_VAL) : HUGE_VAL),
         sample_(training, groups, options.in_time, given_.folds, seed_),
@@ -198,7 +199,7 @@ class Search {
     if (maps.empty()) {
       guides_ = std::move(guides);
     } else {
-      adopt(candidate, maps, fit_readouts(share, sample_, maps, step));
+      adopt(candidate, maps, fit_readouts(share, sample_, maps, step, precision_));
     }
     candidate.seconds = elapsed() - before;
     candidate.done = true;
@@ -362,7 +363,7 @@ class Search {
             .readout = {.coefficients = Matrix(work_.outputs, 0),
                         .intercepts = std::vector<double>(work_.outputs, tilt.offset),
                         .penalty = penalty,
-                        .precision = Precision::float32,
+                        .precision = precision_,
                         .solver = "nnls",
                         .loo = std::move(held_out)},
             .members = std::move(members)};
@@ -373,6 +374,7 @@ class Search {
   FitReport& report_;
   Clock::time_point start_;
   std::uint64_t seed_;
+  Precision precision_;
   Recipe given_;
   double budget_;
   Sample sample_;

@@ -10,6 +10,7 @@ struct SearchOptions {
   std::optional<double> most_mb;
   std::optional<std::string> recipe;
   bool in_time = false;
+  Precision precision = Precision::float32;  ///< Or int8.
 };
 
 /// Fits members of several families, and blends those that earn a weight. The left-out errors are
