@@ -69,6 +69,7 @@ bench: develop
 	$(PYTHON) bench/accuracy.py
 	$(PYTHON) bench/reading.py build/develop/randlearn
 	$(PYTHON) bench/auto.py
+	$(PYTHON) bench/losses.py
 	$(PYTHON) bench/family.py
 	$(PYTHON) bench/projections.py
 	$(PYTHON) bench/reservoir_speed.py

@@ -60,6 +60,10 @@ const SettingHelp& help_of(const std::string& setting) {
       {"sample_weight", {Help::repeated, "The column that holds each row's importance."}},
       {"group",
        {Help::repeated, "For auto, a column whose rows of one value are held out together."}},
+      {"exposure",
+       {Help::once,
+        "For a loss with a log link, the column that holds how long or how much each row was at "
+        "risk. A model remembers its name."}},
       {"sequence",
        {Help::once,
         "For a reservoir, the column that names each row's sequence. By default the one called "
@@ -152,7 +156,10 @@ void Arguments::option(std::string_view name, Options& options) {
                                  [&](const OptionInfo& each) { return each.name == name; });
   const OptionSpec::Also also = option_table()[info - all.begin()].also;
   const bool takes_matrix = also == OptionSpec::Also::matrix;
-  const auto set = [&options, name = info->name, takes_matrix](const std::string& text) {
+  // A list may come in several flags.
+  const bool lists = also == OptionSpec::Also::directions || also == OptionSpec::Also::numbers;
+  const auto set = [&options, name = info->name, takes_matrix, lists](std::string text) {
+    if (lists && options.is_set(name)) text = to_string(options[name]) + "," + text;
     options.set(name,
                 takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);
   };
@@ -164,6 +171,7 @@ void Arguments::option(std::string_view name, Options& options) {
          fmt::format("{} Takes {}{}.", info->help, info->accepts,
                      takes_matrix ? " as a .csv file" : ""),
          to_string(info->default_value));
+  if (lists) app_.get_option(info->flag)->take_all();
 }
 
 void Arguments::options(const Methods& methods, Options& options, const Methods& except) {

@@ -44,8 +44,8 @@ void fit_command(Arguments& arguments) {
   std::string plan;
   std::string page;
   arguments.several("DATA", data.paths, kFilesHelp);
-  arguments.settings(data,
-                     {"target", "ignore", "sample_weight", "group", "sequence", "separate_files"});
+  arguments.settings(data, {"target", "ignore", "sample_weight", "group", "exposure", "sequence",
+                            "separate_files"});
   arguments.optional("-o,--output", job.output,
                      "The model file to write. Without it, none is kept.");
   arguments.method(
@@ -101,7 +101,8 @@ void plan_command(Arguments& arguments) {
   arguments.method(summed_methods(), options,
                    "The kind of model: " + one_of(summed_methods()) + ". By default elm.");
   const bool& json = arguments.json();
-  arguments.options(summed_methods(), options, {"solver", "forgetting"});
+  arguments.options(summed_methods(), options,
+                    {"solver", "forgetting", "loss", "power", "quantile", "monotone"});
   arguments.reading(data, true);
   arguments.checkpoints(job);
   arguments.parse();

@@ -4,9 +4,12 @@
 
 #include "command.h"
 #include "core/fail.h"
+#include "core/text.h"
 #include "data/watch.h"
+#include "fit/files/examine.h"
 #include "fit/files/model_data.h"
 #include "fit/files/outputs.h"
+#include "model/measures.h"
 #include "model/model_state.h"
 #include "output.h"
 #include "randlearn/insight.h"
@@ -23,7 +26,21 @@ struct Wishes {
   bool online = false;
   OnlineOptions learning;
   Options options;
+  std::optional<double> threshold;
+  bool explain = false;
+  Table background;
+  std::string exposure;
 };
+
+// Each output's shares and base value come after the `numbers`.
+Matrix with_shares(const Matrix& numbers, const std::vector<Matrix>& shares) {
+  Matrix all(numbers.rows(), numbers.cols() + std::ssize(shares) * shares[0].cols());
+  for (Index row = 0; row < all.rows(); ++row) {
+    auto out = std::ranges::copy(numbers.row(row), all.row(row).begin()).out;
+    for (const Matrix& own : shares) out = std::ranges::copy(own.row(row), out).out;
+  }
+  return all;
+}
 
 // Each prediction, and then its two bounds.
 Matrix interleaved(const Intervals& found) {
@@ -54,16 +71,25 @@ class PredictionWriter {
 
   void write(const files::ModelData& data) {
     const bool classifies = info_.task == Task::classification;
-    require_same_units(state_of(model_).encoder, data.inputs);
-    watch_.add(data.inputs);
-    Matrix numbers = outputs(data);
+    const Table exposure = exposure_of(data.columns);
+    const Table inputs = exposure.cols() > 0 ? data.inputs.drop(exposure.names()) : data.inputs;
+    require_same_units(state_of(model_).encoder, inputs);
+    watch_.add(inputs);
+    Matrix numbers = outputs(data, inputs, exposure);
     if (!info_.per_sequence) data.order.restore(view_of(numbers));
     const Groups* groups = data.inputs.groups();
     const bool named = info_.per_sequence && groups != nullptr && !groups->ids.empty();
     std::vector<std::int32_t> classes;
     if (classifies) {
       classes = model_.classify(numbers);
-      numbers = wishes_.probabilities ? model_.probabilities(numbers) : Matrix(numbers.rows(), 0);
+      if (wishes_.probabilities || wishes_.threshold) numbers = model_.probabilities(numbers);
+      for (Index row = 0; row < numbers.rows() && wishes_.threshold; ++row)
+        classes[row] = numbers(row, 1) >= wishes_.threshold ? 1 : 0;
+      if (!wishes_.probabilities) numbers = Matrix(numbers.rows(), 0);
+    }
+    if (wishes_.explain) {
+      numbers = with_shares(numbers, explain(model_, inputs, {wishes_.background, exposure},
+                                             wishes_.options, data.monitor));
     }
 
     if (std::exchange(width_, numbers.cols() + (classifies ? 1 : 0)) == 0) {
@@ -86,25 +112,37 @@ class PredictionWriter {
   }
 
  private:
-  Matrix outputs(const files::ModelData& data) {
-    const auto& [probabilities, level, teacher, online, learning, options] = wishes_;
-    if (level)
-      return interleaved(predict_interval(model_, data.inputs, *level, options, data.monitor));
+  // Without the model's own column, the predictions are rates.
+  Table exposure_of(const Table& columns) {
+    const std::string name = wishes_.exposure.empty() ? info_.exposure.value_or("") : "";
+    if (!name.empty() && columns.find(name)) return files::exposure_in(columns, name);
+    if (wishes_.exposure.empty() && info_.exposure && width_ == 0) {
+      warn({fmt::format(
+          "{}: there is no `exposure` column {}, so each prediction is for one unit of it",
+          columns.place(), quote(name))});
+    }
+    return files::exposure_in(columns, wishes_.exposure);
+  }
+
+  Matrix outputs(const files::ModelData& data, const Table& inputs, const Table& exposure) {
+    const Options& options = wishes_.options;
+    const bool teacher = wishes_.teacher;
+    const bool online = wishes_.online;
+    if (const std::optional<double> level = wishes_.level)
+      return interleaved(predict_interval(model_, inputs, *level, options, data.monitor, exposure));
     const bool has_steps = info_.report.sequences > 0 && !info_.per_sequence;
     if (!online && !teacher && !has_steps)
-      return model_.predict(data.inputs, options, data.monitor);
+      return model_.predict(inputs, options, data.monitor, exposure);
     const Table truth = online || teacher ? data.columns.select(info_.targets) : Table();
-    if (online) return Stepper(model_, {}, learning).learn(data.inputs, truth);
+    if (online) return Stepper(model_, {}, wishes_.learning).learn(data.inputs, truth);
     Run result = run(model_, data.inputs, {state_, truth}, options, data.monitor);
     if (data.inputs.groups() == nullptr) state_ = std::move(result.state);
     return std::move(result.outputs);
   }
 
   void write_header() {
-    for (std::size_t k = 0; k < info_.targets.size(); ++k) {
-      const std::string unnamed =
-          info_.targets.size() == 1 ? "prediction" : fmt::format("prediction_{}", k + 1);
-      const std::string& name = info_.targets[k].empty() ? unnamed : info_.targets[k];
+    const std::vector<std::string> names = output_names(info_);
+    for (const std::string& name : names) {
       out_.cell(name);
       if (!wishes_.level) continue;
       out_.cell(name + "_lower");
@@ -113,7 +151,19 @@ class PredictionWriter {
     if (wishes_.probabilities) {
       for (const std::string& label : info_.labels) out_.cell("p_" + label);
     }
+    if (wishes_.explain) write_share_names(info_.labels.size() > 2 ? info_.labels : names);
     out_.end_row();
+  }
+
+  void write_share_names(const std::vector<std::string>& outputs) {
+    for (const std::string& output : outputs) {
+      const std::string end = outputs.size() > 1 ? "_for_" + output : "";
+      for (std::size_t col = 0; col < info_.inputs.size(); ++col) {
+        const std::string& name = info_.inputs[col].name;
+        out_.cell(fmt::format("share_{}{}", name.empty() ? std::to_string(col + 1) : name, end));
+      }
+      out_.cell("base" + end);
+    }
   }
 
   void write_blanks() {
@@ -139,6 +189,7 @@ void predict_command(Arguments& arguments) {
   std::string path;
   DataFiles data;
   std::string output = "-";
+  std::string background;
   Wishes wishes;
   arguments.required("MODEL", path, "A model file.");
   arguments.several("DATA", data.paths,
@@ -147,7 +198,14 @@ void predict_command(Arguments& arguments) {
   arguments.flag("--probabilities", wishes.probabilities, "Add a column for each class.");
   arguments.number("--interval", wishes.level, real(0.01, 0.999),
                    "Add bounds that hold this share of true values, such as 0.9.");
-  arguments.settings(data, {"sequence", "separate_files"});
+  arguments.number("--threshold", wishes.threshold, real(0, 1),
+                   "Of two classes, take the second from this probability up.");
+  arguments.flag("--explain", wishes.explain,
+                 "Add each input's share of the prediction, and the base value.");
+  arguments.optional(
+      "--background", background,
+      "With --explain, a file of rows to compare with, in place of the model's own.");
+  arguments.settings(data, {"exposure", "sequence", "separate_files"});
   arguments.flag(
       "--teacher", wishes.teacher,
       "Feed a model with feedback the targets in the file. It runs free where they are missing.");
@@ -163,14 +221,23 @@ void predict_command(Arguments& arguments) {
 
   if (!wishes.online && (wishes.learning.forgetting != 1 || wishes.learning.alpha != 1))
     fail<UsageError>("--forgetting and --online-alpha need --online");
-  files::check_outputs({output}, {path});
+  if (!background.empty() && !wishes.explain) fail<UsageError>("--background needs --explain");
+  files::check_outputs({output}, {path, background});
   files::check_outputs({output}, data.paths);
   const Model model = Model::load(path);
   const ModelInfo& info = model.info();
   const bool classifies = info.task == Task::classification;
   if (wishes.probabilities && !classifies)
     fail<UsageError>("--probabilities needs classes, but {} is a regression model", path);
+  if (wishes.threshold && info.labels.size() != 2)
+    fail<UsageError>("--threshold needs two classes, but {} has {}", path, info.labels.size());
+  if (!background.empty())
+    wishes.background =
+        files::sample_for(model, {.paths = {background}, .read = data.read}, terminal());
   ReadPlan plan = files::read_plan_of(data, wishes.options);
+  wishes.exposure = data.exposure;
+  const std::string exposure = files::exposure_for(info, data);
+  if (!exposure.empty()) files::add_columns(plan.amounts, {exposure});
   const bool reads_targets = wishes.teacher || wishes.online;
   // Only a reservoir reads other columns than its inputs.
   plan.others = info.report.sequences > 0 ? Wanted::texts : Wanted::nothing;

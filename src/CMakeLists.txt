@@ -24,7 +24,7 @@ target_compile_definitions(randlearn_internal INTERFACE "HWY_DISABLED_TARGETS=($
 set_source_files_properties(backend/cpu/echo_kernel.cpp PROPERTIES
   COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:GNU>:-fschedule-insns;-fsched-pressure>")
 # Comparisons of floats vectorise only if they may not trap.
-set_source_files_properties(features/boxes.cpp features/draw_boxes.cpp PROPERTIES
+set_source_files_properties(features/draw_boxes.cpp PROPERTIES
   COMPILE_OPTIONS "-fno-trapping-math;-fopenmp-simd")
 # Under their own names, the linker could mix these with a program's copies that have other settings.
 set_source_files_properties(features/reservoir/spectral.cpp PROPERTIES

@@ -22,6 +22,7 @@ struct DataFiles {
   std::string sequence = {};    ///< Names each row's sequence. By default the column "sequence".
   bool separate_files = false;  ///< Whether a name means another sequence in each file.
   ReadOptions read = {};
+  std::string exposure = {};  ///< As `Dataset::exposure`.
 };
 
 /// The other files of a fit. Each may be left empty.

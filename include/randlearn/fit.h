@@ -18,6 +18,9 @@ struct Dataset {
   Table weights = {};
   /// For the method "auto", one column or none. Rows that share a value are held out together.
   Table groups = {};
+  /// For a `loss` with a log link, one column or none: how long or how much each row was at risk.
+  /// The target is expected to be in proportion to it.
+  Table exposure = {};
 };
 
 /// Trains a model. docs/options.md lists the options.

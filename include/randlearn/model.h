@@ -28,6 +28,19 @@ struct InputInfo {
   Notation notation = {};
 };
 
+/// What a model's readout minimised; see docs/losses.md.
+struct LossInfo {
+  std::string name = "squared";
+  double power = 0;  ///< Under a log link, that of the mean which the variance follows.
+  std::vector<double> quantiles = {};
+  /// In the target's units: the error at which the Huber loss turns straight, or that over which
+  /// the corner of the quantile loss was rounded off.
+  double width = 0;
+  /// For a regression under another loss than the squared one: what each output would be without
+  /// any input, for a unit of exposure.
+  std::vector<double> baseline = {};
+};
+
 /// What the command remembers of the file that it fitted a model on, to read others likewise.
 struct FileHabits {
   std::vector<std::string> columns;  ///< All its names, for a file that has none.
@@ -54,7 +67,7 @@ struct PathStep {
   std::optional<double> loo_error;
 };
 
-/// The error of Auto's best model after some time, as a mean square.
+/// The error of Auto's best model after some time, measured as `loo_error` is.
 struct SearchPoint {
   double seconds = 0;
   double error = 0;
@@ -64,13 +77,16 @@ struct SearchPoint {
 struct LeftOutRow {
   double actual = 0;
   double predicted = 0;
+  double probability = 0;  ///< Of the second of two classes, or else of the predicted one.
+  double weight = 1;
+  double exposure = 1;
 };
 
 /// The error for rows of a kind that the training rows do not stand for.
 struct Outlook {
   std::string column;  ///< That gives a row's time, or names its entity.
   Index rows = 0;      ///< Behind the figures.
-  double error = 0;    ///< A mean square, as `loo_error` is.
+  double error = 0;    ///< Measured as `loo_error` is.
   std::optional<double> accuracy;
   double standard_error = 0;  ///< As in `FitReport`.
 };
@@ -82,11 +98,14 @@ struct FitReport {
   double alpha = 0;            ///< In an ensemble, that of the member with the most weight.
   bool alpha_at_edge = false;  ///< The tuned penalty lies at an end of the searched range.
   /// Leave-one-out mean squared error, in the targets' units; classes are coded -1 and 1. For a
-  /// method that chooses by the targets, it is that of rows which took no part in the choice.
+  /// method that chooses by the targets, it is that of rows which took no part in the choice. A
+  /// regression under another loss has the mean deviance or pinball loss of held-out rows instead.
   std::optional<double> loo_error;
   std::optional<double> loo_accuracy;
   Index loo_rows = 0;  ///< Rows behind those two figures.
-  /// Of the estimated accuracy, or in a regression of the root of the estimated error.
+  /// Those of the same rows that `evaluate` has for classes, or for the loss, such as "auc".
+  std::map<std::string, double> measures;
+  /// Of the estimated accuracy, the root of the estimated squared error, or the deviance.
   std::optional<double> standard_error;
   /// Of always answering with the mean, or with the commonest class.
   std::optional<double> baseline_error;
@@ -99,7 +118,8 @@ struct FitReport {
   /// If a sample set the model up and tuned it, the number of its rows; or else 0.
   Index sample_rows = 0;
   std::string precision;  ///< Of the sums: "int8", "float32" or "float64".
-  /// "cholesky", "tridiagonal", "eigen", "qr", "dual-eigen", "dual-svd", "cg", "nnls" or "newton".
+  /// "cholesky", "tridiagonal", "eigen", "qr", "dual-eigen", "dual-svd", "cg", "nnls", "newton" or
+  /// "l-bfgs".
   std::string solver;
   std::optional<Index> sketch_size;
   std::optional<double> plasticity_mean;
@@ -135,6 +155,8 @@ struct ModelInfo {
   Index neurons = 0;
   bool per_sequence = false;  ///< Whether a reservoir has one output for a whole sequence or tree.
   std::string sequence_column;  ///< That named the sequences of the fit, if any did.
+  LossInfo loss;
+  std::optional<std::string> exposure;  ///< The name of that column, if the fit had one.
   FileHabits file;
   /// The options of the fit, without those that only concern the machine.
   Options options;
@@ -161,15 +183,17 @@ class Model {
 
   [[nodiscard]] const ModelInfo& info() const;
 
-  /// outputs × neurons. There is an output for each target or class, but just one for two classes.
+  /// outputs × neurons. There is an output for each target, quantile or class, but just one for two
+  /// classes. Under a log link they give the logarithm of the prediction.
   /// Auto has no single hidden layer, and so no neurons here, and no `features`.
   [[nodiscard]] const Matrix& coefficients() const;
   [[nodiscard]] const std::vector<double>& intercepts() const;
 
   /// rows × outputs: the predicted targets, or the class scores. With `info().per_sequence`, there
-  /// is a row for each sequence or tree.
+  /// is a row for each sequence or tree. Under a log link, the prediction is for each row's
+  /// `exposure`, or without that column for a unit of it.
   [[nodiscard]] Matrix predict(const Table& inputs, const Options& options = {},
-                               const Monitor& monitor = {}) const;
+                               const Monitor& monitor = {}, const Table& exposure = {}) const;
 
   /// rows × neurons: the hidden layer, of which `predict` is a linear function. For a reservoir
   /// they are its states, and for trees the mapped states of each.

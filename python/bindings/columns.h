@@ -102,9 +102,10 @@ struct Data {
   Columns targets;
   Columns weights;
   Columns groups;
+  Columns exposure;
 
   [[nodiscard]] Dataset dataset() const {
-    return {inputs.table(), targets.table(), weights.table(), groups.table()};
+    return {inputs.table(), targets.table(), weights.table(), groups.table(), exposure.table()};
   }
 };
 

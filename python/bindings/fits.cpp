@@ -161,7 +161,7 @@ void bind_messages(nb::module_& module) {
 
 void bind_fits(nb::module_& module) {
   nb::class_<Data>(module, "Data")
-      .def(nb::init<Columns, Columns, Columns, Columns>())
+      .def(nb::init<Columns, Columns, Columns, Columns, Columns>())
       .def_ro("inputs", &Data::inputs)
       .def_ro("targets", &Data::targets);
   module.def("match_labels",

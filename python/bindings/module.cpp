@@ -1,3 +1,4 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -16,11 +17,6 @@ namespace randlearn::python {
 namespace {
 
 using namespace nb::literals;
-
-template <auto Method>
-Matrix map_rows(const Model& model, const Table& inputs, const Options& options) {
-  return (model.*Method)(inputs, options, interruptible());
-}
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
@@ -64,20 +60,43 @@ void bind_model(nb::module_& module) {
              const char mark = model.info().inputs.at(input).notation.decimal;
              return std::string(mark != 0 ? 1 : 0, mark);
            })
-      .def("predict", map_rows<&Model::predict>, kWithoutGil)
-      .def("features", map_rows<&Model::features>, kWithoutGil)
+      .def(
+          "predict",
+          [](const Model& model, const Table& inputs, const Table& exposure,
+             const Options& options) {
+            return model.predict(inputs, options, interruptible(), exposure);
+          },
+          kWithoutGil)
+      .def(
+          "features",
+          [](const Model& model, const Table& inputs, const Options& options) {
+            return model.features(inputs, options, interruptible());
+          },
+          kWithoutGil)
       .def("classify", &Model::classify)
       .def("probabilities", &Model::probabilities);
 }
 
-std::pair<Matrix, Matrix> bounds(const Model& model, const Table& inputs, double level,
-                                 const Options& options) {
-  Intervals found = predict_interval(model, inputs, level, options, interruptible());
+std::pair<Matrix, Matrix> bounds(const Model& model, const Table& inputs, const Table& exposure,
+                                 double level, const Options& options) {
+  Intervals found = predict_interval(model, inputs, level, options, interruptible(), exposure);
   return {std::move(found.lower), std::move(found.upper)};
 }
 
 std::vector<double> shares(const Model& model, const Table& inputs, const Options& options) {
   return importances(model, inputs, options, interruptible());
+}
+
+std::vector<Matrix> shapley_values(const Model& model, const Table& inputs, const Table& background,
+                                   const Table& exposure, const Options& options) {
+  return explain(model, inputs, {background, exposure}, options, interruptible());
+}
+
+nb::tuple errors_on(const Model& model, const Dataset& rows, const Options& options) {
+  std::vector<std::string> warnings;
+  const auto found =
+      without_gil([&] { return evaluate(model, rows, options, interruptible(), &warnings); });
+  return nb::make_tuple(found, to_python(warnings));
 }
 
 // So that tests can hold the solver and the constructors to their references.
@@ -132,6 +151,8 @@ void bind(nb::module_& module) {
   bind_files(module);
   module.def("predict_interval", bounds, kWithoutGil);
   module.def("importances", shares, kWithoutGil);
+  module.def("explain", shapley_values, kWithoutGil);
+  module.def("evaluate", errors_on);
   bind_projections(module);
   bind_for_tests(module);
   bind_reservoirs(module);

@@ -10,8 +10,8 @@ from sklearn.utils import _safe_indexing
 from ._classifier import Classifier
 from ._docstrings import with_parameters
 from ._insight import Importances, Intervals
-from ._parameters import Classes, Run
-from ._regressor import Regressor
+from ._losses import LossRegressor
+from ._parameters import Classes, ClassLosses, Run, ValueLosses
 from ._values import index_times
 
 Self = TypeVar("Self", bound="_Auto")
@@ -34,6 +34,7 @@ Attributes
 ----------
 loo_error_ : float
     The mean squared error on held-out rows, in the target's units; classes are coded -1 and 1.
+    A regression under another loss has its mean deviance or pinball loss instead.
 recipe_ : str
     The steps that were run. As `recipe`, with the same data and seed, it gives the same model.
 members_ : list of dict
@@ -48,9 +49,13 @@ report_ : dict
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> Self:
-        """Train on an array or a data frame. Rows of one of `groups` are held out together."""
-        arguments = [X, y, sample_weight, groups]
+        """Train on an array or a data frame. Rows of one of `groups` are held out together.
+
+        Under a log link, a row's target is expected to be in proportion to its `exposure`.
+        """
+        arguments = [X, y, sample_weight, groups, exposure]
         if self.validation == "time" and (times := index_times(X)) is not None:
             order = np.argsort(times, kind="stable")
             arguments = [a if a is None else _safe_indexing(a, order) for a in arguments]
@@ -68,11 +73,11 @@ report_ : dict
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class AutoRegressor(_Auto, Intervals, Regressor):
+class AutoRegressor(ValueLosses, _Auto, Intervals, LossRegressor):
     """A blend of random features of several families, drawn where the data needs them."""
 
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class AutoClassifier(Classes, _Auto, Classifier):
+class AutoClassifier(ClassLosses, Classes, _Auto, Classifier):
     """A blend of random features of several families, drawn where the classes meet."""

@@ -38,15 +38,16 @@ class Lesson:
     """Whether the rows go on with an earlier sequence."""
 
 
-def _read_weights(sample_weight: ArrayLike | None) -> _core.Columns:
+def read_column(given: ArrayLike | None, role: str) -> _core.Columns:
+    """Weights or exposures. The latter keep the name of a series, for the command to find."""
     columns = _core.Columns()
-    if sample_weight is not None:
-        weights = check_array(
-            unmasked(sample_weight), dtype=np.float64, ensure_2d=False, ensure_all_finite=False
+    if given is not None:
+        values = check_array(
+            unmasked(given), dtype=np.float64, ensure_2d=False, ensure_all_finite=False
         )
-        if weights.ndim != 1:
-            raise ValueError(f"sample_weight must have one dimension, not shape {weights.shape}")
-        add_numbers(columns, weights, ["sample_weight"])
+        if values.ndim != 1:
+            raise ValueError(f"{role} must have one dimension, not shape {values.shape}")
+        add_numbers(columns, values, (role == "exposure" and target_names(given)) or [role])
     return columns
 
 
@@ -95,16 +96,26 @@ class Estimator(Saveable):
         return self._model.features(inputs, self._machine_options())
 
     def report(
-        self, path: str | os.PathLike[str], X: ArrayLike, y: ArrayLike | None = None
+        self,
+        path: str | os.PathLike[str],
+        X: ArrayLike,
+        y: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
     ) -> None:
-        """Write an HTML page with the expected error, and the importances for the table `X`.
+        """Write an HTML page with the expected error, and the inputs' effects for the table `X`.
 
         With `y`, it also shows the errors on these rows.
         """
-        inputs, none = self._read(X), _core.Columns()
-        targets = none if y is None else self._read_targets(unmasked(y), None, None)[0]
-        data = _core.Data(inputs, targets, none, none)
+        data = self._test_rows(self._read(X), y, None, exposure)
         _core.write_report(os.fsencode(path), self._model, data, self._machine_options())
+
+    def _test_rows(
+        self, inputs: _core.Columns, y: Any, sample_weight: Any, exposure: Any
+    ) -> _core.Data:
+        none = _core.Columns()
+        targets = none if y is None else self._read_targets(unmasked(y), sample_weight, None)[0]
+        weights = read_column(sample_weight, "sample_weight")
+        return _core.Data(inputs, targets, weights, none, read_column(exposure, "exposure"))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -117,6 +128,8 @@ class Estimator(Saveable):
         info = model.info()
         known = cls._get_param_names()
         estimator = cls(**{name: value for name, value in info["options"].items() if name in known})
+        if isinstance(shares := getattr(estimator, "quantile", None), str):
+            estimator.set_params(quantile=[float(share) for share in shares.split(",")])
         restore_inputs(estimator, [name for name, _ in info["inputs"]])
         estimator._adopt(model)
         return estimator
@@ -134,6 +147,7 @@ class Estimator(Saveable):
         y: Any,
         sample_weight: Any,
         groups: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
         classes: ArrayLike | None = None,
     ) -> Lesson:
         """Checks and converts the arguments of a fit."""
@@ -146,7 +160,8 @@ class Estimator(Saveable):
         named = _core.Columns()
         if groups is not None:
             add_categories(named, "groups", column_or_1d(unmasked(groups)))
-        data = _core.Data(inputs, targets, _read_weights(sample_weight), named)
+        weights = read_column(sample_weight, "sample_weight")
+        data = _core.Data(inputs, targets, weights, named, read_column(exposure, "exposure"))
         return replace(lesson, data=data)
 
     def _read_targets(
@@ -183,11 +198,13 @@ class Estimator(Saveable):
         """`levels` describes a fitted model, and is None in a fit."""
         return read_inputs(self, X, levels)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: ArrayLike | None = None) -> None:
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, exposure: Any = None
+    ) -> None:
         earlier = self._earlier_model()
         if earlier is None:
             forget_fit(self)
-        lesson = without_strays(self._gather, X, y, sample_weight, groups)
+        lesson = without_strays(self._gather, X, y, sample_weight, groups, exposure)
         options = self._options(lesson)
         model, learning = _core.fit(
             lesson.data, options, bool(self.verbose), earlier, self._goes_on
@@ -228,9 +245,11 @@ class Estimator(Saveable):
         """From the model's outputs to what `predict` returns."""
         return outputs
 
-    def _outputs(self, X: Any) -> NDArray[np.float64]:
+    def _outputs(self, X: Any, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
         inputs = self._read(X)
-        return self._model.predict(inputs, self._machine_options())
+        return self._model.predict(
+            inputs, read_column(exposure, "exposure"), self._machine_options()
+        )
 
 
 def target_names(y: Any) -> list[str]:

@@ -8,9 +8,9 @@ from ._classifier import Classifier
 from ._docstrings import with_parameters
 from ._incremental import IncrementalClasses, IncrementalValues
 from ._insight import Importances, Intervals
+from ._losses import LossRegressor
 from ._options import Seed
-from ._parameters import Classes, Sketching, Summed
-from ._regressor import Regressor
+from ._parameters import Classes, ClassLosses, Sketching, Summed, ValueLosses
 
 
 @dataclass(eq=False, repr=False)
@@ -39,11 +39,11 @@ class _ELM(Summed, Sketching, Importances):
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class ELMRegressor(IncrementalValues, _ELM, Intervals, Regressor):
+class ELMRegressor(IncrementalValues, ValueLosses, _ELM, Intervals, LossRegressor):
     """A random hidden layer with a ridge readout, for one target or many."""
 
 
 @with_parameters
 @dataclass(eq=False, repr=False)
-class ELMClassifier(IncrementalClasses, Classes, _ELM, Classifier):
+class ELMClassifier(IncrementalClasses, ClassLosses, Classes, _ELM, Classifier):
     """A random hidden layer with a ridge readout for each class."""

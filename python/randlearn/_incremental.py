@@ -74,7 +74,7 @@ class Incremental(Estimator):
 
     def _refuse_changes(self) -> None:
         for name, value in self.get_params(deep=False).items():
-            before = self._learnt_with[name]
+            before = self._learnt_with.get(name, getattr(type(self), name))
             if name in (*_FREE, "verbose") or before is value or np.array_equal(before, value):
                 continue
             raise ValueError(

@@ -36,8 +36,10 @@ def _option_value(name: str, value: Any) -> Any:
         return str(value)
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
-    if name == "class_weight" and isinstance(value, Mapping):
+    if name in ("class_weight", "monotone") and isinstance(value, Mapping):
         return {label_text(label): float(weight) for label, weight in value.items()}
+    if name == "quantile" and isinstance(value, Iterable):
+        return ",".join(str(share) for share in value)
     if hasattr(value, "toarray"):
         value = value.toarray()
     if name.endswith(("weights", "biases")):

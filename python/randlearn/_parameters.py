@@ -1,5 +1,6 @@
 """Groups of parameters, from which dataclasses make the constructors."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
@@ -80,6 +81,19 @@ class Feedback:
 @dataclass(eq=False, repr=False, kw_only=True)
 class Classes:
     class_weight: ClassWeight = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ClassLosses:
+    loss: str = "auto"
+    monotone: Mapping[str | int, int] | None = None
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ValueLosses(ClassLosses):
+    loss: str = "squared"
+    power: float = 1.5
+    quantile: float | Sequence[float] = 0.5
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

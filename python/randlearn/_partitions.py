@@ -10,6 +10,8 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 
+_ROLES = ("y", "sample_weight", "exposure")
+
 
 def is_frame(values: Any) -> bool:
     return bool(dask.is_dask_collection(values)) and hasattr(values, "map_partitions")
@@ -97,8 +99,8 @@ class Partition:
     number: int
     first: int
     """The position of its first row, or step, among all."""
-    values: tuple[Any, Any, Any]
-    """The inputs, the targets and the weights."""
+    values: tuple[Any, ...]
+    """The inputs, and then the `_ROLES`."""
 
 
 def _rows_in(part: Any) -> int:
@@ -159,7 +161,7 @@ def _names_in(X: Any, values: Any) -> list[Any]:
     return names
 
 
-def _of_sequences(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
+def _of_sequences(X: Any, given: tuple[Any, ...]) -> tuple[list[int], list[Any]]:
     """A partition for each array of a list."""
 
     def each(values: Any, name: str) -> list[Any]:
@@ -169,17 +171,17 @@ def _of_sequences(X: Any, y: Any, weights: Any) -> tuple[list[int], list[Any]]:
             raise ValueError(f"X has {len(X)} sequences, but {name} has {len(values)}")
         return [[dask.delayed(part)] for part in values]
 
-    columns = each(X, "X"), each(y, "y"), each(weights, "sample_weight")
+    columns = each(X, "X"), *map(each, given, _ROLES)
     return [len(part) for part in X], list(zip(*columns, strict=True))
 
 
 def _of_collection(
-    X: Any, y: Any, weights: Any, sequence: str | None
+    X: Any, given: tuple[Any, ...], sequence: str | None
 ) -> tuple[list[int], list[Any]]:
     if not (is_frame(X) or isinstance(X, da.Array)):
         raise TypeError(f"X must be a Dask array or data frame, not {type(X).__name__}")
-    named = [_names_in(X, values) for values in (y, weights)]
-    alone = named[0] and (named[1] or weights is None)
+    named = [_names_in(X, values) for values in given]
+    alone = all(names or values is None for names, values in zip(named, given, strict=True))
     parts = X.simplify().to_delayed(optimize_graph=False) if alone else _delayed(X)
     slices = [] if sequence is None else _whole_sequences(parts, sequence)
     if slices:
@@ -193,10 +195,10 @@ def _of_collection(
         [dask.delayed(operator.getitem)(part, values) for part in parts]
         if names
         else _alongside(values, lengths, role)
-        for names, values, role in zip(named, (y, weights), ("y", "sample_weight"), strict=True)
+        for names, values, role in zip(named, given, _ROLES, strict=True)
     ]
     if any(named):
-        parts = [part.drop(columns=named[0] + named[1]) for part in parts]
+        parts = [part.drop(columns=[*itertools.chain(*named)]) for part in parts]
     if slices:
         parts, *others = (_recut(values, slices) for values in (parts, *others))
         lengths = [sum(end - first for _, first, end in own) for own in slices]
@@ -205,13 +207,13 @@ def _of_collection(
 
 
 def partitions_of(
-    X: Any, y: Any, weights: Any, sequence: str | None
+    X: Any, given: tuple[Any, ...], sequence: str | None
 ) -> tuple[list[Partition], int]:
     """Those that have any rows, each with whole sequences, and the number of all rows."""
     if isinstance(X, list | tuple) and len(X) > 0:
-        lengths, values = _of_sequences(X, y, weights)
+        lengths, values = _of_sequences(X, given)
     else:
-        lengths, values = _of_collection(X, y, weights, sequence)
+        lengths, values = _of_collection(X, given, sequence)
     starts = [0, *itertools.accumulate(lengths)]
     if starts[-1] == 0:
         raise ValueError("X has no rows")

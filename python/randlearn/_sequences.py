@@ -87,7 +87,9 @@ class Sequences(Reservoir):
         batch = Batch.of(X, like=teacher)
         inputs = self._read(batch)
         if self._per_sequence and state is None and teacher is None and not return_state:
-            return self._decide(self._model.predict(inputs, self._machine_options()))
+            return self._decide(
+                self._model.predict(inputs, _core.Columns(), self._machine_options())
+            )
         taught = self._teacher(batch, teacher)
         outputs, end = _core.run(
             self._model, inputs, _state_rows(state), taught, self._machine_options()
@@ -152,6 +154,7 @@ class Sequences(Reservoir):
         y: Any,
         sample_weight: Any,
         groups: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
         classes: ArrayLike | None = None,
     ) -> Lesson:
         batch = Batch.of(X, like=y)

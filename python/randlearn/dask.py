@@ -62,14 +62,15 @@ class _Job:
     options: dict[str, Any]
     sequence: str | None
 
-    def gather(self, values: tuple[Any, Any, Any]) -> tuple[Estimator, Lesson]:
-        X, y, weights = values
+    def gather(self, values: tuple[Any, ...]) -> tuple[Estimator, Lesson]:
+        X, y, weights, exposure = values
         check_index(X, y, "y")
         check_index(X, weights, "sample_weight")
+        check_index(X, exposure, "exposure")
         if self.sequence is not None:
             X = sequences_in(X, self.sequence)[0]
         estimator = clone(self.estimator)
-        return estimator, estimator._gather(X, y, weights)
+        return estimator, estimator._gather(X, y, weights, exposure=exposure)
 
 
 @contextlib.contextmanager
@@ -157,20 +158,23 @@ def fit(
     y: Any,
     sample_weight: Any = None,
     *,
+    exposure: Any = None,
     sequence: str | None = None,
 ) -> _Fitted:
     """Fit an ELM, an ensemble or an ESN, and return it. The model is that of `estimator.fit`.
 
-    `X` is a Dask array or data frame. `y` and `sample_weight` have a value for each of its rows, or
-    name its columns. An ESN takes an array of shape (sequences, steps, channels), a list of
-    arrays, or a data frame whose column `sequence` names them.
+    `X` is a Dask array or data frame. `y`, `sample_weight` and `exposure` have a value for each of
+    its rows, or name its columns. An ESN takes an array of shape (sequences, steps, channels), a
+    list of arrays, or a data frame whose column `sequence` names them.
     """
     if not isinstance(estimator, Estimator):
         raise TypeError(f"expected an ELM, an ensemble or an ESN, not {type(estimator).__name__}")
     options = estimator._options(None)
     _core.check_summed(options, "randlearn.dask")
     _check_form(estimator, X, sequence)
-    partitions, total = partitions_of(X, y, sample_weight, sequence)
+    if exposure is not None and not hasattr(estimator, "power"):
+        raise ValueError(f"{type(estimator).__name__} takes no `exposure`; ELMRegressor does")
+    partitions, total = partitions_of(X, (y, sample_weight, exposure), sequence)
     for_tasks = {"n_jobs": options["n_jobs"] or 1}
     job = _shared(_Job(clone(estimator), options | for_tasks, sequence))
     survey, whole = _full_survey(partitions, job, total)

@@ -22,7 +22,7 @@ constexpr NumberRange real(double low, double high = HUGE_VAL) { return {low, hi
 
 struct OptionSpec {
   /// A further kind of value, whose content is checked where it is used.
-  enum class Also { nothing, matrix, class_weights, mixture, flag, text };
+  enum class Also { nothing, matrix, class_weights, directions, numbers, mixture, flag, text };
 
   std::string_view name;
   std::string_view flag;

@@ -32,6 +32,8 @@ std::string describe_values(const OptionSpec& spec) {
   if (spec.also == Also::text) choices.emplace_back("a text");
   if (spec.also == Also::matrix) choices.emplace_back("an array");
   if (spec.also == Also::class_weights) choices.emplace_back("weights such as spam=3,ham=1");
+  if (spec.also == Also::directions) choices.emplace_back("directions such as age=+1,debt=-1");
+  if (spec.also == Also::numbers) choices.emplace_back("several such between commas");
   if (spec.also == Also::mixture) {
     choices.emplace_back(spec.name == "activation" ? "a mixture such as tanh:3+rbf"
                                                    : "several joined by +");
@@ -66,7 +68,14 @@ class Checker {
     if (text == "none") return (*this)(std::monostate());
     if (contains(spec_.words, text) || spec_.also == Also::mixture || spec_.also == Also::text)
       return text;
-    if (spec_.also == Also::class_weights) return parse_class_weights(text);
+    if (spec_.also == Also::class_weights || spec_.also == Also::directions)
+      return parse_pairs(text);
+    if (spec_.also == Also::numbers && contains(text, ',')) {
+      const auto is_valid = [&](std::string_view part) {
+        return in_range(parse_number(part).value_or(NAN));
+      };
+      return keep_if(std::ranges::all_of(split(text, ","), is_valid), text);
+    }
     std::int64_t whole = 0;
     const char* last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, whole);
@@ -80,10 +89,13 @@ class Checker {
   }
 
   Result operator()(const ClassWeights& weights) const {
-    const bool valid = std::all_of(weights.begin(), weights.end(), [](const auto& entry) {
-      return std::isfinite(entry.second) && entry.second >= 0;
+    const bool valid = std::all_of(weights.begin(), weights.end(), [&](const auto& entry) {
+      const double value = entry.second;
+      return spec_.also == Also::directions ? value == 0 || std::abs(value) == 1
+                                            : std::isfinite(value) && value >= 0;
     });
-    return keep_if(valid && spec_.also == Also::class_weights, weights);
+    return keep_if(valid && (spec_.also == Also::class_weights || spec_.also == Also::directions),
+                   weights);
   }
 
  private:
@@ -95,7 +107,7 @@ class Checker {
     return value >= spec_.range->low && value <= spec_.range->high;
   }
 
-  [[nodiscard]] Result parse_class_weights(std::string_view text) const {
+  [[nodiscard]] Result parse_pairs(std::string_view text) const {
     ClassWeights weights;
     for (const std::string_view pair : split(text, ",")) {
       const std::size_t equals = pair.rfind('=');

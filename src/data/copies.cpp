@@ -173,13 +173,17 @@ class CopyFinder {
     return sum;
   }
 
+  [[nodiscard]] bool same_exposure(Index a, Index b) const {
+    return targets_.exposure(rows_[a]) == targets_.exposure(rows_[b]);
+  }
+
   [[nodiscard]] bool same_targets(Index a, Index b) const {
     if (targets_.task() == Task::classification)
       return targets_.class_of(rows_[a]) == targets_.class_of(rows_[b]);
     for (Index k = 0; k < targets_.outputs(); ++k) {
       if (targets_.value(rows_[a], k) != targets_.value(rows_[b], k)) return false;
     }
-    return true;
+    return same_exposure(a, b);
   }
 
   [[nodiscard]] double misfit(Index a, Index b) const {
@@ -301,7 +305,8 @@ class CopyFinder {
         continue;
       for (Index tree = 0; tree < kTrees; ++tree) {
         for_pairs(rows, tree, rows_.count, [&](Index a, Index b, float square) {
-          if (PairCounts::bin_of(square) <= bin + 1 && square > 0 && misfit(a, b) <= usual / 2)
+          if (PairCounts::bin_of(square) <= bin + 1 && square > 0 && misfit(a, b) <= usual / 2 &&
+              same_exposure(a, b))
             join(a, b);
         });
       }

@@ -117,6 +117,18 @@ Index Encoder::width() const {
   return width;
 }
 
+Directions Encoder::directions() const {
+  const auto is_free = [](const ColumnCode& code) { return code.direction == 0 || !code.used; };
+  if (std::ranges::all_of(columns, is_free)) return {};
+  Directions inputs;
+  for (const ColumnCode& code : columns) {
+    if (code.width() == 0) continue;
+    inputs.push_back(code.direction);
+    inputs.insert(inputs.end(), code.width() - 1, 0);
+  }
+  return inputs;
+}
+
 template <class T>
 void Encoder::encode(std::span<const double> row, T* out) const {
   if (row.size() != columns.size()) {
@@ -192,7 +204,10 @@ Column numbers_for(const ColumnCode& code, const Table& table, Index col) {
 }
 
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
-    : table_(table), scaling_(encoder.scaling), width_(encoder.width()) {
+    : table_(table),
+      scaling_(encoder.scaling),
+      width_(encoder.width()),
+      directions_(encoder.directions()) {
   const std::vector<Index> positions = match_columns(encoder, table);
   for (std::size_t col = 0; col < positions.size(); ++col) {
     const ColumnCode& code = encoder.columns[col];

@@ -9,10 +9,12 @@
 #include "core/sparse_block.h"
 #include "core/thread_pool.h"
 #include "data/dates.h"
+#include "data/directions.h"
 #include "data/moments.h"
 #include "data/profile.h"
 #include "data/row_set.h"
 #include "data/sparse.h"
+#include "randlearn/options.h"
 
 namespace randlearn {
 
@@ -47,6 +49,8 @@ struct ColumnCode {
 
   Notation notation = {};
   std::optional<Profile> profile = {};
+  /// 1 or −1 if the prediction may only rise or fall with it. It then has no periods or gap code.
+  int direction = 0;
 
   [[nodiscard]] Index width() const {
     if (!used) return 0;
@@ -61,6 +65,7 @@ struct Encoder {
   std::vector<ColumnCode> columns;
 
   [[nodiscard]] Index width() const;
+  [[nodiscard]] Directions directions() const;
 
   /// `row` is as `RowPredictor` takes it.
   template <class T>
@@ -76,6 +81,7 @@ struct EncoderRules {
   bool tidy = true;  ///< Whether rare levels are pooled, and free text is left out.
   /// If the rows are a sample, each column's range in all rows.
   std::span<const Range> ranges = {};
+  ClassWeights monotone = {};  ///< The option of that name.
 };
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
@@ -106,6 +112,7 @@ class EncodedTable {
   [[nodiscard]] Index width() const { return width_; }
 
   [[nodiscard]] const Table& raw() const { return table_; }
+  [[nodiscard]] const Directions& directions() const { return directions_; }
 
   /// Of the table's columns that are used.
   [[nodiscard]] std::vector<Index> positions() const;
@@ -147,6 +154,7 @@ class EncodedTable {
   const Table& table_;
   Scaling scaling_;
   Index width_;
+  Directions directions_;
   std::vector<Source> sources_;
   std::optional<SparseLayout> sparse_;
   std::vector<double> base_;

@@ -120,7 +120,7 @@ void code_dates(ColumnCode& code, Moments& moments, const Column& times, const R
   const Column seconds = on_clock_of("", times);
   moments = moments_alone(seconds, rows);
   code_numbers(code, moments, Scaling::soft);
-  code.periods = calendar_periods(seconds, rows);
+  if (code.direction == 0) code.periods = calendar_periods(seconds, rows);
   code.notation.zone = times.notation().zone;
   const auto year_of = [](double time) {
     return civil_of(static_cast<Moment>(std::clamp(time, -6e10, 2e11))).year;
@@ -166,6 +166,12 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
   code.name = column.name();
   code.dates = date_reading(table, col, rules.keep_dates);
   code.categorical = column.is_categorical() && !code.dates;
+  if (code.categorical && code.direction != 0) {
+    fail<UsageError>(
+        "{}: it holds categories, which have no order, so it cannot be `monotone`; give it as "
+        "numbers in the order that you mean",
+        table.place(-1, col));
+  }
   if (code.categorical) return code_categories(code, column, rows, rules);
   if (code.dates && !rules.keep_dates) {
     code.used = false;
@@ -175,13 +181,13 @@ std::string code_column(ColumnCode& code, Moments& moments, const Table& table, 
     code_dates(code, moments, seconds_of(table, col, *code.dates), rows);
     return {};
   }
-  if (!rules.keep_constant && is_row_number(table, col)) {
+  if (!rules.keep_constant && code.direction == 0 && is_row_number(table, col)) {
     code.used = false;
     return std::string("left out, because it only numbers the rows; to keep it, ") +
            way_out(table, "list it in `numeric`", "convert it to floats");
   }
   // The user's own weights have a row for each input, and unscaled numbers are meant as they are.
-  const bool literal = rules.keep_constant || rules.scaling == Scaling::none;
+  const bool literal = rules.keep_constant || rules.scaling == Scaling::none || code.direction != 0;
   const Column values = literal ? column : without_gap_code(code, moments, column, rows);
   if (position < std::ssize(rules.ranges))
     widen(moments, rules.ranges[position], code.gap_code, sampled);
@@ -220,6 +226,21 @@ void code_sparse(Encoder& encoder, std::vector<Moments>& moments, const Table& t
   }
 }
 
+void set_directions(Encoder& encoder, const Table& table, const ClassWeights& monotone) {
+  const std::vector<std::string> names = vector_of(table.cols(), [&](Index col) {
+    return table[col].name().empty() ? std::to_string(col) : table[col].name();
+  });
+  const NameIndex index(names);
+  for (const auto& [name, direction] : monotone) {
+    const std::optional<std::size_t> col = index.find(name);
+    if (!col) {
+      fail<UsageError>("`monotone` names {}, which is not an input; {}", quote(name),
+                       suggest(name, names));
+    }
+    encoder.columns[*col].direction = static_cast<int>(direction);
+  }
+}
+
 }  // namespace
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
@@ -228,6 +249,7 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   std::vector<Moments> moments =
       sparse ? std::vector<Moments>(table.cols()) : column_moments(pool, table, rows);
   Encoder encoder{rules.scaling, std::vector<ColumnCode>(table.cols())};
+  if (!rules.monotone.empty()) set_directions(encoder, table, rules.monotone);
   if (sparse) code_sparse(encoder, moments, table, *sparse, rows, rules);
   std::vector<std::string> constant;
   for (Index col = 0; col < table.cols(); ++col) {

@@ -154,7 +154,7 @@ Dataset join_datasets(std::span<const Dataset> pieces) {
     }));
   };
   return {joined(&Dataset::inputs), joined(&Dataset::targets), joined(&Dataset::weights),
-          joined(&Dataset::groups)};
+          joined(&Dataset::groups), joined(&Dataset::exposure)};
 }
 
 void require_same_columns(const Dataset& first, const Dataset& next) {

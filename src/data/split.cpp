@@ -74,7 +74,8 @@ Table take_rows(const Table& table, std::span<const Index> rows) {
 
 Dataset take_rows(const Dataset& data, std::span<const Index> rows) {
   return {take_rows(data.inputs, rows), take_rows(data.targets, rows),
-          take_rows(data.weights, rows), take_rows(data.groups, rows)};
+          take_rows(data.weights, rows), take_rows(data.groups, rows),
+          take_rows(data.exposure, rows)};
 }
 
 Table row_range(const Table& table, Index first, Index count) {

@@ -142,9 +142,9 @@ void TargetCode::set_labels(std::vector<std::string> all, LabelType type) {
   scales.assign(means.size(), 1);
 }
 
-Targets::Targets(const Table& table, TargetCode code, RowSet& rows)
-    : table_(table), code_(std::move(code)) {
-  const Index columns = code_.labels.empty() ? outputs() : 1;
+Targets::Targets(const Table& table, TargetCode code, RowSet& rows, Table exposure)
+    : table_(table), exposure_(std::move(exposure)), code_(std::move(code)) {
+  const Index columns = code_.labels.empty() && code_.repeats == 1 ? outputs() : 1;
   if (table.cols() != columns) {
     fail<DataError>("{}: there are {} targets, but earlier rows had {}", table.place(),
                     table.cols(), columns);
@@ -172,8 +172,9 @@ Targets::Targets(const Table& table, TargetCode code, RowSet& rows)
   }
 }
 
-Targets::Targets(ThreadPool& pool, const Table& table, const TargetRules& rules, RowSet& rows)
-    : table_(table) {
+Targets::Targets(ThreadPool& pool, const Table& table, const TargetRules& rules, RowSet& rows,
+                 Table exposure)
+    : table_(table), exposure_(std::move(exposure)) {
   refuse_unfit_targets(table, rules, rows);
   if (is_classification(table, rules, rows)) {
     code_classes(rules, rows);
@@ -189,9 +190,11 @@ Targets::Targets(ThreadPool& pool, const Table& table, const TargetRules& rules,
                       table.place(-1, outputs()));
     }
     refuse_gap_code(table, outputs(), rows);
-    code_.means.push_back(moments.mean);
-    code_.scales.push_back(moments.deviation > 0 ? moments.deviation : 1);
+    code_.means.insert(code_.means.end(), rules.repeats, moments.mean);
+    code_.scales.insert(code_.scales.end(), rules.repeats,
+                        moments.deviation > 0 ? moments.deviation : 1);
   }
+  code_.repeats = rules.repeats;
 }
 
 void Targets::code_classes(const TargetRules& rules, RowSet& rows) {

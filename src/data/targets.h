@@ -18,9 +18,12 @@ struct TargetRules {
   std::optional<Task> task = {};  ///< Nothing to tell it from the targets.
   std::optional<ClassWeights> class_weights = {};
   bool balanced = false;
+  Index repeats = 1;  ///< See `TargetCode`.
 
   [[nodiscard]] bool weighs_classes() const { return balanced || class_weights; }
-  [[nodiscard]] TargetRules with_task(Task known) const { return {known, class_weights, balanced}; }
+  [[nodiscard]] TargetRules with_task(Task known) const {
+    return {known, class_weights, balanced, repeats};
+  }
 };
 
 /// Takes the rows with a missing target out of `rows`, and says how many there were, if any.
@@ -59,6 +62,7 @@ struct TargetCode {
   ClassWeights factors;  ///< On the weights of each class's rows, where it is not 1.
   std::vector<double> means;
   std::vector<double> scales;
+  Index repeats = 1;  ///< If more than 1, the only target has so many outputs, as for quantiles.
 
   [[nodiscard]] Index outputs() const { return std::ssize(means); }
 
@@ -70,12 +74,17 @@ struct TargetCode {
 class Targets {
  public:
   /// Applies the `class_weight` option to `rows`.
-  Targets(ThreadPool& pool, const Table& table, const TargetRules& rules, RowSet& rows);
+  Targets(ThreadPool& pool, const Table& table, const TargetRules& rules, RowSet& rows,
+          Table exposure = {});
 
   /// The same with a code that is given. Refuses a class that it lacks.
-  Targets(const Table& table, TargetCode code, RowSet& rows);
+  Targets(const Table& table, TargetCode code, RowSet& rows, Table exposure = {});
 
   [[nodiscard]] const Table& raw() const { return table_; }
+  [[nodiscard]] const Table& raw_exposure() const { return exposure_; }
+  [[nodiscard]] double exposure(Index row) const {
+    return exposure_.cols() > 0 ? exposure_[0].number(row) : 1;
+  }
   [[nodiscard]] const TargetCode& code() const { return code_; }
   [[nodiscard]] Task task() const { return classes_ ? Task::classification : Task::regression; }
   [[nodiscard]] Index outputs() const { return code_.outputs(); }
@@ -86,7 +95,7 @@ class Targets {
   [[nodiscard]] std::int32_t class_of(Index row) const { return positions_[classes_->code(row)]; }
 
   [[nodiscard]] double value(Index row, Index output) const {
-    if (!classes_) return table_[output].number(row);
+    if (!classes_) return table_[code_.repeats > 1 ? 0 : output].number(row);
     return class_code(class_of(row), output, outputs());
   }
 
@@ -104,6 +113,7 @@ class Targets {
                                                   const RowSet& rows) const;
 
   Table table_;
+  Table exposure_;
   std::optional<Column> classes_;
   std::vector<std::int32_t> positions_;
   TargetCode code_;

@@ -1,13 +1,15 @@
 #include "features/boxes.h"
 
 #include <algorithm>
+#include <memory>
 
 #include "core/tensor_checks.h"
 
 namespace randlearn {
 namespace {
 
-constexpr Index kLanes = 16;  // rows, across which a neuron is vectorised
+constexpr Index kTileNeurons = 32;
+constexpr Index kLineValues = 16;
 constexpr Index kRegions = 2 * BoxNeuron::kMostInTree + 1;
 
 class Boxes final : public RowMap {
@@ -23,20 +25,42 @@ class Boxes final : public RowMap {
   }
 
   [[nodiscard]] Index scratch_size() const override {
-    return (kTile + kLanes) * variables_.width() + (kRegions + kLanes) * kLanes;
+    return kTile * (2 * variables_.width() + kRegions + kTileNeurons) + kLineValues;
+  }
+
+  // A step keeps its variable's direction in a region that no monotone variable bounds.
+  [[nodiscard]] Directions directions(const Directions& inputs) const override {
+    if (inputs.empty()) return {};
+    const Directions variables = variables_.directions(inputs);
+    Directions all;
+    Index root = 0;
+    for (const BoxNeuron& box : boxes_) {
+      if (box.region == 0) root = std::ssize(all);
+      const bool free = box.region == 0 || all[root + (box.region - 1) / 2] == 0;
+      all.push_back(free ? variables[box.variable] : kNeither);
+    }
+    return all;
   }
 
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override {
-    const Index count = variables_.width();
-    for (Index first = 0; first < x.rows; first += kTile) {
-      const View<float> values{scratch.data(), std::min(kTile, x.rows - first), count, count};
-      variables_.apply(x.row_range(first, values.rows), values, {});
-      for (Index i = 0; i < values.rows; i += kLanes) {
-        const Index some = std::min(kLanes, values.rows - i);
-        fill_lanes(values.row_range(i, some), out.row_range(first + i, some),
-                   &scratch[kTile * count]);
+    for_tiles(x, scratch, [&](Index row, Index rows, Index first, In<float> tile) {
+      for (Index i = 0; i < rows; ++i) {
+        for (Index j = 0; j < tile.rows; ++j) out(row + i, first + j) = tile(j, i);
       }
-    }
+    });
+  }
+
+  // Across the rows, which saves turning the tiles.
+  void weigh(In<float> x, In<float> weights, View<double> out,
+             std::span<float> scratch) const override {
+    for (Index i = 0; i < out.rows; ++i) std::fill_n(out.row(i), out.cols, 0.0);
+    std::array<float, kTile> sums{};
+    for_tiles(x, scratch, [&](Index row, Index rows, Index first, In<float> tile) {
+      for (Index k = 0; k < out.cols; ++k) {
+        cpu::weigh_rows(&weights(k, first), tile, sums.data());
+        for (Index i = 0; i < rows; ++i) out(row + i, k) += sums[i];
+      }
+    });
   }
 
   void write(Safetensors& file, const std::string& prefix) const override {
@@ -47,44 +71,36 @@ class Boxes final : public RowMap {
   }
 
  private:
-  void fill_lanes(In<float> variables, View<float> out, float* scratch) const;
+  // Calls `visit(first row, rows, first neuron, neurons × lanes)` for all rows and neurons.
+  template <class Visit>
+  void for_tiles(In<float> x, std::span<float> scratch, const Visit& visit) const {
+    const Index count = variables_.width();
+    void* start = scratch.data();
+    std::size_t room = scratch.size_bytes();
+    auto* aligned = static_cast<float*>(std::align(kLineValues * sizeof(float), 1, start, room));
+    for (Index row = 0; row < x.rows; row += kTile) {
+      const Index rows = std::min(kTile, x.rows - row);
+      const Index lanes = round_up(rows, cpu::kBoxLanes);
+      const View<float> shares{aligned, kRegions, lanes, lanes};
+      const View<float> tile{shares.row(kRegions), kTileNeurons, lanes, lanes};
+      const View<float> across{tile.row(kTileNeurons), count, lanes, lanes};
+      const View<float> values{across.row(count), lanes, count, count};
+      variables_.apply(x.row_range(row, rows), values.row_range(0, rows), {});
+      std::fill(values.row(rows), values.row(lanes), 0.0F);
+      transpose(values, across);
+      std::fill_n(shares.row(0), lanes, 1.0F);
+      Index next = 1;
+      for (Index first = 0; first < width(); first += kTileNeurons) {
+        const View<float> some = tile.row_range(0, std::min(kTileNeurons, width() - first));
+        next = cpu::box_values(std::span(boxes_).subspan(first), next, across, shares, some);
+        visit(row, rows, first, some);
+      }
+    }
+  }
 
   Variables variables_;
   std::vector<BoxNeuron> boxes_;
 };
-
-void Boxes::fill_lanes(In<float> variables, View<float> out, float* scratch) const {
-  const View<float> shares{scratch, kRegions, kLanes, kLanes};
-  const View<float> tile{shares.row(kRegions), kLanes, kLanes, kLanes};
-  const View<float> across{tile.row(kLanes), variables.cols, kLanes, kLanes};
-  for (Index k = 0; k < variables.cols; ++k) {
-    for (Index i = 0; i < kLanes; ++i) across(k, i) = i < variables.rows ? variables(i, k) : 0;
-  }
-  std::fill_n(shares.row(0), kLanes, 1.0F);
-  Index next = 1;
-  for (Index first = 0; first < out.cols; first += kLanes) {
-    const Index count = std::min(kLanes, out.cols - first);
-    for (Index j = 0; j < count; ++j, next += 2) {
-      const BoxNeuron box = boxes_[first + j];
-      if (box.region == 0) next = 1;
-      const float* __restrict values = across.row(box.variable);
-      const float* __restrict inside = shares.row(box.region);
-      float* __restrict sides = shares.row(next);
-      float* __restrict neuron = tile.row(j);
-#pragma omp simd
-      for (Index i = 0; i < kLanes; ++i) {
-        const float rise = (values[i] - box.threshold) * box.slope;
-        const float ramp = std::min(std::max(rise, -1.0F), 1.0F);
-        neuron[i] = inside[i] * ramp;
-        sides[i] = (inside[i] - neuron[i]) / 2;
-        sides[kLanes + i] = (inside[i] + neuron[i]) / 2;
-      }
-    }
-    for (Index i = 0; i < out.rows; ++i) {
-      for (Index j = 0; j < count; ++j) out(i, first + j) = tile(j, i);
-    }
-  }
-}
 
 }  // namespace
 

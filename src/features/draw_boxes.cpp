@@ -6,9 +6,6 @@
 namespace randlearn {
 namespace {
 
-constexpr Index kTreeRows = 4000;
-constexpr Index kCandidates = 48;  // for each neuron, or one for each variable if that is more
-
 struct Split {
   double gain = 0;
   std::int32_t variable = 0;
@@ -31,16 +28,23 @@ class Drawer {
         stream_(stream),
         outputs_(rows.targets.cols),
         least_rows_(std::clamp<Index>(x_.rows / 200, 2, 10)),
-        tries_(std::clamp<Index>(kCandidates / x_.cols, 1, 6)),
+        tries_(std::clamp<Index>(rules.candidates / x_.cols, 1, 6)),
         errors_(converted<float>(rows.targets)),
         active_(x_.rows, outputs_),
         signal_(x_.rows),
+        shares_(rows.weights.begin(), rows.weights.end()),
         work_(3, x_.cols) {
     order_.resize(x_.rows);
     std::iota(order_.begin(), order_.end(), 0);
     std::fill_n(active_.data, x_.rows * outputs_, 1.0F);
     regions_ = {{order_}};
-    take_off(1);
+    if (!rows.loss) {
+      take_off(1);
+      return;
+    }
+    const std::vector<double> constant = rows.loss->constant(*rows.responses);
+    sums_ = converted<double>(In<double>{constant.data(), x_.rows, outputs_, 0});
+    follow_loss();
   }
 
   void add_tree(std::vector<BoxNeuron>& boxes, std::vector<double>& gains) {
@@ -60,9 +64,59 @@ class Drawer {
       examine(regions_.back());
     }
     take_off(rules_.rate);
+    if (!data_.directions.empty()) add_monotone_steps(boxes, gains);
   }
 
  private:
+  // One in each leaf of the tree as it was at some stage of its growth.
+  void add_monotone_steps(std::vector<BoxNeuron>& boxes, std::vector<double>& gains) {
+    const Index size = 1 + 2 * stream_.below(std::ssize(regions_) / 2 + 1);
+    regions_.resize(size);
+    for (Region& region : regions_) {
+      if (region.lower == 0 || region.lower >= size) region = {region.rows};
+    }
+    for (std::int32_t index = 0; index < size && std::ssize(boxes) < rules_.count; ++index) {
+      Region& region = regions_[index];
+      if (region.lower > 0) continue;
+      examine(region, true);
+      if (!(region.best.gain > 1e-9)) continue;
+      gains[region.best.variable] += region.best.gain;
+      boxes.push_back(split(index));
+    }
+    take_off(rules_.rate);
+  }
+
+  // The errors become Newton's steps, and each is as active as its curvature, whose mean is 1. A
+  // wide corner keeps those steps short.
+  void follow_loss() {
+    const Responses& rows = *data_.responses;
+    LossPtr loss = data_.loss;
+    if (const double width = width_of(*loss, rows, sums_, 1); width > 0)
+      loss = loss->with_width(width);
+    const Array<double> gradients(x_.rows, outputs_);
+    const Array<double> curvatures(x_.rows, outputs_);
+    std::vector<double> sums(outputs_);
+    double mean = 1e-300;
+    double square = 1e-300;
+    for (Index row = 0; row < x_.rows; ++row) {
+      for (Index k = 0; k < outputs_; ++k) sums[k] = sums_(row, k) + rows.offsets[row];
+      loss->slope(rows.targets.row(row), sums, gradients.row(row), curvatures.row(row));
+      mean += std::accumulate(curvatures.row(row), curvatures.row(row + 1), 0.0);
+      square += dot(gradients.row(row), gradients.row(row), outputs_);
+    }
+    mean /= static_cast<double>(x_.rows * outputs_);
+    largest_signal_ =
+        static_cast<float>(8 * std::sqrt(square / static_cast<double>(x_.rows)) / mean);
+    for (Index row = 0; row < x_.rows; ++row) {
+      float sum = 0;
+      for (Index k = 0; k < outputs_; ++k) {
+        sum += active_(row, k) = static_cast<float>(std::max(curvatures(row, k) / mean, 0.02));
+        errors_(row, k) = static_cast<float>(-gradients(row, k) / mean / active_(row, k));
+      }
+      shares_[row] = data_.weights[row] * sum / static_cast<float>(outputs_);
+    }
+  }
+
   // Rows that are forgiven in every output have nothing to teach, but a few keep a box in bounds.
   std::span<std::int32_t> pick_rows() {
     order_.clear();
@@ -72,19 +126,20 @@ class Drawer {
       if (row % 8 == offset || *std::max_element(active, active + outputs_) > 0)
         order_.push_back(row);
     }
-    const Index count = std::min(kTreeRows, (7 * std::ssize(order_) + 9) / 10);
+    const Index count = std::min(rules_.tree_rows, (7 * std::ssize(order_) + 9) / 10);
     stream_.shuffle_front(order_, count);
     return std::span(order_).first(count);
   }
 
   // Several outputs are seen along one random direction at a time.
-  void write_signal(std::span<const std::int32_t> rows) {
+  void write_signal(std::span<const std::int32_t> rows, bool monotone) {
     std::vector<float> direction(outputs_, 1);
-    for (Index k = 1; k < outputs_; ++k) direction[k] = static_cast<float>(stream_.sign());
+    for (Index k = 1; k < outputs_ && !monotone; ++k)
+      direction[k] = static_cast<float>(stream_.sign());
     for (const std::int32_t row : rows) {
       float sum = 0;
       for (Index k = 0; k < outputs_; ++k) sum += direction[k] * active_(row, k) * errors_(row, k);
-      signal_[row] = data_.weights[row] * std::clamp(sum, -5.0F, 5.0F);
+      signal_[row] = data_.weights[row] * std::clamp(sum, -largest_signal_, largest_signal_);
     }
   }
 
@@ -102,15 +157,16 @@ class Drawer {
     }
   }
 
-  void examine(Region& region) {
+  // Among the free variables, or else among the monotone ones.
+  void examine(Region& region, bool monotone = false) {
     const auto size = static_cast<double>(region.rows.size());
     if (size < 2 * static_cast<double>(least_rows_)) return;
-    write_signal(region.rows);
+    write_signal(region.rows, monotone);
     double total = 0;
     double weight = 0;
     for (const std::int32_t row : region.rows) {
       total += signal_[row];
-      weight += data_.weights[row];
+      weight += shares_[row];
     }
     const double least = (static_cast<double>(least_rows_) - 0.5) * weight / size;
     const Index width = x_.cols;
@@ -124,7 +180,7 @@ class Drawer {
       for (const std::int32_t row : region.rows) {
         const float* __restrict values = x_.row(row);
         const float signal = signal_[row];
-        const float share = data_.weights[row];
+        const float share = shares_[row];
         for (Index k = 0; k < width; ++k) {
           const auto above = static_cast<float>(static_cast<int>(values[k] > thresholds[k]));
           sums[k] += above * signal;
@@ -134,6 +190,8 @@ class Drawer {
       for (std::int32_t k = 0; k < width; ++k) {
         if (weights[k] < least || weight - weights[k] < least) continue;
         const double excess = sums[k] - total * weights[k] / weight;
+        const int direction = data_.directions.empty() ? 0 : data_.directions[k];
+        if (monotone ? !(direction * excess > 0) : direction != 0) continue;
         const double gain = excess * excess * weight / (weights[k] * (weight - weights[k]));
         if (gain > region.best.gain) region.best = {gain, k, thresholds[k]};
       }
@@ -173,6 +231,8 @@ class Drawer {
 
   // Takes a share of each leaf's mean error off all the rows in it.
   void take_off(double rate) {
+    const bool linked = data_.loss && data_.loss->link() != Loss::Link::identity;
+    const double largest_step = linked ? 3 * rate : HUGE_VAL;
     const Array<float> steps = Array<float>::zeros(std::ssize(regions_), outputs_);
     for (Index index = 0; index < std::ssize(regions_); ++index) {
       for (Index k = 0; k < outputs_ && regions_[index].lower == 0; ++k) {
@@ -192,10 +252,15 @@ class Drawer {
         index = region.lower + (x_(row, region.best.variable) > region.best.threshold ? 1 : 0);
       }
       for (Index k = 0; k < outputs_; ++k) {
+        if (data_.loss) {
+          sums_(row, k) += std::clamp<double>(steps(index, k), -largest_step, largest_step);
+          continue;
+        }
         const float error = errors_(row, k) -= steps(index, k);
         active_(row, k) = data_.censoring.forgives(k, data_.targets(row, k), error) ? 0 : 1;
       }
     }
+    if (data_.loss) follow_loss();
   }
 
   View<const float> x_;
@@ -207,7 +272,10 @@ class Drawer {
   Index tries_;
   Array<float> errors_;
   Array<float> active_;  // 0 where the error is forgiven
+  Array<double> sums_;   // under a loss
   std::vector<float> signal_;
+  float largest_signal_ = 5;
+  std::vector<float> shares_;  // of the rows, in the gain of a step
   Array<float> work_;
   std::vector<std::int32_t> order_;
   std::vector<Region> regions_;

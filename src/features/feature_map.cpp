@@ -3,6 +3,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "features/monotone.h"
+
 namespace randlearn {
 namespace {
 
@@ -47,6 +49,23 @@ class HostKernel final : public LayerKernel<T> {
 };
 
 }  // namespace
+
+void RowMap::weigh(In<float> x, In<float> weights, View<double> out,
+                   std::span<float> scratch) const {
+  for (Index first = 0; first < x.rows; first += kTile) {
+    const View<float> features{scratch.data(), std::min(kTile, x.rows - first), width(), width()};
+    apply(x.row_range(first, features.rows), features, scratch.subspan(kTile * width()));
+    for (Index i = 0; i < features.rows; ++i) {
+      for (Index k = 0; k < out.cols; ++k)
+        out(first + i, k) = dot(features.row(i), weights.row(k), weights.cols);
+    }
+  }
+}
+
+Directions RowMap::directions(const Directions& inputs) const {
+  if (inputs.empty()) return {};
+  return layer() != nullptr ? directions_of(*layer(), inputs) : Directions(width(), kNeither);
+}
 
 Array<float> RowMap::operator()(In<float> x) const {
   Array<float> features(x.rows, width());

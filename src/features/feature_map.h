@@ -48,6 +48,11 @@ class RowMap : public FeatureMap {
   /// For any number of rows, on one thread and without allocating.
   virtual void apply(In<float> x, View<float> out, std::span<float> scratch) const = 0;
 
+  /// The features times each row of `weights`, likewise. `scratch` has room for a tile of features
+  /// too.
+  virtual void weigh(In<float> x, In<float> weights, View<double> out,
+                     std::span<float> scratch) const;
+
   /// The plain layer that it is, if any. Every back end has tuned kernels for one, in float64 and
   /// for sparse rows too, and those then take the place of `apply`.
   [[nodiscard]] virtual const Layer* layer() const { return nullptr; }
@@ -57,6 +62,9 @@ class RowMap : public FeatureMap {
   [[nodiscard]] virtual std::vector<double> least_values() const {
     return layer() != nullptr ? layer()->least_values() : std::vector<double>();
   }
+
+  /// Of each feature, given those of the inputs. One that is not known to be monotone has none.
+  [[nodiscard]] virtual Directions directions(const Directions& inputs) const;
 
   /// For features that are nearly alike: a lower triangular matrix that makes them unlike enough
   /// for float32 sums. Empty if there is no need.

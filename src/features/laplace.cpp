@@ -30,6 +30,11 @@ Laplace::Laplace(Variables variables, Matrix centres)
       centres_(std::move(centres)),
       squares_({}, distance_layer(centres_)) {}
 
+Directions Laplace::directions(const Directions& inputs) const {
+  const bool free = std::ranges::count(variables_.directions(inputs), 0) == variables_.width();
+  return inputs.empty() ? Directions() : Directions(width(), free ? 0 : kNeither);
+}
+
 void Laplace::measure(View<float> points, View<float> out) const {
   const Index count = centres_.cols();
   for (Index i = 0; i < points.rows; ++i)

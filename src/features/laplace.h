@@ -15,6 +15,7 @@ class Laplace final : public RowMap {
   [[nodiscard]] std::vector<double> least_values() const override {
     return std::vector<double>(width());
   }
+  [[nodiscard]] Directions directions(const Directions& inputs) const override;
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override;
   void write(Safetensors& file, const std::string& prefix) const override;
 

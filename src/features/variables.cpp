@@ -2,6 +2,7 @@
 
 #include "backend/cpu/layer_kernel.h"
 #include "core/tensor_checks.h"
+#include "features/monotone.h"
 
 namespace randlearn {
 
@@ -19,6 +20,14 @@ void Variables::apply(In<float> x, View<float> out, std::span<float> /*scratch*/
   const float one = 1;
   cpu::layer_features<float>(packed_, x, zeros_.data(), {&one, x.rows, 1, 0},
                              out.col_range(plain, front_.neurons()));
+}
+
+Directions Variables::directions(const Directions& inputs) const {
+  if (inputs.empty()) return {};
+  Directions all;
+  for (const std::int32_t column : columns_) all.push_back(inputs[column]);
+  for (const int neuron : directions_of(front_, inputs)) all.push_back(neuron);
+  return all;
 }
 
 void Variables::write(Safetensors& file, const std::string& prefix) const {

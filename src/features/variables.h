@@ -21,6 +21,7 @@ class Variables final : public RowMap {
   [[nodiscard]] const Layer* layer() const override {
     return columns_.empty() && width() > 0 ? &front_ : nullptr;
   }
+  [[nodiscard]] Directions directions(const Directions& inputs) const override;
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override;
 
  private:

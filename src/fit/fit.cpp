@@ -36,6 +36,7 @@ void check_layout(const Dataset& data, const Method& method) {
                      data.inputs.rows(), data.groups.rows(), data.groups.cols());
   }
   method.refuse_sequences(data.inputs);
+  check_exposure(*method.loss.or_squared(), data.inputs, data.exposure, {});
 }
 
 ModelParts fit_at_hand(Context& context, const Method& method, const Dataset& data,

@@ -15,7 +15,10 @@ constexpr Index kFolds = 5;
 constexpr Index kManyRows = 2000;
 constexpr Index kMostHeldOut = 10'000;
 
-// The positions outside one fold, and those in it.
+}  // namespace
+
+Index folds_to_test(Index rows) { return rows < kManyRows ? kFolds : 1; }
+
 std::pair<Positions, Positions> fold_of(Index rows, Index fold, std::uint64_t seed) {
   Positions order(rows);
   std::iota(order.begin(), order.end(), 0);
@@ -30,7 +33,6 @@ std::pair<Positions, Positions> fold_of(Index rows, Index fold, std::uint64_t se
   return {std::move(order), std::move(inside)};
 }
 
-// From the outputs for some rows, in the targets' units.
 LeaveOneOut errors_of(const Training& training, Positions positions, const Matrix& outputs) {
   const Targets& targets = training.targets;
   const Index count = std::ssize(positions);
@@ -49,9 +51,11 @@ LeaveOneOut errors_of(const Training& training, Positions positions, const Matri
   return loo;
 }
 
+namespace {
+
 std::optional<LeaveOneOut> refit_folds(Context& context, const Training& training,
                                        const TableMethod& method) {
-  const Index folds = training.rows.count < kManyRows ? kFolds : 1;
+  const Index folds = folds_to_test(training.rows.count);
   const Index outputs = training.targets.outputs();
   Positions positions;
   std::vector<double> values;
@@ -116,7 +120,10 @@ std::optional<Trial> try_on(Context& context, const Table& inputs, const Targets
   Network network = method.fit_network(context, prepared, {}, parts.info.report);
   Trial trial{.own = left_out_outputs(prepared, network.readout.loo.value())};
   adopt_members(parts, targets.code(), std::move(network));
-  trial.outputs = predict(context, ModelState(std::move(parts)), take_rows(inputs, test.indices));
+  const ModelState state(std::move(parts));
+  trial.outputs = predict(context, state, take_rows(inputs, test.indices));
+  to_estimates(state, trial.outputs);
+  for (Index i = 0; i < test.count; ++i) trial.outputs(i, 0) *= targets.exposure(test[i]);
   return trial;
 } catch (const DataError&) {
   return std::nullopt;

@@ -10,6 +10,15 @@ namespace randlearn {
 /// Up to so many rows, even the choice of a size or of a few weights flatters.
 inline constexpr Index kFewRows = 200;
 
+/// The positions outside one of five folds, and those in it.
+std::pair<Positions, Positions> fold_of(Index rows, Index fold, std::uint64_t seed);
+
+/// How many of those it takes for a steady estimate.
+Index folds_to_test(Index rows);
+
+/// From the outputs for some rows, in the targets' units.
+LeaveOneOut errors_of(const Training& training, Positions positions, const Matrix& outputs);
+
 /// Gives the network the errors of a whole fit again for each fold, if there are rows enough.
 Network cross_validated(Context& context, const Training& training, const TableMethod& method,
                         Network network);
@@ -21,7 +30,7 @@ Network fit_choice(Context& context, const Training& training, const TableMethod
 
 /// A fit to some rows, put to the test on others.
 struct Trial {
-  Matrix outputs;      ///< For the rows of the test.
+  Matrix outputs;      ///< For the rows of the test, as estimates of their targets.
   LeftOutOutputs own;  ///< The fit's view of itself.
 };
 

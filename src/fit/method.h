@@ -3,7 +3,7 @@
 #include "backend/backend.h"
 #include "core/clock.h"
 #include "core/option_table.h"
-#include "data/targets.h"
+#include "data/outcomes.h"
 #include "model/model_state.h"
 #include "randlearn/fit.h"
 
@@ -73,6 +73,7 @@ class Method : public Configured {
   bool on_gpu = false;
 
   TargetRules targets;
+  LossRules loss;
   std::optional<Index> sample_rows;
   double forgetting = 1;
 

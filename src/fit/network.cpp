@@ -4,8 +4,10 @@
 #include "data/moments.h"
 #include "data/typing.h"
 #include "fit/leaks.h"
+#include "fit/loss_readout.h"
+#include "model/background.h"
 #include "model/classes.h"
-#include "model/score.h"
+#include "model/measures.h"
 #include "model/spread.h"
 #include "readout/map_problem.h"
 
@@ -24,26 +26,75 @@ void report_readout(FitReport& report, const Training& training, const Network& 
   report.warnings.insert(report.warnings.end(), readout.warnings.begin(), readout.warnings.end());
 }
 
-// The last rows' own mean could not have been known, so their baseline is that of all rows.
-void judge(FitReport& report, const Training& training, const LeaveOneOut& loo, bool in_time) {
-  const LeftOutOutputs rows = left_out_outputs(training, loo);
+// Under the logistic loss, the left-out predictions are twice the probabilities, less 1.
+std::vector<double> probabilities_of(const ModelParts& parts, std::span<const double> predicted) {
+  std::vector<double> all(parts.info.labels.size());
+  if (parts.info.loss.name != "logistic") {
+    class_probabilities(predicted, parts.sharpness, all);
+  } else {
+    all[0] = (1 - predicted[0]) / 2;
+    std::transform(predicted.rbegin(), predicted.rend(), all.rbegin(),
+                   [](double code) { return (1 + code) / 2; });
+  }
+  return all;
+}
 
+// Also keeps an even sample of the rows, for a page.
+Measures measure(ModelParts& parts, const LeftOutOutputs& rows) {
+  constexpr Index kMostShown = 20'000;
+  Measures measures(parts.info);
+  const Index count = rows.actual.rows();
+  for (Index i = 0; i < count; ++i) {
+    LeftOutRow shown{rows.actual(i, 0), rows.predicted(i, 0), 0, rows.weights[i],
+                     rows.exposures[i]};
+    if (parts.info.task == Task::classification) {
+      const std::vector<double> probabilities = probabilities_of(parts, rows.predicted.row(i));
+      const std::int32_t actual = best_class(rows.actual.row(i));
+      const std::int32_t chosen = best_class(rows.predicted.row(i));
+      measures.add_class(actual, probabilities, shown.weight);
+      shown = {static_cast<double>(actual), static_cast<double>(chosen),
+               probabilities[probabilities.size() == 2 ? 1 : chosen], shown.weight};
+    } else {
+      measures.add_values(rows.actual.row(i), rows.predicted.row(i), shown.weight, shown.exposure);
+    }
+    if (i % ceil_div(count, kMostShown) == 0) parts.info.report.left_out.push_back(shown);
+  }
+  return measures;
+}
+
+// The last rows' own mean could not have been known, so their baseline is that of all rows.
+void judge(ModelParts& parts, const Training& training, const LeaveOneOut& loo, bool in_time) {
+  FitReport& report = parts.info.report;
+  const LeftOutOutputs rows = left_out_outputs(training, loo);
   const bool classes = training.targets.task() == Task::classification;
-  report.loo_error = loo.error;
+  Measures measures = measure(parts, rows);
+  report.measures = measures.finish();
+  std::optional<Score> score = measures.score();
+  report.loo_error = score ? score->error : loo.error;
   report.loo_rows = std::ssize(loo.slack);
-  report.left_out = rows.sample(classes);
   if (classes) report.loo_accuracy = rows.accuracy();
-  Score score = score_rows(view_of(rows.actual), view_of(rows.predicted), rows.weights, classes,
-                           in_time ? rows.actual.rows() / 10 + 1 : 1,
-                           in_time ? training.targets.means() : std::vector<double>());
-  score.weighted = report.weighted;  // since copies have weights too
-  report_score(report, score);
+  if (!score) {
+    score = score_rows(view_of(rows.actual), view_of(rows.predicted), rows.weights, classes,
+                       in_time ? rows.actual.rows() / 10 + 1 : 1,
+                       in_time ? training.targets.means() : std::vector<double>());
+  }
+  score->weighted = report.weighted;  // since copies have weights too
+  report_score(report, *score);
+}
+
+std::vector<double> baseline_of(const Loss& loss, const Training& training) {
+  const TargetCode code = code_for(loss, training.targets.code());
+  std::vector<double> sums = loss.constant(responses_of(loss, training.targets, training.rows, 1));
+  for (Index k = 0; k < code.outputs(); ++k) sums[k] = code.means[k] + code.scales[k] * sums[k];
+  loss.respond(sums);
+  return sums;
 }
 
 // A model that is meant to be linear, or the user's own, is not held above zero.
 void describe_targets(ModelParts& parts, const Training& training) {
   const Table& targets = training.targets.raw();
   if (parts.encoder.scaling == Scaling::soft) parts.floors = target_floors(targets, training.rows);
+  if (!parts.floors.empty()) parts.floors.resize(parts.outputs(), double{parts.floors[0]});
   ThreadPool serial(1);
   const std::vector<Moments> moments = column_moments(serial, targets, training.rows);
   for (Index k = 0; k < targets.cols(); ++k)
@@ -81,6 +132,7 @@ Network fit_readout(Context& context, const Training& training, const RidgeOptio
 void describe(ModelInfo& info, const Table& table, const Targets& targets) {
   info.task = targets.task();
   for (const Column& column : table.columns()) info.targets.push_back(column.name());
+  if (targets.raw_exposure().cols() > 0) info.exposure = targets.raw_exposure()[0].name();
   info.labels = targets.labels();
   info.label_type = targets.label_type();
   if (info.task == Task::classification && table[0].is_categorical()) {
@@ -109,23 +161,32 @@ void adopt_readout(ModelParts& parts, const TargetCode& targets, MapPtr map, Rea
 void adopt_members(ModelParts& parts, const TargetCode& targets, Network network) {
   parts.info.report.precision = name_of(network.readout.precision);
   parts.predicts_in_float32 = network.readout.predicts_in_float32;
-  adopt_readout(parts, targets, network.map, std::move(network.readout));
+  const TargetCode code = network.loss ? code_for(*network.loss, targets) : targets;
+  if (network.loss) parts.info.loss = network.loss->info;
+  parts.info.loss.width *= network.loss ? code.scales[0] : 0;
+  adopt_readout(parts, code, network.map, std::move(network.readout));
   if (!network.map) parts.members = std::move(network.members);
 }
 
-void adopt_network(ModelParts& parts, const Training& training, const Method& method,
-                   Network network) {
+void adopt_network(Context& context, ModelParts& parts, const Training& training,
+                   const Method& method, Network network) {
   report_readout(parts.info.report, training, network);
-  const std::optional<LeaveOneOut>& loo = network.readout.loo;
-  if (loo) judge(parts.info.report, training, *loo, method.in_time);
-  warn_of_leaks(training, parts.info.report.warnings);
-  if (training.targets.task() == Task::classification) {
+  std::optional<LeaveOneOut> loo = std::move(network.readout.loo);
+  adopt_members(parts, training.targets.code(), std::move(network));
+  const LossPtr loss = make_loss(parts.info.loss);
+  if (loss->link() == Loss::Link::logit) {
+    parts.sharpness = parts.outputs() == 1 ? 0.5 : 1;
+  } else if (training.targets.task() == Task::classification) {
     parts.sharpness = loo ? fit_sharpness(training, *loo) : kDefaultSharpness;
   } else {
     describe_targets(parts, training);
-    if (loo) parts.spread = Spread::fit(training, *loo, method.seed);
+    if (!loss->reports_squares()) parts.info.loss.baseline = baseline_of(*loss, training);
+    calibrate(context, parts, training, loo);
+    if (loo) parts.spread = Spread::fit(training, *loo, loss->info.power, method.seed);
   }
-  adopt_members(parts, training.targets.code(), std::move(network));
+  if (loo) judge(parts, training, *loo, method.in_time);
+  warn_of_leaks(training, parts.info.report.warnings);
+  parts.background = draw_background(parts, training);
 }
 
 }  // namespace randlearn

@@ -15,6 +15,8 @@ struct Network {
   std::vector<PathStep> path = {};
   /// In place of the map and the readout's coefficients, for a sum of members within limits.
   std::vector<Member> members = {};
+  /// If the readout is not a ridge. It is then fitted to the `responses_of` that loss.
+  LossPtr loss = {};
 };
 
 /// With the basis taken as the options say. What the `training` refers to must outlive the result.
@@ -37,7 +39,7 @@ void adopt_readout(ModelParts& parts, const TargetCode& targets, MapPtr map, Rea
 void adopt_members(ModelParts& parts, const TargetCode& targets, Network network);
 
 /// And with its report, and its probabilities or intervals.
-void adopt_network(ModelParts& parts, const Training& training, const Method& method,
-                   Network network);
+void adopt_network(Context& context, ModelParts& parts, const Training& training,
+                   const Method& method, Network network);
 
 }  // namespace randlearn

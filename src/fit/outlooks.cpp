@@ -188,6 +188,16 @@ struct Outcomes {
                       {predicted.data() + first, rows, count, outputs}, weights, classes,
                       rows / 24 + 1);
   }
+
+  [[nodiscard]] Score score(const Loss& loss) const {
+    const std::size_t outputs = actual.size() / weights.size();
+    RunningScore running(false, std::ssize(weights) / 24 + 1);
+    for (std::size_t i = 0; i < weights.size(); ++i)
+      running.add_loss(
+          loss.deviance({&actual[i * outputs], outputs}, {&predicted[i * outputs], outputs}), 0,
+          weights[i]);
+    return running.finish();
+  }
 };
 
 struct Finding {
@@ -198,6 +208,19 @@ struct Finding {
 // A loss within the noise of the miniature's test counts only in part.
 double beyond_noise(double loss, double noise) {
   return loss > 0 ? loss * loss * loss / (loss * loss + noise * noise) : 0;
+}
+
+// A deviance grows with the square of the errors, and the pinball loss with their size.
+Finding finding_by_loss(const Outcomes& own, const Outcomes& tested, const FitReport& report,
+                        const Loss& loss, Index outputs) {
+  const Score score = tested.score(loss);
+  const double usual = report.loo_error.value();
+  const double error =
+      usual + beyond_noise(score.error - own.score(loss).error, score.standard_error / 2);
+  const double excess = std::pow(error / usual, loss.info.quantiles.empty() ? 1 : 2) - 1;
+  return {
+      {.rows = std::ssize(tested.weights), .error = error, .standard_error = score.standard_error},
+      Novelty::Excess(outputs, usual > 0 ? excess : 0)};
 }
 
 Finding finding_of(const Outcomes& own, const Outcomes& tested, const FitReport& report,
@@ -227,6 +250,7 @@ struct Examiner {
   const Encoder& encoder;
   const TableMethod& method;
   const FitReport& report;
+  LossPtr loss;
   Clock::time_point since;
 
   [[nodiscard]] std::optional<Finding> run(const Study& study) const {
@@ -235,7 +259,8 @@ struct Examiner {
     TargetCode code = training.targets.code();
     code.factors.clear();  // which the weights have already
     RowSet rows{picked.count, {}, picked.weights};
-    const Targets targets(take_rows(training.targets.raw(), picked.indices), std::move(code), rows);
+    const Targets targets(take_rows(training.targets.raw(), picked.indices), std::move(code), rows,
+                          take_rows(training.targets.raw_exposure(), picked.indices));
     const double share = static_cast<double>(rows.count) / static_cast<double>(training.rows.count);
     const auto small = method.miniature(report, share, rows.count);
     const double budget = method.time_budget.value_or(HUGE_VAL);
@@ -258,7 +283,9 @@ struct Examiner {
       own.add(trial->own.actual, trial->own.predicted, trial->own.weights);
     }
     if (tested.weights.empty()) return std::nullopt;
-    Finding found = finding_of(own, tested, report, targets);
+    Finding found = loss->reports_squares()
+                        ? finding_of(own, tested, report, targets)
+                        : finding_by_loss(own, tested, report, *loss, targets.outputs());
     found.outlook.column = inputs[study.inputs[0]].name();
     return std::isfinite(found.outlook.error) ? std::optional(found) : std::nullopt;
   }
@@ -301,7 +328,8 @@ double Outlooks::share_of_budget_left() const {
 void Outlooks::measure(Context& context, Clock::time_point since, ModelParts& parts) const try {
   FitReport& report = parts.info.report;
   if (!report.loo_error) return;
-  const Examiner examiner{context, training_, encoder_, method_, report, since};
+  const Examiner examiner{context, training_, encoder_, method_, report, make_loss(parts.info.loss),
+                          since};
   auto novelty = std::make_shared<Novelty>();
   if (const std::optional<Finding> found = examiner.examine(later_, time_study)) {
     report.later_rows = found->outlook;

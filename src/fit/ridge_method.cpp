@@ -1,6 +1,8 @@
 #include "fit/ridge_method.h"
 
 #include "core/fail.h"
+#include "fit/loss_readout.h"
+#include "readout/map_problem.h"
 
 namespace randlearn {
 
@@ -18,6 +20,9 @@ bool Entrant::survives(const std::function<void()>& work) {
 RidgeMethod::RidgeMethod(OptionReader& read, bool summed)
     : TableMethod(read), ridge(read, seed), summed_(summed) {
   scores = ridge.loo_rows != 0;
+  // A byte's rounding error follows its row's weight, and so would give the class away.
+  if (ridge.precision == Precision::int8 && targets.weighs_classes())
+    fail<UsageError>("`precision` cannot be int8 with `class_weight`; set it to auto");
   if (!ridge.alpha) ridge.require_scoring("alpha");
   if (ridge.sketch && !ridge.sketch_size) ridge.require_scoring("sketch_size");
   if (!summed) return;
@@ -33,6 +38,11 @@ RidgeMethod::RidgeMethod(OptionReader& read, bool summed)
 Network RidgeMethod::fit_network(Context& context, const Training& training,
                                  const Circumstances& /*given*/, FitReport& /*report*/) const {
   Network network = draw(context, training);
+  if (loss.reweights()) {
+    auto problem = std::make_shared<const MapProblem>(training, network.map, training.rows);
+    return fit_loss_readout(context, training, std::move(problem), loss.or_squared(), ridge,
+                            std::move(network));
+  }
   return network.readout.loo ? std::move(network)
                              : fit_readout(context, training, ridge, std::move(network));
 }

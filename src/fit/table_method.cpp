@@ -54,6 +54,11 @@ TableMethod::TableMethod(OptionReader& read) : Method(read) {
   read(cache);
 }
 
+void TableMethod::read_loss(OptionReader& read) {
+  loss = LossRules::read(read, targets);
+  encoder_rules.monotone = loss.monotone;
+}
+
 ModelParts TableMethod::fit(Context& context, const Dataset& all,
                             const Circumstances& given) const {
   const Dataset data =
@@ -66,10 +71,12 @@ ModelParts TableMethod::fit(Context& context, const Dataset& all,
     report.warnings.push_back(note);
   report.rows_without_target = weighted - rows.count;
   check_targets(data.inputs, data.targets, rows);
+  check_outcomes(*loss.or_squared(), data, rows);
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   if (in_time) put_in_time_order(data.inputs, rows);
 
-  const Targets coded(context.pool(), data.targets, targets, rows);
+  const Targets coded(context.pool(), data.targets, targets, rows, data.exposure);
+  loss.check_classes(coded);
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows, encoder_rules, report.warnings);
   report.rows = rows.count;
   report.weighted = is_weighted(rows);
@@ -86,7 +93,7 @@ ModelParts TableMethod::fit(Context& context, const Dataset& all,
   own.share = outlooks.share_of_budget_left();
   Network network = fit_honestly(context, training, own, report);
   describe(parts.info, data.targets, coded);
-  adopt_network(parts, training, *this, std::move(network));
+  adopt_network(context, parts, training, *this, std::move(network));
   outlooks.measure(context, given.since, parts);
   return parts;
 }

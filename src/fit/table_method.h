@@ -36,6 +36,9 @@ class TableMethod : public Method {
     return shared<TableMethod>();
   }
 
+  /// For a method that can fit under them.
+  void read_loss(OptionReader& read);
+
   EncoderRules encoder_rules;
   bool scores = true;    ///< Whether it leaves any rows out.
   bool bounded = false;  ///< Whether its outputs stay near the targets that it has seen.

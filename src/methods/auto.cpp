@@ -34,6 +34,11 @@ class Auto final : public TableMethod {
           "`method` elm has it");
     }
     if (precision == Precision::int8) search_.precision = precision;
+    read_loss(read);
+    if (precision == Precision::int8 && loss.reweights()) {
+      fail<UsageError>(
+          "a `precision` of int8 is for the squared `loss` without `monotone`; leave it out");
+    }
   }
 
   Network fit_network(Context& context, const Training& training, const Circumstances& given,
@@ -43,6 +48,9 @@ class Auto final : public TableMethod {
           "rows are held out by group or by time, so `validation` cannot be time with groups");
     SearchOptions own = search_;
     if (own.budget && given.share < 1) own.budget = std::max(1e-3, *own.budget * given.share);
+    if (loss.reweights()) own.loss = loss.or_squared();
+    if (!loss.given && training.targets.labels().size() == 2 && own.precision != Precision::int8)
+      own.loss = make_loss({"logistic"});
     return search_members(context, training, own, given, report);
   }
 

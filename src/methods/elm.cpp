@@ -2,6 +2,7 @@
 
 #include "core/fail.h"
 #include "features/layer_map.h"
+#include "features/monotone.h"
 #include "features/plasticity.h"
 #include "methods/list.h"
 
@@ -15,6 +16,7 @@ Network fit_drawn_layer(Context& context, const EncodedTable& table, RowSampler&
     return sampler.pick_inputs(context.pool(), count, options.seed);
   };
   Layer layer = draw_layer(context.pool(), options, table.width(), sample);
+  if (!options.weights) align_weights(layer.weights, table.directions());
   if (options.adapt == never) return fit(layer_map(std::move(layer)));
 
   const Plasticity plasticity(context, std::move(layer), sample(Plasticity::kRows));
@@ -73,6 +75,28 @@ std::vector<std::string_view> with_sketch_options(std::vector<std::string_view> 
   return options;
 }
 
-MethodKind elm_method() { return {"elm", maker<Elm>()}; }
+namespace {
+
+// Its relatives choose their neurons or their members by squared errors, and so have no other loss.
+class PlainElm final : public Elm {
+ public:
+  explicit PlainElm(OptionReader& read) : Elm(read) {
+    read_loss(read);
+    if (!loss.reweights()) return;
+    if (ridge.sketch || ridge.precision == Precision::int8) {
+      fail<UsageError>("{} is for the squared `loss` without `monotone`; leave it out",
+                       ridge.sketch ? "a `sketch`" : "a `precision` of int8");
+    }
+    const auto is_radial = [](const MixturePart& part) {
+      return part.activation == Activation::rbf;
+    };
+    if (!loss.monotone.empty() && std::ranges::any_of(parse_mixture(layer.activation), is_radial))
+      fail<UsageError>("rbf neurons cannot be `monotone`; choose another `activation`");
+  }
+};
+
+}  // namespace
+
+MethodKind elm_method() { return {"elm", maker<PlainElm>()}; }
 
 }  // namespace randlearn

@@ -93,6 +93,7 @@ LeftOutOutputs left_out_outputs(const Training& training, const LeaveOneOut& loo
   LeftOutOutputs rows{empty, empty};
   for (Index i = 0; i < empty.rows(); ++i) {
     rows.weights.push_back(training.rows.weight(loo.position(i)));
+    rows.exposures.push_back(targets.exposure(training.rows[loo.position(i)]));
     for (Index k = 0; k < targets.outputs(); ++k) {
       rows.actual(i, k) = targets.value(training.rows[loo.position(i)], k);
       rows.predicted(i, k) =
@@ -108,17 +109,6 @@ double LeftOutOutputs::accuracy() const {
     if (best_class(predicted.row(i)) == best_class(actual.row(i))) right += weights[i];
   }
   return right / std::accumulate(weights.begin(), weights.end(), 0.0);
-}
-
-std::vector<LeftOutRow> LeftOutOutputs::sample(bool classes) const {
-  constexpr Index kMostRows = 20'000;
-  const auto shown = [&](std::span<const double> row) -> double {
-    return classes ? best_class(row) : row[0];
-  };
-  std::vector<LeftOutRow> rows;
-  for (Index i = 0; i < actual.rows(); i += ceil_div(actual.rows(), kMostRows))
-    rows.push_back({shown(actual.row(i)), shown(predicted.row(i))});
-  return rows;
 }
 
 // The loss is convex, so Newton's method, held within a shrinking bracket, finds the minimum.

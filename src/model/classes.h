@@ -23,11 +23,10 @@ struct LeftOutOutputs {
   Matrix actual;
   Matrix predicted;
   std::vector<double> weights;
+  std::vector<double> exposures;
 
   /// The weighted share of rows that are classified correctly.
   [[nodiscard]] double accuracy() const;
-  /// The class or the first target of all rows, or of an even sample of them.
-  [[nodiscard]] std::vector<LeftOutRow> sample(bool classes) const;
 };
 
 LeftOutOutputs left_out_outputs(const Training& training, const LeaveOneOut& loo);

@@ -6,7 +6,7 @@
 #include "core/option_table.h"
 #include "core/text.h"
 #include "data/gap_code.h"
-#include "data/targets.h"
+#include "data/outcomes.h"
 #include "model/evaluation.h"
 #include "model/sequences/run.h"
 #include "model/sequences/step_order.h"
@@ -43,6 +43,7 @@ Evaluation::Evaluation(Model model, Options options)
       score_(model_.info().task == Task::classification,
              has_steps(model_) ? std::nullopt : std::optional<Index>(1)),
       gaps_(model_.info().targets.size()),
+      measures_(model_.info()),
       present_(model_.info().labels.size()) {
   require_readout(state_of(model_));
 }
@@ -63,6 +64,9 @@ void Evaluation::add(const Dataset& data, const Monitor& monitor) {
   if (rows.count == 0) return;
   check_targets(last_.inputs, last_.targets, rows);
   const Table targets = matched_targets(state.info, last_.targets);
+  if (state.info.exposure && last_.exposure.cols() == 0)
+    fail<UsageError>("the model was fitted with an `exposure`, so its errors need one too");
+  check_outcomes(*state.loss, last_, rows);
   score(model_.predict(inputs, options_, monitor), targets, rows);
 }
 
@@ -97,18 +101,20 @@ void Evaluation::score(const Matrix& outputs, const Table& targets, const RowSet
   Matrix predicted(rows.count, outputs.cols());
   for (Index i = 0; i < rows.count; ++i)
     std::copy_n(outputs.row(rows[i]).data(), outputs.cols(), predicted.row(i).data());
+  for (Index i = 0; i < rows.count; ++i) predicted(i, 0) *= exposure_of(rows[i]);
   targets_.add(targets);
   const Matrix actual = model_.info().task == Task::regression
-                            ? add_values(targets, rows)
+                            ? add_values(predicted, targets, rows)
                             : add_classes(predicted, targets, rows);
+  to_estimates(state_of(model_), predicted);
   score_.add(view_of(actual), view_of(predicted), rows.weights);
 }
 
-// Returns the rows' targets in the model's units.
-Matrix Evaluation::add_values(const Table& given, const RowSet& rows) {
+// Returns each output's target, in the model's units.
+Matrix Evaluation::add_values(const Matrix& outputs, const Table& given, const RowSet& rows) {
   require_numeric_targets(given);
   const std::vector<Profile>& profiles = state_of(model_).target_profiles;
-  Matrix actual(rows.count, given.cols());
+  Matrix actual(rows.count, outputs.cols());
   for (Index k = 0; k < given.cols(); ++k) {
     const Column target = profiles.empty() ? given[k] : in_unit_of(profiles[k], given, k);
     for (Index i = 0; i < rows.count; ++i) actual(i, k) = target.number(rows[i]);
@@ -119,12 +125,15 @@ Matrix Evaluation::add_values(const Table& given, const RowSet& rows) {
     gaps_[k].leaves_range = true;
     if (!gaps_[k].refusal) gaps_[k].refusal = gap_code_refusal(given, k, rows);
   }
+  for (Index i = 0; i < rows.count; ++i) {
+    std::ranges::fill(actual.row(i).subspan(given.cols()), actual(i, 0));
+    measures_.add_values(actual.row(i), outputs.row(i), rows.weight(i), exposure_of(rows[i]));
+  }
   return actual;
 }
 
 // Returns the codes of their classes.
 Matrix Evaluation::add_classes(const Matrix& outputs, const Table& targets, const RowSet& rows) {
-  constexpr double kLeastProbability = 1e-15;
   constexpr std::size_t kMostUnknown = 100;
   const Column truth = targets[0].to_categories();
   const std::vector<std::int32_t> labels = match_levels(truth, model_.info().labels);
@@ -132,8 +141,7 @@ Matrix Evaluation::add_classes(const Matrix& outputs, const Table& targets, cons
   Matrix codes(rows.count, outputs.cols());
   for (Index i = 0; i < rows.count; ++i) {
     const std::int32_t label = labels[truth.code(rows[i])];
-    log_losses_ -= rows.weight(i) *
-                   std::log(std::max(label < 0 ? 0 : probabilities(i, label), kLeastProbability));
+    measures_.add_class(label, probabilities.row(i), rows.weight(i));
     if (label >= 0) {
       present_[label] = true;
       for (Index k = 0; k < codes.cols(); ++k) codes(i, k) = class_code(label, k, codes.cols());
@@ -143,7 +151,6 @@ Matrix Evaluation::add_classes(const Matrix& outputs, const Table& targets, cons
     const std::string& text = truth.levels()[truth.code(rows[i])];
     if (unknown_.size() < kMostUnknown && !contains(unknown_, text)) unknown_.push_back(text);
   }
-  weight_ += rows.total_weight();
   return codes;
 }
 
@@ -184,21 +191,24 @@ std::map<std::string, double> Evaluation::finish(std::vector<std::string>& warni
     fail<DataError>("{}: no step after the washout has any weight", last_.inputs.place());
   }
   check_labels(warnings);
-  const Score score = score_.finish();
+  const Score squares = score_.finish();
+  const Score score = measures_.score().value_or(squares);
   if (!score.beats_baseline) warnings.push_back("on these rows, " + baseline_warning(score));
+  std::map<std::string, double> found = measures_.finish();
+  found["standard_error"] = score.standard_error;
   if (score.accuracy) {
-    return {{"accuracy", *score.accuracy},
-            {"log_loss", log_losses_ / weight_},
-            {"baseline_accuracy", score.baseline_accuracy.value()},
-            {"standard_error", score.standard_error}};
+    found.insert(
+        {{"accuracy", *score.accuracy}, {"baseline_accuracy", score.baseline_accuracy.value()}});
+    return found;
   }
   check_values();
-  return {{"mse", score.error},
-          {"rmse", std::sqrt(score.error)},
-          {"mae", score.absolute_error},
-          {"r2", score.r2},
-          {"baseline_rmse", std::sqrt(score.baseline_error)},
-          {"standard_error", score.standard_error}};
+  if (!model_.info().loss.quantiles.empty()) return found;  // which are not meant to be near
+  found.insert({{"mse", squares.error},
+                {"rmse", std::sqrt(squares.error)},
+                {"mae", squares.absolute_error},
+                {"r2", squares.r2},
+                {"baseline_rmse", std::sqrt(squares.baseline_error)}});
+  return found;
 }
 
 std::map<std::string, double> evaluate(const Model& model, const Dataset& data,

@@ -3,7 +3,7 @@
 #include <exception>
 
 #include "model/digest.h"
-#include "model/score.h"
+#include "model/measures.h"
 #include "randlearn/evaluate.h"
 
 namespace randlearn {
@@ -29,8 +29,11 @@ class Evaluation {
 
   void add_steps(const Dataset& data, const Monitor& monitor);
   void score(const Matrix& outputs, const Table& targets, const RowSet& rows);
-  Matrix add_values(const Table& given, const RowSet& rows);
+  Matrix add_values(const Matrix& outputs, const Table& given, const RowSet& rows);
   Matrix add_classes(const Matrix& outputs, const Table& targets, const RowSet& rows);
+  [[nodiscard]] double exposure_of(Index row) const {
+    return last_.exposure.cols() > 0 ? last_.exposure[0].number(row) : 1;
+  }
   void check_values();
   void check_labels(std::vector<std::string>& warnings) const;
 
@@ -41,8 +44,7 @@ class Evaluation {
   Dataset last_;
   EvenSample targets_;
   std::vector<GapSigns> gaps_;
-  double weight_ = 0;
-  double log_losses_ = 0;
+  Measures measures_;
   std::vector<bool> present_;  // for each of the model's classes
   std::vector<std::string> unknown_;
   Index strange_ = 0;  // the rows with those labels

@@ -15,12 +15,6 @@
 namespace randlearn {
 namespace {
 
-void require_table_model(const ModelState& state, std::string_view what) {
-  require_readout(state);
-  if (state.map_as<SequenceMap>() != nullptr)
-    fail<UsageError>("{} are for models of tables, not for reservoirs", what);
-}
-
 // So many deviations on each side hold this share of a normal distribution.
 double normal_factor(double level) {
   double low = 0;
@@ -41,7 +35,7 @@ Matrix responses(const Model& model, const Table& rows, const Options& options) 
 }  // namespace
 
 Intervals predict_interval(const Model& model, const Table& inputs, double level,
-                           const Options& options, const Monitor& monitor) {
+                           const Options& options, const Monitor& monitor, const Table& exposure) {
   const ModelState& state = state_of(model);
   require_table_model(state, "intervals");
   if (state.info.task != Task::regression)
@@ -50,33 +44,42 @@ Intervals predict_interval(const Model& model, const Table& inputs, double level
     fail<UsageError>(
         "this model has too few left-out rows for intervals; fit it with more rows, or a larger "
         "`loo_rows`");
-  const std::vector<double> factors = state.spread->factors(level);
-  Matrix values = model.predict(inputs, options, monitor);
+  const auto factors = state.spread->factors(level);
+  Matrix values = model.predict(inputs, options, monitor, exposure);
   Intervals result{values, values, std::move(values)};
   const EncodedTable table(state.encoder, inputs);
   const Matrix excess =
       state.novelty ? state.novelty->excess(state.encoder, inputs, result.values.cols()) : Matrix();
   const double deviations = state.novelty ? normal_factor(level) : 0;
+  const bool squares = state.loss->reports_squares();
+  // A mean stays within its interval, but a quantile may well lie outside.
+  const double least = state.info.loss.quantiles.empty() ? 0 : -HUGE_VAL;
+  const auto reach = [&](Index row, Index k, double usual) {
+    const double more = state.novelty ? excess(row, k) : 0;
+    double far = std::max(usual, least);
+    if (more > 0)
+      far = squares ? std::hypot(far, deviations * std::sqrt(more))
+                    : far + std::abs(far) * (std::sqrt(1 + more) - 1);
+    if (!std::isfinite(far))
+      fail<DataError>("{}: the inputs are too large for an interval", inputs.place(row));
+    return far;
+  };
   Context(options).pool().run_ranges(
       inputs.rows(), table.rows_at_once(512), [&](Index first, Index count, int /*worker*/) {
         const Array<float> x(count, table.width());
         const Array<double> sizes(count, result.values.cols());
         table.read<float>({inputs.rows()}, first, x);
-        state.spread->sizes(x, view_of(result.values).row_range(first, count), sizes);
+        state.spread->sizes(x, view_of(result.values).row_range(first, count),
+                            state.info.loss.power, sizes);
         for (Index i = 0; i < count; ++i) {
           for (Index k = 0; k < sizes.cols; ++k) {
-            double half = factors[k] * sizes(i, k);
-            if (state.novelty)
-              half = std::hypot(half, deviations * std::sqrt(excess(first + i, k)));
-            if (!std::isfinite(half))
-              fail<DataError>("{}: the inputs are too large for an interval",
-                              inputs.place(first + i));
-            result.lower(first + i, k) -= half;
-            result.upper(first + i, k) += half;
+            result.lower(first + i, k) -= reach(first + i, k, factors[k].first * sizes(i, k));
+            result.upper(first + i, k) += reach(first + i, k, factors[k].second * sizes(i, k));
           }
         }
       });
   apply_floors(state, view_of(result.lower));
+  apply_floors(state, view_of(result.upper));
   return result;
 }
 

@@ -89,16 +89,17 @@ void MemberKernel<T>::sums(In<T> x, View<double> out, std::span<float> scratch) 
   if (layer_) return cpu::layer_predict<T>(layer_->first, layer_->second, x, out);
   const In<T> weights = readout_.value().weights;
   const std::vector<double>& scales = readout_.value().scales;
-  for_tiles(x, scratch, [&](Index row, const float* features) {
-    for (Index k = 0; k < out.cols; ++k) {
-      if constexpr (std::is_same_v<T, float>) {
-        out(row, k) = scales[k] * dot(features, weights.row(k), weights.cols);
-      } else {
-        out(row, k) =
-            scales[k] * std::inner_product(features, features + weights.cols, weights.row(k), 0.0);
-      }
-    }
-  });
+  if constexpr (std::is_same_v<T, float>) {
+    map_->weigh(x, weights, out, scratch);
+  } else {
+    for_tiles(x, scratch, [&](Index row, const float* features) {
+      for (Index k = 0; k < out.cols; ++k)
+        out(row, k) = std::inner_product(features, features + weights.cols, weights.row(k), 0.0);
+    });
+  }
+  for (Index i = 0; i < out.rows; ++i) {
+    for (Index k = 0; k < out.cols; ++k) out(i, k) *= scales[k];
+  }
 }
 
 template <class T>

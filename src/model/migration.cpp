@@ -57,6 +57,9 @@ void respell_flags(std::string& progress) {
 }  // namespace
 
 void migrate(Safetensors& file) {
+  // Without scores for the lower bounds, the intervals are the same on both sides.
+  if (const auto upper = file.tensors.find("spread.scores"); upper != file.tensors.end())
+    file.tensors.emplace("spread.lower_scores", upper->second);
   if (file.metadata.at("format_version") != "1") return;
   name_maps(file);
   if (file.metadata.contains("progress")) respell_flags(file.metadata["progress"]);

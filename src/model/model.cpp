@@ -34,8 +34,9 @@ void check_scores(const ModelState& state, const Matrix& scores) {
 
 ModelState::ModelState(ModelParts parts)
     : ModelParts(std::move(parts)), no_coefficients(outputs(), 0) {
-  if (predicts_in_float32 || info.report.precision == "float32" ||
-      info.report.precision == "int8") {
+  // In float32, the rounding of tanh could make a monotone model fall by a hair.
+  if (encoder.directions().empty() && (predicts_in_float32 || info.report.precision == "float32" ||
+                                       info.report.precision == "int8")) {
     kernels = kernels_of<float>(*this);
   } else {
     kernels = kernels_of<double>(*this);
@@ -68,6 +69,23 @@ void apply_floors(const ModelParts& parts, View<double> outputs) {
     for (Index i = 0; i < outputs.rows; ++i)
       outputs(i, k) = std::max(outputs(i, k), parts.floors[k]);
   }
+}
+
+void respond(const ModelState& state, View<double> sums) {
+  for (Index i = 0; i < sums.rows; ++i)
+    state.loss->respond({sums.row(i), static_cast<std::size_t>(sums.cols)});
+  apply_floors(state, sums);
+}
+
+void to_estimates(const ModelState& state, Matrix& predictions) {
+  if (state.loss->link() != Loss::Link::logit) return;
+  for (Index i = 0; i < predictions.rows(); ++i) state.loss->expect(predictions.row(i));
+}
+
+void require_table_model(const ModelState& state, std::string_view what) {
+  require_readout(state);
+  if (state.map_as<SequenceMap>() != nullptr)
+    fail<UsageError>("{} are for models of tables, not for reservoirs", what);
 }
 
 void require_readout(const ModelState& state) {

@@ -62,6 +62,18 @@ void check_parts(const ModelParts& parts) {
                       "the task and the classes");
     outputs = info.labels.size() == 2 ? 1 : std::ssize(info.labels);
   }
+  if (!info.loss.quantiles.empty()) outputs *= std::ssize(info.loss.quantiles);
+  const LossPtr loss = make_loss(info.loss);
+  require_agreement(
+      (loss->reports_squares() ? info.loss.quantiles.empty()
+                               : info.task == Task::regression && info.targets.size() == 1 &&
+                                     std::ssize(info.loss.baseline) == outputs) &&
+          (info.loss.name == "quantile") != info.loss.quantiles.empty() &&
+          (loss->link() != Loss::Link::logit || info.task == Task::classification),
+      "the loss and the targets");
+  require_agreement(
+      parts.background.rows() == 0 || parts.background.cols() == parts.encoder.width(),
+      "the background and the inputs");
   require_agreement(
       (info.task == Task::none) == (method_kind(info.options).product == Product::layer),
       "the task and the method");
@@ -70,8 +82,10 @@ void check_parts(const ModelParts& parts) {
     agrees = agrees && member.coefficients.rows() == outputs &&
              member.coefficients.cols() == member.map->width();
   require_agreement(agrees, "the readout and the rest of the model");
-  for (const Index count : {std::ssize(parts.floors), std::ssize(parts.target_profiles)})
-    require_agreement(count == 0 || count == outputs, "the targets and their descriptions");
+  require_agreement(
+      (parts.floors.empty() || std::ssize(parts.floors) == outputs) &&
+          (parts.target_profiles.empty() || parts.target_profiles.size() == info.targets.size()),
+      "the targets and their descriptions");
 }
 
 }  // namespace
@@ -79,6 +93,7 @@ void check_parts(const ModelParts& parts) {
 void check_encoder(const Encoder& encoder) {
   for (const ColumnCode& code : encoder.columns) {
     require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high &&
+                          code.direction >= -1 && code.direction <= 1 &&
                           std::all_of(code.periods.begin(), code.periods.end(),
                                       [](double period) { return period >= 1; }),
                       "the parts of a column");
@@ -94,6 +109,7 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.metadata[prefix + "floors"] = json_text(parts.floors);
   file.metadata[prefix + "target_profiles"] = json_text(parts.target_profiles);
   if (parts.predicts_in_float32) file.metadata[prefix + "predicts_in"] = "float32";
+  if (parts.background.rows() > 0) file.tensors[prefix + "background"] = parts.background;
   if (parts.spread) parts.spread->write(file);
   if (parts.novelty) parts.novelty->write(file);
 }
@@ -110,6 +126,8 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
     field("floors").get_to(parts.floors);
     field("target_profiles").get_to(parts.target_profiles);
   }
+  if (file.tensors.contains(prefix + "background"))
+    parts.background = file.tensors.at(prefix + "background");
   check_encoder(parts.encoder);
   read_members(file, prefix, parts);
   check_parts(parts);

@@ -63,7 +63,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outlook, column, rows, error, accuracy, stand
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, used, low, high,
                                                 centre, scale, fill, dates, periods, levels, shares,
                                                 missing_share, first_year, gap_code, gap_share,
-                                                notation, profile)
+                                                notation, profile, direction)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossInfo, name, power, quantiles, width, baseline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
@@ -74,10 +75,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     sample_rows, precision, solver, sketch_size, plasticity_mean, members, dropped_members, recipe,
     stopped_by, cost, epsilon, support_vectors, settings, mapping, ordered, washout, sequences,
     validation_error, validation_accuracy, validation_rows, warnings, standard_error,
-    baseline_error, baseline_accuracy, beats_baseline, weighted, copies, later_rows, new_entity)
+    baseline_error, baseline_accuracy, beats_baseline, weighted, copies, later_rows, new_entity,
+    measures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ModelInfo, task, targets, labels, label_type,
                                                 per_sequence, sequence_column, file, report,
-                                                weightless_labels)
+                                                weightless_labels, loss, exposure)
 // NOLINTEND(misc-definitions-in-headers)
 
 }  // namespace randlearn

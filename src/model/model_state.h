@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "features/feature_map.h"
+#include "loss/loss.h"
 #include "model/member_kernel.h"
 
 namespace randlearn {
@@ -12,7 +13,8 @@ namespace randlearn {
 class Novelty;
 class Spread;
 
-/// What a model file holds. A model gives its intercepts plus the outputs of its members.
+/// What a model file holds. A model gives its intercepts plus the outputs of its members, through
+/// the link of its loss.
 struct ModelParts {
   ModelInfo info;  ///< `inputs` and `neurons` follow from the encoder and the members.
   Encoder encoder;
@@ -26,6 +28,7 @@ struct ModelParts {
   std::vector<Profile> target_profiles = {};
   /// Though the fit was in float64. After a coarser one, it always does.
   bool predicts_in_float32 = false;
+  Matrix background = {};  ///< See `draw_background`.
 
   [[nodiscard]] Index outputs() const { return std::ssize(intercepts); }
 
@@ -57,7 +60,8 @@ struct ModelState : ModelParts {
   explicit ModelState(ModelParts parts);
 
   std::variant<MemberKernels<float>, MemberKernels<double>> kernels;  ///< None for a `SequenceMap`.
-  Matrix no_coefficients;                                             ///< outputs × 0
+  LossPtr loss = make_loss(info.loss);
+  Matrix no_coefficients;  ///< outputs × 0
 };
 
 inline Model model_of(ModelParts parts) {
@@ -76,6 +80,17 @@ std::vector<InputInfo> describe_inputs(const Encoder& encoder);
 std::vector<double> target_floors(const Table& targets, const RowSet& rows);
 
 void apply_floors(const ModelParts& parts, View<double> outputs);
+
+/// From the sums to the predictions.
+void respond(const ModelState& state, View<double> sums);
+
+/// From the predictions to estimates of the targets, which for classes are their codes.
+void to_estimates(const ModelState& state, Matrix& predictions);
+
+void require_finite_outputs(const Table& inputs, Index row, std::span<const double> outputs);
+
+/// `what` is plural, such as "intervals".
+void require_table_model(const ModelState& state, std::string_view what);
 
 /// Refuses a model that is a hidden layer alone.
 void require_readout(const ModelState& state);

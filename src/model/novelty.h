@@ -12,7 +12,8 @@ namespace randlearn {
 /// their errors are.
 class Novelty {
  public:
-  /// For each output, what such rows add to the mean squared error.
+  /// For each output, what such rows add to the mean squared error. Under another loss it is the
+  /// share that they add.
   using Excess = std::vector<double>;
 
   /// `inputs` are positions among the encoder's. The `excess` is the mean over a `horizon` of time.

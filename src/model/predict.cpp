@@ -4,8 +4,9 @@
 #include "core/context.h"
 #include "core/fail.h"
 #include "core/option_table.h"
+#include "data/outcomes.h"
 #include "data/watch.h"
-#include "model/model_state.h"
+#include "model/sum_members.h"
 
 namespace randlearn {
 namespace {
@@ -19,27 +20,8 @@ bool all_finite(std::span<const double> values) {
 }
 
 void check_rows(const Table& inputs, const Matrix& result, Index first, Index count) {
-  for (Index row = first; row < first + count; ++row) {
-    if (!all_finite(result.row(row))) fail<DataError>("{}: {}", inputs.place(row), kOverflow);
-  }
-}
-
-template <class T>
-Index scratch_size(const MemberKernels<T>& kernels) {
-  Index most = 0;
-  for (const MemberKernel<T>& kernel : kernels) most = std::max(most, kernel.scratch_size());
-  return most;
-}
-
-// `sums` is scratch of the shape of `out`.
-template <class T, class Inputs>
-void sum_members(const ModelState& state, const MemberKernels<T>& kernels, const Inputs& x,
-                 View<double> out, View<double> sums, std::span<float> scratch) {
-  for (Index i = 0; i < out.rows; ++i) std::copy_n(state.intercepts.data(), out.cols, out.row(i));
-  for (std::size_t m = 0; m < kernels.size(); ++m) {
-    kernels[m].sums(x, sums, scratch);
-    state.members[m].add_outputs(sums, out);
-  }
+  for (Index row = first; row < first + count; ++row)
+    require_finite_outputs(inputs, row, result.row(row));
 }
 
 // On all threads, a few rows at a time. Sparse rows stay so if one layer takes them.
@@ -165,17 +147,29 @@ Matrix compute(Context& context, const ModelState& state, const Table& inputs, C
 
 }  // namespace
 
+void require_finite_outputs(const Table& inputs, Index row, std::span<const double> outputs) {
+  if (!all_finite(outputs)) fail<DataError>("{}: {}", inputs.place(row), kOverflow);
+}
+
 Matrix predict(Context& context, const ModelState& state, const Table& inputs) {
   Matrix outputs = compute(context, state, inputs, Computed::outputs);
-  apply_floors(state, view_of(outputs));
+  respond(state, view_of(outputs));
+  if (state.loss->link() == Loss::Link::log) check_rows(inputs, outputs, 0, outputs.rows());
   return outputs;
 }
 
-Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor) const {
+Matrix Model::predict(const Table& inputs, const Options& options, const Monitor& monitor,
+                      const Table& exposure) const {
   require_readout(*state_);
   require_same_units(state_->encoder, inputs);
+  check_exposure(*state_->loss, inputs, exposure, {inputs.rows()});
   Context context(options, monitor);
-  return randlearn::predict(context, *state_, inputs);
+  Matrix outputs = randlearn::predict(context, *state_, inputs);
+  for (Index row = 0; row < exposure.rows(); ++row) {
+    outputs(row, 0) *= exposure[0].number(row);
+    require_finite_outputs(inputs, row, outputs.row(row));
+  }
+  return outputs;
 }
 
 Matrix Model::features(const Table& inputs, const Options& options, const Monitor& monitor) const {
@@ -207,8 +201,9 @@ std::span<const double> RowPredictor::operator()(std::span<const double> row) {
                 scratch_);
   };
   std::visit(run, state_->kernels);
-  if (!all_finite(outputs_)) fail<DataError>("{}", kOverflow);
-  apply_floors(*state_, view_of(outputs_));
+  const bool summed = all_finite(outputs_);
+  if (summed) respond(*state_, view_of(outputs_));
+  if (!summed || !all_finite(outputs_)) fail<DataError>("{}", kOverflow);
   return outputs_;
 }
 

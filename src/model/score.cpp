@@ -62,6 +62,12 @@ void RunningScore::add(In<double> actual, In<double> predicted, std::span<const 
   }
 }
 
+void RunningScore::add_loss(double loss, double baseline, double weight) {
+  if (rows_ == 0) unit_ = weight;
+  const double share = weight / unit_;
+  keep({share * loss, share * (baseline - loss), 0, share});
+}
+
 // The runs of a series are known only at its end, so until then its stretches grow in length.
 void RunningScore::keep(const Stretch& row) {
   if (rows_++ % stretch_rows_ == 0) {
@@ -112,6 +118,8 @@ Score RunningScore::finish() {
   const auto count = static_cast<double>(outputs_.size());
   Score score{.error = mean(kLoss)};
   double gain = mean(kGain);
+  score.squares = !outputs_.empty();
+  if (!score.squares) score.baseline_error = score.error + gain;
   for (const Output& output : outputs_) {
     const double offset = given_means_ ? 0 : std::pow(output.deviations / weight, 2);
     const double variance = std::max(0.0, output.squared_deviations / weight - offset);
@@ -123,9 +131,11 @@ Score RunningScore::finish() {
     score.baseline_error += variance / count;
     gain -= offset / count;
   }
-  if (score.error > 0) score.standard_error = standard_error(kLoss) / (2 * std::sqrt(score.error));
+  if (score.error > 0)
+    score.standard_error = standard_error(kLoss) / (score.squares ? 2 * std::sqrt(score.error) : 1);
   score.beats_baseline =
-      rows_ < kLeastRows || score.baseline_error < kRounding * std::pow(outputs_[0].centre, 2) ||
+      rows_ < kLeastRows ||
+      (score.squares && score.baseline_error < kRounding * std::pow(outputs_[0].centre, 2)) ||
       gain >= std::min(kSureGain * standard_error(kGain), kLargeGain * score.baseline_error);
   if (!classes_) return score;
   score.accuracy = mean(kRight);
@@ -153,6 +163,12 @@ std::string baseline_warning(const Score& score) {
         "the model is no better than a constant: it gets {:.1f}% right, and the baseline of always "
         "answering with the commonest class gets {:.1f}%",
         100 * *score.accuracy, 100 * score.baseline_accuracy.value());
+  }
+  if (!score.squares) {
+    return fmt::format(
+        "these rows do not show the model to be better than a constant: its loss is {:.4g}, and "
+        "that baseline's is {:.4g}",
+        score.error, score.baseline_error);
   }
   return fmt::format(
       "the model is no better than a constant: its RMSE is {:.4g}, and that baseline's is "

@@ -22,6 +22,7 @@ struct Score {
   double standard_error = 0;   ///< Of the accuracy, or else of the root of the error.
   bool beats_baseline = true;  ///< Or the rows are too few to deny it.
   bool weighted = false;
+  bool squares = true;  ///< If not, the errors and the standard error are those of another loss.
 };
 
 /// Both are rows × outputs, in the targets' units or as the codes and scores of `classes`. The
@@ -40,6 +41,10 @@ class RunningScore {
 
   void add(In<double> actual, In<double> predicted, std::span<const double> weights,
            const std::vector<double>& means = {});
+
+  /// In place of that, a row's loss beside that of the baseline.
+  void add_loss(double loss, double baseline, double weight);
+
   Score finish();
 
   [[nodiscard]] Index rows() const { return rows_; }

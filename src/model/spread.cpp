@@ -11,7 +11,9 @@ namespace randlearn {
 namespace {
 
 constexpr Index kMostRows = 3000;
-constexpr Index kMostScores = 500;
+constexpr Index kMostScores = 250;
+// Fewer rows cannot show that the errors are skewed, so each counts for both sides.
+constexpr Index kLeastSkewedRows = 200;
 
 enum Field { kMean, kScale, kLeast, kLength, kFields };
 
@@ -46,12 +48,21 @@ void for_blocks(const EncodedTable& table, const RowSet& rows, const Visit& visi
 
 }  // namespace
 
-Array<float> Spread::features(In<float> x, In<double> predictions) const {
+// Under a log link, errors grow with the prediction.
+double Spread::unit(Index output, double prediction, double power) const {
+  if (power == 0) return 1;
+  return std::pow(std::clamp(prediction / (outputs_(output, kMean) + 1e-300), 1e-30, 1e30),
+                  power / 2);
+}
+
+Array<float> Spread::features(In<float> x, In<double> predictions, double power) const {
   const Array<float> both(x.rows, x.cols + predictions.cols);
   convert(x, both.col_range(0, x.cols));
   for (Index i = 0; i < x.rows; ++i) {
     for (Index k = 0; k < predictions.cols; ++k) {
-      const double standard = (predictions(i, k) - outputs_(k, kMean)) / outputs_(k, kScale);
+      const double standard = power > 0
+                                  ? std::log(unit(k, predictions(i, k), 2))
+                                  : (predictions(i, k) - outputs_(k, kMean)) / outputs_(k, kScale);
       both(i, x.cols + k) = static_cast<float>(std::clamp(standard, -1e3, 1e3));
     }
   }
@@ -66,7 +77,7 @@ double Spread::size(Index output, double root, double length) const {
 
 // The root of an error's size has light tails, so a few wild rows cannot lead the fit.
 std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveOneOut& loo,
-                                          std::uint64_t seed) {
+                                          double power, std::uint64_t seed) {
   const Targets& targets = training.targets;
   const Index outputs = targets.outputs();
   const std::vector<Index> scored =
@@ -84,27 +95,29 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
   std::nth_element(sorted.begin(), sorted.begin() + count * 99 / 100, sorted.end());
   if (!std::isfinite(*std::max_element(lengths.begin(), lengths.end()))) return nullptr;
 
-  Matrix fields(outputs, kFields);
+  const Index neurons = std::clamp<Index>(count / 40, 1, 36);
+  auto spread =
+      std::make_shared<Spread>(Variables({}, draw(neurons, training.table.width(), outputs, seed)),
+                               Matrix(outputs, kFields));
   Matrix predictions(count, outputs);
   Matrix roots(count, outputs);
   for (Index k = 0; k < outputs; ++k) {
+    set_row(spread->outputs_, k, targets.means()[k], targets.scales()[k], 0,
+            sorted[count * 99 / 100] + 1e-6);
     double mean = 1e-30;
     for (Index i = 0; i < count; ++i) {
       const double error =
           std::clamp(loo.residuals(scored[i], k) / loo.slack[scored[i]], -1e6, 1e6);
       predictions(i, k) = targets.value(rows[i], k) - error * targets.scales()[k];
-      mean += (roots(i, k) = std::sqrt(std::abs(error))) / static_cast<double>(count);
+      roots(i, k) = std::sqrt(std::abs(error) / spread->unit(k, predictions(i, k), power));
+      mean += roots(i, k) / static_cast<double>(count);
     }
     if (!std::isfinite(mean)) return nullptr;
-    set_row(fields, k, targets.means()[k], targets.scales()[k], mean / 3,
-            sorted[count * 99 / 100] + 1e-6);
+    spread->outputs_(k, kLeast) = mean / 3;
   }
-  const Index neurons = std::clamp<Index>(count / 40, 1, 36);
-  auto spread = std::make_shared<Spread>(
-      Variables({}, draw(neurons, training.table.width(), outputs, seed)), std::move(fields));
   const Array<double> features(count, neurons);
   for_blocks(training.table, rows, [&](Index first, In<float> x) {
-    convert(spread->features(x, view_of(predictions).row_range(first, x.rows)),
+    convert(spread->features(x, view_of(predictions).row_range(first, x.rows), power),
             features.row_range(first, x.rows));
   });
   Context serial = Context::serial();
@@ -112,20 +125,26 @@ std::shared_ptr<const Spread> Spread::fit(const Training& training, const LeaveO
       fit_ridge(serial, MatrixProblem(features, roots, std::vector<double>(outputs, 1), {}),
                 {.penalty = 10, .loo_rows = count});
 
-  spread->count_ = static_cast<double>(count);
+  const bool skewed = count >= kLeastSkewedRows;
+  const Index half = skewed ? count / 2 : count;
+  spread->count_ = static_cast<double>(half);
   spread->coefficients_ = Matrix(outputs, neurons + 1);
   convert(view_of(readout.coefficients), view_of(spread->coefficients_).col_range(0, neurons));
-  const Index kept = std::min(count, kMostScores);
-  spread->scores_ = Matrix(outputs, kept);
+  const Index kept = std::min(half, kMostScores);
+  spread->lower_scores_ = spread->scores_ = Matrix(outputs, kept);
   for (Index k = 0; k < outputs; ++k) {
     spread->coefficients_(k, neurons) = readout.intercepts[k];
     for (Index i = 0; i < count; ++i) {
       const double left_out = roots(i, k) - readout.loo->residuals(i, k) / readout.loo->slack[i];
       sorted[i] = roots(i, k) * roots(i, k) / spread->size(k, left_out, lengths[i]);
+      if (skewed && loo.residuals(scored[i], k) < 0) sorted[i] = -sorted[i];
     }
     std::sort(sorted.begin(), sorted.end());
-    for (Index j = 0; j < kept; ++j)
-      spread->scores_(k, j) = sorted[ceil_div((j + 1) * count, kept) - 1];
+    for (Index j = 0; j < kept; ++j) {
+      const Index beyond = half - ceil_div((j + 1) * half, kept);
+      spread->scores_(k, j) = sorted[count - 1 - beyond];
+      spread->lower_scores_(k, j) = skewed ? -sorted[beyond] : spread->scores_(k, j);
+    }
   }
   return spread;
 }
@@ -136,10 +155,12 @@ std::shared_ptr<const Spread> Spread::read(const Safetensors& file, Index inputs
                                          tensor_of(file.tensors, "spread.outputs", kFields));
   spread->coefficients_ = tensor_of(file.tensors, "spread.coefficients", spread->map_.width() + 1);
   spread->scores_ = file.tensors.at("spread.scores");
+  spread->lower_scores_ = tensor_of(file.tensors, "spread.lower_scores", spread->scores_.cols());
   spread->count_ = file.values("spread.rows").at(0);
   require_agreement(spread->outputs_.rows() == outputs && spread->coefficients_.rows() == outputs &&
                         spread->scores_.rows() == outputs && spread->scores_.cols() > 0 &&
-                        spread->count_ >= 1 && spread->count_ < 1e15,
+                        spread->lower_scores_.rows() == outputs && spread->count_ >= 1 &&
+                        spread->count_ < 1e15,
                     "the intervals and the targets");
   return spread;
 }
@@ -149,32 +170,35 @@ void Spread::write(Safetensors& file) const {
   file.tensors["spread.outputs"] = outputs_;
   file.tensors["spread.coefficients"] = coefficients_;
   file.tensors["spread.scores"] = scores_;
+  file.tensors["spread.lower_scores"] = lower_scores_;
   file.tensors["spread.rows"] = matrix_of(In<double>{&count_, 1, 1, 1});
 }
 
-std::vector<double> Spread::factors(double level) const {
+std::vector<std::pair<double, double>> Spread::factors(double level) const {
   if (!(level > 0 && level < 1))
     fail<UsageError>("the level of an interval must lie between 0 and 1, not {}", level);
   const double rank = std::ceil(level * (count_ + 1) - 1e-9);
   if (rank > count_) {
-    fail<UsageError>("{} left-out rows can vouch for a level of {:.4g} at most, not {}", count_,
+    fail<UsageError>("the left-out rows can vouch for a level of {:.4g} at most, not {}",
                      std::floor(1e4 * count_ / (count_ + 1)) / 1e4, level);
   }
   const auto kept = static_cast<double>(scores_.cols());
   const auto place =
       static_cast<Index>(std::clamp(std::ceil(rank * kept / count_ - 1e-9), 1.0, kept)) - 1;
-  std::vector<double> factors(scores_.rows());
-  for (Index k = 0; k < scores_.rows(); ++k) factors[k] = scores_(k, place);
+  std::vector<std::pair<double, double>> factors(scores_.rows());
+  for (Index k = 0; k < scores_.rows(); ++k)
+    factors[k] = {lower_scores_(k, place), scores_(k, place)};
   return factors;
 }
 
-void Spread::sizes(In<float> x, In<double> predictions, View<double> out) const {
-  const Array<double> values = converted<double>(features(x, predictions));
+void Spread::sizes(In<float> x, In<double> predictions, double power, View<double> out) const {
+  const Array<double> values = converted<double>(features(x, predictions, power));
   for (Index i = 0; i < x.rows; ++i) {
     for (Index k = 0; k < out.cols; ++k) {
       const std::span<const double> weights = coefficients_.row(k);
       const double root = weights.back() + dot(values.row(i), weights.data(), values.cols);
-      out(i, k) = outputs_(k, kScale) * size(k, root, length_of(x, i));
+      out(i, k) =
+          outputs_(k, kScale) * unit(k, predictions(i, k), power) * size(k, root, length_of(x, i));
     }
   }
 }

@@ -206,6 +206,27 @@ class Painter {
 
 }  // namespace
 
+void fit_axes(Chart& chart) {
+  for (const auto& [axis, field] :
+       {std::pair(&chart.x, &ChartPoint::x), {&chart.y, &ChartPoint::y}}) {
+    double low = HUGE_VAL;
+    double high = -HUGE_VAL;
+    for (const ChartSeries& series : chart.series) {
+      for (const ChartPoint& point : series.points) {
+        low = std::min(low, point.*field);
+        high = std::max(high, point.*field);
+      }
+    }
+    const double margin = 0.05 * (high - low) + 1e-9 * std::abs(high) + 1e-300;
+    axis->low = low - margin;
+    axis->high = high + margin;
+  }
+}
+
+std::string short_number(double value, int digits) {
+  return fmt::format("{:g}", parse_number(fmt::format("{:.{}g}", value, digits)).value_or(0));
+}
+
 std::string to_svg(const Chart& chart) { return Painter(chart).paint(); }
 
 std::string to_svg(const std::vector<Chart>& charts) {

@@ -39,6 +39,12 @@ struct Chart {
   std::vector<ChartPoint> front = {};  ///< From left to right. It is drawn as stairs, with rings.
 };
 
+/// Sets the ends of both axes so that all points lie within them.
+void fit_axes(Chart& chart);
+
+/// Rounded to so many digits.
+std::string short_number(double value, int digits);
+
 /// One SVG element that needs nothing else. A point above the plot is an arrow at its top edge.
 std::string to_svg(const Chart& chart);
 

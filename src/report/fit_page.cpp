@@ -10,12 +10,15 @@
 #include "data/encoder.h"
 #include "data/split.h"
 #include "fit/method.h"
+#include "model/measures.h"
 #include "randlearn/evaluate.h"
 #include "randlearn/insight.h"
 #include "randlearn/report.h"
 #include "random/stream.h"
 #include "report/chart.h"
 #include "report/command_line.h"
+#include "report/effects.h"
+#include "report/loss_figures.h"
 #include "report/page.h"
 
 namespace randlearn {
@@ -25,21 +28,21 @@ constexpr std::size_t kMostRows = 25;  // of a table
 constexpr std::size_t kMostPoints = 1500;
 constexpr Index kMostOutcomes = 20'000;
 
-std::string rounded(double value, int digits) {
-  return fmt::format("{:g}", parse_number(fmt::format("{:.{}g}", value, digits)).value_or(0));
+std::string size_text(const ModelInfo& info, double error, std::optional<double> accuracy) {
+  if (accuracy) return percent_text(1 - *accuracy);
+  return has_own_error(info) ? short_number(error, 4) : short_number(std::sqrt(error), 3);
 }
 
-std::string size_text(double error, std::optional<double> accuracy) {
-  return accuracy ? percent_text(1 - *accuracy) : rounded(std::sqrt(error), 3);
-}
-
-std::string figure(double error, std::optional<double> accuracy, double standard_error) {
-  if (accuracy) {
-    return fmt::format("<b>{}</b> wrong classes (± {})", size_text(error, accuracy),
-                       percent_text(standard_error));
-  }
-  return fmt::format("a root mean squared error of <b>{}</b> (± {})", size_text(error, accuracy),
-                     rounded(standard_error, 2));
+std::string figure(const ModelInfo& info, double error, std::optional<double> accuracy,
+                   double standard_error) {
+  const std::string size = size_text(info, error, accuracy);
+  if (accuracy)
+    return fmt::format("<b>{}</b> wrong classes (± {})", size, percent_text(standard_error));
+  const std::string own =
+      info.loss.quantiles.empty() ? "mean " + info.loss.name + " deviance" : "pinball loss";
+  return fmt::format("a {} of <b>{}</b> (± {})",
+                     has_own_error(info) ? own : "root mean squared error", size,
+                     short_number(standard_error, 2));
 }
 
 std::string summary(const ModelInfo& info, const PageFacts& facts) {
@@ -54,19 +57,19 @@ std::string summary(const ModelInfo& info, const PageFacts& facts) {
     text += fmt::format(
         "<p>Expect {} on new rows like these, where always answering with the {} gives {}. That is "
         "from {} rows that were held out{}.</p>\n",
-        figure(*fit.loo_error, fit.loo_accuracy, fit.standard_error.value_or(0)),
-        fit.loo_accuracy ? "commonest class" : "mean",
-        size_text(fit.baseline_error.value_or(0), fit.baseline_accuracy), fit.loo_rows,
+        figure(info, *fit.loo_error, fit.loo_accuracy, fit.standard_error.value_or(0)),
+        fit.loo_accuracy ? "commonest class" : (has_own_error(info) ? "best constant" : "mean"),
+        size_text(info, fit.baseline_error.value_or(0), fit.baseline_accuracy), fit.loo_rows,
         fit.weighted ? ", and is weighted" : "");
   }
   if (const auto& later = fit.later_rows) {
     text +=
         fmt::format("<p>For rows with a later <b>{}</b>, expect {}.</p>\n", markup(later->column),
-                    figure(later->error, later->accuracy, later->standard_error));
+                    figure(info, later->error, later->accuracy, later->standard_error));
   }
   if (const auto& entity = fit.new_entity) {
     text += fmt::format("<p>For rows of a new <b>{}</b>, expect {}.</p>\n", markup(entity->column),
-                        figure(entity->error, entity->accuracy, entity->standard_error));
+                        figure(info, entity->error, entity->accuracy, entity->standard_error));
   }
   return text + notes(fit.warnings, facts.flags);
 }
@@ -123,10 +126,13 @@ std::string confusion(const ModelInfo& info, const std::vector<LeftOutRow>& rows
   return text + "</tr>\n</table></div>\n";
 }
 
-std::string errors(const ModelInfo& info, const std::vector<LeftOutRow>& rows, const char* name) {
-  if (rows.empty()) return {};
-  return info.task == Task::classification ? confusion(info, rows, name)
-                                           : scatter(info, rows, name);
+// Neither a quantile nor a rate is meant to lie near each row's target.
+std::string errors(const ModelInfo& info, const std::map<std::string, double>& measures,
+                   const std::vector<LeftOutRow>& rows, const char* name) {
+  std::string figures = loss_figures(info, measures, rows, name);
+  if (rows.empty() || !info.loss.quantiles.empty() || info.loss.power > 0) return figures;
+  return figures + (info.task == Task::classification ? confusion(info, rows, name)
+                                                      : scatter(info, rows, name));
 }
 
 // The first target or the class of some of the rows, beside its prediction.
@@ -139,16 +145,21 @@ std::vector<LeftOutRow> outcomes(const Model& model, const Dataset& all, const O
   std::vector<LeftOutRow> found;
   if (info.task == Task::regression) {
     for (Index row = 0; row < truth.rows(); ++row) {
-      if (!truth.is_missing(row)) found.push_back({truth.number(row), outputs(row, 0)});
+      if (truth.is_missing(row)) continue;
+      const double exposure = some.exposure.cols() > 0 ? some.exposure[0].number(row) : 1;
+      found.push_back({truth.number(row), exposure * outputs(row, 0), 0, 1, exposure});
     }
     return found;
   }
   const Column classes = truth.to_categories();
   const std::vector<std::int32_t> labels = match_levels(classes, info.labels);
   const std::vector<std::int32_t> chosen = model.classify(outputs);
+  const Matrix probabilities = model.probabilities(outputs);
   for (Index row = 0; row < truth.rows(); ++row) {
     const std::int32_t label = classes.is_missing(row) ? -1 : labels[classes.code(row)];
-    if (label >= 0) found.push_back({static_cast<double>(label), static_cast<double>(chosen[row])});
+    if (label < 0) continue;
+    found.push_back({static_cast<double>(label), static_cast<double>(chosen[row]),
+                     probabilities(row, probabilities.cols() == 2 ? 1 : chosen[row])});
   }
   return found;
 }
@@ -162,10 +173,12 @@ std::string given_rows(const Model& model, const Dataset& rows, const PageFacts&
              "<h2>The given rows</h2>\n<p>On these {} rows the model has {}. If it was fitted on "
              "them, new rows will do worse.</p>\n",
              rows.targets.rows(),
-             figure(found["mse"], classes ? std::optional(found["accuracy"]) : std::nullopt,
+             figure(model.info(),
+                    found[has_own_error(model.info()) ? error_name(model.info().loss) : "mse"],
+                    classes ? std::optional(found["accuracy"]) : std::nullopt,
                     found["standard_error"])) +
          notes(warnings, facts.flags) +
-         errors(model.info(), outcomes(model, rows, options), "Given rows");
+         errors(model.info(), found, outcomes(model, rows, options), "Given rows");
 }
 
 std::string importance_table(const ModelInfo& info, const std::vector<double>& shares) {
@@ -198,8 +211,11 @@ std::string progress(const ModelInfo& info, const PageFacts& facts) {
   ChartSeries best{"Best model so far"};
   Axis axis{classes ? "Root mean squared error of the class scores" : "Root mean squared error", 0,
             1e-300};
+  const bool own = has_own_error(info);
+  if (own) axis.label = "Loss";
   for (const SearchPoint& point : points) {
-    best.points.push_back({std::max(point.seconds, 1e-6), std::sqrt(point.error)});
+    best.points.push_back(
+        {std::max(point.seconds, 1e-6), own ? point.error : std::sqrt(point.error)});
     axis.high = std::max(axis.high, 1.1 * best.points.back().y);
   }
   const Chart chart{
@@ -223,9 +239,11 @@ void write_report(const std::string& path, const Model& model, const Dataset& ro
   if (method_of(info.options)->takes != Takes::rows)
     fail<UsageError>("a report is for models of tables, not for reservoirs");
   const std::vector<double> shares = importances(model, rows.inputs, options, monitor);
-  std::string body = summary(info, facts) + errors(info, info.report.left_out, "Left-out rows");
+  std::string body = summary(info, facts) +
+                     errors(info, info.report.measures, info.report.left_out, "Left-out rows");
   if (rows.targets.cols() > 0) body += given_rows(model, rows, facts, options, monitor);
-  body += importance_table(info, shares) + progress(info, facts);
+  body += importance_table(info, shares) + effect_curves(model, rows.inputs, shares, options) +
+          progress(info, facts);
   write_file(path, html_page("A model of " + facts.source, body));
 }
 

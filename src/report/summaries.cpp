@@ -6,6 +6,7 @@
 
 #include "core/option_table.h"
 #include "fit/method.h"
+#include "model/measures.h"
 #include "report/command_line.h"
 
 namespace randlearn {
@@ -29,12 +30,12 @@ Report members_report(const std::vector<MemberInfo>& members) {
   return list;
 }
 
-Report outlook_report(const std::optional<Outlook>& outlook) {
+Report outlook_report(const std::optional<Outlook>& outlook, bool squares) {
   if (!outlook) return {};
   return {{"column", outlook->column},
           {"rows", outlook->rows},
           {"error", outlook->error},
-          {"rmse", outlook->accuracy ? Report() : Report(std::sqrt(outlook->error))},
+          {"rmse", squares ? Report(std::sqrt(outlook->error)) : Report()},
           {"accuracy", or_null(outlook->accuracy)},
           {"standard_error", outlook->standard_error}};
 }
@@ -61,36 +62,44 @@ void add_figures(Report& report, const ModelInfo& info) {
 Report common_fields(const ModelInfo& info) {
   const FitReport& fit = info.report;
   const bool regression = info.task == Task::regression;
-  return {{"task", task_name(info.task)},
-          {"method", method_kind(info.options).name},
-          {"targets", info.targets},
-          {"classes", regression ? Report() : Report(info.labels)},
-          {"rows", fit.rows},
-          {"rows_without_target", fit.rows_without_target},
-          {"neurons", info.neurons},
+  const bool squares = regression && !has_own_error(info);
+  Report fields = {
+      {"task", task_name(info.task)},
+      {"method", method_kind(info.options).name},
+      {"loss", info.loss.name},
+      {"exposure", or_null(info.exposure)},
+      {"targets", info.targets},
+      {"classes", regression ? Report() : Report(info.labels)},
+      {"rows", fit.rows},
+      {"rows_without_target", fit.rows_without_target},
+      {"neurons", info.neurons},
 
-          {"sketch_size", or_null(fit.sketch_size)},
-          {"plasticity_mean", or_null(fit.plasticity_mean)},
-          {"alpha", fit.alpha},
-          {"alpha_at_edge", fit.alpha_at_edge},
+      {"sketch_size", or_null(fit.sketch_size)},
+      {"plasticity_mean", or_null(fit.plasticity_mean)},
+      {"alpha", fit.alpha},
+      {"alpha_at_edge", fit.alpha_at_edge},
 
-          {"solver", fit.solver},
-          {"precision", fit.precision},
-          {"sample_rows", fit.sample_rows},
-          {"loo_rows", fit.loo_rows},
-          {"loo_error", or_null(fit.loo_error)},
-          {"loo_rmse", regression && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
-          {"loo_accuracy", or_null(fit.loo_accuracy)},
-          {"standard_error", or_null(fit.standard_error)},
-          {"baseline_rmse",
-           regression && fit.baseline_error ? Report(std::sqrt(*fit.baseline_error)) : Report()},
-          {"baseline_accuracy", or_null(fit.baseline_accuracy)},
-          {"weighted", fit.weighted},
-          {"copies", fit.copies},
-          {"later_rows", outlook_report(fit.later_rows)},
-          {"new_entity", outlook_report(fit.new_entity)},
+      {"solver", fit.solver},
+      {"precision", fit.precision},
+      {"sample_rows", fit.sample_rows},
+      {"loo_rows", fit.loo_rows},
+      {"loo_error", or_null(fit.loo_error)},
+      {"loo_rmse", squares && fit.loo_error ? Report(std::sqrt(*fit.loo_error)) : Report()},
+      {"loo_accuracy", or_null(fit.loo_accuracy)},
+      {"standard_error", or_null(fit.standard_error)},
+      {"baseline_rmse",
+       squares && fit.baseline_error ? Report(std::sqrt(*fit.baseline_error)) : Report()},
+      {"baseline_accuracy", or_null(fit.baseline_accuracy)},
+      {"weighted", fit.weighted},
+      {"copies", fit.copies},
+      {"later_rows", outlook_report(fit.later_rows, squares)},
+      {"new_entity", outlook_report(fit.new_entity, squares)},
 
-          {"members", members_report(fit.members)}};
+      {"members", members_report(fit.members)}};
+  if (info.loss.name == "huber") fields["huber_width"] = info.loss.width;
+  for (const auto& [name, value] : fit.measures)
+    fields[name.starts_with("baseline_") ? name : "loo_" + name] = value;
+  return fields;
 }
 
 void add_spread(Report& row, const std::string& name, const Quartiles& spread) {

@@ -70,6 +70,12 @@ TEST_F(CudaFit, Float32StaysWithinOnePercent) {
   }
 }
 
+TEST_F(CudaFit, OtherLossesAgreeWithTheCpu) {
+  const Dataset data = friedman(2500);
+  compare(data, {{"n_neurons", 40}, {"loss", "huber"}, {"alpha", 1}}, 0.01);
+  compare(data, {{"n_neurons", 40}, {"loss", "huber"}, {"sample_rows", 600}, {"alpha", 1}}, 0.01);
+}
+
 TEST_F(CudaFit, BytesAgreeWithTheCpu) {
   const Table table = generate_friedman(1200, {.inputs = 8, .noise = 3});
   Matrix weights = normal_matrix(1200, 1, 1);

@@ -71,8 +71,15 @@ def test_classification_with_a_model_from_python(cli, frame):
     assert printed.columns.tolist() == ["y", 'p_do"wn', "p_up"]
     np.testing.assert_array_equal(printed["y"], model.predict(X))
     loss = metrics.log_loss(labels, model.predict_proba(X))
+    ranked = labels == "up", model.predict_proba(X)[:, 1]
     assert errors_in(cli.json("evaluate model data.csv")) == pytest.approx(
-        {"rows": 200, "accuracy": model.score(X, labels), "log_loss": loss}
+        {
+            "rows": 200,
+            "accuracy": model.score(X, labels),
+            "log_loss": loss,
+            "auc": metrics.roc_auc_score(*ranked),
+            "average_precision": metrics.average_precision_score(*ranked),
+        }
     )
 
 

@@ -279,3 +279,18 @@ def test_bad_input_is_named():
         randlearn.dask.fit(ELMRegressor(10, sample_rows=50), da.from_array(X, (300, 4)), y)
     with pytest.raises(ValueError, match=r"damaged|truncated|not a randlearn"):
         _core.merge_surveys([b"not a message"])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"loss": "tweedie"}, {"loss": "quantile", "quantile": [0.2, 0.8], "monotone": {"a": 1}}],
+)
+def test_a_loss_takes_passes_over_the_partitions(options):
+    X, y = problem(6000)
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(y=np.exp(y / 3))
+    named = {"exposure": "years"} if options["loss"] == "tweedie" else {}
+    rows = frame.assign(years=np.linspace(1, 2, 6000)) if named else frame
+    model = ELMRegressor(30, sample_rows=700, precision="float64", **options)
+    randlearn.dask.fit(model, dd.from_pandas(rows, npartitions=3), "y", **named)
+    local = clone(model).fit(frame[list("abcd")], frame.y, exposure=rows.get("years"))
+    assert_same(model, local, frame[list("abcd")], atol=1e-5)

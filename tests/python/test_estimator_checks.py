@@ -106,6 +106,7 @@ def test_constructors_follow_the_option_table(cls):
     absent = {"method", "task"} | ({"class_weight"} if cls._task == "regression" else set())
     absent |= {"epsilon"} if cls is ELMSVC else set()
     if cls._task == "classification":
+        absent |= {"power", "quantile"}
         absent |= {"feedback", "feedback_scale", "feedback_weights", "horizon", "output_activation"}
     table = {}
     for method in reversed(cls._methods):
@@ -113,6 +114,8 @@ def test_constructors_follow_the_option_table(cls):
     defaults = {k: p.default for k, p in inspect.signature(cls).parameters.items()}
     if defaults.pop("warm_start", None) is not None:
         table["n_candidates"] = 1
+    if "power" in table:
+        table["loss"] = "squared"  # which is what auto means for a regression
     assert defaults == table | {"verbose": False}
 
 

@@ -142,10 +142,13 @@ def test_the_report_shows_left_out_and_given_rows(cli, frame, target, chart):
     cls = randlearn.AutoRegressor if target == "y" else randlearn.AutoClassifier
     model = cls().fit(X[:600], y[:600])
     model.report("page", X)
-    assert headings() == [chart, "Importances", "Error against time"]
+    left_out, given = (
+        [f"Measures of the {rows} rows"] * (target != "y") for rows in ("left-out", "given")
+    )
+    assert headings() == [*left_out, chart, "Importances", "Effects", "Error against time"]
     model.save("model")
     randlearn.load("model").report(cli.folder / "page", X[600:], y[600:])
-    assert headings() == ["The given rows", chart, "Importances"]
+    assert headings() == [*left_out, "The given rows", *given, chart, "Importances", "Effects"]
     predicted = model.predict(X[600:])
     if target == "y":
         figure = f"{np.sqrt(np.mean((predicted - y[600:]) ** 2)):.3g}"

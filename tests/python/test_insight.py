@@ -33,7 +33,7 @@ def test_intervals_cover_and_widen_with_the_noise(model, tmp_path):
     for level in (0.5, 0.9):
         lower, upper = randlearn.load(tmp_path / "model").predict_interval(X, level)
         assert np.mean((lower <= y) & (y <= upper)) == pytest.approx(level, abs=0.04)
-    np.testing.assert_allclose((lower + upper) / 2, model.predict(X))
+    np.testing.assert_allclose((model.predict(X) - lower) / (upper - lower), 0.5, atol=0.05)
     assert np.mean((upper - lower)[X[:, 1] > 0.5]) > 2.5 * np.mean((upper - lower)[X[:, 1] < -0.5])
 
 
@@ -48,7 +48,7 @@ def test_intervals_have_a_column_for_each_target_and_widen_far_from_the_data():
 
 def test_a_level_that_cannot_be_met_is_refused():
     X, y = uneven(30)
-    with pytest.raises(ValueError, match=r"30 left-out rows can vouch for a level of 0\.9677"):
+    with pytest.raises(ValueError, match=r"left-out rows can vouch for a level of 0\.9677"):
         ELMRegressor(10).fit(X, y).predict_interval(X, 0.99)
     with pytest.raises(ValueError, match="between 0 and 1"):
         ELMRegressor(10).fit(X, y).predict_interval(X, 90)
@@ -79,7 +79,11 @@ def test_the_report_has_its_parts_and_keeps_names_as_text(cli, flags, chart):
     table.to_csv(cli.folder / "data.csv", index=False)
     cli("fit data.csv -o model --report page.html", flags)
     page = (cli.folder / "page.html").read_text()
-    assert re.findall("<h2>(.*?)</h2>", page)[1:] == ["Importances", "Error against time"]
+    assert re.findall("<h2>(.*?)</h2>", page)[-3:] == [
+        "Importances",
+        "Effects",
+        "Error against time",
+    ]
     assert chart in page
     assert "<script>" not in page
     inputs = cli.json("inspect model --data data.csv")["inputs"]

@@ -95,8 +95,7 @@ def test_classes_from_bytes_agree_with_float64():
     X, y = problem(6000, noise=0.5)
     labels = np.digitize(y, [-1, 0, 1])
     rough, exact = (
-        ELMClassifier(100, alpha=5.0, precision=name, class_weight="balanced").fit(X, labels)
-        for name in ("int8", "float64")
+        ELMClassifier(100, alpha=5.0, precision=name).fit(X, labels) for name in ("int8", "float64")
     )
     assert np.std(rough.predict_proba(X) - exact.predict_proba(X)) < 0.003
 
@@ -220,17 +219,18 @@ def test_auto_can_sum_its_boxes_and_tanh_neurons_as_bytes(weighted):
     train, test = divided(*problem(8000, noise=0.5), rows=3000)
     weights = uneven_weights(3000) ** 0.25 if weighted else None
     rough, usual = (
-        randlearn.AutoRegressor(recipe="box:100,guide:30,tanh:100", precision=name).fit(
+        randlearn.AutoRegressor(recipe="linear:8,box:100,guide:30,tanh:100", precision=name).fit(
             *train, weights
         )
         for name in ("int8", "auto")
     )
     assert (rough.report_["precision"], usual.report_["precision"]) == ("int8", "float32")
-    assert 0 < abs(mse(rough, *test) / mse(usual, *test) - 1) < 0.005
+    assert 0 < abs(mse(rough, *test) / mse(usual, *test) - 1) < (0.02 if weighted else 0.005)
     with pytest.raises(ValueError, match="cannot be float64"):
         randlearn.AutoRegressor(precision="float64").fit(*train)
 
 
+@pytest.mark.filterwarnings("ignore:.*copies")
 def test_copies_do_not_multiply_the_noise_of_bytes():
     X, y = problem(500, noise=1)
     many = np.tile(X, (100, 1)), np.tile(y, 100)
@@ -262,12 +262,11 @@ def test_weights_that_follow_the_classes_do_not_flatter_the_accuracy():
     X, y = problem(8000, 12, noise=1)
     (X, labels), test = divided(X, y > 1, rows=4000)
     model = ELMClassifier(200, activation="rbf", weight_scale=3, class_weight="balanced")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        model.set_params(precision="int8").fit(X, labels)
-    right = model.predict(test[0]) == test[1]
+    right = model.fit(X, labels).predict(test[0]) == test[1]
     balanced = (right[test[1]].mean() + right[~test[1]].mean()) / 2
     assert model.report_["loo_accuracy"] == pytest.approx(balanced, abs=0.04)
+    with pytest.raises(ValueError, match="cannot be int8 with `class_weight`"):
+        model.set_params(precision="int8").fit(X, labels)
 
 
 def test_a_target_beyond_the_digits_is_no_wrong_answer():

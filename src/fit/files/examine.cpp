@@ -65,6 +65,9 @@ FileErrors evaluate_file(const Model& model, const DataFiles& data, const Option
   add_columns(plan.amounts, data.sample_weight);
   if (regression) add_columns(plan.amounts, data.target.empty() ? info.targets : data.target);
 
+  const std::string exposure = exposure_for(info, data);
+  if (!exposure.empty()) add_columns(plan.amounts, {exposure});
+
   FileErrors found;
   InputWatch watch(encoder);
   EvenSample sample;
@@ -76,6 +79,10 @@ FileErrors evaluate_file(const Model& model, const DataFiles& data, const Option
     const std::vector<std::string> weights = column_names(table, data.sample_weight);
     Dataset rows{takes == Takes::trees ? part.inputs : table.drop(targets).drop(weights),
                  table.select(targets), table.select(weights)};
+    if (!data.exposure.empty() || (!exposure.empty() && table.find(exposure))) {
+      rows.exposure = exposure_in(table, exposure);
+      rows.inputs = rows.inputs.drop(rows.exposure.names());
+    }
     watch.add(rows.inputs);
     sample.add(inputs_among(encoder, rows.inputs));
     if (!part.whole) rows.inputs = on_trust(encoder, rows.inputs);
@@ -97,15 +104,19 @@ FileErrors evaluate_file(const Model& model, const DataFiles& data, const Option
   return found;
 }
 
-std::vector<double> importances_on(const Model& model, const DataFiles& data,
-                                   const Listener& listener) {
+Table sample_for(const Model& model, const DataFiles& data, const Listener& listener) {
   ReadPlan plan = read_plan_of(data);
   plan.others = Wanted::texts;
   EvenSample sample;
   read_for_model(model, data, plan, listener, [&](const ModelData& part) {
     sample.add(inputs_among(state_of(model).encoder, part.inputs));
   });
-  return importances(model, sample.rows(), {}, listener.monitor);
+  return sample.rows();
+}
+
+std::vector<double> importances_on(const Model& model, const DataFiles& data,
+                                   const Listener& listener) {
+  return importances(model, sample_for(model, data, listener), {}, listener.monitor);
 }
 
 Diagnostics diagnose_on(const Model& model, const DataFiles& data, const Listener& listener) {

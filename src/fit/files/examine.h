@@ -22,6 +22,9 @@ struct FileErrors {
 FileErrors evaluate_file(const Model& model, const DataFiles& data, const Options& options,
                          const Listener& listener);
 
+/// The model's inputs, for an even sample of the rows.
+Table sample_for(const Model& model, const DataFiles& data, const Listener& listener);
+
 std::vector<double> importances_on(const Model& model, const DataFiles& data,
                                    const Listener& listener);
 

@@ -30,6 +30,7 @@ ReadPlan labelled_plan(const DataFiles& data, const Method& method) {
     add_columns(plan.open, data.target);
   }
   add_columns(plan.amounts, data.sample_weight);
+  if (!data.exposure.empty()) add_columns(plan.amounts, {data.exposure});
   return plan;
 }
 
@@ -46,9 +47,11 @@ Dataset in_roles(const DataFiles& data, const Table& table, const std::string& n
   others.insert(others.end(), weights.begin(), weights.end());
   const std::vector<std::string> groups = column_names(table, data.group);
   others.insert(others.end(), groups.begin(), groups.end());
+  const Table exposure = exposure_in(table, data.exposure);
+  if (exposure.cols() > 0) others.push_back(exposure[0].name());
   static_cast<void>(table.select(others));  // refuses a column with two roles
   Dataset rows{table.drop(others), table.select(targets), table.select(weights),
-               table.select(groups)};
+               table.select(groups), exposure};
   if (method.in_time && !find_times(rows.inputs)) {
     const Table ignored = table.select(column_names(table, data.ignore));
     if (const std::optional<RowTimes> times = find_times(ignored))

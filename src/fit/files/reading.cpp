@@ -156,6 +156,14 @@ std::vector<std::string> column_names(const Table& table,
   return names;
 }
 
+Table exposure_in(const Table& table, const std::string& argument) {
+  return argument.empty() ? Table() : table.select({column_name(table, argument)});
+}
+
+std::string exposure_for(const ModelInfo& model, const DataFiles& data) {
+  return data.exposure.empty() ? model.exposure.value_or("") : data.exposure;
+}
+
 void add_columns(std::vector<std::string>& list, const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) {
     list.push_back(argument);

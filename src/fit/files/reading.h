@@ -40,4 +40,10 @@ std::vector<std::string> column_names(const Table& table,
 /// Adds such arguments to a list of a `ReadPlan`.
 void add_columns(std::vector<std::string>& list, const std::vector<std::string>& arguments);
 
+/// The column that the argument names, or none if it is empty.
+Table exposure_in(const Table& table, const std::string& argument);
+
+/// The one that was asked for, or else the model's own.
+std::string exposure_for(const ModelInfo& model, const DataFiles& data);
+
 }  // namespace randlearn::files

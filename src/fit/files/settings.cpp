@@ -20,6 +20,7 @@ void visit_settings(Data& data, const Visit& visit) {
   visit("ignore", data.ignore);
   visit("sample_weight", data.sample_weight);
   visit("group", data.group);
+  visit("exposure", data.exposure);
   visit("sequence", data.sequence);
   visit("separate_files", data.separate_files);
   visit("missing", data.read.missing);

@@ -13,7 +13,7 @@ Index lanes_for(const Context& context, const Plan& plan) {
 
 std::string_view Pass::stage() const {
   if (jobs[0].kind == Job::Kind::reduce) return "summing";
-  return jobs[0].kind == Job::Kind::multiply ? "iterating" : "scoring";
+  return jobs[0].kind == Job::Kind::score ? "scoring" : "iterating";
 }
 
 void Tally::merge(Context& context, const Pass& pass, Tally later) {

@@ -17,6 +17,7 @@ struct Job {
     reduce,    ///< See `reduce`.
     multiply,  ///< `gram_times`, given the vectors and the probes.
     score,     ///< `leave_one_out_sums`, given a `Scoring`.
+    slope,     ///< `LossRows::slope`, given the solution and the loss's width.
   };
 
   Kind kind = Kind::reduce;

@@ -6,19 +6,23 @@
 #include "model/model_file.h"
 #include "model/model_json.h"
 #include "model/sequences/recurrence.h"
+#include "readout/loss_rows.h"
 
 namespace randlearn {
 
 inline auto enum_names(Rung /*tag*/) { return std::array{"int8", "float32", "float64", "factor"}; }
 
-inline auto enum_names(Job::Kind /*tag*/) { return std::array{"reduce", "multiply", "score"}; }
+inline auto enum_names(Job::Kind /*tag*/) {
+  return std::array{"reduce", "multiply", "score", "slope"};
+}
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, low, high)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Survey, rows, usable, weight, untargeted,
                                                 first_untargeted, sequences, origin, latest,
                                                 sequence_column, has_classes, named_classes,
                                                 class_totals, kinds, ranges, target_ranges)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetCode, labels, label_type, factors, means, scales)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TargetCode, labels, label_type, factors, means,
+                                                scales, repeats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedMap, magnitude, rung, plasticity_mean)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, targets, maps, unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, kind, map, rung)
@@ -144,6 +148,7 @@ void write_sample(Safetensors& file, const std::string& prefix, RowSample sample
   write_table(file, prefix + "inputs.", data.inputs);
   write_table(file, prefix + "targets.", data.targets);
   write_table(file, prefix + "weights.", data.weights);
+  write_table(file, prefix + "exposure.", data.exposure);
   file.metadata[prefix + "capacity"] = std::to_string(sample.capacity());
   Matrix& marks = file.tensors[prefix + "marks"] = Matrix(sample.size(), 3);
   for (Index i = 0; i < marks.rows(); ++i) {
@@ -155,7 +160,9 @@ void write_sample(Safetensors& file, const std::string& prefix, RowSample sample
 RowSample read_sample(const Safetensors& file, const std::string& prefix) {
   Dataset data{read_saved_table(file, prefix + "inputs."),
                read_saved_table(file, prefix + "targets."),
-               read_saved_table(file, prefix + "weights.")};
+               read_saved_table(file, prefix + "weights."),
+               {},
+               read_saved_table(file, prefix + "exposure.")};
   const Matrix& values = tensor_of(file.tensors, prefix + "marks", 3);
   const Index capacity = parsed_field(file, prefix + "capacity");
   const auto fits = [&](const Table& table) {
@@ -163,7 +170,8 @@ RowSample read_sample(const Safetensors& file, const std::string& prefix) {
   };
   require_agreement(is_saved_count(capacity) && values.rows() <= capacity && fits(data.inputs) &&
                         data.targets.rows() == values.rows() && fits(data.weights) &&
-                        data.weights.cols() <= 1,
+                        data.weights.cols() <= 1 && fits(data.exposure) &&
+                        data.exposure.cols() <= 1,
                     "the parts of the sample");
   std::vector<RowSample::Mark> marks;
   for (Index i = 0; i < values.rows(); ++i) {
@@ -180,9 +188,9 @@ void check_plan(const Plan& plan) {
   const TargetCode& code = plan.targets;
   const Index classes = std::ssize(code.labels);
   Index outputs = classes == 2 ? 1 : classes;
-  if (classes == 0) outputs = std::ssize(plan.model.info.targets);
-  require_agreement(outputs > 0 && code.outputs() == outputs &&
-                        std::ssize(code.scales) == outputs &&
+  if (classes == 0) outputs = std::max(std::ssize(plan.model.info.targets), code.repeats);
+  require_agreement(outputs > 0 && code.repeats == plan.method->targets.repeats &&
+                        code.outputs() == outputs && std::ssize(code.scales) == outputs &&
                         (classes > 0) == (plan.model.info.task == Task::classification),
                     "the plan and its targets");
   require_agreement(plan.maps.size() == plan.method->summing()->maps() && plan.unit > 0,
@@ -303,6 +311,8 @@ void check_tally(const Plan& plan, const Pass& pass, const Tally& tally) {
     if (job.kind == Job::Kind::multiply)
       shape = {plan.targets.outputs(), cols - plan.targets.outputs() + 1};
     if (job.kind == Job::Kind::score) shape = {1, job.given.at(2).rows()};
+    if (job.kind == Job::Kind::slope)
+      shape = {plan.targets.outputs(), cols - plan.targets.outputs() + Slope::kExtra};
     agrees = shape == std::pair(tally.sums[j].rows(), tally.sums[j].cols());
   }
   const auto* recurrence = plan.model.map_as<Recurrence>();

@@ -88,6 +88,7 @@ void Survey::add_rows(const Block& block, const Method& method, double cut) {
   method.refuse_sequences(data.inputs);
   std::string first;
   const RowSet kept = usable_rows(data, &first);
+  check_outcomes(*method.loss.or_squared(), data, kept);
   if (!first.empty())
     untargeted += weighted_rows(data.weights, block.rows(), true).count - kept.count;
   if (first_untargeted.empty()) first_untargeted = first;
@@ -222,7 +223,7 @@ Dataset Survey::sampled_rows() {
   if (!complete()) {
     std::vector<Index> positions;
     for (const Mark& mark : sample.marks()) positions.push_back(mark.position);
-    for (Table* table : {&data.inputs, &data.targets, &data.weights}) {
+    for (Table* table : {&data.inputs, &data.targets, &data.weights, &data.exposure}) {
       if (table->cols() > 0 && table->source().empty())
         *table = Table(table->columns(), {}, positions);
     }
@@ -239,8 +240,9 @@ Dataset Survey::sampled_rows() {
 }
 
 std::vector<double> Survey::true_floors(std::vector<double> floors) const {
-  for (std::size_t k = 0; k < std::min(floors.size(), target_ranges.size()); ++k) {
-    if (target_ranges[k].low < floors[k]) floors[k] = std::numeric_limits<double>::lowest();
+  for (std::size_t k = 0; k < floors.size() && !target_ranges.empty(); ++k) {
+    if (target_ranges[k % target_ranges.size()].low < floors[k])
+      floors[k] = std::numeric_limits<double>::lowest();
   }
   return floors;
 }

@@ -9,6 +9,7 @@
 #include "random/stream.h"
 #include "readout/byte_sums.h"
 #include "readout/conjugate.h"
+#include "readout/loss_rows.h"
 #include "readout/map_problem.h"
 #include "readout/rungs.h"
 #include "readout/spectral.h"
@@ -95,7 +96,7 @@ RowSample outliers_of(const Block& block, const RowSet& rows, const std::vector<
 
 PlannedRows::PlannedRows(const Plan& plan, const Dataset& data, const Age& age)
     : rows(usable_rows(faded(data, plan.method->forgetting, age))),
-      targets(data.targets, plan.targets, rows),
+      targets(data.targets, plan.targets, rows, data.exposure),
       table(plan.model.encoder, data.inputs),
       sampler(table, rows) {}
 
@@ -132,7 +133,8 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
         Targets(context.pool(), data.targets, method.targets.with_task(Task::regression), rows)
             .code();
   }
-  const Targets targets(data.targets, plan.targets, rows);
+  const Targets targets(data.targets, plan.targets, rows, data.exposure);
+  method.loss.check_classes(targets);
   if (rows.count < 2) refuse_few_rows(data.inputs, rows);
   describe(plan.model.info, data.targets, targets);
 
@@ -155,8 +157,8 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
     require_memory(bytes, "summing all members", "lower `n_members` or `n_neurons`");
 
   // Rows that come only once cannot be summed again, so they take a coarse rung only on request.
-  const bool foretold =
-      !open && method.forgetting == 1 && !chooses_row_compression(plan, survey, method);
+  const bool foretold = !open && method.forgetting == 1 && !method.loss.reweights() &&
+                        !chooses_row_compression(plan, survey, method);
   PlannedRows planned(plan, data, sample.age);
   for (std::size_t m = 0; m < entrants.size(); ++m) {
     const auto problem = planned.problem(plan.maps[m], planned.rows.count, plan.unit);
@@ -183,6 +185,13 @@ Tally tally_table(Context& context, const Plan& plan, const Pass& pass, const Bl
     const Job& job = pass.jobs[j];
     const bool single = is_single(job.rung);
     const auto problem = planned.problem(plan.maps.at(job.map), rows.count, pass.unit);
+    if (job.kind == Job::Kind::slope) {
+      const LossPtr loss = plan.method->loss.or_squared()->with_width(job.given.at(1)(0, 0));
+      LossRows all(share, *problem, {}, responses_of(*loss, planned.targets, rows, pass.unit),
+                   single, false);
+      tally.sums[j] = all.slope(*loss, job.given.at(0)).packed();
+      return;
+    }
     if (!grams.empty() && !grams[j].empty())
       return (single ? add_gram<float> : add_gram<double>)(share, *problem, job.rung, grams[j]);
     std::vector<double> scores;  // which only a pass of one job has

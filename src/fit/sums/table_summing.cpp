@@ -7,6 +7,7 @@
 #include "data/sparse.h"
 #include "data/watch.h"
 #include "fit/honesty.h"
+#include "fit/loss_readout.h"
 #include "fit/outlooks.h"
 #include "fit/sums/row_compression.h"
 #include "fit/sums/summing.h"
@@ -90,20 +91,25 @@ class TableSolver {
   }
 
   void solve(Context& context, ModelParts& parts) {
-    const Summed summed = survey_.has_all_usable() ? fit_sample(context) : fit_all(context);
+    const Summed summed = method_.loss.reweights()   ? fit_by_loss(context)
+                          : survey_.has_all_usable() ? fit_sample(context)
+                                                     : fit_all(context);
     report_.rows = survey_.has_all_usable() ? sampled_ : summed.rows;
     const Training training = planned_.training(summed.unit);
     if (passes_.once) {
       take_ranges(parts.encoder, survey_);
       warn_of_drift(parts.encoder, sample_.data.inputs, training.rows, report_.warnings);
     }
-    adopt_network(parts, training, method_, method_.join(context, training, entrants_, report_));
+    adopt_network(context, parts, training, method_,
+                  method_.join(context, training, entrants_, report_));
     if (scores_all()) report_.loo_rows = summed.rows;
     Outlooks(training, parts.encoder, method_, false).measure(context, Clock::now(), parts);
   }
 
  private:
-  [[nodiscard]] bool scores_all() const { return method_.ridge.scores_all && report_.copies == 0; }
+  [[nodiscard]] bool scores_all() const {
+    return method_.ridge.scores_all && report_.copies == 0 && !method_.loss.reweights();
+  }
 
   // A sampled row then stands for all its copies in the sums, and is left out with them. Scoring
   // every row would leave each out alone.
@@ -123,6 +129,26 @@ class TableSolver {
                                    entrants_[m].method->ridge.settings(planned_.training(unit))));
     }
     return {rows.count, unit};
+  }
+
+  // The sample tunes the penalty and preconditions the steps, each of which is a pass.
+  Summed fit_by_loss(Context& context) {
+    hold_copies(context, sampled_);
+    const bool single = method_.ridge.precision != Precision::float64;
+    const auto slope = [&](const Loss& loss, const Matrix& solution) {
+      const Job job{Job::Kind::slope,
+                    0,
+                    single ? Rung::float32 : Rung::float64,
+                    {solution, matrix_of(In<double>{&loss.info.width, 1, 1, 1})}};
+      return Slope::unpacked(passes_.run({{job}, plan_.unit, survey_.rows})->sums.at(0));
+    };
+    const AllRows all{static_cast<double>(survey_.usable), slope, report_.copies == 0};
+    const PlannedMap& map = plan_.maps[0];
+    entrants_[0].network = fit_loss_readout(
+        context, planned_.training(plan_.unit),
+        planned_.problem(map, planned_.rows.count, plan_.unit), method_.loss.or_squared(),
+        method_.ridge, network_of(map, {}), survey_.has_all_usable() ? nullptr : &all);
+    return {survey_.usable, plan_.unit};
   }
 
   Summed fit_all(Context& context) {
@@ -187,10 +213,14 @@ class TableSumming final : public Summing {
   explicit TableSumming(const RidgeMethod& method) : method_(method), ridge_(method.ridge) {}
 
   [[nodiscard]] std::string obstacle() const override {
+    if (method_.loss.reweights() && method_.forgetting != 1)
+      return "there can be no `forgetting` with `monotone` or another `loss`";
     return ridge_.sketch && ridge_.full_basis ? "`sketch_basis` cannot be full" : "";
   }
 
   [[nodiscard]] std::optional<std::pair<const char*, const char*>> second_pass() const override {
+    if (!method_.loss.monotone.empty()) return {{"monotone", "set"}};
+    if (method_.loss.reweights()) return {{"loss", method_.loss.given->info.name.c_str()}};
     if (method_.solver == RidgeMethod::Solver::cg) return {{"solver", "cg"}};
     if (ridge_.scores_all) return {{"loo_rows", "all"}};
     return std::nullopt;

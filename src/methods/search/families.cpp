@@ -5,6 +5,7 @@
 
 #include "features/draw_boxes.h"
 #include "features/laplace.h"
+#include "features/monotone.h"
 #include "linalg/blas.h"
 #include "linalg/factor.h"
 
@@ -90,7 +91,8 @@ std::vector<std::int32_t> screened(const Batch& batch, Index count) {
 
 // Half the neurons follow the gradients, and half take up to three inputs. Each passes through a
 // row.
-Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest, Stream& stream) {
+Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest,
+                 const Directions& directions, Stream& stream) {
   const In<double> gradients = guide.gradients;
   std::vector<double> lengths(gradients.rows);
   for (Index i = 0; i < gradients.rows; ++i)
@@ -112,6 +114,7 @@ Layer tanh_layer(const Guide& guide, In<float> x, Index count, double steepest, 
       for (Index k = 0; k < x.cols; ++k) row[k] = main[k] + share * other[k];
     }
   }
+  align_weights(weights, directions);
   standardise(weights, x);
   Layer layer = layer_of(Activation::tanh, std::move(weights));
   for (Index j = 0; j < count; ++j) {
@@ -186,14 +189,26 @@ RowMapPtr with_boxes(const Context& context, const Sample& sample, const Batch& 
   rules.leaves = std::clamp<Index>(std::min(rules.count / 12, values.rows / 20), 4, 64);
   rules.rate = std::clamp(
       8.0 * static_cast<double>(rules.leaves) / static_cast<double>(rules.count), 0.15, 0.5);
-  std::vector<BoxNeuron> boxes = draw_boxes(
-      context, {values, batch.targets, batch.weights, sample.censoring()}, rules, stream, gains);
+  // Gradients of a loss are noisier than squared errors, and monotone steps come on top of a tree's
+  // own. On a dozen tables, smaller and more careful trees were 2% better for them.
+  if (sample.loss()) {
+    rules.leaves = std::max<Index>(4, rules.leaves / 3);
+    rules.rate /= 2;
+    rules.tree_rows *= 3;
+    rules.candidates *= 4;
+  }
+  std::vector<BoxNeuron> boxes =
+      draw_boxes(context,
+                 {values, batch.targets, batch.weights, sample.censoring(), sample.loss(),
+                  &batch.responses, variables.directions(sample.directions())},
+                 rules, stream, gains);
   return boxes.empty() ? map_of(Variables()) : box_map(std::move(variables), std::move(boxes));
 }
 
 RowMapPtr laplace_map(Context& context, const Guide& guide, In<float> x, Index count,
-                      Stream& stream) {
+                      const Directions& directions, Stream& stream) {
   Matrix axes = gradient_axes(context, guide, kMostAxes, 0.5, 0.4, stream);
+  free_weights(axes, directions);
   const std::vector<double> squares = variances(axes, x);
   const double reach = 2 * std::sqrt(std::accumulate(squares.begin(), squares.end(), 1e-12));
   std::for_each_n(axes.data(), axes.rows() * axes.cols(), [&](double& weight) { weight /= reach; });
@@ -241,6 +256,20 @@ class Whitened final : public RowMap {
   Array<float> lower_;
 };
 
+FoldReadouts fit_by_loss(Context& context, const Sample& sample, const std::vector<RowMapPtr>& maps,
+                         const std::vector<ProblemFold>& problems, double usual_penalty) {
+  std::vector<LossFold> folds;
+  folds.reserve(maps.size());
+  for (std::size_t fold = 0; fold < maps.size(); ++fold)
+    folds.push_back({problems[fold], maps[fold]->directions(sample.directions())});
+  LossReadouts fitted = fit_loss_folds(context, folds,
+                                       {.loss = sample.loss(),
+                                        .responses = sample.responses(),
+                                        .usual_penalty = usual_penalty,
+                                        .tunes = !sample.too_few()});
+  return {std::move(fitted.readouts), converted<float>(view_of(fitted.held_out))};
+}
+
 }  // namespace
 
 // Boxes find the inputs that matter even among many that do not, which a dense pilot cannot.
@@ -259,7 +288,7 @@ Guide find_guide(Context& context, const Sample& sample, Index fold, const Recip
   const FoldRules rough{.range = sample.range(), .tunes = !sample.too_few(), .refits = false};
   for (int round = 0; round < 3; ++round) {
     const RowMapPtr pilot =
-        map_of(Variables({}, tanh_layer(guide, batch.inputs, step.width, 2, stream)));
+        map_of(Variables({}, tanh_layer(guide, batch.inputs, step.width, 2, {}, stream)));
     const FoldReadouts fitted =
         fit_folds(context, std::array{sample.problem(pilot, fold, step.rows)}, rough);
     guide = guide_from(*pilot, fitted.readouts[0].coefficients, batch.inputs, stream);
@@ -279,8 +308,9 @@ RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const Rec
     case Family::span: {
       const Array<double> rows = converted<double>(
           batch.inputs.row_range(0, std::min(batch.inputs.rows, sample.inputs())));
-      return map_of(Variables({}, layer_of(Activation::linear, matrix_of(linalg::leading_row_space(
-                                                                   context, rows, rows.rows)))));
+      Matrix axes = matrix_of(linalg::leading_row_space(context, rows, rows.rows));
+      align_weights(axes, sample.directions());
+      return map_of(Variables({}, layer_of(Activation::linear, std::move(axes))));
     }
     case Family::box:
       return with_boxes(context, sample, batch, Variables(screened(batch, kMostVariables)),
@@ -288,6 +318,7 @@ RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const Rec
     case Family::oblique: {
       Matrix axes = gradient_axes(context, *guide, std::clamp<Index>(sample.inputs() / 2, 1, 10), 0,
                                   0, stream);
+      align_weights(axes, sample.directions());
       standardise(axes, batch.inputs);
       return with_boxes(
           context, sample, batch,
@@ -295,9 +326,10 @@ RowMapPtr draw_map(Context& context, const Sample& sample, Index fold, const Rec
           {.count = step.width, .softness = 1}, stream, gains);
     }
     case Family::laplace:
-      return laplace_map(context, *guide, batch.inputs, step.width, stream);
+      return laplace_map(context, *guide, batch.inputs, step.width, sample.directions(), stream);
     case Family::tanh:
-      return map_of(Variables({}, tanh_layer(*guide, batch.inputs, step.width, 4, stream)));
+      return map_of(Variables(
+          {}, tanh_layer(*guide, batch.inputs, step.width, 4, sample.directions(), stream)));
     default:
       return map_of(Variables(screened(batch, step.width)));
   }
@@ -314,14 +346,17 @@ FoldReadouts fit_readouts(Context& context, const Sample& sample,
       whitened[fold] = std::make_shared<const Whitened>(maps[fold], std::move(lower));
     folds.push_back(sample.problem(whitened[fold] ? whitened[fold] : maps[fold], fold, step.rows));
   }
+  const double usual = traits_of(step.family).boxes ? kUsualBoxPenalty : kUsualPenalty;
   FoldReadouts fitted =
-      fit_folds(context, folds,
-                {.range = sample.range(),
-                 .censoring = sample.censoring().any() ? &sample.censoring() : nullptr,
-                 .usual_penalty = traits_of(step.family).boxes ? kUsualBoxPenalty : kUsualPenalty,
-                 .tunes = !sample.too_few(),
-                 .independent = sample.independent(),
-                 .bytes = precision == Precision::int8});
+      sample.loss()
+          ? fit_by_loss(context, sample, maps, folds, usual)
+          : fit_folds(context, folds,
+                      {.range = sample.range(),
+                       .censoring = sample.censoring().any() ? &sample.censoring() : nullptr,
+                       .usual_penalty = usual,
+                       .tunes = !sample.too_few(),
+                       .independent = sample.independent(),
+                       .bytes = precision == Precision::int8});
   for (std::size_t fold = 0; fold < maps.size(); ++fold) {
     Matrix& coefficients = fitted.readouts[fold].coefficients;
     if (whitened[fold]) coefficients = whitened[fold]->restored(coefficients);

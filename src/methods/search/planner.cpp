@@ -113,12 +113,13 @@ RecipeStep step_of(const Workload& work, Family family, Index width) {
 
 }  // namespace
 
-Index plan_folds(Index rows, Index inputs, Index outputs, std::optional<double> core_seconds) {
+Index plan_folds(Workload work, std::optional<double> core_seconds) {
+  const Index rows = work.rows;
   const auto folds_for = [&](Index held_out) {
     return std::min(Sample::kParts, ceil_div(held_out * Sample::kParts, rows));
   };
-  if (!core_seconds) return folds_for(kUsualHeldOut);
-  const Workload work{rows, inputs, outputs, 1, rows / Sample::kParts};
+  if (!core_seconds) return folds_for(std::lround(kUsualHeldOut / work.worth));
+  work.held_out = rows / Sample::kParts;
   // A fold is worth about six members of a middling width.
   constexpr Index kMiddlingWidth = 800;
   constexpr double kHurried = 0.15;
@@ -137,7 +138,8 @@ Wave standard_steps(const Workload& work) {
   for (const Family family : {Family::span, Family::box, Family::laplace, Family::oblique,
                               Family::tanh, Family::box, Family::oblique}) {
     // The folds' members are averaged, so each can be narrower.
-    const Index usual = work.rows > kManyRows ? kWidth : 300 + 700 / work.folds;
+    const Index usual =
+        work.worth * as_real(work.rows) > kManyRows ? kWidth : 300 + 700 / work.folds;
     const Index width = std::min(widest(work, family), usual);
     if (width > 0 && (family != Family::span || work.inputs > kLinearWidth))
       steps.push_back({family, width, rows});

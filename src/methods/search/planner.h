@@ -16,12 +16,15 @@ struct Workload {
   Index held_out = 0;  ///< Rows of one fold.
   bool censored = false;
   double most_bytes = 0;  ///< Of the members together.
+  /// The share of the rows that they are worth, which is less than 1 for a rare class or a target
+  /// with a long tail.
+  double worth = 1;
 };
 
 using Wave = std::vector<RecipeStep>;
 
 /// Enough for an estimate of the error, and more if `core_seconds` leave room for a better one.
-Index plan_folds(Index rows, Index inputs, Index outputs, std::optional<double> core_seconds);
+Index plan_folds(Workload work, std::optional<double> core_seconds);
 
 /// The steps of a fit without a budget.
 Wave standard_steps(const Workload& work);

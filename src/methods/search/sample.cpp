@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/fail.h"
+#include "data/outcomes.h"
 #include "readout/map_problem.h"
 
 namespace randlearn {
@@ -30,12 +31,13 @@ std::vector<Index> shuffled_groups(const Table& groups, const RowSet& rows, Stre
 }  // namespace
 
 Sample::Sample(const Training& training, const Table& groups, bool in_time, Index folds,
-               std::uint64_t seed)
+               std::uint64_t seed, LossPtr loss)
     : training_(training),
       independent_(groups.cols() == 0 && !in_time),
       positions_(training.rows.count),
       inputs_(training.rows.count, training.table.width()),
-      targets_(training.rows.count, training.targets.outputs()) {
+      targets_(training.rows.count, training.targets.outputs()),
+      loss_(std::move(loss)) {
   const Index count = training.rows.count;
   const Index part = std::min(ceil_div(count, kParts), kMostHeldOut);
   Stream stream(seed, Purpose::split, 0);
@@ -62,6 +64,7 @@ Sample::Sample(const Training& training, const Table& groups, bool in_time, Inde
   }
   order_ = training.rows.subset(positions_);
   measure_targets();
+  if (loss_) responses_ = responses_of(*loss_, training.targets, order_, training.mean_weight());
 }
 
 void Sample::measure_targets() {
@@ -138,6 +141,7 @@ ProblemFold Sample::problem(RowMapPtr map, Index fold, Index rows) const {
 Batch Sample::batch(Index fold, Index rows, Index most) const {
   const Index count = std::min(most, end_of(rows) - folds_[fold].count);
   Batch batch{Array<float>(count, inputs()), Array<float>(count, outputs())};
+  Positions positions;
   for (const Stretch& stretch : learning(fold, rows)) {
     const Index done = std::ssize(batch.weights);
     const Index more = std::min(stretch.count, count - done);
@@ -145,7 +149,9 @@ Batch Sample::batch(Index fold, Index rows, Index most) const {
     convert(targets_.row_range(stretch.first, more), batch.targets.row_range(done, more));
     batch.weights.insert(batch.weights.end(), weights_.begin() + stretch.first,
                          weights_.begin() + stretch.first + more);
+    for (Index i = 0; i < more; ++i) positions.push_back(stretch.first + i);
   }
+  if (loss_) batch.responses = responses_.subset(positions);
   return batch;
 }
 

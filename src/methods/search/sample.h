@@ -5,7 +5,7 @@
 #include "data/training.h"
 #include "features/feature_map.h"
 #include "random/stream.h"
-#include "readout/folds.h"
+#include "readout/loss_folds.h"
 
 namespace randlearn {
 
@@ -20,6 +20,7 @@ struct Batch {
   Array<float> inputs;
   Array<float> targets;
   std::vector<float> weights;
+  Responses responses = {};  ///< Under a loss.
 };
 
 /// The training rows, encoded and in random order, with the held-out rows of each fold first. So
@@ -28,7 +29,7 @@ class Sample {
  public:
   /// `groups` is one column or none. With `in_time`, the last rows are held out.
   Sample(const Training& training, const Table& groups, bool in_time, Index folds,
-         std::uint64_t seed);
+         std::uint64_t seed, LossPtr loss = {});
 
   static constexpr Index kParts = 6;  ///< A fold holds out one of so many.
 
@@ -58,6 +59,11 @@ class Sample {
   [[nodiscard]] In<float> x() const { return inputs_; }
   [[nodiscard]] In<float> y() const { return targets_; }  ///< Standardised.
 
+  /// Null for ridge readouts. Only with one are there the responses of all rows.
+  [[nodiscard]] const LossPtr& loss() const { return loss_; }
+  [[nodiscard]] const Responses& responses() const { return responses_; }
+  [[nodiscard]] const Directions& directions() const { return training_.table.directions(); }
+
   /// The range of each standardised target.
   [[nodiscard]] const Censoring& range() const { return range_; }
   [[nodiscard]] const Censoring& censoring() const { return censoring_; }
@@ -76,6 +82,8 @@ class Sample {
   Array<float> inputs_;
   Array<float> targets_;
   std::vector<float> weights_;
+  LossPtr loss_;
+  Responses responses_;
   Censoring range_;
   Censoring censoring_;
 };

@@ -2,27 +2,25 @@
 
 #include <atomic>
 #include <cmath>
+#include <numbers>
 
 #include "core/fail.h"
-#include "fit/stacking.h"
+#include "data/values.h"
+#include "methods/search/blending.h"
 #include "methods/search/estimate.h"
 #include "methods/search/families.h"
 #include "methods/search/planner.h"
+#include "model/background.h"
 
 namespace randlearn {
 namespace {
-
-// A class's score is kept beyond ±1, where it still tells how sure the model is.
-constexpr double kScoreMargin = 2;
 
 struct Candidate {
   RecipeStep step;
   Index number = 0;                  // among those of its family, which sets its random numbers
   std::vector<Member> members = {};  // one for each fold
-  Array<float> held_out = {};        // within the members' bounds
-  Array<float> in_range = {};        // within the targets' range, for stacking
+  HeldOutputs held = {};
   double penalty = 0;
-  double error = 0;
   double seconds = 0;
   bool done = false;
   bool too_large = false;
@@ -39,6 +37,24 @@ double bytes_of(const Member& member) {
   return static_cast<double>(kNames + 8 * values);
 }
 
+// Under a link, a few rows may hold most of what there is to learn. This is Kish's effective share
+// of the rows, for weights that are their distances from the mean, over that of normal ones.
+double worth_of(const Training& training, const SearchOptions& options) {
+  if (!options.loss || options.loss->link() == Loss::Link::identity ||
+      training.targets.outputs() > 1)
+    return 1;
+  double sum = 0;
+  double squares = 1e-300;
+  for (Index i = 0; i < training.rows.count; ++i) {
+    const double distance = std::abs(training.targets.standardised(training.rows[i], 0));
+    sum += distance;
+    squares += distance * distance;
+  }
+  return std::clamp(
+      std::numbers::pi / 2 * sum * sum / squares / static_cast<double>(training.rows.count), 1e-3,
+      1.0);
+}
+
 // Without steps, unless the user gave them.
 Recipe recipe_of(const Context& context, const Training& training, const SearchOptions& options) {
   const Index rows = training.rows.count;
@@ -46,7 +62,11 @@ Recipe recipe_of(const Context& context, const Training& training, const SearchO
   std::optional<double> seconds = options.budget;
   if (seconds) *seconds *= std::min(context.threads(), 4);
   if (options.most_mb) seconds = 0;  // each fold has neurons of its own
-  return {plan_folds(rows, training.table.width(), training.targets.outputs(), seconds)};
+  return {plan_folds({.rows = rows,
+                      .inputs = training.table.width(),
+                      .outputs = training.targets.outputs(),
+                      .worth = worth_of(training, options)},
+                     seconds)};
 }
 
 class Search {
@@ -61,15 +81,16 @@ class Search {
         precision_(options.precision),
         given_(recipe_of(context, training, options)),
         budget_(given_.steps.empty() ? options.budget.value_or(HUGE_VAL) : HUGE_VAL),
-        sample_(training, groups, options.in_time, given_.folds, seed_),
-        held_rows_(training.rows.subset(sample_.held_out_positions())),
+        sample_(training, groups, options.in_time, given_.folds, seed_, options.loss),
+        blending_((options.loss ? loss_blending : squared_blending)(training, sample_)),
         work_{sample_.rows(),
               sample_.inputs(),
               sample_.outputs(),
               std::ssize(sample_.folds()),
               sample_.folds()[0].count,
-              sample_.censoring().any(),
-              1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes()} {}
+              sample_.censoring().any() || options.loss,
+              1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes(),
+              worth_of(training, options)} {}
 
   Network run() {
     budget_ < HUGE_VAL ? run_for_budget()
@@ -84,7 +105,8 @@ class Search {
 
   // The encoder, the intervals and the report, roughly.
   [[nodiscard]] double fixed_bytes() const {
-    return static_cast<double>(8000 + 650 * sample_.inputs() + 5000 * sample_.outputs());
+    return static_cast<double>(8000 + (650 + 8 * kBackgroundRows) * sample_.inputs() +
+                               5000 * sample_.outputs());
   }
 
   // For the last stacking, the estimate and the intervals.
@@ -177,7 +199,7 @@ class Search {
     const double before = elapsed();
     restack();
     stacking_seconds_ = elapsed() - before;
-    report_.search.push_back({elapsed(), stacking_.loo.error});
+    report_.search.push_back({elapsed(), blend_.error});
   }
 
   void fit(Context& share, Candidate& candidate) {
@@ -205,36 +227,22 @@ class Search {
     candidate.done = true;
   }
 
-  // Only a linear member may go beyond the targets that it has seen.
-  [[nodiscard]] std::pair<double, double> bounds(Family family, Index k) const {
-    const Censoring& ends = traits_of(family).linear ? sample_.censoring() : sample_.range();
-    const double margin = training_.targets.task() == Task::classification ? kScoreMargin : 0;
-    return {std::max(ends.low[k] - margin, -1e30), std::min(ends.high[k] + margin, 1e30)};
-  }
-
   void adopt(Candidate& candidate, const std::vector<RowMapPtr>& maps, FoldReadouts fitted) const {
     candidate.penalty = fitted.readouts[0].penalty;
-    candidate.held_out = std::move(fitted.held_out);
-    candidate.in_range = Array<float>(candidate.held_out.rows, work_.outputs);
-    const Censoring& ends = sample_.censoring();
+    candidate.held = {candidate.step.family, std::move(fitted.held_out)};
+    const View<float> values = candidate.held.values;
     for (Index k = 0; k < work_.outputs; ++k) {
-      const auto [low, high] = bounds(candidate.step.family, k);
-      const double unit = training_.targets.scales()[k];
-      for (Index i = 0; i < candidate.held_out.rows; ++i) {
-        float& value = candidate.held_out(i, k);
-        value = static_cast<float>(std::clamp<double>(value, low, high));
-        candidate.in_range(i, k) = std::clamp(value, ends.low[k], ends.high[k]);
-        candidate.error += held_rows_.weight(i) *
-                           std::pow(unit * (candidate.in_range(i, k) - sample_.y()(i, k)), 2);
-      }
+      const auto [low, high] = blending_->bounds(candidate.step.family, k);
+      for (Index i = 0; i < values.rows; ++i)
+        values(i, k) = static_cast<float>(std::clamp<double>(values(i, k), low, high));
     }
-    candidate.error /= held_rows_.total_weight() * static_cast<double>(work_.outputs);
+    blending_->judge(candidate.held);
     for (std::size_t fold = 0; fold < maps.size(); ++fold) {
       Readout& readout = fitted.readouts[fold];
       Member member{maps[fold], std::move(readout.coefficients),
                     Matrix(work_.outputs, Member::kLimits)};
       for (Index k = 0; k < work_.outputs; ++k) {
-        const auto [low, high] = bounds(candidate.step.family, k);
+        const auto [low, high] = blending_->bounds(candidate.step.family, k);
         set_row(member.limits, k, readout.intercepts[k], low, high);
       }
       candidate.bytes += bytes_of(member);
@@ -250,28 +258,25 @@ class Search {
     return all;
   }
 
+  static std::vector<const HeldOutputs*> outputs_of(const std::vector<Candidate*>& all) {
+    return vector_of(std::ssize(all), [&](Index m) -> const HeldOutputs* { return &all[m]->held; });
+  }
+
   // While the blend is too large, the member that earns least for its size drops out.
   void restack() {
     for (Candidate& candidate : candidates_) candidate.too_large = false;
     Context quiet(context_, context_.threads(), {});
     for (;;) {
       const std::vector<Candidate*> all = entrants();
-      std::vector<View<const float>> predictions;
-      std::vector<double> errors;
-      for (const Candidate* candidate : all) {
-        predictions.push_back(candidate->in_range);
-        errors.push_back(candidate->error);
-      }
-      stacking_ = stack(quiet, {training_.table, training_.targets, held_rows_, training_.sampler},
-                        predictions, errors, true);
-      double bytes = stacking_.weights[0] > 0 ? 0 : all[0]->bytes;  // which a tilt may yet take in
+      blend_ = blending_->weigh(quiet, outputs_of(all));
+      double bytes = blend_.weights[0] > 0 ? 0 : all[0]->bytes;  // which a tilt may yet take in
       Candidate* dearest = nullptr;
       double price = 0;
       for (std::size_t m = 0; m < all.size(); ++m) {
-        if (stacking_.weights[m] == 0) continue;
+        if (blend_.weights[m] == 0) continue;
         bytes += all[m]->bytes;
         const double own =
-            all[m]->bytes / (all[m]->bytes > work_.most_bytes ? 1e-30 : stacking_.weights[m]);
+            all[m]->bytes / (all[m]->bytes > work_.most_bytes ? 1e-30 : blend_.weights[m]);
         if (m > 0 && own > price) std::tie(dearest, price) = std::pair(all[m], own);
       }
       if (bytes <= work_.most_bytes) return;
@@ -286,36 +291,19 @@ class Search {
   [[nodiscard]] ByFamily<double> shares() {
     ByFamily<double> shares;
     const std::vector<Candidate*> all = entrants();
-    for (std::size_t m = 0; m < all.size(); ++m)
-      shares[all[m]->step.family] += stacking_.weights[m];
+    for (std::size_t m = 0; m < all.size(); ++m) shares[all[m]->step.family] += blend_.weights[m];
     return shares;
   }
 
-  // Stacking saw scores cut off at ±1, but probabilities come from the whole ones.
-  void use_whole_scores(LeaveOneOut& held_out, const std::vector<Candidate*>& all) const {
-    for (Index i = 0; i < held_out.residuals.rows(); ++i) {
-      for (Index k = 0; k < work_.outputs; ++k) {
-        for (std::size_t m = 0; m < all.size(); ++m)
-          held_out.residuals(i, k) -=
-              stacking_.weights[m] * (all[m]->held_out(i, k) - all[m]->in_range(i, k));
-      }
-    }
-  }
-
-  void take_smooth_member(const std::vector<Candidate*>& all) {
+  // With too few rows to compare them, the first of tanh neurons stands alone.
+  std::optional<std::size_t> lone_member(const std::vector<Candidate*>& all) {
     const auto smooth = std::find_if(all.begin(), all.end(), [](const Candidate* candidate) {
       return candidate->step.family == Family::tanh;
     });
-    if (smooth == all.end()) return;
-    std::fill(stacking_.weights.begin(), stacking_.weights.end(), 0);
-    stacking_.weights[smooth - all.begin()] = 1;
-    stacking_.loo.error = (*smooth)->error;
-    for (Index i = 0; i < held_rows_.count; ++i) {
-      for (Index k = 0; k < work_.outputs; ++k)
-        stacking_.loo.residuals(i, k) = sample_.y()(i, k) - (*smooth)->in_range(i, k);
-    }
+    if (!sample_.too_few() || smooth == all.end()) return std::nullopt;
     report_.warnings.emplace_back(
         "there are too few rows to compare models, so a smooth one was taken");
+    return smooth - all.begin();
   }
 
   Network finish() {
@@ -327,46 +315,41 @@ class Search {
           "the search was interrupted, so this is the best model up to then");
 
     const std::vector<Candidate*> all = entrants();
-    if (sample_.too_few()) take_smooth_member(all);
-    LeaveOneOut held_out = std::move(stacking_.loo);
-    held_out.positions = sample_.held_out_positions();
-    const bool classes = training_.targets.task() == Task::classification;
-    if (classes) use_whole_scores(held_out, all);
     Context quiet(context_, 1, {});
-    const bool tilts = classes && !sample_.too_few() && work_.outputs == 1 &&
-                       stacking_.weights[0] < std::ranges::max(stacking_.weights);
-    const Tilt tilt = tilts ? fit_tilt(quiet, training_, all[0]->held_out, held_out) : Tilt();
-    stacking_.weights[0] += tilt.share;
+    blending_->finish(quiet, outputs_of(all), lone_member(all), blend_);
+    const TargetCode code =
+        blend_.loss ? code_for(*blend_.loss, training_.targets.code()) : training_.targets.code();
     std::vector<Member> members;
     double heaviest = 0;
     double penalty = 0;
     for (std::size_t m = 0; m < all.size(); ++m) {
-      const double weight = stacking_.weights[m];
+      const double weight = blend_.weights[m];
       const MemberInfo info{.weight = weight,
                             .n_neurons = all[m]->members[0].map->width(),
                             .activation = std::string(traits_of(all[m]->step.family).name),
                             .random_state = static_cast<Index>(seed_),
                             .alpha = all[m]->penalty * training_.mean_weight(),
-                            .loo_error = all[m]->error};
+                            .loo_error = all[m]->held.error};
       (weight > 0 ? report_.members : report_.dropped_members).push_back(info);
       if (weight > heaviest) std::tie(heaviest, penalty) = std::pair(weight, all[m]->penalty);
       if (weight == 0) continue;
       for (Member& member : all[m]->members) {
         for (Index k = 0; k < work_.outputs; ++k)
           member.limits(k, Member::kWeight) =
-              weight * training_.targets.scales()[k] / static_cast<double>(work_.folds);
+              weight * code.scales[k] / static_cast<double>(work_.folds);
         members.push_back(std::move(member));
       }
     }
-    if (!classes) allow_for_averaging(members, sample_, held_out);
+    if (code.labels.empty() && !blend_.loss) allow_for_averaging(members, sample_, blend_.held_out);
     return {.map = nullptr,
             .readout = {.coefficients = Matrix(work_.outputs, 0),
-                        .intercepts = std::vector<double>(work_.outputs, tilt.offset),
+                        .intercepts = std::move(blend_.intercepts),
                         .penalty = penalty,
                         .precision = precision_,
                         .solver = "nnls",
-                        .loo = std::move(held_out)},
-            .members = std::move(members)};
+                        .loo = std::move(blend_.held_out)},
+            .members = std::move(members),
+            .loss = blend_.loss};
   }
 
   Context& context_;
@@ -378,13 +361,13 @@ class Search {
   Recipe given_;
   double budget_;
   Sample sample_;
-  RowSet held_rows_;
+  std::unique_ptr<Blending> blending_;
   Workload work_;
 
   ByFamily<Index> numbers_;
   std::vector<Guide> guides_;  // one for each fold
   std::vector<Candidate> candidates_;
-  Stacking stacking_;
+  Blend blend_;
   double stacking_seconds_ = 0;
   Index total_steps_ = 1;
   std::atomic<Index> finished_ = 0;

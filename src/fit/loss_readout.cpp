@@ -1,0 +1,124 @@
+#include "fit/loss_readout.h"
+
+#include <cmath>
+
+#include "data/split.h"
+#include "data/values.h"
+#include "fit/honesty.h"
+#include "model/classes.h"
+
+namespace randlearn {
+namespace {
+
+// With so few, each row may be the only evidence of its kind, and a held one says nothing.
+constexpr Index kLeastTuningRows = 8;
+
+void keep_total(Context& context, ModelParts& parts, const Training& training,
+                std::optional<LeaveOneOut>& loo) {
+  const RowSet& rows = training.rows;
+  const Targets& targets = training.targets;
+  const Table& inputs = training.table.raw();
+  const Matrix rates =
+      predict(context, ModelState(parts),
+              rows.count < inputs.rows() ? take_rows(inputs, rows.indices) : inputs);
+  double actual = 0;
+  double predicted = 0;
+  for (Index i = 0; i < rows.count; ++i) {
+    actual += rows.weight(i) * targets.value(rows[i], 0);
+    predicted += rows.weight(i) * targets.exposure(rows[i]) *
+                 rates(rows.count < inputs.rows() ? i : rows[i], 0);
+  }
+  if (actual == 0) return;
+  parts.intercepts[0] += std::log(actual / predicted);
+  if (!loo) return;
+  const Matrix before = left_out_outputs(training, *loo).predicted;
+  for (Index i = 0; i < before.rows(); ++i)
+    loo->residuals(i, 0) -= (actual / predicted - 1) * before(i, 0) / targets.scales()[0];
+}
+
+// A fit has its share of its own rows below it, but lies nearer to those than to new ones.
+void keep_shares(ModelParts& parts, const Training& training, LeaveOneOut& loo) {
+  const Index count = loo.residuals.rows();
+  const std::vector<double> weights =
+      vector_of(count, [&](Index i) { return training.rows.weight(loo.position(i)); });
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  const double rows = total * total / dot(weights.data(), weights.data(), count);
+  for (Index k = 0; k < parts.outputs(); ++k) {
+    const double wanted = parts.info.loss.quantiles[k];
+    const std::vector<double> errors =
+        vector_of(count, [&](Index i) { return loo.residuals(i, k); });
+    double share = 0;
+    for (Index i = 0; i < count; ++i) share += errors[i] <= 0 ? weights[i] / total : 0;
+    const double miss = std::pow(wanted - share, 2);
+    const double trust = miss / (miss + wanted * (1 - wanted) / rows);
+    const double shift = trust * weighted_quantile(errors, weights, wanted);
+    parts.intercepts[k] += shift * training.targets.scales()[k];
+    for (Index i = 0; i < count; ++i) loo.residuals(i, k) -= shift;
+  }
+}
+
+}  // namespace
+
+Network fit_loss_readout(Context& context, const Training& training,
+                         std::shared_ptr<const Problem> problem, const LossPtr& loss,
+                         const RidgeOptions& ridge, Network network, const AllRows* all) {
+  const Index rows = training.rows.count;
+  LossFold whole;
+  whole.problem = std::move(problem);
+  whole.directions = network.map->directions(training.table.directions());
+  std::vector<LossFold> folds;
+  Positions held;
+  for (Index number = 0; number < folds_to_test(rows) && ridge.loo_rows != 0; ++number) {
+    LossFold fold = whole;
+    std::tie(fold.learning, fold.held) = fold_of(rows, number, ridge.seed);
+    held.insert(held.end(), fold.held.begin(), fold.held.end());
+    if (!fold.held.empty()) folds.push_back(std::move(fold));
+  }
+  if (folds.empty())
+    folds.emplace_back(std::move(whole)).learning = vector_of(rows, std::identity());
+
+  const Responses responses =
+      responses_of(*loss, training.targets, training.rows, training.mean_weight());
+  // The quantile loss grows with the target's scale, but the penalty with its square.
+  std::optional<double> penalty = ridge.settings(training).penalty;
+  const double unit = loss->info.quantiles.empty() ? 1 : training.targets.scales()[0];
+  if (penalty) *penalty *= unit;
+  LossReadouts fitted = fit_loss_folds(context, folds,
+                                       {.loss = loss,
+                                        .responses = responses,
+                                        .penalty = penalty,
+                                        .tunes = rows >= kLeastTuningRows,
+                                        .one_readout = true,
+                                        .single = ridge.precision != Precision::float64,
+                                        .all = all});
+  network.readout = std::move(fitted.readouts[0]);
+  network.readout.penalty /= unit;
+  network.loss = fitted.loss;
+  if (!held.empty())
+    network.readout.loo =
+        errors_of_sums(training, *loss, std::move(held), view_of(fitted.held_out));
+  return network;
+}
+
+LeaveOneOut errors_of_sums(const Training& training, const Loss& loss, Positions positions,
+                           In<double> sums) {
+  const TargetCode code = code_for(loss, training.targets.code());
+  Matrix outputs(sums.rows, sums.cols);
+  for (Index i = 0; i < sums.rows; ++i) {
+    const double offset = std::log(training.targets.exposure(training.rows[positions[i]]));
+    for (Index k = 0; k < sums.cols; ++k)
+      outputs(i, k) = code.means[k] + code.scales[k] * sums(i, k) + offset;
+    loss.expect(outputs.row(i));
+  }
+  return errors_of(training, std::move(positions), outputs);
+}
+
+void calibrate(Context& context, ModelParts& parts, const Training& training,
+               std::optional<LeaveOneOut>& loo) {
+  const bool at_hand = parts.info.report.sample_rows == 0;
+  if (make_loss(parts.info.loss)->link() == Loss::Link::log && at_hand)
+    keep_total(context, parts, training, loo);
+  if (!parts.info.loss.quantiles.empty() && loo) keep_shares(parts, training, *loo);
+}
+
+}  // namespace randlearn
