@@ -25,7 +25,7 @@ from sklearn.model_selection import GridSearchCV
 
 QUANTILES = (0.1, 0.5, 0.9)
 POWERS = {"poisson": 1.0, "tweedie": 1.5, "gamma": 2.0}
-TREES = {"verbose": -1, "n_jobs": -1}
+TREES: dict[str, Any] = {"verbose": -1, "n_jobs": -1}
 
 
 @dataclass
@@ -45,7 +45,7 @@ def load(name: str) -> tuple[Part, Part, dict[str, Any]]:
     if about["task"] == "classification":
         y = y == sorted(y.unique())[1]
     exposure = X.pop(about["exposure"]).to_numpy() if "exposure" in about else np.ones(len(X))
-    trees = {}
+    trees: dict[str, Any] = {}
     for column in X:
         if column in about["dates"]:
             when = X[column] = pd.to_datetime(X[column])
@@ -125,6 +125,11 @@ def costs() -> None:
         print_row(name, loss, errors[0], seconds, errors[1], theirs, *errors[2:])
 
 
+def fit_each(models: list[Any], rows: Part) -> None:
+    for model in models:
+        model.fit(rows.for_trees, rows.y)
+
+
 def quantiles() -> None:
     print_header("Table", "Auto", "Rows below", "Time", "LightGBM", "Rows below", "Time")
     ratios = []
@@ -133,7 +138,7 @@ def quantiles() -> None:
         model = AutoRegressor(loss="quantile", quantile=QUANTILES)
         ours = timed(partial(model.fit, train.X, train.y))
         trees = [lightgbm.LGBMRegressor(objective="quantile", alpha=q, **TREES) for q in QUANTILES]
-        theirs = timed(lambda t=trees, rows=train: [one.fit(rows.for_trees, rows.y) for one in t])
+        theirs = timed(partial(fit_each, trees, train))
         cells, losses = [], []
         for columns, seconds in (
             (model.predict(test.X).T, ours[1]),
@@ -169,7 +174,7 @@ def odds() -> None:
             (lightgbm.LGBMClassifier(**TREES), train.for_trees, test.for_trees),
         ):
             seconds = timed(partial(model.fit, X, train.y))[1]
-            p = model.predict_proba(X_test)[:, 1]
+            p = np.asarray(model.predict_proba(X_test))[:, 1]
             cells += [f"{metrics.log_loss(test.y, p):.4f}", str(miscalibrated(test.y, p)), seconds]
         X, X_test = linear_inputs(train, test)
         glm = GridSearchCV(

@@ -5,6 +5,8 @@
 #include "command.h"
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/split.h"
+#include "data/values.h"
 #include "data/watch.h"
 #include "fit/files/examine.h"
 #include "fit/files/model_data.h"
@@ -72,21 +74,15 @@ class PredictionWriter {
   void write(const files::ModelData& data) {
     const bool classifies = info_.task == Task::classification;
     const Table exposure = exposure_of(data.columns);
-    const Table inputs = exposure.cols() > 0 ? data.inputs.drop(exposure.names()) : data.inputs;
+    const Table inputs = files::without_exposure(info_, data.inputs, exposure);
     require_same_units(state_of(model_).encoder, inputs);
     watch_.add(inputs);
     Matrix numbers = outputs(data, inputs, exposure);
     if (!info_.per_sequence) data.order.restore(view_of(numbers));
     const Groups* groups = data.inputs.groups();
     const bool named = info_.per_sequence && groups != nullptr && !groups->ids.empty();
-    std::vector<std::int32_t> classes;
-    if (classifies) {
-      classes = model_.classify(numbers);
-      if (wishes_.probabilities || wishes_.threshold) numbers = model_.probabilities(numbers);
-      for (Index row = 0; row < numbers.rows() && wishes_.threshold; ++row)
-        classes[row] = numbers(row, 1) >= wishes_.threshold ? 1 : 0;
-      if (!wishes_.probabilities) numbers = Matrix(numbers.rows(), 0);
-    }
+    const std::vector<std::int32_t> classes =
+        classifies ? classify(numbers) : std::vector<std::int32_t>();
     if (wishes_.explain) {
       numbers = with_shares(numbers, explain(model_, inputs, {wishes_.background, exposure},
                                              wishes_.options, data.monitor));
@@ -98,6 +94,10 @@ class PredictionWriter {
     }
     for (Index row = 0; row < numbers.rows(); ++row, ++rows_written_) {
       write_blanks();
+      if (!empty_.empty() && empty_[row]) {
+        out_.empty_row(width_);
+        continue;
+      }
       if (named) out_.cell(groups->ids[row]);
       if (classifies) out_.cell(info_.labels[classes[row]]);
       for (const double number : numbers.row(row)) out_.cell(number);
@@ -112,16 +112,46 @@ class PredictionWriter {
   }
 
  private:
+  // The scores become the probabilities, or nothing.
+  std::vector<std::int32_t> classify(Matrix& scores) const {
+    std::vector<std::int32_t> classes = model_.classify(scores);
+    if (wishes_.probabilities || wishes_.threshold) scores = model_.probabilities(scores);
+    for (Index row = 0; row < scores.rows() && wishes_.threshold; ++row)
+      classes[row] = scores(row, 1) >= wishes_.threshold ? 1 : 0;
+    if (!wishes_.probabilities) scores = Matrix(scores.rows(), 0);
+    return classes;
+  }
+
   // Without the model's own column, the predictions are rates.
   Table exposure_of(const Table& columns) {
-    const std::string name = wishes_.exposure.empty() ? info_.exposure.value_or("") : "";
-    if (!name.empty() && columns.find(name)) return files::exposure_in(columns, name);
-    if (wishes_.exposure.empty() && info_.exposure && width_ == 0) {
+    if (wishes_.exposure.empty() && !info_.exposure) return {};
+    const std::string name =
+        wishes_.exposure.empty() ? info_.exposure.value_or("") : wishes_.exposure;
+    const bool rates = wishes_.exposure.empty() && (name.empty() || !columns.find(name));
+    if (width_ > 0 && rates != rates_) {
+      fail<DataError>("{}: only some of the files have the `exposure` column {}; add it to all",
+                      columns.place(), quote(name));
+    }
+    rates_ = rates;
+    if (!rates) return with_empty_rows(files::exposure_in(columns, name), columns);
+    if (width_ == 0) {
       warn({fmt::format(
           "{}: there is no `exposure` column {}, so each prediction is for one unit of it",
           columns.place(), quote(name))});
     }
-    return files::exposure_in(columns, wishes_.exposure);
+    return {};
+  }
+
+  Table with_empty_rows(const Table& exposure, const Table& columns) {
+    if (exposure[0].is_categorical()) return exposure;
+    std::vector<double> values = numbers_in(exposure[0]);
+    empty_.assign(values.size(), false);
+    for (Index row = 0; row < columns.rows(); ++row) {
+      empty_[row] = std::ranges::all_of(
+          columns.columns(), [&](const Column& column) { return column.is_missing(row); });
+      if (empty_[row]) values[row] = 1;
+    }
+    return with_columns(exposure, {Column::numbers(exposure[0].name(), std::move(values))});
   }
 
   Matrix outputs(const files::ModelData& data, const Table& inputs, const Table& exposure) {
@@ -180,7 +210,9 @@ class PredictionWriter {
   Index rows_read_ = 0;
   Index rows_written_ = 0;
   Index width_ = 0;  // until the header is written
-  Matrix state_;     // of a reservoir, after the file's rows so far
+  bool rates_ = false;
+  std::vector<bool> empty_;  // for each row of a block with an exposure, whether it has no value
+  Matrix state_;             // of a reservoir, after the file's rows so far
 };
 
 }  // namespace

@@ -42,6 +42,8 @@ def read_column(given: ArrayLike | None, role: str) -> _core.Columns:
     """Weights or exposures. The latter keep the name of a series, for the command to find."""
     columns = _core.Columns()
     if given is not None:
+        if np.isscalar(given):
+            raise ValueError(f"`{role}` needs a value for each row, not the one {given!r}")
         values = check_array(
             unmasked(given), dtype=np.float64, ensure_2d=False, ensure_all_finite=False
         )

@@ -1,6 +1,7 @@
 """The Extreme Learning Machine."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import TypeVar
 
 from numpy.typing import ArrayLike
 
@@ -11,6 +12,8 @@ from ._insight import Importances, Intervals
 from ._losses import LossRegressor
 from ._options import Seed
 from ._parameters import Classes, ClassLosses, Sketching, Summed, ValueLosses
+
+Self = TypeVar("Self", bound="ELMRegressor")
 
 
 @dataclass(eq=False, repr=False)
@@ -41,6 +44,20 @@ class _ELM(Summed, Sketching, Importances):
 @dataclass(eq=False, repr=False)
 class ELMRegressor(IncrementalValues, ValueLosses, _ELM, Intervals, LossRegressor):
     """A random hidden layer with a ridge readout, for one target or many."""
+
+    def fit(
+        self: Self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        """Train on an array or a data frame. `y` has a column for each target.
+
+        Under a log link, a row's target is expected to be in proportion to its `exposure`.
+        """
+        self._fit(X, y, sample_weight, exposure=exposure)
+        return self
 
 
 @with_parameters

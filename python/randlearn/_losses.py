@@ -1,6 +1,6 @@
 """Regressors whose loss can be chosen, and which so can take an exposure."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,29 +9,13 @@ from sklearn.metrics import d2_pinball_score, r2_score
 from ._options import warn_of
 from ._regressor import Regressor
 
-Self = TypeVar("Self", bound="LossRegressor")
-
 
 class LossRegressor(Regressor):
     loss: str
     quantile: Any
 
-    def fit(
-        self: Self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        exposure: ArrayLike | None = None,
-    ) -> Self:
-        """Train on an array or a data frame. `y` has a column for each target.
-
-        Under a log link, a row's target is expected to be in proportion to its `exposure`.
-        """
-        self._fit(X, y, sample_weight, exposure=exposure)
-        return self
-
     def predict(self, X: ArrayLike, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
-        """The targets of each row, in the shape that `fit` was given, or a column for each quantile.
+        """The targets of each row, shaped as in `fit`, or a column for each quantile.
 
         Under a log link they are for the rows' `exposure`, or without it for one unit.
         """

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -86,7 +87,7 @@ class Classes:
 @dataclass(eq=False, repr=False, kw_only=True)
 class ClassLosses:
     loss: str = "auto"
-    monotone: Mapping[str | int, int] | None = None
+    monotone: Mapping[Any, int] | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

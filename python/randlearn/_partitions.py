@@ -129,7 +129,7 @@ def _delayed(values: Any) -> list[Any]:
     return list(values.to_delayed(optimize_graph=False))
 
 
-def _alongside(values: Any, lengths: list[int], name: str) -> list[Any]:
+def alongside(values: Any, lengths: list[int], name: str) -> list[Any]:
     if values is None:
         return [None] * len(lengths)
     lazy = dask.is_dask_collection(values)
@@ -166,7 +166,7 @@ def _of_sequences(X: Any, given: tuple[Any, ...]) -> tuple[list[int], list[Any]]
 
     def each(values: Any, name: str) -> list[Any]:
         if not isinstance(values, list | tuple) or not np.shape(values[0]):
-            return _alongside(values, [1] * len(X), name)
+            return alongside(values, [1] * len(X), name)
         if len(values) != len(X):
             raise ValueError(f"X has {len(X)} sequences, but {name} has {len(values)}")
         return [[dask.delayed(part)] for part in values]
@@ -194,7 +194,7 @@ def _of_collection(
     others = [
         [dask.delayed(operator.getitem)(part, values) for part in parts]
         if names
-        else _alongside(values, lengths, role)
+        else alongside(values, lengths, role)
         for names, values, role in zip(named, given, _ROLES, strict=True)
     ]
     if any(named):

@@ -28,6 +28,7 @@ from ._base import Estimator, Lesson, forget_fit
 from ._options import warn_of
 from ._partitions import (
     Partition,
+    alongside,
     check_index,
     in_whole_sequences,
     is_frame,
@@ -148,6 +149,11 @@ def _check_form(estimator: Estimator, X: Any, sequence: str | None) -> None:
         raise ValueError(f"`sequence` is {sequence!r}, but X has no such column")
 
 
+def _check_exposure(estimator: Estimator, exposure: Any) -> None:
+    if exposure is not None and not hasattr(estimator, "power"):
+        raise ValueError(f"{type(estimator).__name__} takes no `exposure`; ELMRegressor does")
+
+
 def _fit_whole(survey: bytes, options: dict[str, Any]) -> _core.Model:
     return _core.fit_survey(survey, options, False, lambda plan, question: b"")
 
@@ -172,8 +178,7 @@ def fit(
     options = estimator._options(None)
     _core.check_summed(options, "randlearn.dask")
     _check_form(estimator, X, sequence)
-    if exposure is not None and not hasattr(estimator, "power"):
-        raise ValueError(f"{type(estimator).__name__} takes no `exposure`; ELMRegressor does")
+    _check_exposure(estimator, exposure)
     partitions, total = partitions_of(X, (y, sample_weight, exposure), sequence)
     for_tasks = {"n_jobs": options["n_jobs"] or 1}
     job = _shared(_Job(clone(estimator), options | for_tasks, sequence))
@@ -197,20 +202,24 @@ def fit(
     return estimator
 
 
-def _predict_array(X: Any, estimator: Any, method: str, meta: Any) -> Any:
+def _predict_array(X: Any, exposure: Any, estimator: Any, method: str, meta: Any) -> Any:
     if X.shape[0] == 0:
         return meta
+    if exposure is not None:
+        return estimator.predict(X, exposure)
     return np.asarray(getattr(estimator, method)(X))
 
 
-def _predict_frame(X: Any, estimator: Any, method: str, sequence: str | None, meta: Any) -> Any:
+def _predict_frame(
+    X: Any, estimator: Any, method: str, sequence: str | None, exposure: str | None, meta: Any
+) -> Any:
     if len(X) == 0:
         return meta
-    index = X.index
+    index, more = X.index, () if exposure is None else (X[exposure],)
     if hasattr(estimator, "feature_names_in_"):
         X = X[[*estimator.feature_names_in_, *([] if sequence is None else [sequence])]]
     if sequence is None:
-        values = getattr(estimator, method)(X)
+        values = getattr(estimator, method)(X, *more)
     else:
         parts, names = sequences_in(X, sequence)
         values = getattr(estimator, method)(parts)
@@ -233,15 +242,24 @@ def _outputs_of(estimator: Any, method: str) -> tuple[list[Any] | None, Any]:
 
 
 def predict(
-    estimator: Estimator, X: Any, *, method: str = "predict", sequence: str | None = None
+    estimator: Estimator,
+    X: Any,
+    *,
+    method: str = "predict",
+    exposure: Any = None,
+    sequence: str | None = None,
 ) -> Any:
     """The lazy result of the estimator's `predict` or `predict_proba`, for each partition.
 
     An array gives an array, and a list a list. A data frame gives a series or a frame with its
     index, or with the names of the sequences if the model has one output for each. The column
     `sequence` is computed at once, to find the sequences that span partitions.
+
+    The `exposure` of an array is another, and that of a data frame is a column's name, by default
+    the one of the fit. Without any, a model with a log link predicts rates.
     """
     check_is_fitted(estimator)
+    _check_exposure(estimator, exposure)
     _check_form(estimator, X, sequence)
     solved = estimator._model  # which solves a model that is learning in chunks
     columns, dtype = _outputs_of(estimator, method)
@@ -255,25 +273,33 @@ def predict(
         each = [predict(estimator, da.asarray(part)[None], method=method) for part in X]
         return da.concatenate(each) if per_sequence else [one[0] for one in each]
     if is_frame(X):
-        require_columns(X, list(getattr(estimator, "feature_names_in_", ())))
+        if exposure is None and estimator.report_.get("exposure") in X.columns:
+            exposure = estimator.report_["exposure"]
+        if not isinstance(exposure, str | None):
+            raise ValueError("the `exposure` of a data frame must be the name of its column")
+        names = [*getattr(estimator, "feature_names_in_", ()), *filter(None, [exposure])]
+        require_columns(X, names)
         X = X if sequence is None else in_whole_sequences(X, sequence)
         index = pd.Index(X._meta[sequence]) if per_sequence else X._meta.index
         meta = pd.DataFrame(index=index, columns=columns, dtype=dtype)
         if columns is None:
             meta = pd.Series(index=index, dtype=dtype, name="prediction")
-        result = X.map_partitions(_predict_frame, model, method, sequence, meta, meta=meta)
+        result = X.map_partitions(
+            _predict_frame, model, method, sequence, exposure, meta, meta=meta
+        )
         return result.clear_divisions() if per_sequence else result
     if not isinstance(X, da.Array):
         raise TypeError(f"X must be a Dask array or data frame, not {type(X).__name__}")
     steps = X.shape[1:2] if X.ndim == 3 and not per_sequence else ()
     meta = np.empty((0, *steps, *([] if columns is None else [len(columns)])), dtype)
     X = whole_rows(X)
+    exposures = alongside(exposure, list(X.chunks[0]), "exposure")
     blocks = [
         da.from_delayed(
-            dask.delayed(_predict_array)(part, model, method, meta),
+            dask.delayed(_predict_array)(part, amounts, model, method, meta),
             (rows, *meta.shape[1:]),
             meta=meta,
         )
-        for part, rows in zip(X.to_delayed().ravel(), X.chunks[0], strict=True)
+        for part, rows, amounts in zip(X.to_delayed().ravel(), X.chunks[0], exposures, strict=True)
     ]
     return da.concatenate(blocks)

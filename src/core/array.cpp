@@ -1,9 +1,12 @@
 #include "core/array.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <mutex>
 #include <new>
+
+#include "core/machine.h"
 
 namespace randlearn {
 namespace {
@@ -53,6 +56,11 @@ class Spares {
     while (bytes_ > kMostBytes) remove(blocks_.begin()).release();
   }
 
+  void clear() {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    while (lock && !blocks_.empty()) remove(blocks_.begin()).release();
+  }
+
  private:
   static constexpr std::size_t kMostBytes = std::size_t{96} << 20;
 
@@ -68,7 +76,20 @@ class Spares {
   std::size_t bytes_ = 0;
 };
 
+// Never destroyed, since a static model may outlive it.
+Spares& all_spares() {
+  static Spares& spares = *new Spares();
+  return spares;
+}
+
 }  // namespace
+
+void release_free_memory() {
+  all_spares().clear();
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 void prefer_huge_pages(void* start, std::size_t bytes) {
   if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
@@ -80,9 +101,8 @@ std::shared_ptr<void> allocate_host(std::size_t bytes) {
     static constexpr std::align_val_t kCacheLine{64};
     return {::operator new(bytes, kCacheLine), [](void* p) { ::operator delete(p, kCacheLine); }};
   }
-  static Spares& spares = *new Spares();  // never destroyed, since a static model may outlive it
-  const Mapping block = spares.take(round_up(static_cast<Index>(bytes), kHugePage));
-  return {block.start, [block](void* /*start*/) { spares.give(block); }};
+  const Mapping block = all_spares().take(round_up(static_cast<Index>(bytes), kHugePage));
+  return {block.start, [block](void* /*start*/) { all_spares().give(block); }};
 }
 
 }  // namespace randlearn

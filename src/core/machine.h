@@ -38,4 +38,8 @@ std::string memory_text(double bytes);
 /// Refuses `what`, which needs so many bytes, unless they can be had.
 void require_memory(double bytes, std::string_view what, std::string_view way_out);
 
+/// Gives the system back the heap's free pages and the buffers that `allocate_host` keeps. Blocks
+/// of uneven sizes leave more and more of both.
+void release_free_memory();
+
 }  // namespace randlearn

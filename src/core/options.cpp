@@ -114,7 +114,9 @@ class Checker {
       if (equals == std::string_view::npos) return std::nullopt;
       const auto weight = parse_number(trim(pair.substr(equals + 1)));
       if (!weight) return std::nullopt;
-      weights[std::string(trim(pair.substr(0, equals)))] = *weight;
+      const std::string name(trim(pair.substr(0, equals)));
+      if (spec_.also == Also::directions && weights.contains(name)) return std::nullopt;
+      weights[name] = *weight;
     }
     return (*this)(weights);
   }

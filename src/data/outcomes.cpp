@@ -1,6 +1,7 @@
 #include "data/outcomes.h"
 
 #include <cmath>
+#include <numbers>
 
 #include "core/fail.h"
 #include "core/text.h"
@@ -10,6 +11,8 @@ namespace {
 
 constexpr double kUsualPower = 1.5;
 constexpr double kUsualQuantile = 0.5;
+// In deviations. A loss pulls no harder at a target beyond it, but its sum would lose its digits.
+constexpr double kFarthest = 1e9;
 constexpr std::size_t kMostQuantiles = 100;
 
 std::vector<double> quantiles_of(const Setting& given) {
@@ -43,8 +46,8 @@ LossRules LossRules::read(OptionReader& read, TargetRules& targets) {
   spec.also = OptionSpec::Also::numbers;
   const std::vector<double> quantiles = quantiles_of(read(spec));
   spec = choice_of("monotone", "--monotone", {"none"},
-                   "Columns in which the prediction can only rise (+1) or only fall (-1). Unnamed "
-                   "ones go by their position from 0.");
+                   "Columns in which the prediction can only rise (+1) or only fall (-1). Those of "
+                   "an array in Python or C++ go by their position from 0.");
   spec.also = OptionSpec::Also::directions;
   LossRules rules{.monotone = read(spec).as<ClassWeights>().value_or(ClassWeights())};
   std::erase_if(rules.monotone, [](const auto& entry) { return entry.second == 0; });
@@ -70,6 +73,7 @@ LossRules LossRules::read(OptionReader& read, TargetRules& targets) {
                              : "numbers; for classes, use logistic or squared");
   }
   targets.task = task;
+  targets.robust = rules.given->width_for(1, 1) > 0;
   return rules;
 }
 
@@ -99,8 +103,8 @@ void check_exposure(const Loss& loss, const Table& inputs, const Table& exposure
     const double value = exposure[0].number(rows[i]);
     if (value > 0 && std::isfinite(value)) continue;
     fail<DataError>(
-        "{}: the exposure is {}, but must be a number above 0; correct it or remove the row, or "
-        "fit without `exposure`, as every `loss` can",
+        "{}: the exposure is {}, but must be above 0 under every `loss`; correct it, or remove "
+        "the row",
         exposure.place(rows[i], 0), std::isnan(value) ? "missing" : format_number(value));
   }
 }
@@ -124,11 +128,28 @@ Responses responses_of(const Loss& loss, const Targets& targets, const RowSet& r
   Responses all{Matrix(rows.count, targets.outputs()), {}, {}};
   for (Index i = 0; i < rows.count; ++i) {
     for (Index k = 0; k < all.outputs(); ++k)
-      all.targets(i, k) = standard ? targets.standardised(rows[i], k) : targets.value(rows[i], k);
+      all.targets(i, k) = standard
+                              ? std::clamp(targets.standardised(rows[i], k), -kFarthest, kFarthest)
+                              : targets.value(rows[i], k);
     all.offsets.push_back(std::log(targets.exposure(rows[i])));
     all.weights.push_back(rows.weight(i) / unit);
   }
   return all;
+}
+
+// Kish's effective share of the rows, for weights that are their distances from the mean, over that
+// of normal ones.
+double worth_of(const Loss& loss, const Targets& targets, const RowSet& rows) {
+  if (loss.link() == Loss::Link::identity || targets.outputs() > 1) return 1;
+  double sum = 0;
+  double squares = 1e-300;
+  for (Index i = 0; i < rows.count; ++i) {
+    const double distance = std::abs(targets.standardised(rows[i], 0));
+    sum += distance;
+    squares += distance * distance;
+  }
+  return std::clamp(std::numbers::pi / 2 * sum * sum / squares / static_cast<double>(rows.count),
+                    1e-3, 1.0);
 }
 
 TargetCode code_for(const Loss& loss, TargetCode code) {

@@ -34,6 +34,10 @@ void check_exposure(const Loss& loss, const Table& inputs, const Table& exposure
 /// Also refuses targets that the loss cannot predict.
 void check_outcomes(const Loss& loss, const Dataset& data, const RowSet& rows);
 
+/// The share of their number that the rows are worth. Under a link, a rare class or a long tail can
+/// leave most of what there is to learn in a few.
+double worth_of(const Loss& loss, const Targets& targets, const RowSet& rows);
+
 /// What a readout under this loss is fitted to. Only without a link are the targets standardised,
 /// and `code_for` says how. The weights are divided by `unit`.
 Responses responses_of(const Loss& loss, const Targets& targets, const RowSet& rows, double unit);

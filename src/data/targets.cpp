@@ -11,6 +11,7 @@
 #include "data/gap_code.h"
 #include "data/moments.h"
 #include "data/values.h"
+#include "loss/loss.h"
 
 namespace randlearn {
 namespace {
@@ -184,12 +185,16 @@ Targets::Targets(ThreadPool& pool, const Table& table, const TargetRules& rules,
     fail<UsageError>("`class_weight` needs classes, but the `task` is regression");
   }
   require_numeric_targets(table);
-  for (const Moments& moments : column_moments(pool, table, rows)) {
+  for (Moments moments : column_moments(pool, table, rows)) {
     if (moments.deviation > 1e150) {
       fail<DataError>("{}: the target is too large to square; scale it down",
                       table.place(-1, outputs()));
     }
     refuse_gap_code(table, outputs(), rows);
+    if (rules.robust) {
+      std::tie(moments.mean, moments.deviation) = robust_moments(
+          vector_of(rows.count, [&](Index i) { return table[outputs()].number(rows[i]); }));
+    }
     code_.means.insert(code_.means.end(), rules.repeats, moments.mean);
     code_.scales.insert(code_.scales.end(), rules.repeats,
                         moments.deviation > 0 ? moments.deviation : 1);

@@ -18,11 +18,12 @@ struct TargetRules {
   std::optional<Task> task = {};  ///< Nothing to tell it from the targets.
   std::optional<ClassWeights> class_weights = {};
   bool balanced = false;
-  Index repeats = 1;  ///< See `TargetCode`.
+  Index repeats = 1;    ///< See `TargetCode`.
+  bool robust = false;  ///< Whether numbers are standardised by their `robust_moments`.
 
   [[nodiscard]] bool weighs_classes() const { return balanced || class_weights; }
   [[nodiscard]] TargetRules with_task(Task known) const {
-    return {known, class_weights, balanced, repeats};
+    return {known, class_weights, balanced, repeats, robust};
   }
 };
 

@@ -157,7 +157,12 @@ class Drawer {
     }
   }
 
-  // Among the free variables, or else among the monotone ones.
+  // Across a free variable, or else across a monotone one if the step goes its way.
+  [[nodiscard]] bool may_step(Index variable, double rise, bool monotone) const {
+    const int direction = data_.directions.empty() ? 0 : data_.directions[variable];
+    return monotone ? direction * rise > 0 : direction == 0;
+  }
+
   void examine(Region& region, bool monotone = false) {
     const auto size = static_cast<double>(region.rows.size());
     if (size < 2 * static_cast<double>(least_rows_)) return;
@@ -190,8 +195,7 @@ class Drawer {
       for (std::int32_t k = 0; k < width; ++k) {
         if (weights[k] < least || weight - weights[k] < least) continue;
         const double excess = sums[k] - total * weights[k] / weight;
-        const int direction = data_.directions.empty() ? 0 : data_.directions[k];
-        if (monotone ? !(direction * excess > 0) : direction != 0) continue;
+        if (!may_step(k, excess, monotone)) continue;
         const double gain = excess * excess * weight / (weights[k] * (weight - weights[k]));
         if (gain > region.best.gain) region.best = {gain, k, thresholds[k]};
       }

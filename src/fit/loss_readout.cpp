@@ -36,13 +36,18 @@ void keep_total(Context& context, ModelParts& parts, const Training& training,
     loo->residuals(i, 0) -= (actual / predicted - 1) * before(i, 0) / targets.scales()[0];
 }
 
-// A fit has its share of its own rows below it, but lies nearer to those than to new ones.
+// A fit has its share of its own rows below it, but lies nearer to those than to new ones, the more
+// so with many neurons for its rows. A miss counts as far as that makes it likely, or chance cannot
+// explain it.
 void keep_shares(ModelParts& parts, const Training& training, LeaveOneOut& loo) {
   const Index count = loo.residuals.rows();
   const std::vector<double> weights =
       vector_of(count, [&](Index i) { return training.rows.weight(loo.position(i)); });
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   const double rows = total * total / dot(weights.data(), weights.data(), count);
+  double crowding = 0;
+  for (const Member& member : parts.members) crowding += static_cast<double>(member.map->width());
+  crowding = std::min(1.0, crowding / static_cast<double>(std::max(parts.info.report.rows, count)));
   for (Index k = 0; k < parts.outputs(); ++k) {
     const double wanted = parts.info.loss.quantiles[k];
     const std::vector<double> errors =
@@ -50,7 +55,10 @@ void keep_shares(ModelParts& parts, const Training& training, LeaveOneOut& loo) 
     double share = 0;
     for (Index i = 0; i < count; ++i) share += errors[i] <= 0 ? weights[i] / total : 0;
     const double miss = std::pow(wanted - share, 2);
-    const double trust = miss / (miss + wanted * (1 - wanted) / rows);
+    const double chance = wanted * (1 - wanted) / rows;
+    const double likely = std::pow(std::max(0.1, std::abs(0.5 - wanted)) * crowding, 2);
+    const double trust = std::max(1 - 5 * chance / (miss + 1e-300),
+                                  likely / (likely + chance) * miss / (miss + chance));
     const double shift = trust * weighted_quantile(errors, weights, wanted);
     parts.intercepts[k] += shift * training.targets.scales()[k];
     for (Index i = 0; i < count; ++i) loo.residuals(i, k) -= shift;
@@ -66,9 +74,11 @@ Network fit_loss_readout(Context& context, const Training& training,
   LossFold whole;
   whole.problem = std::move(problem);
   whole.directions = network.map->directions(training.table.directions());
+  const Index count = folds_to_test(
+      std::lround(static_cast<double>(rows) * worth_of(*loss, training.targets, training.rows)));
   std::vector<LossFold> folds;
   Positions held;
-  for (Index number = 0; number < folds_to_test(rows) && ridge.loo_rows != 0; ++number) {
+  for (Index number = 0; number < count && ridge.loo_rows != 0; ++number) {
     LossFold fold = whole;
     std::tie(fold.learning, fold.held) = fold_of(rows, number, ridge.seed);
     held.insert(held.end(), fold.held.begin(), fold.held.end());

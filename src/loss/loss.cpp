@@ -89,17 +89,31 @@ double mean_deviance(const Loss& loss, const Responses& rows, In<double> sums) {
   return total / std::accumulate(rows.weights.begin(), rows.weights.end(), 1e-300);
 }
 
-// It goes by the middle output. If most errors are equal, the others still give it a size.
-double width_of(const Loss& loss, const Responses& rows, In<double> sums, Index count) {
+double usual_loss(const Loss& loss, Index outputs, Index count) {
+  if (loss.info.width == 0) return HUGE_VAL;
+  const std::vector<double> targets(outputs, 2 * loss.info.width / loss.width_for(1, count));
+  Matrix room(3, outputs);
+  return loss.slope(targets, room.row(0), &room(1, 0), &room(2, 0));
+}
+
+// If most values are equal, the others still give it a size.
+std::pair<double, double> robust_moments(std::vector<double> values) {
   constexpr double kNormalMedian = 0.6745;  // of the size of a standard normal value
+  const double centre = middle_of(values);
+  for (double& value : values) value = std::abs(value - centre);
+  std::erase(values, 0.0);
+  return {centre, values.empty() ? 1 : middle_of(values) / kNormalMedian};
+}
+
+double width_of(const Loss& loss, const Responses& rows, In<double> sums, Index count) {
   if (loss.width_for(1, count) == 0) return 0;
-  std::vector<double> errors = rows.column(0);
-  for (Index i = 0; i < rows.rows(); ++i) errors[i] -= sums(i, sums.cols / 2);
-  const double centre = middle_of(errors);
-  for (double& error : errors) error = std::abs(error - centre);
-  std::erase(errors, 0.0);
-  return loss.width_for(errors.empty() ? 1 : std::max(middle_of(errors) / kNormalMedian, 1e-9),
-                        count);
+  double deviation = 1e-9;
+  for (Index k = 0; k < sums.cols; ++k) {
+    std::vector<double> errors = rows.column(k);
+    for (Index i = 0; i < rows.rows(); ++i) errors[i] -= sums(i, k);
+    deviation += robust_moments(std::move(errors)).second / static_cast<double>(sums.cols);
+  }
+  return loss.width_for(deviation, count);
 }
 
 }  // namespace randlearn

@@ -85,7 +85,14 @@ double weighted_quantile(Loss::Values values, Loss::Values weights, double share
 /// For rows with these sums, which are without their offsets.
 double mean_deviance(const Loss& loss, const Responses& rows, In<double> sums);
 
-/// The width that their errors call for in a fit to `count` rows. A few wild ones do not move it.
+/// More than a usual row adds to the objective. A few wild targets can make the whole of it so
+/// large that any gain would seem nothing. Infinite for a loss without a width.
+double usual_loss(const Loss& loss, Index outputs, Index count);
+
+/// The median, and a standard deviation that a few wild values do not move.
+std::pair<double, double> robust_moments(std::vector<double> values);
+
+/// The width that their errors call for in a fit to `count` rows.
 double width_of(const Loss& loss, const Responses& rows, In<double> sums, Index count);
 
 }  // namespace randlearn

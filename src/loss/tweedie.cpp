@@ -23,8 +23,7 @@ class TweedieLoss final : public Loss {
   // The curvature is the expected one, which a single large target cannot inflate.
   double slope(Values targets, Values sums, double* gradient, double* curvature) const override {
     const double mean = mean_of(sums[0]);
-    *curvature =
-        info.power == 1 ? mean : (info.power == 2 ? 1 : mean_of((2 - info.power) * sums[0]));
+    *curvature = info.power == 1 ? mean : mean_of((2 - info.power) * sums[0]);
     *gradient = *curvature * (1 - targets[0] / mean);
     return *curvature * relative(targets[0] / mean);
   }

@@ -87,6 +87,8 @@ class PlainElm final : public Elm {
       fail<UsageError>("{} is for the squared `loss` without `monotone`; leave it out",
                        ridge.sketch ? "a `sketch`" : "a `precision` of int8");
     }
+    if (ridge.scores_all || ridge.loo_rows > 0)
+      fail<UsageError>("this fit holds a fifth of the rows out, so `loo_rows` must be auto or 0");
     const auto is_radial = [](const MixturePart& part) {
       return part.activation == Activation::rbf;
     };

@@ -70,8 +70,9 @@ Matrix draw_background(const ModelParts& parts, const Training& training) {
   for (const Index i : rising_order({sums.data(), static_cast<std::size_t>(count)})) {
     due += unit * rows.weight(i);
     wanted += unit * rows.weight(i) * sums[i];
-    for (; due > 1 - 1e-9 && filled < kBackgroundRows; --due) {
-      const double own = wanted - (due - 1) * sums[i];
+    while (due > 1 - 1e-9 && filled < kBackgroundRows) {
+      due -= 1;
+      const double own = wanted - due * sums[i];
       const auto misfit = [&](Index j) { return std::pair(uses[j] / 2, std::abs(sums[j] - own)); };
       Index best = count;
       for (Index j = count; j < x.rows; ++j) best = misfit(j) < misfit(best) ? j : best;

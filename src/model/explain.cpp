@@ -1,8 +1,10 @@
 // Shapley values, by walks from a background row to the row itself, one column at a time. A walk's
 // steps add up to the whole difference, and one in the opposite order beside it makes the shares
 // exact for all that involves no more than two columns. A round has such a pair from each
-// background row, and a row gets rounds until they agree well enough.
+// background row, and a row gets rounds until they agree well enough, or until trying every subset
+// is quicker.
 
+#include <bit>
 #include <cmath>
 
 #include "core/fail.h"
@@ -18,10 +20,11 @@ namespace {
 
 // The standard error of a row's shares that ends its rounds, over their length.
 constexpr double kShareError = 0.025;
-// The most pairs of walks fall with the cube of the columns: about 250 for 8, and 24 for 20.
-constexpr double kPairsTimesCube = 1 << 18;
-constexpr double kMostPairs = 512;
+// The most rounds fall with the cube of the columns: 16 for 8, and one from 19 on.
+constexpr double kRoundsTimesCube = 1 << 14;
+constexpr Index kMostRounds = 32;
 constexpr Index kLeastPairsToJudge = 32;
+constexpr Index kMostExactColumns = 9;
 constexpr Index kMostBackgroundRows = 1000;
 
 // An input column that the model uses, and its encoded inputs.
@@ -44,8 +47,8 @@ std::vector<Player> players_of(const Encoder& encoder) {
 
 // The same for every row, so that a row's shares do not depend on the others.
 std::vector<std::vector<Player>> orders_of(std::vector<Player> players, Index background) {
-  const double most = std::min(kMostPairs, kPairsTimesCube / std::pow(players.size() + 2, 3));
-  const Index pairs = background * std::max<Index>(1, static_cast<Index>(most) / background);
+  const auto rounds = static_cast<Index>(kRoundsTimesCube / std::pow(players.size() + 2, 3));
+  const Index pairs = background * std::clamp<Index>(rounds, 1, kMostRounds);
   std::vector<std::vector<Player>> orders;
   for (Index pair = 0; pair < pairs; ++pair) {
     Stream(0, Purpose::row_order, pair, 1).shuffle_front(players, std::ssize(players));
@@ -53,6 +56,18 @@ std::vector<std::vector<Player>> orders_of(std::vector<Player> players, Index ba
     orders.emplace_back(players.rbegin(), players.rend());
   }
   return orders;
+}
+
+// A subset's value counts for each column in it and against each other one, by the chance that an
+// order has it just after or just before that column. That of the empty one is the base.
+void credit_subset(const std::vector<Player>& players, Index subset, double value,
+                   std::span<double> shares) {
+  const int size = std::popcount(static_cast<std::uint64_t>(subset));
+  const auto count = static_cast<double>(players.size());
+  for (int i = 0; i < size; ++i) value *= (size - i) / (count - i);
+  if (size == 0) shares.back() += value;
+  for (std::size_t p = 0; p < players.size(); ++p)
+    shares[players[p].input] += (subset >> p & 1) != 0 ? value / size : -value / (count - size);
 }
 
 // For one thread.
@@ -78,7 +93,18 @@ class Walker {
   void explain(In<T> x, Index row, std::vector<Matrix>& shares) {
     const Array<double> end(1, state_.outputs());
     evaluate(x, end);
-    const Index cols = shares[0].cols();
+    const Matrix found = shares_of(x, end, shares[0].cols());
+    for (Index k = 0; k < end.cols; ++k) {
+      std::ranges::copy(found.row(k), shares[k].row(row).begin());
+      shares[k].row(row).back() += end(0, k);
+    }
+  }
+
+ private:
+  Matrix shares_of(In<T> x, In<double> end, Index cols) {
+    const Index players = std::ssize(orders_[0]);
+    const double exact_rounds = std::exp2(players) / static_cast<double>(2 * players + 1);
+    if (exact_rounds < 4) return from_subsets(x, end, cols);
     Matrix sum(end.cols, cols);
     double squares = 0;
     double rounds = 0;
@@ -91,17 +117,47 @@ class Walker {
         squares += dot(found.row(k).data(), found.row(k).data(), cols - 1);
         length += dot(sum.row(k).data(), sum.row(k).data(), cols - 1) / (rounds * rounds);
       }
-      const bool judged = rounds > 1 && first / 2 + background_.rows >= kLeastPairsToJudge;
-      if (judged && squares / rounds - length <= kShareError * kShareError * length * (rounds - 1))
-        break;
+      if (rounds == 1 || first / 2 + background_.rows < kLeastPairsToJudge) continue;
+      const double needed = (squares / rounds - length) * rounds / (rounds - 1) /
+                            (kShareError * kShareError * length + 1e-300);
+      if (needed <= rounds) break;
+      const bool last = first + 2 * background_.rows == std::ssize(orders_);
+      if (players <= kMostExactColumns && (last || needed - rounds > exact_rounds))
+        return from_subsets(x, end, cols);
     }
-    for (Index k = 0; k < end.cols; ++k) {
-      add_multiple(1 / rounds, sum.row(k).data(), shares[k].row(row).data(), cols);
-      shares[k].row(row).back() += end(0, k);
-    }
+    std::for_each_n(sum.data(), end.cols * cols, [&](double& share) { share /= rounds; });
+    return sum;
   }
 
- private:
+  // As a round, but exact.
+  Matrix from_subsets(In<T> x, In<double> end, Index cols) {
+    Matrix found(end.cols, cols);
+    for (Index b = 0; b < background_.rows; ++b) {
+      std::vector<Player> players = orders_[0];
+      std::erase_if(players,
+                    [&](const Player& one) { return agree(one, x.data, background_.row(b)); });
+      const Index subsets = (Index{1} << players.size()) - 1;
+      for (Index start = 0; start < subsets; start += points_.rows) {
+        const Index some = std::min(points_.rows, subsets - start);
+        for (Index i = 0; i < some; ++i) {
+          std::copy_n(background_.row(b), x.cols, points_.row(i));
+          for (std::size_t p = 0; p < players.size(); ++p) {
+            if (((start + i) >> p & 1) != 0) take(players[p], x.data, points_.row(i));
+          }
+        }
+        evaluate(points_.row_range(0, some), values_.row_range(0, some));
+        for (Index i = 0; i < some * end.cols; ++i) {
+          const Index k = i % end.cols;
+          credit_subset(
+              players, start + i / end.cols,
+              (values_(i / end.cols, k) - end(0, k)) / static_cast<double>(background_.rows),
+              found.row(k));
+        }
+      }
+    }
+    return found;
+  }
+
   // outputs × (inputs, and the base value less that at the `end`). Only the columns in which two
   // rows differ take a step.
   Matrix round_from(Index first, In<T> x, In<double> end, Index cols) {

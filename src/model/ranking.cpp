@@ -76,9 +76,9 @@ double Ranking::average_precision() {
   const Tier total = settle();
   Tier above;
   double sum = 0;
-  for (auto tier = tiers_.rbegin(); tier != tiers_.rend(); ++tier) {
-    absorb(above, *tier);
-    sum += tier->actual * above.actual / above.size;
+  for (std::size_t place = tiers_.size(); place-- > 0;) {
+    absorb(above, tiers_[place]);
+    sum += tiers_[place].actual * above.actual / above.size;
   }
   return std::isnan(auc()) ? NAN : sum / total.actual;
 }

@@ -166,7 +166,7 @@ std::string baseline_warning(const Score& score) {
   }
   if (!score.squares) {
     return fmt::format(
-        "these rows do not show the model to be better than a constant: its loss is {:.4g}, and "
+        "the model is not clearly better than a constant: its loss is {:.4g}, and "
         "that baseline's is {:.4g}",
         score.error, score.baseline_error);
   }

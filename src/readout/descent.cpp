@@ -58,7 +58,10 @@ Descent::Descent(Context& context, Directions directions)
   if (!directions_.empty()) directions_.push_back(0);
 }
 
-void Descent::aim(Objective objective, Matrix solution) {
+double Descent::size() const { return std::min(std::abs(value(slope_, solution_)), ceiling_); }
+
+void Descent::aim(Objective objective, Matrix solution, double ceiling) {
+  ceiling_ = ceiling;
   objective_ = std::move(objective);
   face_ = solution_ = std::move(solution);
   slope_ = objective_(solution_);
@@ -133,7 +136,8 @@ bool Descent::step_along(const Matrix& direction) {
   return false;
 }
 
-bool Descent::iterate(double tolerance, int most_steps) {
+// One for all outputs, unless each has its own coefficients that are held.
+std::vector<Array<double>> Descent::factorise() {
   std::vector<Array<double>> factors;
   while (std::ssize(factors) < (directions_.empty() ? 1 : solution_.rows())) {
     factors.push_back(factor_for(std::ssize(factors)));
@@ -142,6 +146,11 @@ bool Descent::iterate(double tolerance, int most_steps) {
     rounding_ = 30 * rounding_ + 1e-15;
     factors.clear();
   }
+  return factors;
+}
+
+bool Descent::iterate(double tolerance, int most_steps) {
+  const std::vector<Array<double>> factors = factorise();
   std::deque<Secant> secants;
   std::optional<Secant> last;
   for (int step = 0; step < most_steps; ++step) {
@@ -163,7 +172,7 @@ bool Descent::iterate(double tolerance, int most_steps) {
     const double promise = -inner(whole, direction) / 2;
     last = {solution_, std::move(whole), std::move(solved)};
     // A first step may be short only because the preconditioner is stale.
-    const double least = (step == 0 ? 0.1 : 1) * tolerance * std::abs(value(slope_, solution_));
+    const double least = (step == 0 ? 0.1 : 1) * tolerance * size();
     if (promise <= least || !step_along(direction)) return true;
   }
   return false;
@@ -208,7 +217,7 @@ bool Descent::run(double penalty, double tolerance, int most_steps) {
   for (int round = 0; round < kMostFaces; ++round) {
     const double before = value(slope_, solution_);
     ended = iterate(tolerance, most_steps);
-    if (!keep_signs() || std::abs(before - value(slope_, solution_)) < 10 * tolerance * before)
+    if (!keep_signs() || std::abs(before - value(slope_, solution_)) < 10 * tolerance * size())
       break;
   }
   return ended;

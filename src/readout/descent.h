@@ -20,8 +20,9 @@ class Descent {
   /// `directions` has one for each feature, or none.
   Descent(Context& context, Directions directions);
 
-  /// Starts from this solution, which costs one pass.
-  void aim(Objective objective, Matrix solution);
+  /// Starts from this solution, which costs one pass. Tolerances are shares of the objective, but
+  /// of no more than the `ceiling`.
+  void aim(Objective objective, Matrix solution, double ceiling);
 
   /// The lower triangle, over [features | 1], whose values are rounded to this share.
   void precondition(Array<double> curvature, double rounding);
@@ -41,6 +42,8 @@ class Descent {
   [[nodiscard]] bool is_held(Index output, Index feature) const;
   [[nodiscard]] Matrix gradient(const Slope& slope, const Matrix& at) const;
   [[nodiscard]] double value(const Slope& slope, const Matrix& at) const;
+  [[nodiscard]] double size() const;
+  std::vector<Array<double>> factorise();
   bool step_along(const Matrix& direction);
   bool iterate(double tolerance, int most_steps);
   bool keep_signs();
@@ -50,6 +53,7 @@ class Descent {
   Objective objective_;
   Array<double> curvature_;
   double rounding_ = 0;
+  double ceiling_ = 0;
   double penalty_ = 0;
   Matrix solution_;
   Slope slope_;

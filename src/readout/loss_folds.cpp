@@ -11,7 +11,7 @@ namespace {
 constexpr double kFirstPenalty = 25;  // times the usual one
 constexpr double kPenaltyRatio = 5;
 constexpr int kMostTrials = 12;
-constexpr double kLevelDeviance = 0.9995;  // of the one before, above which a walk has levelled off
+constexpr double kLevelGain = 5e-4;  // of the deviance, below which a walk has levelled off
 
 // Shares of the objective. A penalty of the user's own is solved for as far as float32 allows.
 constexpr double kTrialTolerance = 3e-5;
@@ -51,8 +51,7 @@ class LossSolver {
 
   void aim(LossPtr loss, Matrix solution) {
     loss_ = std::move(loss);
-    descent_.aim([this](const Matrix& at) { return learning_.slope(*loss_, at); },
-                 std::move(solution));
+    restart([this](const Matrix& at) { return learning_.slope(*loss_, at); }, std::move(solution));
     refresh();
   }
 
@@ -77,20 +76,20 @@ class LossSolver {
     const AllRows* all = rules_.all;
     if (all != nullptr) precondition(learning_.responses().rows(), all->weight);
     if (all != nullptr && all->separable && held_) {
-      descent_.aim([&](const Matrix& at) { return with_held(all->slope(*loss_, at), at, -1); },
-                   solution());
+      restart([&](const Matrix& at) { return with_held(all->slope(*loss_, at), at, -1); },
+              solution());
       descent_.run(penalty, kFinalTolerance, kTrialSteps);
       held_->slope(*loss_, solution());
       convert(view_of(held_->sums()), held_out);
     }
-    descent_.aim(
+    restart(
         [&](const Matrix& at) {
           return all != nullptr ? all->slope(*loss_, at)
                                 : with_held(learning_.slope(*loss_, at), at, 1);
         },
         solution());
     const bool exact = rules_.penalty.has_value();
-    bool ended = descent_.run(penalty, exact ? kExactTolerance : kFinalTolerance, kTrialSteps);
+    bool ended = descent_.run(penalty, exact ? kExactTolerance : kFinalTolerance, 2 * kTrialSteps);
     if (exact && !ended) {
       if (all == nullptr) precondition(learning_.responses().rows());
       ended = descent_.run(penalty, kExactTolerance, kExactSteps);
@@ -103,6 +102,12 @@ class LossSolver {
 
  private:
   [[nodiscard]] double rounding() const { return rules_.single ? 1e-7 : 1e-14; }
+
+  void restart(Descent::Objective objective, Matrix solution) {
+    const Responses& rows = learning_.responses();
+    descent_.aim(std::move(objective), std::move(solution),
+                 total_of(rows.weights) * usual_loss(*loss_, rows.outputs(), rows.rows()));
+  }
 
   Slope with_held(Slope slope, const Matrix& at, double factor) {
     if (held_) slope.add(held_->slope(*loss_, at), factor);
@@ -244,7 +249,8 @@ class PenaltyWalk {
       const double after = mean_deviance(*loss_, judges_, view_of(next.sums));
       if (!(after < before)) break;
       best_ = std::move(next);
-      if (++steps > 2 && after > kLevelDeviance * before) break;
+      const double usual = std::min(before, usual_loss(*loss_, judges_.outputs(), rows_));
+      if (++steps > 2 && before - after < kLevelGain * usual) break;
       if (settle_width()) return_to_best();
     }
     return steps;

@@ -49,8 +49,8 @@ Pilot::Pilot(Context& context, const PilotRows& sample, Index rows, Index width,
   const Index step = std::max<Index>(1, sample.rows_.rows / (kRowsForFeature * width));
   const In<double> some{sample.rows_.data, sample.rows_.rows / step, sample.rows_.cols,
                         sample.rows_.stride * step};
-  std::vector<double> weights;
-  for (Index i = 0; i < some.rows; ++i) weights.push_back(some(i, sample.width_));
+  std::vector<double> weights(some.rows);
+  for (Index i = 0; i < some.rows; ++i) weights[i] = some(i, sample.width_);
   const MatrixProblem problem(
       some.col_range(0, width),
       matrix_of(some.col_range(sample.width_ + 1, std::ssize(sample.scales_))), sample.scales_,
@@ -129,9 +129,9 @@ double Pilot::noise_share(double noise) const {
   noise *= row_share_ * feature_share_;
   const double penalty = best_from(2 * noise);
   const Matrix amounts = spectrum_->amounts(penalty);
-  std::vector<double> norms;
+  std::vector<double> norms(amounts.rows());
   for (Index k = 0; k < amounts.rows(); ++k)
-    norms.push_back(dot(amounts.row(k).data(), amounts.row(k).data(), amounts.cols()));
+    norms[k] = dot(amounts.row(k).data(), amounts.row(k).data(), amounts.cols());
   return noise * in_user_units(facts_, norms) / error(penalty);
 }
 

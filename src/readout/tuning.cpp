@@ -64,8 +64,8 @@ class Tuner {
     };
     if (search.plainly_needs_more(generalised)) return std::nullopt;
     score(penalties);
-    std::vector<double> errors;
-    for (Index p = 0; p < std::ssize(penalties); ++p) errors.push_back(error_at(p, penalties[p]));
+    std::vector<double> errors(penalties.size());
+    for (Index p = 0; p < std::ssize(penalties); ++p) errors[p] = error_at(p, penalties[p]);
     const std::optional<BestPenalty> best = search.best(errors);
     if (!best) return std::nullopt;
     return finish(*best);
@@ -240,9 +240,9 @@ class Tuner {
 
   // The penalty to probe at.
   [[nodiscard]] Index likely_best(std::span<const double> penalties) const {
-    std::vector<double> errors;
+    std::vector<double> errors(penalties.size());
     for (Index p = 0; p < std::ssize(penalties); ++p)
-      errors.push_back(generalised_error(penalties[p], typical_leverages_.row(p)));
+      errors[p] = generalised_error(penalties[p], typical_leverages_.row(p));
     return std::ranges::min_element(errors) - errors.begin();
   }
 

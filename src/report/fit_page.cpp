@@ -53,12 +53,13 @@ std::string summary(const ModelInfo& info, const PageFacts& facts) {
       markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(), fit.rows,
       method_kind(info.options).name, info.neurons,
       facts.seconds ? ", in " + duration_text(*facts.seconds) : "");
+  const char* constant = has_own_error(info) ? "best constant" : "mean";
   if (fit.loo_error) {
     text += fmt::format(
         "<p>Expect {} on new rows like these, where always answering with the {} gives {}. That is "
         "from {} rows that were held out{}.</p>\n",
         figure(info, *fit.loo_error, fit.loo_accuracy, fit.standard_error.value_or(0)),
-        fit.loo_accuracy ? "commonest class" : (has_own_error(info) ? "best constant" : "mean"),
+        fit.loo_accuracy ? "commonest class" : constant,
         size_text(info, fit.baseline_error.value_or(0), fit.baseline_accuracy), fit.loo_rows,
         fit.weighted ? ", and is weighted" : "");
   }

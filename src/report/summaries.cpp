@@ -211,11 +211,12 @@ std::string sample_note(const ModelInfo& info) {
   if (fit.sample_rows == 0 || fit.loo_rows == fit.rows || !(fit.loo_error || fit.validation_error))
     return {};
   const bool tuned = !std::holds_alternative<double>(info.options["alpha"]);
-  return fmt::format(
-      "the model is fitted to all rows, but {} from a sample of {}{}",
-      tuned ? "the penalty and the error come" : "its error comes",
-      fit.sequences > 0 ? fit.sample_rows : fit.loo_rows,
-      info.options.is_set("loo_rows") ? "; `loo_rows` all scores every row of a file" : "");
+  return fmt::format("the model is fitted to all rows, but {} from a sample of {}{}",
+                     tuned ? "the penalty and the error come" : "its error comes",
+                     fit.sequences > 0 ? fit.sample_rows : fit.loo_rows,
+                     info.options.is_set("loo_rows") && fit.solver != "l-bfgs"
+                         ? "; `loo_rows` all scores every row of a file"
+                         : "");
 }
 
 Report model_report(const ModelInfo& info) {

@@ -21,7 +21,7 @@ TEST(Loss, EachGradientIsTheSlopeOfItsValue) {
       std::vector<double> gradient(outputs);
       std::vector<double> curvature(outputs);
       const auto value_at = [&](std::size_t k, double step) {
-        std::vector<double> sums(draws.row(i).begin(), draws.row(i).begin() + Index(outputs));
+        std::vector<double> sums(draws.row(i).begin(), draws.row(i).begin() + std::ssize(targets));
         sums[k] += step;
         return loss->slope(targets, sums, gradient.data(), curvature.data());
       };
@@ -40,7 +40,8 @@ TEST(SignedSolve, MeetsTheConditionsOfAnOptimumFromAnyStart) {
   constexpr Index kSize = 40;
   Context context;
   Directions directions(kSize);
-  for (Index j = 0; j < kSize; ++j) directions[j] = j % 7 == 6 ? kNeither : int(j % 3) - 1;
+  for (Index j = 0; j < kSize; ++j)
+    directions[j] = j % 7 == 6 ? kNeither : static_cast<int>(j % 3) - 1;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const Matrix rows = normal_matrix(kSize, kSize + 2, seed);
     const Matrix system = product(rows, rows);

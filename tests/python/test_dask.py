@@ -294,3 +294,10 @@ def test_a_loss_takes_passes_over_the_partitions(options):
     randlearn.dask.fit(model, dd.from_pandas(rows, npartitions=3), "y", **named)
     local = clone(model).fit(frame[list("abcd")], frame.y, exposure=rows.get("years"))
     assert_same(model, local, frame[list("abcd")], atol=1e-5)
+    expected = model.predict(frame[list("abcd")], rows.get("years"))
+    lazy = randlearn.dask.predict(model, dd.from_pandas(rows, npartitions=2))
+    np.testing.assert_allclose(lazy.compute(), expected)
+    if named:
+        local.fit(X, frame.y, exposure=rows.years)
+        lazy = randlearn.dask.predict(local, da.from_array(X, 2500), exposure=rows.years)
+        np.testing.assert_allclose(lazy.compute(), local.predict(X, rows.years))

@@ -83,6 +83,15 @@ def test_the_shares_add_up_and_depend_on_no_other_row(tmp_path, model, cuts):
     np.testing.assert_allclose(alone, shares[5:6], atol=1e-5)
 
 
+@pytest.mark.parametrize("columns", [4, 8])
+def test_each_row_is_near_its_shapley_values_where_three_columns_interact(columns):
+    X = np.random.default_rng(2).normal(size=(3000, columns))
+    model = ELMRegressor(300).fit(X, X[:, 0] * X[:, 1] * X[:, 2])
+    for row, found in zip(X[:8], model.explain(X[:8], X[-40:]), strict=True):
+        exact = shapley(model.predict, row, X[-40:])
+        assert np.linalg.norm(found[:-1] - exact) < 0.05 * np.linalg.norm(exact)
+
+
 def test_a_column_without_weight_gets_nothing():
     X = np.random.default_rng(0).normal(size=(300, 4))
     W = np.random.default_rng(1).normal(size=(4, 20)) * [[1], [1], [0], [1]]

@@ -148,14 +148,27 @@ def test_quantiles_cover_their_shares_and_never_cross(kind):
     assert model.score(X, y) == pytest.approx(1 - error / found["baseline_pinball_loss"], abs=0.05)
 
 
+@pytest.mark.filterwarnings("ignore:.*better than a constant")
 @pytest.mark.parametrize("kind", MODELS)
-def test_huber_ignores_wild_targets(kind):
+@pytest.mark.parametrize("loss", ["huber", "quantile"])
+@pytest.mark.parametrize("size", [1, 1e20])
+def test_wild_targets_are_ignored(size, loss, kind):
     rng = np.random.default_rng(0)
     X = rng.uniform(-2, 2, (4000, 4))
     y = signal(X) + 0.1 * rng.normal(size=len(X))
-    y[::30] += rng.uniform(100, 10_000, len(y[::30]))
-    model = MODELS[kind](loss="huber").fit(X, y)
-    assert np.std(model.predict(X) - signal(X)) < 0.15
+    y[::30] += size * rng.uniform(100, 10_000, len(y[::30]))
+    model = MODELS[kind](loss=loss).fit(X, y)
+    assert metrics.root_mean_squared_error(model.predict(X), signal(X)) < 0.15
+
+
+@pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
+@pytest.mark.parametrize("events", [2, 5, 20])
+def test_rare_events_without_a_cause_get_no_wild_rates(events):
+    X = np.random.default_rng(0).normal(size=(13_000, 4))
+    for seed in range(12):
+        y = np.random.default_rng(seed).permutation(3000) < events
+        model = ELMRegressor(100, loss="poisson").fit(X[:3000], y)
+        assert model.predict(X[3000:]).mean() < 1.5 * y.mean()
 
 
 @pytest.mark.parametrize("kind", MODELS)
@@ -266,6 +279,7 @@ def test_a_row_that_the_loss_cannot_take_is_named(loss, column, value, message, 
         (ELMRegressor(loss="quantile", quantile=[0.9, 0.1]), "from the lowest up"),
         (ELMRegressor(loss="quantile", quantile=[0.5, 1]), "`quantile` must be"),
         (ELMRegressor(loss="gamma", sketch_size=5), "a `sketch` is for the squared"),
+        (ELMRegressor(loss="gamma", loo_rows="all"), "must be auto or 0"),
         (AutoRegressor(loss="gamma", precision="int8"), "int8 is for the squared"),
     ],
 )
@@ -356,11 +370,27 @@ def test_the_command_remembers_the_exposure(cli, tmp_path, policies, flags):
         tmp_path / "gap.csv", index=False
     )
     assert 'line 9, column "years"' in cli("predict model gap.csv", status=1).stderr
+    assert "only some of the files" in cli("predict model data.csv new.csv", status=1).stderr
+    lines = (tmp_path / "data.csv").read_text().splitlines()
+    (tmp_path / "blank.csv").write_text("\n".join([*lines[:3], ",,,,,", *lines[3:9]]))
+    printed = cli("predict model blank.csv").stdout.splitlines()
+    assert [line.strip('"') == "" for line in printed] == [i == 3 for i in range(10)]
+
+
+def test_an_exposure_can_be_an_input_too(cli, tmp_path, policies):
+    X = policies.drop(columns="claims")
+    model = ELMRegressor(10, loss="poisson").fit(X, policies.claims, exposure=X.years)
+    model.save(tmp_path / "model")
+    assert cli.json("evaluate model data.csv")["deviance"] == pytest.approx(
+        model.evaluate(X, policies.claims, exposure=X.years)["deviance"]
+    )
+    cli("predict model data.csv")
 
 
 def test_the_command_names_each_quantile(cli, policies):
     cli(
-        "fit data.csv --target a --loss quantile --quantile 0.1 --quantile 0.9 --method elm --neurons 20 -o m"
+        "fit data.csv --target a --loss quantile --quantile 0.1 --quantile 0.9 -o m",
+        "--method elm --neurons 20",
     )
     assert cli("predict m data.csv").stdout.startswith("a_q0.1,a_q0.9\n")
     assert cli.json("evaluate m data.csv")["coverage_0.9"] == pytest.approx(0.9, abs=0.03)

@@ -138,7 +138,7 @@ class ByteGram {
  private:
   using Word = typename Arithmetic::Word;    // NOLINT(readability-redundant-typename)
   using Value = typename Arithmetic::Value;  // NOLINT(readability-redundant-typename)
-  static constexpr Index kRows = sizeof(Word) / sizeof(Value);  // in a word
+  static constexpr Index kRows = Index{sizeof(Word)} / Index{sizeof(Value)};  // in a word
 
   Panels<Word> pack(Index first, Index count, const ComputeRows& compute) {
     pool_.run_ranges(count, kPiece, [&](Index row, Index length, int worker) {

@@ -55,7 +55,9 @@ struct Byte {
   View<const float> rows;
   ByteGrid grid;
 
-  RANDLEARN_SHARED int operator()(Index col, Index row) const {
+  RANDLEARN_SHARED int operator()(Index down, Index across) const {
+    const Index col = down;
+    const Index row = across;
     const Index digit = col - grid.features;
     const Index digits = kDigits * (rows.cols - grid.features);
     if (row >= rows.rows || digit > digits) return 0;

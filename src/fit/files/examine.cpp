@@ -81,7 +81,7 @@ FileErrors evaluate_file(const Model& model, const DataFiles& data, const Option
                  table.select(targets), table.select(weights)};
     if (!data.exposure.empty() || (!exposure.empty() && table.find(exposure))) {
       rows.exposure = exposure_in(table, exposure);
-      rows.inputs = rows.inputs.drop(rows.exposure.names());
+      rows.inputs = without_exposure(info, rows.inputs, rows.exposure);
     }
     watch.add(rows.inputs);
     sample.add(inputs_among(encoder, rows.inputs));

@@ -93,6 +93,8 @@ void FileFit::save_if_due(RunningTally* running) {
 // `visit` either takes a block whole, or throws and leaves the progress as it was. Only one
 // that adds to a `running` tally need not.
 void FileFit::read(const std::string& stage, const Visit& visit, RunningTally* running) {
+  constexpr Index kBlocksBetweenReleases = 4;  // more often would cost a tenth in page faults
+  release_free_memory();
   const std::unique_ptr<DataStream> stream = start_reading();
   std::string label = stage;
   double done = stream->latest().done;
@@ -103,6 +105,7 @@ void FileFit::read(const std::string& stage, const Visit& visit, RunningTally* r
     while (std::optional<Block> block = stream->next()) {
       const FileBlock& latest = stream->latest();
       take(session.context, *stream, std::move(*block), visit);
+      if (progress_.cursor.blocks % kBlocksBetweenReleases == 0) release_free_memory();
       done = latest.done;
       if (done == 0) label = fmt::format("{}, {} rows", stage, progress_.cursor.rows);
       session.context.report(stage, done);
@@ -115,6 +118,7 @@ void FileFit::read(const std::string& stage, const Visit& visit, RunningTally* r
   if (progress_.end && progress_.cursor != progress_.end)
     fail<DataError>("{}: the data changed while it was being read", files_name(data_.paths));
   habits_ = stream->habits(read_plan_);
+  release_free_memory();
   progress_.end = std::exchange(progress_.cursor, {});
 }
 

@@ -160,6 +160,13 @@ Table exposure_in(const Table& table, const std::string& argument) {
   return argument.empty() ? Table() : table.select({column_name(table, argument)});
 }
 
+Table without_exposure(const ModelInfo& model, const Table& columns, const Table& exposure) {
+  const auto is_it = [&](const InputInfo& input) { return exposure.find(input.name).has_value(); };
+  return exposure.cols() == 0 || std::ranges::any_of(model.inputs, is_it)
+             ? columns
+             : columns.drop(exposure.names());
+}
+
 std::string exposure_for(const ModelInfo& model, const DataFiles& data) {
   return data.exposure.empty() ? model.exposure.value_or("") : data.exposure;
 }

@@ -43,6 +43,9 @@ void add_columns(std::vector<std::string>& list, const std::vector<std::string>&
 /// The column that the argument names, or none if it is empty.
 Table exposure_in(const Table& table, const std::string& argument);
 
+/// It stays if the model takes it as an input too.
+Table without_exposure(const ModelInfo& model, const Table& columns, const Table& exposure);
+
 /// The one that was asked for, or else the model's own.
 std::string exposure_for(const ModelInfo& model, const DataFiles& data);
 

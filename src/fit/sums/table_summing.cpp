@@ -91,9 +91,7 @@ class TableSolver {
   }
 
   void solve(Context& context, ModelParts& parts) {
-    const Summed summed = method_.loss.reweights()   ? fit_by_loss(context)
-                          : survey_.has_all_usable() ? fit_sample(context)
-                                                     : fit_all(context);
+    const Summed summed = fit_readouts(context);
     report_.rows = survey_.has_all_usable() ? sampled_ : summed.rows;
     const Training training = planned_.training(summed.unit);
     if (passes_.once) {
@@ -107,9 +105,12 @@ class TableSolver {
   }
 
  private:
-  [[nodiscard]] bool scores_all() const {
-    return method_.ridge.scores_all && report_.copies == 0 && !method_.loss.reweights();
+  Summed fit_readouts(Context& context) {
+    if (method_.loss.reweights()) return fit_by_loss(context);
+    return survey_.has_all_usable() ? fit_sample(context) : fit_all(context);
   }
+
+  [[nodiscard]] bool scores_all() const { return method_.ridge.scores_all && report_.copies == 0; }
 
   // A sampled row then stands for all its copies in the sums, and is left out with them. Scoring
   // every row would leave each out alone.

@@ -47,7 +47,9 @@ class Blender {
     slope(*start, fold, curvature);
     for (Index m = 0; m < count_; ++m) curvature(m, m) += prior_;
     Descent descent(context, Directions(count_, 1));
-    descent.aim([&](const Matrix& at) { return slope(at, fold, {}); }, std::move(*start));
+    descent.aim(
+        [&](const Matrix& at) { return slope(at, fold, {}); }, std::move(*start),
+        static_cast<double>(rows_.rows()) * usual_loss(loss_, rows_.outputs(), rows_.rows()));
     descent.precondition(std::move(curvature), 1e-14);
     descent.run(0, 1e-6, 30);
     return descent.solution();

@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cmath>
-#include <numbers>
 
 #include "core/fail.h"
 #include "data/values.h"
@@ -37,22 +36,8 @@ double bytes_of(const Member& member) {
   return static_cast<double>(kNames + 8 * values);
 }
 
-// Under a link, a few rows may hold most of what there is to learn. This is Kish's effective share
-// of the rows, for weights that are their distances from the mean, over that of normal ones.
-double worth_of(const Training& training, const SearchOptions& options) {
-  if (!options.loss || options.loss->link() == Loss::Link::identity ||
-      training.targets.outputs() > 1)
-    return 1;
-  double sum = 0;
-  double squares = 1e-300;
-  for (Index i = 0; i < training.rows.count; ++i) {
-    const double distance = std::abs(training.targets.standardised(training.rows[i], 0));
-    sum += distance;
-    squares += distance * distance;
-  }
-  return std::clamp(
-      std::numbers::pi / 2 * sum * sum / squares / static_cast<double>(training.rows.count), 1e-3,
-      1.0);
+double worth_for(const Training& training, const SearchOptions& options) {
+  return options.loss ? worth_of(*options.loss, training.targets, training.rows) : 1;
 }
 
 // Without steps, unless the user gave them.
@@ -65,7 +50,7 @@ Recipe recipe_of(const Context& context, const Training& training, const SearchO
   return {plan_folds({.rows = rows,
                       .inputs = training.table.width(),
                       .outputs = training.targets.outputs(),
-                      .worth = worth_of(training, options)},
+                      .worth = worth_for(training, options)},
                      seconds)};
 }
 
@@ -90,7 +75,7 @@ class Search {
               sample_.folds()[0].count,
               sample_.censoring().any() || options.loss,
               1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes(),
-              worth_of(training, options)} {}
+              worth_for(training, options)} {}
 
   Network run() {
     budget_ < HUGE_VAL ? run_for_budget()

@@ -31,6 +31,9 @@ Heat try_once(const Split& split, const Options& options, const Monitor& watch) 
   const double fit_seconds = seconds_since(start);
   // This also warms the caches for the prediction that is timed.
   const std::map<std::string, double> metrics = evaluate(model, split.test, options, watch);
+  if (!model.info().loss.quantiles.empty())
+    fail<UsageError>(
+        "models are compared by their squared error, so the `loss` cannot be quantile");
   start = Clock::now();
   static_cast<void>(model.predict(split.test.inputs, options));
   return {model.info().task == Task::regression ? metrics.at("mse") : 1 - metrics.at("accuracy"),
