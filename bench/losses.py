@@ -192,7 +192,10 @@ def monotone() -> None:
     signs = [rising.get(name, 0) for name in train.for_trees]
     print_header("Model", "RMSE", "Falls", "Time")
     for name, model, field in (
-        ("Auto, monotone", AutoRegressor(monotone=rising), "X"),
+        *(
+            (f"Auto, monotone, seed {seed}", AutoRegressor(monotone=rising, random_state=seed), "X")
+            for seed in range(3)
+        ),
         (
             "LightGBM, monotone",
             lightgbm.LGBMRegressor(monotone_constraints=signs, **TREES),

@@ -55,16 +55,24 @@ Pilot::Pilot(Context& context, const PilotRows& sample, Index rows, Index width,
       some.col_range(0, width),
       matrix_of(some.col_range(sample.width_ + 1, std::ssize(sample.scales_))), sample.scales_,
       std::move(weights));
-  facts_ = problem.facts();
-  row_share_ = static_cast<double>(some.rows) / static_cast<double>(rows);
   feature_share_ = static_cast<double>(width) / static_cast<double>(sample.all_features_);
   const linalg::BlasSession session;
-  const auto backend = cpu::make_backend<double>(context);
-  const auto spectrum = (by_factor ? qr_spectrum : gram_spectrum<double>)(*backend, {problem});
+  fit(*cpu::make_backend<double>(context), problem, rows, by_factor);
+}
+
+Pilot::Pilot(Context& context, const Problem& sample, Index rows) {
+  fit(*make_backend<double>(context), sample, rows, false);
+}
+
+void Pilot::fit(Backend<double>& backend, const Problem& problem, Index rows, bool by_factor) {
+  facts_ = problem.facts();
+  row_share_ = static_cast<double>(facts_.rows) / static_cast<double>(rows);
+  const auto spectrum = (by_factor ? qr_spectrum : gram_spectrum<double>)(backend, {problem});
   if (!spectrum) return;
   spectrum_ = static_cast<const SpectralValues&>(*spectrum);
   const double lowest = lowest_penalty(spectrum->floor, spectrum->smallest);
-  variance_ = residual(lowest) / (static_cast<double>(some.rows) - 1 - sum(fitted_shares(lowest)));
+  variance_ =
+      residual(lowest) / (static_cast<double>(facts_.rows) - 1 - sum(fitted_shares(lowest)));
 }
 
 double Pilot::norm() const {

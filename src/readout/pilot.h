@@ -29,6 +29,9 @@ class Pilot {
   /// With at most `width` of the features. `by_factor` sees below the floor of a Gram matrix.
   Pilot(Context& context, const PilotRows& sample, Index rows, Index width, bool by_factor);
 
+  /// With all the rows and features of a sample, which it does not copy.
+  Pilot(Context& context, const Problem& sample, Index rows);
+
   /// Of the Gram matrix. A narrower pilot overrates the smallest eigenvalue.
   [[nodiscard]] double norm() const;
   [[nodiscard]] double smallest() const;
@@ -42,6 +45,8 @@ class Pilot {
   [[nodiscard]] double noise_share(double noise) const;
 
  private:
+  void fit(Backend<double>& backend, const Problem& problem, Index rows, bool by_factor);
+
   // These take the pilot's own penalties.
   [[nodiscard]] std::vector<double> fitted_shares(double penalty) const;
   [[nodiscard]] double residual(double penalty) const;
@@ -50,8 +55,8 @@ class Pilot {
 
   std::optional<SpectralValues> spectrum_;  // nothing if the features overflow
   Problem::Facts facts_;
-  double row_share_;
-  double feature_share_;
+  double row_share_ = 1;
+  double feature_share_ = 1;
   double variance_ = 0;  // of what no penalty explains
 };
 

@@ -21,6 +21,10 @@ constexpr double kExactHeadroom = 1e7;
 // The share of the squared error that is too little to warn of, if the user has asked for bytes.
 constexpr double kToleranceOfChosen = 0.02;
 
+// Of the gain that float32 sums seem to hide, once a pilot in float64 has found none. That estimate
+// goes on along a slope, and is usually many times too high.
+constexpr double kToleranceAfterPilot = 0.02;
+
 // Enough for the ratio of left-out to fitted error, which is all that they are needed for.
 constexpr Index kScoredOfSample = 10'000;
 
@@ -63,6 +67,9 @@ class Ladder {
     if (!settings.loo_rows && facts_.features() >= 256) attempt_.probe_seed = settings.seed;
     if (gram_flops(facts_) > kLeastForFloat32) attempt_.tolerance = kGainThatMatters;
     if (settings.precision == Precision::int8) attempt_.tolerance = kToleranceOfChosen;
+    if (totals != nullptr && totals->rung == Rung::float32 && attempt_.tolerance > 0 &&
+        pilots_whole_sample(facts_.rows, at_hand))
+      attempt_.tolerance = kToleranceAfterPilot;
   }
 
   // Nothing if the rung's rounding is too coarse.

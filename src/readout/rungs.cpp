@@ -59,7 +59,11 @@ Rung rung_for_tuning(Context& context, const Problem& sample, const Problem::Fac
         pilot.noise_share(noise) <= kGainThatMatters)
       return Rung::int8;
   }
-  return pilot.gains_below(single_headroom(all) * floor_of<float>(pilot), kGainThatMatters)
+  const auto needs_more = [&](const Pilot& fit) {
+    return fit.gains_below(single_headroom(all) * floor_of<float>(fit), kGainThatMatters);
+  };
+  const bool sample_is_cheap = pilots_whole_sample(all.rows, sample.facts().rows);
+  return needs_more(pilot) || (sample_is_cheap && needs_more(Pilot(context, sample, all.rows)))
              ? Rung::float64
              : Rung::float32;
 }

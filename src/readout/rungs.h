@@ -38,4 +38,8 @@ Rung first_rung(Context& context, const Problem& sample, Index rows, const Ridge
 /// The rung that the settings ask for by name, if it is coarser than float64.
 std::optional<Rung> chosen_rung(const Problem::Facts& facts, Precision precision);
 
+/// With so many rows, a pilot on their whole sample costs a tenth of a pass. It sees gains of under
+/// a per cent, which are lost in the noise of a small one, and `first_rung` asks it before float32.
+inline bool pilots_whole_sample(Index rows, Index sampled) { return rows >= 20 * sampled; }
+
 }  // namespace randlearn
