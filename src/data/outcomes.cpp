@@ -32,11 +32,11 @@ std::vector<double> quantiles_of(const Setting& given) {
 LossRules LossRules::read(OptionReader& read, TargetRules& targets) {
   std::vector<std::string> names = loss_names();
   names.insert(names.begin(), "auto");
-  LossInfo info{
-      read(choice_of("loss", "--loss", std::move(names),
-                     "What the readout minimises; docs/losses.md says which suits what. "
-                     "auto is squared, but logistic for two classes with the method auto."))
-          .text()};
+  LossInfo info{read(choice_of("loss", "--loss", std::move(names),
+                               "What the readout minimises; docs/losses.md says which suits what. "
+                               "auto is squared, but the method auto takes logistic for two "
+                               "classes if it has the time."))
+                    .text()};
   const double power =
       read(number(kUsualPower, "power", "--power", real(1, 2),
                   "For the tweedie loss, the power of the mean that the variance follows."))

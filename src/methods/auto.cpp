@@ -8,6 +8,21 @@
 namespace randlearn {
 namespace {
 
+// Its steps cost more, so with less time than this the squared loss gets further.
+constexpr double kLogisticSecondsForRow = 2e-4;
+
+// With more than two classes, it is slower still and not always better.
+bool prefers_logistic(const Context& context, const Training& training,
+                      const SearchOptions& options) {
+  const std::size_t classes = training.targets.labels().size();
+  if (classes == 0 || options.precision == Precision::int8) return false;
+  const Index rows = training.rows.count;
+  if (options.recipe) return Recipe::parse(*options.recipe, rows).logistic;
+  return classes == 2 &&
+         options.budget.value_or(HUGE_VAL) * std::min(context.threads(), 2) >=
+             kLogisticSecondsForRow * static_cast<double>(std::clamp<Index>(rows, 6000, 30'000));
+}
+
 class Auto final : public TableMethod {
  public:
   explicit Auto(OptionReader& read) : TableMethod(read) {
@@ -49,8 +64,7 @@ class Auto final : public TableMethod {
     SearchOptions own = search_;
     if (own.budget && given.share < 1) own.budget = std::max(1e-3, *own.budget * given.share);
     if (loss.reweights()) own.loss = loss.or_squared();
-    if (!loss.given && training.targets.labels().size() == 2 && own.precision != Precision::int8)
-      own.loss = make_loss({"logistic"});
+    if (!loss.given && prefers_logistic(context, training, own)) own.loss = make_loss({"logistic"});
     return search_members(context, training, own, given, report);
   }
 

@@ -22,8 +22,10 @@ bool suits_bytes(const Problem::Facts& facts) {
 }
 
 // The features that a pilot may have, if each costs this many operations for each pair of others.
+// Beyond a million rows it stays as it is, and so does the memory of a fit.
 Index pilot_width(const Problem::Facts& all, double cost) {
-  return std::max<Index>(32, std::lround(std::cbrt(gram_flops(all) / cost)));
+  const double share = std::min(1.0, 1e6 / static_cast<double>(all.rows));
+  return std::max<Index>(32, std::lround(std::cbrt(share * gram_flops(all) / cost)));
 }
 
 // With these, the two pilots take about a tenth of the time of a Gram matrix in float32.

@@ -60,7 +60,7 @@ def test_the_shares_of_eight_columns_are_shapley_values(model):
         (ELMRegressor(50, loss="gamma"), None),
         (ELMRegressor(50, precision="float64"), None),
         (randlearn.EnsembleELMRegressor(n_members=3, n_neurons=20), None),
-        (AutoClassifier(recipe=RECIPE), [1]),
+        (AutoClassifier(recipe=RECIPE, loss="logistic"), [1]),
         (ELMClassifier(50), [1, 1.5]),
     ],
     ids=str,

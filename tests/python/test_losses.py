@@ -214,12 +214,16 @@ def test_the_auc_of_ties_and_weights_and_of_more_rows_than_are_kept():
         assert found["auc"] == pytest.approx(expected, abs=tolerance)
 
 
-def test_auto_is_logistic_for_two_classes_only():
-    losses = [
-        AutoClassifier(recipe="linear:4").fit(*classes(300, count)[:2]).report_["loss"]
-        for count in (2, 3)
-    ]
-    assert losses == ["logistic", "squared"]
+@pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
+@pytest.mark.parametrize(
+    ("count", "budget", "loss"), [(2, None, "logistic"), (3, None, "squared"), (2, 0.1, "squared")]
+)
+def test_auto_is_logistic_for_two_classes_if_it_has_the_time(count, budget, loss):
+    X, labels, _ = classes(300, count)
+    model = AutoClassifier(budget).fit(X, labels)
+    again = AutoClassifier(recipe=model.recipe_).fit(X, labels)
+    assert model.report_["loss"] == again.report_["loss"] == loss
+    np.testing.assert_allclose(again.predict_proba(X), model.predict_proba(X), atol=1e-3)
 
 
 @pytest.mark.filterwarnings("ignore::randlearn.FitWarning")

@@ -30,7 +30,11 @@ def fitted(kind, seed):
     X, y = houses(400, seed)
     options = {"monotone": RULES, "random_state": seed}
     if kind == "classes":
-        return AutoClassifier(recipe=RECIPE, **options).fit(X, y > 1).decision_function
+        return (
+            AutoClassifier(recipe=RECIPE, loss="logistic", **options)
+            .fit(X, y > 1)
+            .decision_function
+        )
     if kind == "elm classes":
         return ELMClassifier(60, **options).fit(X, y > 1).decision_function
     model = {

@@ -60,6 +60,8 @@ constexpr double kActivationCost = 40;
 constexpr double kFactorCost = 300;
 constexpr double kBoxSeconds = 4e-6;
 constexpr double kReadoutSeconds = 2e-4;
+constexpr double kLossSeconds = 4e-6;  // for each row and output, over all passes
+constexpr double kLossBoxCost = 4;     // times that of boxes for a ridge
 constexpr double kPilotSeconds = 5e-4;
 
 double as_real(Index count) { return static_cast<double>(count); }
@@ -88,10 +90,12 @@ double nominal_seconds(const Workload& work, const RecipeStep& step) {
   const double factor = width * width * (width + kFactorCost) / kProductRate;
   const double dense = rows * width * (inputs + kActivationCost) / kLayerRate;
   const double cuts = std::clamp(inputs, 48.0, 512.0) + kActivationCost + 6 * outputs;
-  const double boxes = width * (std::min(rows, kDrawingRows) * cuts / kCutRate + kBoxSeconds);
+  const double boxes = width * (std::min(rows, kDrawingRows) * cuts / kCutRate + kBoxSeconds) *
+                       (work.reweighted ? kLossBoxCost : 1);
   const double judging = work.censored ? rows * width * (8 + outputs) / kCensorRate
                                        : as_real(work.held_out) * width * width / kLeverageRate;
-  const double readout = judging + gram + 6 * factor + kReadoutSeconds;
+  const double readout = judging + gram + 6 * factor + kReadoutSeconds +
+                         (work.reweighted ? rows * outputs * kLossSeconds : 0);
 
   double seconds = readout + dense;
   if (step.family == Family::guide)

@@ -19,6 +19,7 @@ struct Workload {
   /// The share of the rows that they are worth, which is less than 1 for a rare class or a target
   /// with a long tail.
   double worth = 1;
+  bool reweighted = false;  ///< Whether the readouts are under a loss.
 };
 
 using Wave = std::vector<RecipeStep>;

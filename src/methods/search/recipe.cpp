@@ -20,6 +20,10 @@ Recipe Recipe::parse(std::string_view text, Index rows) {
                          quote(piece));
       return static_cast<Index>(value);
     };
+    if (piece == "logistic") {
+      recipe.logistic = true;
+      continue;
+    }
     if (parts[0] == "folds") {
       recipe.folds = count(1, 6);
       continue;
@@ -48,7 +52,7 @@ std::string Recipe::text(Index rows) const {
     text += fmt::format(",{}:{}", traits_of(step.family).name, step.width);
     if (step.rows < rows) text += fmt::format("@{}", step.rows);
   }
-  return text;
+  return logistic ? text + ",logistic" : text;
 }
 
 }  // namespace randlearn

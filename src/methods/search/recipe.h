@@ -54,6 +54,7 @@ struct RecipeStep {
 struct Recipe {
   Index folds = 1;
   std::vector<RecipeStep> steps = {};
+  bool logistic = false;  ///< For a `loss` of auto, whose choice depends on the time that there is.
 
   /// From text such as "folds:2,linear:8,box:600@20000". A step without @ uses all `rows`.
   static Recipe parse(std::string_view text, Index rows);

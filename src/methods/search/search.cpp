@@ -50,7 +50,8 @@ Recipe recipe_of(const Context& context, const Training& training, const SearchO
   return {plan_folds({.rows = rows,
                       .inputs = training.table.width(),
                       .outputs = training.targets.outputs(),
-                      .worth = worth_for(training, options)},
+                      .worth = worth_for(training, options),
+                      .reweighted = options.loss != nullptr},
                      seconds)};
 }
 
@@ -75,7 +76,8 @@ class Search {
               sample_.folds()[0].count,
               sample_.censoring().any() || options.loss,
               1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes(),
-              worth_for(training, options)} {}
+              worth_for(training, options),
+              options.loss != nullptr} {}
 
   Network run() {
     budget_ < HUGE_VAL ? run_for_budget()
@@ -293,6 +295,7 @@ class Search {
 
   Network finish() {
     Recipe recipe{given_.folds};
+    recipe.logistic = sample_.loss() && sample_.loss()->link() == Loss::Link::logit;
     for (const Candidate& candidate : candidates_) recipe.steps.push_back(candidate.step);
     report_.recipe = recipe.text(work_.rows);
     if (interrupted_)
