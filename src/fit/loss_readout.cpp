@@ -13,20 +13,23 @@ namespace {
 // With so few, each row may be the only evidence of its kind, and a held one says nothing.
 constexpr Index kLeastTuningRows = 8;
 
+// For each of the training's rows, and a unit of exposure.
+Matrix fitted_values(Context& context, const ModelParts& parts, const Training& training) {
+  const Table& inputs = training.table.raw();
+  const std::vector<Index>& rows = training.rows.indices;
+  return predict(context, ModelState(parts), rows.empty() ? inputs : take_rows(inputs, rows));
+}
+
 void keep_total(Context& context, ModelParts& parts, const Training& training,
                 std::optional<LeaveOneOut>& loo) {
   const RowSet& rows = training.rows;
   const Targets& targets = training.targets;
-  const Table& inputs = training.table.raw();
-  const Matrix rates =
-      predict(context, ModelState(parts),
-              rows.count < inputs.rows() ? take_rows(inputs, rows.indices) : inputs);
+  const Matrix rates = fitted_values(context, parts, training);
   double actual = 0;
   double predicted = 0;
   for (Index i = 0; i < rows.count; ++i) {
     actual += rows.weight(i) * targets.value(rows[i], 0);
-    predicted += rows.weight(i) * targets.exposure(rows[i]) *
-                 rates(rows.count < inputs.rows() ? i : rows[i], 0);
+    predicted += rows.weight(i) * targets.exposure(rows[i]) * rates(i, 0);
   }
   if (actual == 0) return;
   parts.intercepts[0] += std::log(actual / predicted);
@@ -34,6 +37,25 @@ void keep_total(Context& context, ModelParts& parts, const Training& training,
   const Matrix before = left_out_outputs(training, *loo).predicted;
   for (Index i = 0; i < before.rows(); ++i)
     loo->residuals(i, 0) -= (actual / predicted - 1) * before(i, 0) / targets.scales()[0];
+}
+
+// Rounding the corner off moves a quantile away from where the targets are dense. The fitted rows
+// show by how much.
+void sharpen_quantiles(Context& context, ModelParts& parts, const Training& training,
+                       std::optional<LeaveOneOut>& loo) {
+  const RowSet& rows = training.rows;
+  const Matrix fitted = fitted_values(context, parts, training);
+  const std::vector<double> weights =
+      vector_of(rows.count, [&](Index i) { return rows.weight(i); });
+  for (Index k = 0; k < parts.outputs(); ++k) {
+    const std::vector<double> errors = vector_of(
+        rows.count, [&](Index i) { return training.targets.value(rows[i], k) - fitted(i, k); });
+    const double shift = weighted_quantile(errors, weights, parts.info.loss.quantiles[k]);
+    parts.intercepts[k] += shift;
+    if (!loo) continue;
+    for (Index i = 0; i < loo->residuals.rows(); ++i)
+      loo->residuals(i, k) -= shift / training.targets.scales()[k];
+  }
 }
 
 // A fit has its share of its own rows below it, but lies nearer to those than to new ones, the more
@@ -128,7 +150,10 @@ void calibrate(Context& context, ModelParts& parts, const Training& training,
   const bool at_hand = parts.info.report.sample_rows == 0;
   if (make_loss(parts.info.loss)->link() == Loss::Link::log && at_hand)
     keep_total(context, parts, training, loo);
-  if (!parts.info.loss.quantiles.empty() && loo) keep_shares(parts, training, *loo);
+  if (parts.info.loss.quantiles.empty()) return;
+  // Auto has far more neurons and held-out rows, so those are its better guide.
+  if (parts.only() != nullptr) sharpen_quantiles(context, parts, training, loo);
+  if (loo) keep_shares(parts, training, *loo);
 }
 
 }  // namespace randlearn
