@@ -86,19 +86,20 @@ void Design<T>::multiply(std::string_view stage, In<T> map,
   });
 }
 
-template <class T>
-void Design<T>::accumulate_bytes(const ByteGrid& grid, View<double> sum,
-                                 bool add) requires std::is_same_v<T, float> {
+template <>
+void Design<float>::accumulate_bytes(const ByteGrid& grid, View<double> sum, bool add) {
   if (!shape_.piecewise || keep_) {
-    return for_each("summing", [&](Index first, In<T> block) {
-      const auto part = [&](Index row, View<T> room) { return block.row_range(row, room.rows); };
+    return for_each("summing", [&](Index first, In<float> block) {
+      const auto part = [&](Index row, View<float> room) {
+        return block.row_range(row, room.rows);
+      };
       backend_.accumulate_bytes(block.rows, part, grid, sum, add || first > 0);
     });
   }
   for_runs("summing", [&](Index first, Index rows) {
-    const auto piece = [&](Index row, View<T> room) {
+    const auto piece = [&](Index row, View<float> room) {
       fill_(first + row, room);
-      return In<T>(room);
+      return In<float>(room);
     };
     backend_.accumulate_bytes(rows, piece, grid, sum, add || first > 0);
   });

@@ -57,9 +57,8 @@ class Design {
   /// threads at once. Both the map and the products are on the host.
   void multiply(std::string_view stage, In<T> map, const std::function<void(Index, In<T>)>& visit);
 
-  /// See `Backend::accumulate_bytes`.
-  void accumulate_bytes(const ByteGrid& grid, View<double> sum,
-                        bool add) requires std::is_same_v<T, float>;
+  /// See `Backend::accumulate_bytes`. Only a design in float32 has it.
+  void accumulate_bytes(const ByteGrid& grid, View<double> sum, bool add);
 
  private:
   void fill(Index first, View<T> block);
@@ -78,6 +77,9 @@ class Design {
   std::vector<Kept> kept_;  // the leading blocks
   Array<T> buffer_;
 };
+
+template <>
+void Design<float>::accumulate_bytes(const ByteGrid& grid, View<double> sum, bool add);
 
 template <class T>
 using DesignPtr = std::shared_ptr<Design<T>>;
