@@ -191,7 +191,7 @@ def monotone() -> None:
     rising = {"sqft_living": 1, "grade": 1}
     signs = [rising.get(name, 0) for name in train.for_trees]
     print_header("Model", "RMSE", "Falls", "Time")
-    for name, model, field in (
+    contestants: list[tuple[str, Any, str]] = [
         *(
             (f"Auto, monotone, seed {seed}", AutoRegressor(monotone=rising, random_state=seed), "X")
             for seed in range(3)
@@ -202,7 +202,8 @@ def monotone() -> None:
             "for_trees",
         ),
         ("Auto, free", AutoRegressor(), "X"),
-    ):
+    ]
+    for name, model, field in contestants:
         seconds = timed(partial(model.fit, getattr(train, field), train.y))[1]
         X, falls = getattr(test, field), 0
         for column in rising:
