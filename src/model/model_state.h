@@ -88,6 +88,7 @@ void respond(const ModelState& state, View<double> sums);
 void to_estimates(const ModelState& state, Matrix& predictions);
 
 void require_finite_outputs(const Table& inputs, Index row, std::span<const double> outputs);
+void require_finite_outputs(std::span<const double> outputs);
 
 /// `what` is plural, such as "intervals".
 void require_table_model(const ModelState& state, std::string_view what);

@@ -151,6 +151,10 @@ void require_finite_outputs(const Table& inputs, Index row, std::span<const doub
   if (!all_finite(outputs)) fail<DataError>("{}: {}", inputs.place(row), kOverflow);
 }
 
+void require_finite_outputs(std::span<const double> outputs) {
+  if (!all_finite(outputs)) fail<DataError>("{}", kOverflow);
+}
+
 Matrix predict(Context& context, const ModelState& state, const Table& inputs) {
   Matrix outputs = compute(context, state, inputs, Computed::outputs);
   respond(state, view_of(outputs));
@@ -178,33 +182,6 @@ Matrix Model::features(const Table& inputs, const Options& options, const Monito
                      method_kind(info().options).name);
   Context context(options, monitor);
   return compute(context, *state_, inputs, Computed::features);
-}
-
-RowPredictor::RowPredictor(const Model& model)
-    : state_(model.state_),
-      encoded_(std::vector<float>(state_->encoder.width()),
-               std::vector<double>(state_->encoder.width())),
-      outputs_(state_->outputs()),
-      sums_(state_->outputs()),
-      scratch_(
-          std::visit([](const auto& kernels) { return scratch_size(kernels); }, state_->kernels)) {
-  require_readout(*state_);
-  if (state_->map_as<SequenceMap>() != nullptr)
-    fail<UsageError>("a reservoir has a state, so it needs a Stepper");
-}
-
-std::span<const double> RowPredictor::operator()(std::span<const double> row) {
-  const auto run = [&]<class T>(const MemberKernels<T>& kernels) {
-    auto& encoded = std::get<std::vector<T>>(encoded_);
-    state_->encoder.encode(row, encoded.data());
-    sum_members(*state_, kernels, In<T>(view_of(encoded)), view_of(outputs_), view_of(sums_),
-                scratch_);
-  };
-  std::visit(run, state_->kernels);
-  const bool summed = all_finite(outputs_);
-  if (summed) respond(*state_, view_of(outputs_));
-  if (!summed || !all_finite(outputs_)) fail<DataError>("{}", kOverflow);
-  return outputs_;
 }
 
 }  // namespace randlearn
