@@ -26,6 +26,12 @@ struct InputInfo {
   std::vector<std::string> levels;  ///< The categories that the model tells apart.
   bool date = false;
   Notation notation = {};
+  /// For Auto: whether the levels have fitted effects, or a frequency, in place of indicators.
+  bool effects = false;
+  bool frequency = false;
+  bool text = false;  ///< Whether its words have effects.
+  std::vector<Index> partners =
+      {};  ///< The inputs whose levels have effects in pairs with its own.
 };
 
 /// What a model's readout minimised; see docs/losses.md.
@@ -227,8 +233,21 @@ class RowPredictor {
   /// The result is a row of `Model::predict`, and lasts until the next call.
   std::span<const double> operator()(std::span<const double> row);
 
+  /// The same with a text for each input too. Where that is not empty, it is the value of a
+  /// category or of a column of text, and the number is ignored. This call may allocate.
+  std::span<const double> operator()(std::span<const double> row,
+                                     std::span<const std::string_view> texts);
+
  private:
+  struct Spellings;
+
+  std::span<const double> predict(std::span<const double> row,
+                                  std::span<const std::string_view> texts);
+
   std::shared_ptr<const ModelState> state_;
+  std::shared_ptr<const Spellings> spellings_;
+  std::vector<double> row_;
+  std::vector<std::string_view> texts_;
   std::pair<std::vector<float>, std::vector<double>> encoded_;
   std::vector<double> outputs_;
   std::vector<double> sums_;

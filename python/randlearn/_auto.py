@@ -39,6 +39,9 @@ recipe_ : str
     The steps that were run. As `recipe`, with the same data and seed, it gives the same model.
 members_ : list of dict
     Each member's family as `activation`, and its `n_neurons`, `alpha`, `loo_error` and `weight`.
+used_as_ : dict
+    The names of the columns under the use that is made of them: "number", "date", "category",
+    "effects", "frequency", "text" or "left_out". Those with joint effects are also in "pairs".
 report_ : dict
     The rest of what the fit found, such as its `search` and its `warnings`.
 """
@@ -65,6 +68,10 @@ report_ : dict
     @property
     def recipe_(self) -> str:
         return str(self.report_["recipe"])
+
+    @property
+    def used_as_(self) -> dict[str, list[str]]:
+        return dict(self.report_["used_as"])
 
     @property
     def members_(self) -> list[dict[str, Any]]:

@@ -1,8 +1,6 @@
 #include "data/encoder.h"
 
-#include <limits>
 #include <numbers>
-#include <unordered_map>
 #include <utility>
 
 #include "core/fail.h"
@@ -14,12 +12,6 @@
 
 namespace randlearn {
 namespace {
-
-constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
-
-// Keys for the two truth values, however they are spelt. No level has them, as they are not UTF-8.
-constexpr const char* kTrue = "\xFF";
-constexpr const char* kFalse = "\xFE";
 
 // A balanced indicator then has the variance of a standardised number.
 constexpr double kIndicatorScale = 2;
@@ -38,28 +30,56 @@ T* write_phase(double seconds, double period, T* out) {
   return out;
 }
 
-// `value` is a number, the position of a level (-1 if it has none), or NaN.
+// `value` is the position of a level (-1 if it has none), or NaN. An unknown category takes the
+// average of the known ones, which is 0 in every indicator.
 template <class T>
-inline void encode_cell(const ColumnCode& code, Scaling scaling, double value, T* out) {
-  const bool missing = std::isnan(value);
-  const bool coded = value == code.gap_code;
-  if (code.categorical) {
-    // An unknown category takes the average of the known ones, which is 0 in every indicator.
-    const bool known = missing ? code.missing_share > 0 : value >= 0;
-    for (std::size_t level = 0; level < code.shares.size(); ++level) {
-      const double indicator = value == static_cast<double>(level) ? 1 : 0;
-      *out++ = known ? static_cast<T>(kIndicatorScale * (indicator - code.shares[level])) : 0;
-    }
-  } else {
-    const double held = std::clamp(missing || coded ? code.fill : value, code.low, code.high);
-    const double scaled = (held - code.centre) * code.scale;
-    *out++ = static_cast<T>(scaling == Scaling::soft ? soften(scaled) : scaled);
-    for (const double period : code.periods) out = write_phase(value, period, out);
+void write_indicators(const ColumnCode& code, double value, T* out) {
+  const bool known = std::isnan(value) ? code.missing_share > 0 : value >= 0;
+  const double scale = known ? kIndicatorScale : 0;
+  for (std::size_t level = 0; level < code.shares.size(); ++level)
+    out[level] = static_cast<T>(0 - scale * code.shares[level]);
+  if (value < 0 || !(value < static_cast<double>(code.shares.size()))) return;
+  const auto level = static_cast<std::size_t>(value);
+  out[level] = static_cast<T>(kIndicatorScale * (1 - code.shares[level]));
+}
+
+// Each has about unit variance.
+template <class T>
+void write_stand_ins(std::int32_t level, Index count, T* out) {
+  std::uint64_t bits = level + 2;
+  for (Index k = 0; k < count; ++k) {
+    bits = scrambled(bits ^ (bits >> 32));
+    out[k] = static_cast<T>(3.5 * (static_cast<double>(bits >> 11) * 0x1p-53 - 0.5));
   }
-  if (code.missing_share > 0) {
-    *out++ = static_cast<T>(kIndicatorScale * ((missing ? 1 : 0) - code.missing_share));
+}
+
+// `out` is the column's first input after its `value_width`.
+template <class T>
+void write_gaps(const ColumnCode& code, double value, T* out) {
+  if (code.missing_share > 0)
+    *out++ = static_cast<T>(kIndicatorScale * ((std::isnan(value) ? 1 : 0) - code.missing_share));
+  if (code.gap_code)
+    *out = static_cast<T>(kIndicatorScale * ((value == code.gap_code ? 1 : 0) - code.gap_share));
+}
+
+template <class T>
+inline void encode_number(const ColumnCode& code, Scaling scaling, double value, T* out) {
+  const bool gap = std::isnan(value) || value == code.gap_code;
+  const double scaled =
+      (std::clamp(gap ? code.fill : value, code.low, code.high) - code.centre) * code.scale;
+  *out++ = static_cast<T>(scaling == Scaling::soft ? soften(scaled) : scaled);
+  for (const double period : code.periods) out = write_phase(value, period, out);
+  write_gaps(code, value, out);
+}
+
+void check_cell(const ColumnCode& code, std::size_t col, double value) {
+  if (std::isinf(value)) fail<DataError>("column {}: the value is infinite", col);
+  if (code.categorical && !std::isnan(value) &&
+      (value != std::floor(value) || value < -1 ||
+       value >= static_cast<double>(code.levels.size()))) {
+    fail<DataError>("column {}: {} is not the position of one of its {} levels, nor -1", col, value,
+                    code.levels.size());
   }
-  if (code.gap_code) *out = static_cast<T>(kIndicatorScale * ((coded ? 1 : 0) - code.gap_share));
 }
 
 // A column of the table may stand in for a name that differs in case or spaces, but not for two.
@@ -86,14 +106,6 @@ std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
 }
 
 }  // namespace
-
-// A label that was written for a spreadsheet may have an apostrophe before it.
-std::string plain_spelling(std::string_view level) {
-  if (level.starts_with('\'') && is_formula(level.substr(1))) level.remove_prefix(1);
-  if (is_long_integer(trim(level))) return std::string(trim(level));
-  const std::optional<double> number = parse_number(trim(level));
-  return number ? format_number(*number) : folded(level);
-}
 
 std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
   if (encoder.columns.empty()) return {};
@@ -130,46 +142,31 @@ Directions Encoder::directions() const {
 }
 
 template <class T>
-void Encoder::encode(std::span<const double> row, T* out) const {
+void Encoder::encode(std::span<const double> row, T* out,
+                     std::span<const std::string_view> texts) const {
   if (row.size() != columns.size()) {
     fail<UsageError>("the row has {} values, but the model takes {}", row.size(), columns.size());
   }
   for (std::size_t col = 0; col < row.size(); ++col) {
+    if (columns[col].used) check_cell(columns[col], col, row[col]);
+  }
+  const auto slot_in = [&](Index col) { return level_slot(row[col]); };
+  for (std::size_t col = 0; col < row.size(); ++col) {
     const ColumnCode& code = columns[col];
     if (!code.used) continue;
     const double value = row[col];
-    if (std::isinf(value)) fail<DataError>("column {}: the value is infinite", col);
-    if (code.categorical && !std::isnan(value) &&
-        (value != std::floor(value) || value < -1 ||
-         value >= static_cast<double>(code.levels.size()))) {
-      fail<DataError>("column {}: {} is not the position of one of its {} levels, nor -1", col,
-                      value, code.levels.size());
+    if (code.effects) {
+      std::string_view text = texts.empty() ? "" : texts[col];
+      if (text.empty() && value >= 0) text = code.levels[static_cast<std::size_t>(value)];
+      code.effects->encode(level_slot(value), text, slot_in, out);
+    } else if (code.categorical) {
+      write_indicators(code, value, out);
+    } else {
+      encode_number(code, scaling, value, out);
     }
-    encode_cell(code, scaling, value, out);
+    if (code.categorical) write_gaps(code, value, out + code.value_width());
     out += code.width();
   }
-}
-
-std::vector<std::int32_t> match_levels(const Column& column,
-                                       const std::vector<std::string>& known) {
-  std::unordered_map<std::string, std::int32_t> positions;
-  for (std::int32_t i = 0; i < std::ssize(known); ++i) positions[known[i]] = i;
-  for (std::int32_t i = 0; i < std::ssize(known); ++i) {
-    positions.emplace(plain_spelling(known[i]), i);
-  }
-  if (std::all_of(known.begin(), known.end(), [](auto& level) { return truth_of(level); })) {
-    for (std::int32_t i = 0; i < std::ssize(known); ++i)
-      positions.emplace(truth_of(known[i]) == true ? kTrue : kFalse, i);
-  }
-  std::vector<std::int32_t> matches;
-  for (const std::string& level : column.levels()) {
-    auto found = positions.find(level);
-    if (found == positions.end()) found = positions.find(plain_spelling(level));
-    if (found == positions.end() && truth_of(level))
-      found = positions.find(truth_of(level) == true ? kTrue : kFalse);
-    matches.push_back(found != positions.end() ? found->second : -1);
-  }
-  return matches;
 }
 
 Column input_categories(const Column& column, const std::vector<std::string>& known) {
@@ -204,19 +201,24 @@ Column numbers_for(const ColumnCode& code, const Table& table, Index col) {
 }
 
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
-    : table_(table),
+    : encoder_(encoder),
+      table_(table),
       scaling_(encoder.scaling),
       width_(encoder.width()),
       directions_(encoder.directions()) {
   const std::vector<Index> positions = match_columns(encoder, table);
   for (std::size_t col = 0; col < positions.size(); ++col) {
     const ColumnCode& code = encoder.columns[col];
+    source_of_.push_back(std::ssize(sources_));
     if (!code.used) continue;
     const Index position = positions[col];
     const Column& column = table[position];
-    if (code.categorical) {
+    if (code.stand_ins) {
+      sources_.push_back(
+          {&code, position, column, std::vector<std::int32_t>(column.levels().size(), -1)});
+    } else if (code.categorical) {
       const Column categories = input_categories(column, code.levels);
-      sources_.push_back({&code, position, categories, match_levels(categories, code.levels)});
+      sources_.push_back({&code, position, categories, code.match(categories)});
     } else {
       sources_.push_back({&code, position, numbers_for(code, table, position), {}});
     }
@@ -233,7 +235,7 @@ void EncodedTable::find_sparse_layout() {
   if (!sparse_) return;
   base_.resize(width_);
   for (const Source& source : sources_)
-    encode_cell(*source.code, scaling_, 0, &base_[source.offset]);
+    encode_number(*source.code, scaling_, 0, &base_[source.offset]);
   base_square_ = dot(base_.data(), base_.data(), width_);
 }
 
@@ -244,7 +246,7 @@ void EncodedTable::for_changes(Index row, const Visit& visit) const {
     const Source& source = sources_[place];
     if (std::isinf(value)) refuse_infinite(table_, row, source.position);
     cell.resize(source.code->width());
-    encode_cell(*source.code, scaling_, value, cell.data());
+    encode_number(*source.code, scaling_, value, cell.data());
     for (Index k = 0; k < std::ssize(cell); ++k) visit(source.offset + k, cell[k]);
   });
 }
@@ -283,22 +285,61 @@ void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
   }
   for (const Source& source : sources_) {
     const ColumnCode& code = *source.code;
+    const View<T> own = out.col_range(source.offset, code.width());
+    if (!code.categorical) {
+      read_numbers(source, rows, first, own);
+      continue;
+    }
+    const Index values = code.value_width();
     for (Index i = 0; i < out.rows; ++i) {
       const Index row = rows[first + i];
-      double value = kMissing;
-      if (!code.categorical) {
-        value = source.column.number(row);
-        if (std::isinf(value)) refuse_infinite(table_, row, source.position);
-      } else if (source.column.code(row) >= 0) {
-        value = source.levels[source.column.code(row)];
+      if (code.effects) {
+        read_effects(source, row, own.row(i));
+      } else if (code.stand_ins) {
+        write_stand_ins(source.column.code(row), values, own.row(i));
+      } else {
+        write_indicators(code, source.level(row), own.row(i));
       }
-      encode_cell(code, scaling_, value, out.row(i) + source.offset);
+      write_gaps(code, source.level(row), own.row(i) + values);
     }
   }
 }
 
-template void Encoder::encode(std::span<const double>, float*) const;
-template void Encoder::encode(std::span<const double>, double*) const;
+template <class T>
+void EncodedTable::read_numbers(const Source& source, const RowSet& rows, Index first,
+                                View<T> out) const {
+  for (Index i = 0; i < out.rows; ++i) {
+    const double value = source.column.number(rows[first + i]);
+    if (std::isinf(value)) refuse_infinite(table_, rows[first + i], source.position);
+    encode_number(*source.code, scaling_, value, out.row(i));
+  }
+}
+
+template <class T>
+void EncodedTable::read_effects(const Source& source, Index row, T* out) const {
+  if (!source.replaced.empty() && replaced_rows_[row] >= 0) {
+    std::copy_n(source.replaced.row(replaced_rows_[row]), source.replaced.cols, out);
+    return;
+  }
+  const Column& column = source.column;
+  const auto slot_in = [&](Index col) { return level_slot(sources_[source_of_[col]].level(row)); };
+  const std::string_view text =
+      column.code(row) < 0 ? std::string_view() : column.levels()[column.code(row)];
+  source.code->effects->encode(level_slot(source.level(row)), text, slot_in, out);
+}
+
+void EncodedTable::replace(const RowSet& rows, std::vector<Array<float>> inputs) {
+  replaced_rows_.assign(table_.rows(), -1);
+  for (Index i = 0; i < rows.count; ++i) replaced_rows_[rows[i]] = i;
+  for (std::size_t col = 0; col < inputs.size(); ++col) {
+    if (!inputs[col].empty()) sources_[source_of_[col]].replaced = std::move(inputs[col]);
+  }
+}
+
+template void Encoder::encode(std::span<const double>, float*,
+                              std::span<const std::string_view>) const;
+template void Encoder::encode(std::span<const double>, double*,
+                              std::span<const std::string_view>) const;
 template void EncodedTable::read(const RowSet&, Index, View<float>) const;
 template void EncodedTable::read(const RowSet&, Index, View<double>) const;
 template void EncodedTable::read(const RowSet&, Index, Index, SparseBlock<float>&) const;

@@ -10,6 +10,7 @@
 #include "core/thread_pool.h"
 #include "data/dates.h"
 #include "data/directions.h"
+#include "data/effects/column_effects.h"
 #include "data/moments.h"
 #include "data/profile.h"
 #include "data/row_set.h"
@@ -42,6 +43,12 @@ struct ColumnCode {
   std::vector<std::string> levels;
   std::vector<double> shares;
 
+  /// In place of the indicators, for many levels or text. It then has no shares.
+  std::shared_ptr<const ColumnEffects> effects = {};
+  /// Set only while the column awaits `fit_effects`: the number of its inputs, which are arbitrary
+  /// numbers that tell its levels apart.
+  std::optional<Index> stand_ins = {};
+
   double missing_share = 0;  ///< If positive, one more indicator marks a missing value.
   /// A number such as -999 that may stand for a gap. It becomes `fill`, and has a last indicator.
   std::optional<double> gap_code = {};
@@ -52,10 +59,22 @@ struct ColumnCode {
   /// 1 or −1 if the prediction may only rise or fall with it. It then has no periods or gap code.
   int direction = 0;
 
+  /// How many of its first inputs are indicators of levels.
+  [[nodiscard]] Index indicators() const { return used && categorical ? std::ssize(shares) : 0; }
+
+  /// Its inputs, without those that mark a gap.
+  [[nodiscard]] Index value_width() const {
+    if (!categorical) return 1 + 2 * std::ssize(periods);
+    return effects ? effects->width() : stand_ins.value_or(indicators());
+  }
+
   [[nodiscard]] Index width() const {
-    if (!used) return 0;
-    return (categorical ? std::ssize(levels) : 1 + 2 * std::ssize(periods)) +
-           (missing_share > 0 ? 1 : 0) + (gap_code ? 1 : 0);
+    return used ? value_width() + (missing_share > 0 ? 1 : 0) + (gap_code ? 1 : 0) : 0;
+  }
+
+  /// For each level of a column of categories, its position in `levels`, or -1.
+  [[nodiscard]] std::vector<std::int32_t> match(const Column& column) const {
+    return effects ? effects->index.match(column) : match_levels(column, levels);
   }
 };
 
@@ -67,9 +86,11 @@ struct Encoder {
   [[nodiscard]] Index width() const;
   [[nodiscard]] Directions directions() const;
 
-  /// `row` is as `RowPredictor` takes it.
+  /// `row` is as `RowPredictor` takes it. There may be `texts` too, one for each column, whose
+  /// words then count in place of those of the row's levels.
   template <class T>
-  void encode(std::span<const double> row, T* out) const;
+  void encode(std::span<const double> row, T* out,
+              std::span<const std::string_view> texts = {}) const;
 };
 
 struct EncoderRules {
@@ -82,10 +103,15 @@ struct EncoderRules {
   /// If the rows are a sample, each column's range in all rows.
   std::span<const Range> ranges = {};
   ClassWeights monotone = {};  ///< The option of that name.
+  bool effects = false;        ///< Whether many levels and text are left to `fit_effects`.
 };
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
                     const EncoderRules& rules, std::vector<std::string>& warnings);
+
+/// Codes a column that awaited effects as if the rules had none.
+void code_without_effects(Encoder& encoder, const Table& table, Index col, const RowSet& rows,
+                          const EncoderRules& rules, std::vector<std::string>& warnings);
 
 /// The column as categories, with the usual spellings of "missing" read as in a CSV file, unless
 /// they are `known` levels.
@@ -97,13 +123,6 @@ std::vector<Index> match_columns(const Encoder& encoder, const Table& table);
 /// A column of the table as `code` takes it: a number in its unit, or a date on its zone's clock.
 Column numbers_for(const ColumnCode& code, const Table& table, Index col);
 
-/// What spellings of one level share: 1.0 and 1, or Red and red.
-std::string plain_spelling(std::string_view level);
-
-/// For each level of a column of categories, its position in `known`, or -1. Numbers and truth
-/// values match however they are spelt, and case and spaces count only to tell known levels apart.
-std::vector<std::int32_t> match_levels(const Column& column, const std::vector<std::string>& known);
-
 /// An encoder matched with the columns of one table. Both must outlive it.
 class EncodedTable {
  public:
@@ -111,11 +130,16 @@ class EncodedTable {
 
   [[nodiscard]] Index width() const { return width_; }
 
+  [[nodiscard]] const Encoder& encoder() const { return encoder_; }
   [[nodiscard]] const Table& raw() const { return table_; }
   [[nodiscard]] const Directions& directions() const { return directions_; }
 
   /// Of the table's columns that are used.
   [[nodiscard]] std::vector<Index> positions() const;
+
+  /// From now on, these rows have other effects. For each of the encoder's columns, `inputs` has
+  /// rows × `value_width()` of them, or is empty.
+  void replace(const RowSet& rows, std::vector<Array<float>> inputs);
 
   /// Encodes `out.rows` of `rows`, starting at position `first`. Safe on any thread.
   template <class T>
@@ -143,7 +167,18 @@ class EncodedTable {
     Column column;
     std::vector<std::int32_t> levels;  // from the column's codes to the encoder's
     Index offset = 0;                  // among the encoded inputs
+    Array<float> replaced = {};
+
+    /// Of a category, as `RowPredictor` takes it.
+    [[nodiscard]] double level(Index row) const {
+      return column.code(row) < 0 ? NAN : static_cast<double>(levels[column.code(row)]);
+    }
   };
+
+  template <class T>
+  void read_numbers(const Source& source, const RowSet& rows, Index first, View<T> out) const;
+  template <class T>
+  void read_effects(const Source& source, Index row, T* out) const;
 
   void find_sparse_layout();
 
@@ -151,11 +186,14 @@ class EncodedTable {
   template <class Visit>
   void for_changes(Index row, const Visit& visit) const;
 
+  const Encoder& encoder_;
   const Table& table_;
   Scaling scaling_;
   Index width_;
   Directions directions_;
   std::vector<Source> sources_;
+  std::vector<Index> source_of_;      // for each of the encoder's columns
+  std::vector<Index> replaced_rows_;  // for each row its place among those, or -1
   std::optional<SparseLayout> sparse_;
   std::vector<double> base_;
   double base_square_ = 0;

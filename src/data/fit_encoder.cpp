@@ -62,6 +62,18 @@ void code_numbers(ColumnCode& code, const Moments& moments, Scaling scaling) {
   code.scale = moments.deviation > 0 ? 1 / moments.deviation : 0;
 }
 
+// Identifiers get no stand-ins, since copies of a row often differ in nothing else.
+bool await_effects(ColumnCode& code, const Column& column, const std::vector<Index>& counts) {
+  constexpr Index kFewLevels = 32;
+  constexpr Index kLeastRepeats = 20;
+  constexpr Index kStandIns = 2;
+  const Index seen = std::ssize(counts) - std::count(counts.begin(), counts.end(), 0);
+  const Index repeats = std::accumulate(counts.begin(), counts.end(), Index{0}) - seen;
+  if (seen <= kFewLevels || (repeats < kLeastRepeats && !holds_words(column, counts))) return false;
+  code.stand_ins = is_free_text(column, counts) && !holds_phrases(column, counts) ? 0 : kStandIns;
+  return true;
+}
+
 // Returns what the user should know, if anything.
 std::string code_categories(ColumnCode& code, const Column& column, const RowSet& rows,
                             const EncoderRules& rules) {
@@ -74,6 +86,7 @@ std::string code_categories(ColumnCode& code, const Column& column, const RowSet
     (level < 0 ? code.missing_share : shares[level]) += rows.weight(i) * unit;
     if (level >= 0) ++counts[level];
   }
+  if (rules.effects && await_effects(code, column, counts)) return {};
   std::vector<std::size_t> kept(levels.size());
   std::iota(kept.begin(), kept.end(), 0);
   std::erase_if(kept, [&](std::size_t level) { return counts[level] == 0; });
@@ -241,7 +254,24 @@ void set_directions(Encoder& encoder, const Table& table, const ClassWeights& mo
   }
 }
 
+std::string constant_note(const Table& table) {
+  return table.place() + ": no input varies, so the model is a constant";
+}
+
 }  // namespace
+
+void code_without_effects(Encoder& encoder, const Table& table, Index col, const RowSet& rows,
+                          const EncoderRules& rules, std::vector<std::string>& warnings) {
+  EncoderRules plain = rules;
+  plain.effects = false;
+  ColumnCode& code = encoder.columns[col];
+  code.stand_ins.reset();
+  code.missing_share = 0;
+  const std::string warning = code_categories(code, table[col], rows, plain);
+  if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
+  if (std::ranges::none_of(encoder.columns, &ColumnCode::used) && rules.needs_variety)
+    warnings.push_back(constant_note(table));
+}
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
                     const EncoderRules& rules, std::vector<std::string>& warnings) {
@@ -257,15 +287,15 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
     const std::string warning =
         sparse ? "" : code_column(code, moments[col], table, col, rows, rules, col, rows.count);
     if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
-    const bool varies = moments[col].deviation > 0 || code.missing_share > 0 ||
+    const bool varies = moments[col].deviation > 0 || code.missing_share > 0 || code.stand_ins ||
                         (!code.shares.empty() && code.shares[0] < 1 - 1e-9);
     if (!code.used || varies || code.levels.size() > 1 || rules.keep_constant) continue;
     code.used = false;
     code.profile.reset();
     if (!code.name.empty() && rules.tidy) constant.push_back(code.name);
   }
-  if (encoder.width() == 0 && rules.needs_variety) {
-    warnings.push_back(table.place() + ": no input varies, so the model is a constant");
+  if (std::ranges::none_of(encoder.columns, &ColumnCode::used) && rules.needs_variety) {
+    warnings.push_back(constant_note(table));
   } else if (!constant.empty()) {
     const bool one = constant.size() == 1;
     warnings.push_back(fmt::format("{}, column{} {}: left out, because {} constant", table.place(),

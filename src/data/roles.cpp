@@ -85,4 +85,28 @@ bool is_free_text(const Column& column, const std::vector<Index>& counts) {
          (sentences && column.reading() != Reading::as_is);
 }
 
+bool holds_phrases(const Column& column, const std::vector<Index>& counts) {
+  Index lead = 0;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    if (counts[level] > 0) lead += column.levels()[level].find(' ') != std::string::npos ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+bool holds_words(const Column& column, const std::vector<Index>& counts) {
+  constexpr std::size_t kFewPatterns = 12;
+  std::set<std::string> patterns;
+  Index cells = 0;
+  Index scarce_cells = 0;
+  for (std::size_t level = 0; level < counts.size(); ++level) {
+    cells += counts[level];
+    scarce_cells += counts[level] < 3 ? counts[level] : 0;
+    if (counts[level] == 0 || patterns.size() > kFewPatterns) continue;
+    std::string pattern = column.levels()[level];
+    std::erase_if(pattern, is_digit);
+    patterns.insert(std::move(pattern));
+  }
+  return patterns.size() > kFewPatterns && 10 * scarce_cells > cells;
+}
+
 }  // namespace randlearn

@@ -27,4 +27,11 @@ inline bool is_rare(Index count, Index rows) { return count < 3 && 100 * count <
 /// Whether a column of categories holds identifiers or free text. `counts` has each level's rows.
 bool is_free_text(const Column& column, const std::vector<Index>& counts);
 
+/// Whether most of its levels have several words.
+bool holds_phrases(const Column& column, const std::vector<Index>& counts);
+
+/// Whether its words or spellings may tell what its levels cannot, because many rows have a level
+/// that hardly recurs. Serial numbers such as "A-0017" do not count: they tell a row's place.
+bool holds_words(const Column& column, const std::vector<Index>& counts);
+
 }  // namespace randlearn

@@ -314,13 +314,7 @@ void sort_levels(std::vector<std::string>& levels, std::vector<std::int32_t>& co
   for (std::int32_t& code : codes) code = code < 0 ? -1 : ranks[code];
 }
 
-std::vector<Index> level_counts(const Column& column) {
-  std::vector<Index> counts(column.levels().size());
-  for (Index row = 0; row < column.rows(); ++row) {
-    if (!column.is_missing(row)) ++counts[column.code(row)];
-  }
-  return counts;
-}
+std::vector<Index> level_counts(const Column& column) { return counts_in(column, {column.rows()}); }
 
 Index first_row_of(const Column& column, std::int32_t level) {
   for (Index row = 0; row < column.rows(); ++row) {

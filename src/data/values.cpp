@@ -11,6 +11,14 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
   return values;
 }
 
+std::vector<Index> counts_in(const Column& column, const RowSet& rows) {
+  std::vector<Index> counts(column.levels().size());
+  for (Index i = 0; i < rows.count; ++i) {
+    if (column.code(rows[i]) >= 0) ++counts[column.code(rows[i])];
+  }
+  return counts;
+}
+
 std::vector<double> sorted_distinct(std::vector<double> values) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
   std::sort(values.begin(), values.end());

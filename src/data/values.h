@@ -24,6 +24,9 @@ auto vector_of(Index count, const Make& make) {
 /// search ends once it has found `most`, so the size counts them up to that limit.
 std::set<double> distinct_values(const Column& column, const RowSet& rows, Index most);
 
+/// How many of these rows have each level of a column of categories.
+std::vector<Index> counts_in(const Column& column, const RowSet& rows);
+
 /// For a message. Rows from a file have options for their reading, and those from memory have none.
 inline const char* way_out(const Table& table, const char* for_file, const char* for_memory) {
   return table.source().empty() ? for_memory : for_file;

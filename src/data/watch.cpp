@@ -23,8 +23,10 @@ std::string range_text(const ColumnCode& code, double low, double high) {
 
 // Rare levels are expected to be unknown, as often as they were in training.
 bool has_many_unknown(const ColumnCode& code, Index unknown, Index rows) {
-  const double expected =
-      1 - std::accumulate(code.shares.begin(), code.shares.end(), code.missing_share);
+  if (code.effects && code.effects->reads_text()) return false;
+  const double expected = code.effects ? code.effects->unknown_share
+                                       : 1 - std::accumulate(code.shares.begin(), code.shares.end(),
+                                                             code.missing_share);
   const auto count = static_cast<double>(rows);
   const double chance = 3 * std::sqrt(std::max(0.0, expected * (1 - expected)) * count);
   return static_cast<double>(unknown) > (expected + 0.05) * count + chance;
@@ -53,7 +55,7 @@ void require_same_units(const Encoder& encoder, const Table& table) {
 
 void InputWatch::count_categories(const ColumnCode& code, const Column& column, Oddities& found) {
   const Column categories = input_categories(column, code.levels);
-  const std::vector<std::int32_t> matches = match_levels(categories, code.levels);
+  const std::vector<std::int32_t> matches = code.match(categories);
   for (Index row = 0; row < categories.rows(); ++row) {
     const std::int32_t level = categories.code(row);
     found.gaps += level < 0 ? 1 : 0;

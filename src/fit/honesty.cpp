@@ -114,7 +114,8 @@ std::optional<Trial> try_on(Context& context, const Table& inputs, const Targets
   parts.encoder = fit_encoder(context.pool(), inputs, training, method.encoder_rules,
                               parts.info.report.warnings);
   for (ColumnCode& code : parts.encoder.columns) code.profile.reset();  // so that no row is refused
-  const EncodedTable table(parts.encoder, inputs);
+  const EncodedTable table = fit_effects(context, parts.encoder, inputs, targets, training,
+                                         method.effect_rules(), parts.info.report.warnings);
   RowSampler sampler(table, training);
   const Training prepared{table, targets, training, sampler};
   Network network = method.fit_network(context, prepared, {}, parts.info.report);

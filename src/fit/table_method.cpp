@@ -83,9 +83,10 @@ ModelParts TableMethod::fit(Context& context, const Dataset& all,
   if (given.start != nullptr) keep_encoder(parts, *given.start, data.inputs);
   require_room(context, {rows.count, parts.encoder.width(), coded.outputs()});
 
-  const EncodedTable table(parts.encoder, data.inputs);
   if (!in_time && data.groups.cols() == 0)
-    hold_copies_together(context, table, coded, *this, rows, report);
+    hold_copies_together(context, {parts.encoder, data.inputs}, coded, *this, rows, report);
+  const EncodedTable table = fit_effects(context, parts.encoder, data.inputs, coded, rows,
+                                         effect_rules(data.groups), report.warnings);
   RowSampler sampler(table, rows);
   const Training training{table, coded, rows, sampler};
   const Outlooks outlooks(training, parts.encoder, *this, data.groups.cols() > 0);

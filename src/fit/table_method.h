@@ -1,5 +1,6 @@
 #pragma once
 
+#include "data/effects/fit_effects.h"
 #include "fit/memory.h"
 #include "fit/method.h"
 #include "fit/network.h"
@@ -38,6 +39,11 @@ class TableMethod : public Method {
 
   /// For a method that can fit under them.
   void read_loss(OptionReader& read);
+
+  /// For `fit_effects`.
+  [[nodiscard]] EffectRules effect_rules(const Table& groups = {}) const {
+    return {encoder_rules, loss.or_squared(), seed, groups, in_time};
+  }
 
   EncoderRules encoder_rules;
   bool scores = true;    ///< Whether it leaves any rows out.

@@ -26,7 +26,7 @@ bool prefers_logistic(const Context& context, const Training& training,
 class Auto final : public TableMethod {
  public:
   explicit Auto(OptionReader& read) : TableMethod(read) {
-    takes_groups = anytime = bounded = true;
+    takes_groups = anytime = bounded = encoder_rules.effects = true;
     time_budget = read(number_or("none", "time_budget", "--time-budget", real(1e-9, 1e9),
                                  "The seconds that the fit may take. With none, the work depends "
                                  "only on the data's shape."))

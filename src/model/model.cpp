@@ -49,9 +49,17 @@ ModelState::ModelState(ModelParts parts)
 std::vector<InputInfo> describe_inputs(const Encoder& encoder) {
   std::vector<InputInfo> inputs;
   inputs.reserve(encoder.columns.size());
-  for (const ColumnCode& code : encoder.columns)
+  for (const ColumnCode& code : encoder.columns) {
     inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value(),
                       code.notation});
+    if (!code.effects) continue;
+    InputInfo& input = inputs.back();
+    input.frequency = true;
+    input.effects = code.effects->outputs() > 0;
+    input.text = code.effects->reads_text();
+    for (const ColumnEffects::Pair& pair : code.effects->pairs)
+      input.partners.push_back(pair.other);
+  }
   return inputs;
 }
 

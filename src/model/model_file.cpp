@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/option_table.h"
+#include "model/effects_file.h"
 #include "model/envelope.h"
 #include "model/map_kinds.h"
 #include "model/model_json.h"
@@ -92,8 +93,8 @@ void check_parts(const ModelParts& parts) {
 
 void check_encoder(const Encoder& encoder) {
   for (const ColumnCode& code : encoder.columns) {
-    require_agreement(code.levels.size() == code.shares.size() && code.low <= code.high &&
-                          code.direction >= -1 && code.direction <= 1 &&
+    require_agreement((code.effects || code.levels.size() == code.shares.size()) &&
+                          code.low <= code.high && code.direction >= -1 && code.direction <= 1 &&
                           std::all_of(code.periods.begin(), code.periods.end(),
                                       [](double period) { return period >= 1; }),
                       "the parts of a column");
@@ -105,6 +106,7 @@ void write_parts(Safetensors& file, const std::string& prefix, const ModelParts&
   file.tensors[prefix + "readout.intercepts"] = matrix_of(view_of(parts.intercepts));
   file.metadata[prefix + "info"] = json_text(parts.info);
   file.metadata[prefix + "encoder"] = json_text(parts.encoder);
+  write_effects(file, prefix, parts.encoder);
   file.metadata[prefix + "sharpness"] = json_text(parts.sharpness);
   file.metadata[prefix + "floors"] = json_text(parts.floors);
   file.metadata[prefix + "target_profiles"] = json_text(parts.target_profiles);
@@ -128,6 +130,7 @@ ModelParts read_parts(const Safetensors& file, const std::string& prefix, Option
   }
   if (file.tensors.contains(prefix + "background"))
     parts.background = file.tensors.at(prefix + "background");
+  read_effects(file, prefix, parts.encoder);
   check_encoder(parts.encoder);
   read_members(file, prefix, parts);
   check_parts(parts);

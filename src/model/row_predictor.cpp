@@ -1,7 +1,25 @@
 #include "core/fail.h"
+#include "core/text.h"
+#include "data/cells.h"
 #include "model/sum_members.h"
 
 namespace randlearn {
+
+// A column with effects has an index of its own.
+struct RowPredictor::Spellings {
+  explicit Spellings(const Encoder& encoder) {
+    for (const ColumnCode& code : encoder.columns)
+      indexes.push_back(code.effects ? LevelIndex() : LevelIndex(code.levels));
+  }
+
+  [[nodiscard]] double position(const ColumnCode& code, std::size_t col,
+                                std::string_view text) const {
+    if (is_standard_missing(trim(text)) && !contains(code.levels, text)) return NAN;
+    return (code.effects ? code.effects->index : indexes[col]).find(std::string(text));
+  }
+
+  std::vector<LevelIndex> indexes;
+};
 
 RowPredictor::RowPredictor(const Model& model)
     : state_(model.state_),
@@ -17,9 +35,36 @@ RowPredictor::RowPredictor(const Model& model)
 }
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row) {
+  return predict(row, {});
+}
+
+std::span<const double> RowPredictor::operator()(std::span<const double> row,
+                                                 std::span<const std::string_view> texts) {
+  const std::vector<ColumnCode>& columns = state_->encoder.columns;
+  if (row.size() != columns.size() || texts.size() != columns.size()) {
+    fail<UsageError>("the row has {} values and {} texts, but the model takes {} of each",
+                     row.size(), texts.size(), columns.size());
+  }
+  if (!spellings_) spellings_ = std::make_shared<const Spellings>(state_->encoder);
+  row_.assign(row.begin(), row.end());
+  texts_.assign(texts.begin(), texts.end());
+  for (std::size_t col = 0; col < columns.size(); ++col) {
+    if (texts[col].empty() || !columns[col].used) continue;
+    if (!columns[col].categorical) {
+      fail<DataError>("column {}: it has the text {}, but the model takes a number", col,
+                      quote(texts[col]));
+    }
+    row_[col] = spellings_->position(columns[col], col, texts[col]);
+    if (std::isnan(row_[col])) texts_[col] = {};
+  }
+  return predict(row_, texts_);
+}
+
+std::span<const double> RowPredictor::predict(std::span<const double> row,
+                                              std::span<const std::string_view> texts) {
   const auto run = [&]<class T>(const MemberKernels<T>& kernels) {
     auto& encoded = std::get<std::vector<T>>(encoded_);
-    state_->encoder.encode(row, encoded.data());
+    state_->encoder.encode(row, encoded.data(), texts);
     sum_members(*state_, kernels, In<T>(view_of(encoded)), view_of(outputs_), view_of(sums_),
                 scratch_);
   };

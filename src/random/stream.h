@@ -30,6 +30,7 @@ enum class Purpose : std::uint16_t {
   probes = 18,
   copies = 19,
   refits = 20,
+  effects = 40,
 };
 
 /// One Philox-4x32-10 block.

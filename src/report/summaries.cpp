@@ -59,6 +59,29 @@ void add_figures(Report& report, const ModelInfo& info) {
     report[name] = report_of(figure);
 }
 
+const char* use_of(const InputInfo& input) {
+  if (!input.used) return "left_out";
+  if (input.text) return "text";
+  if (input.frequency) return input.effects ? "effects" : "frequency";
+  if (input.categorical) return "category";
+  return input.date ? "date" : "number";
+}
+
+// For each use that is made of any, the names of the columns, or else their positions.
+Report uses_report(const ModelInfo& info) {
+  const auto name_at = [&](Index col) {
+    return info.inputs[col].name.empty() ? std::to_string(col) : info.inputs[col].name;
+  };
+  Report uses = Report::object();
+  for (Index col = 0; col < std::ssize(info.inputs); ++col)
+    uses[use_of(info.inputs[col])].push_back(name_at(col));
+  for (Index col = 0; col < std::ssize(info.inputs); ++col) {
+    for (const Index other : info.inputs[col].partners)
+      uses["pairs"].push_back(name_at(col) + " & " + name_at(other));
+  }
+  return uses;
+}
+
 Report common_fields(const ModelInfo& info) {
   const FitReport& fit = info.report;
   const bool regression = info.task == Task::regression;
@@ -96,6 +119,7 @@ Report common_fields(const ModelInfo& info) {
       {"new_entity", outlook_report(fit.new_entity, squares)},
 
       {"members", members_report(fit.members)}};
+  if (!fit.recipe.empty()) fields["used_as"] = uses_report(info);
   if (info.loss.name == "huber") fields["huber_width"] = info.loss.width;
   for (const auto& [name, value] : fit.measures)
     fields[name.starts_with("baseline_") ? name : "loo_" + name] = value;
@@ -227,6 +251,7 @@ Report model_report(const ModelInfo& info) {
     report["inputs"].push_back({{"name", input.name},
                                 {"type", input.categorical ? "category" : type},
                                 {"used", input.used},
+                                {"used_as", use_of(input)},
                                 {"levels", input.levels}});
   }
   for (const KnownOption& spec : option_table()) {

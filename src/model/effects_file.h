@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/safetensors.h"
+#include "data/encoder.h"
+
+namespace randlearn {
+
+/// The tensors of the columns that have effects, which the encoder's JSON lacks.
+void write_effects(Safetensors& file, const std::string& prefix, const Encoder& encoder);
+void read_effects(const Safetensors& file, const std::string& prefix, Encoder& encoder);
+
+}  // namespace randlearn
