@@ -14,7 +14,7 @@ from . import _core
 from ._inputs import Levels, add_categories, add_numbers, read_inputs
 from ._options import as_options, warn_of
 from ._strays import without_strays
-from ._values import names_of, unmasked
+from ._values import Values, names_of, unmasked
 
 Self = TypeVar("Self", bound="Estimator")
 
@@ -161,7 +161,7 @@ class Estimator(Saveable):
         targets, lesson = self._read_targets(unmasked(y), sample_weight, classes)
         named = _core.Columns()
         if groups is not None:
-            add_categories(named, "groups", column_or_1d(unmasked(groups)))
+            add_categories(named, "groups", Values(column_or_1d(unmasked(groups))))
         weights = read_column(sample_weight, "sample_weight")
         data = _core.Data(inputs, targets, weights, named, read_column(exposure, "exposure"))
         return replace(lesson, data=data)

@@ -16,11 +16,12 @@ from ._values import (
     Values,
     as_numbers,
     coded,
+    columns_of,
     frame_of,
     has_long_integers,
     holds_texts,
+    number_kinds,
     unmasked,
-    values_of,
 )
 
 Levels = list[str] | None
@@ -44,8 +45,8 @@ def sparse_parts(X: Any) -> tuple[NDArray[Any], NDArray[np.int32], NDArray[np.in
     )
 
 
-def add_categories(columns: _core.Columns, name: str, items: NDArray[Any]) -> None:
-    columns.add_categories(name, *coded(items), _core.LabelType.text)
+def add_categories(columns: _core.Columns, name: str, values: Values) -> None:
+    columns.add_categories(name, *coded(values.items, values.picks), _core.LabelType.text)
 
 
 def add_times(columns: _core.Columns, position: int, name: str, values: Values) -> None:
@@ -61,10 +62,10 @@ def add_times(columns: _core.Columns, position: int, name: str, values: Values) 
 
 def _is_plain(frame: "nw.DataFrame[Any]", fitting: bool) -> bool:
     """Whether floats can hold all of it. A fitted model has settled that."""
-    schema = frame.schema
-    if not all(dtype.is_float() or dtype.is_integer() for dtype in schema.dtypes()):
+    kinds = number_kinds(frame)
+    if "O" in kinds:
         return False
-    whole = [col for col, dtype in enumerate(schema.dtypes()) if fitting and dtype.is_integer()]
+    whole = [col for col, kind in enumerate(kinds) if fitting and kind == "i"]
     return not whole or not has_long_integers(frame[:, whole].to_numpy(), "iuf")
 
 
@@ -73,7 +74,7 @@ def split_columns(X: Any, even_numbers: bool, fitting: bool = True) -> list[Valu
     if (frame := frame_of(X)) is not None:
         if not len(frame) or (not even_numbers and _is_plain(frame, fitting)):
             return None
-        return [values_of(series) for series in frame.iter_columns()]
+        return columns_of(frame)
     if isinstance(X, list | tuple):
         X = np.asarray(X, dtype=object)
     if not isinstance(X, np.ndarray) or X.ndim != 2 or X.size == 0:
@@ -94,13 +95,13 @@ def _add_column(
     if items.dtype.kind in "Mm":
         add_times(columns, position, name, values)
     elif known is not None:
-        add_categories(columns, name, items)
+        add_categories(columns, name, values)
     elif holds_texts(items):
         decimal = "" if model is None else model.decimal(position)
-        columns.add_texts(name, *coded(items), model is not None, decimal)
+        columns.add_texts(name, *coded(items, values.picks), model is not None, decimal)
     else:
         place = f'column "{name}"' if name else f"column {position}"
-        add_numbers(columns, as_numbers(items, place), [name])
+        add_numbers(columns, as_numbers(values.by_row(), place), [name])
 
 
 def validated(estimator: Any, X: Any, *, reset: bool, **accepted: Any) -> Any:
@@ -170,7 +171,7 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
         warn_of(columns.warnings(), stacklevel=5)
     if fitting and hasattr(estimator, "feature_names_in_") and (frame := frame_of(X)) is not None:
         # Whole numbers may be row numbers or dates; floats are taken as they are.
-        for position, dtype in enumerate(frame.schema.dtypes()):
-            if dtype.is_integer() and (parts is None or parts[position].items.dtype != object):
+        for position, kind in enumerate(number_kinds(frame)):
+            if kind == "i" and (parts is None or parts[position].items.dtype != object):
                 columns.read_as(position, _core.Reading.automatic)
     return columns

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._inputs import add_categories, add_numbers, add_times
-from ._values import as_numbers, is_missing, unmasked, values_of
+from ._values import Values, as_numbers, is_missing, unmasked, values_of
 
 _FIRST_YEAR = 1500
 _LAST_YEAR = 2200
@@ -36,7 +36,7 @@ def _add_column(
     if kind == "M":
         add_times(columns, position, name, values)
     elif kind == "m" or is_index or items.dtype.kind not in "biuf":
-        add_categories(columns, name, items)
+        add_categories(columns, name, Values(items))
     else:
         add_numbers(columns, items.astype(np.float64), [name])
 

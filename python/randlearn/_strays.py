@@ -21,9 +21,9 @@ def _as_written(table: Any) -> _core.Columns:
     for position, values in enumerate(split_columns(table, even_numbers=True) or ()):
         name = names[position] if position < len(names) else ""
         if values.items.dtype.kind in "iuf":
-            add_numbers(columns, values.items.astype(np.float64), [name])
+            add_numbers(columns, values.by_row().astype(np.float64), [name])
         else:
-            add_categories(columns, name, values.items)
+            add_categories(columns, name, values)
     return columns
 
 

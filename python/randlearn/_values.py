@@ -24,6 +24,13 @@ class Values:
     """Whether the column's type says that they are categories."""
     zone: str = ""
     """Of times, which are then in UTC."""
+    picks: NDArray[Any] | None = None
+    """If `items` has each value once: each row's position among them, or -1 if it is missing."""
+
+    def by_row(self) -> NDArray[Any]:
+        if self.picks is None:
+            return self.items
+        return np.append(self.items.astype(object), [None])[self.picks]
 
 
 def frame_of(data: Any) -> "nw.DataFrame[Any] | None":
@@ -95,14 +102,60 @@ def values_of(series: Any) -> Values:
     return Values(items, dtype in (nw.Categorical, nw.Enum))
 
 
-def coded(items: NDArray[Any]) -> tuple[NDArray[np.int32], list[str]]:
-    """Each row's position among the sorted texts, or -1, and those texts."""
+def _pandas_values(series: Any) -> Values:
+    """The usual types go past narwhals, which takes longer over a column than a prediction does."""
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        return Values(series.values)
+    if dtype.name == "category" and dtype.categories.dtype.kind in "biufO":
+        return Values(np.asarray(dtype.categories), True, picks=series.array.codes)
+    if dtype.name in ("str", "string"):
+        picks, items = series.array.factorize()
+        return Values(np.asarray(items, dtype=object), picks=picks)
+    return values_of(nw.from_native(series, series_only=True))
+
+
+def columns_of(frame: "nw.DataFrame[Any]") -> list[Values]:
+    if frame.implementation.is_pandas():
+        return [_pandas_values(series) for _, series in frame.to_native().items()]
+    return [values_of(series) for series in frame.iter_columns()]
+
+
+def number_kinds(frame: "nw.DataFrame[Any]") -> str:
+    """For each column "f" if it has floats, "i" if it has whole numbers, and otherwise "O"."""
+    if frame.implementation.is_pandas():
+        native = frame.to_native().dtypes.tolist()
+        if all(isinstance(dtype, np.dtype) or dtype.kind == "O" for dtype in native):
+            return "".join({"f": "f", "i": "i", "u": "i"}.get(dtype.kind, "O") for dtype in native)
+    dtypes = frame.schema.dtypes()
+    return "".join("f" if d.is_float() else "i" if d.is_integer() else "O" for d in dtypes)
+
+
+def coded(
+    items: NDArray[Any], picks: NDArray[Any] | None = None
+) -> tuple[NDArray[np.int32], list[str]]:
+    """Each row's position among the sorted texts, or -1, and those texts. See `Values.picks`."""
+    if picks is not None:
+        picks = picks.astype(np.intp)
+        used = np.zeros(len(items) + 1, bool)
+        used[picks] = True
+        used[-1] = False
+        codes = np.full(len(used), -1, np.int32)
+        codes[used], levels = coded(items[used[:-1]])
+        return codes[picks], levels
     cells = items.tolist()
+    if set(map(type, cells)) == {str}:
+        levels = sorted(dict.fromkeys(cells))
+        return _looked_up(cells, dict(zip(levels, range(len(levels)), strict=True))), levels
     texts = {item: None if is_missing(item) else label_text(item) for item in set(cells)}
     levels = sorted({text for text in texts.values() if text is not None})
     position = {level: code for code, level in enumerate(levels)}
     code_of = {item: -1 if text is None else position[text] for item, text in texts.items()}
-    return np.fromiter(map(code_of.__getitem__, cells), np.int32, len(cells)), levels
+    return _looked_up(cells, code_of), levels
+
+
+def _looked_up(cells: list[Any], codes: dict[Any, int]) -> NDArray[np.int32]:
+    return np.fromiter(map(codes.__getitem__, cells), np.int32, len(cells))
 
 
 def as_numbers(items: NDArray[Any], place: str) -> NDArray[Any]:
@@ -123,6 +176,8 @@ def holds_texts(items: NDArray[Any]) -> bool:
     """Whether it has words, dates or long codes in it, or only truth values."""
     if items.dtype.kind != "O":
         return items.dtype.kind in "USTb" or has_long_integers(items)
+    if items.size and isinstance(items.flat[0], str):
+        return True
     cells = items.tolist()
     kinds = {type(item) for item in cells if isinstance(item, str) or not is_missing(item)}
     worded = str | bytes | datetime.date | datetime.time

@@ -29,6 +29,16 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
+std::string case_folded(std::string_view text) {
+  std::string plain;
+  icu::StringByteSink<std::string> sink(&plain);
+  UErrorCode status = U_ZERO_ERROR;
+  icu::CaseMap::utf8Fold(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr,
+                         status);
+  replace_all(plain, kNoBreakSpace, " ");
+  return plain;
+}
+
 }  // namespace
 
 std::string_view trim(std::string_view text) {
@@ -41,17 +51,16 @@ std::string_view trim(std::string_view text) {
 }
 
 std::string folded(std::string_view text) {
-  std::string plain;
-  icu::StringByteSink<std::string> sink(&plain);
-  UErrorCode status = U_ZERO_ERROR;
-  icu::CaseMap::utf8Fold(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr,
-                         status);
-  replace_all(plain, kNoBreakSpace, " ");
-  std::replace_if(
-      plain.begin(), plain.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  const auto are_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
-  plain.erase(std::unique(plain.begin(), plain.end(), are_spaces), plain.end());
-  return std::string(trim(plain));
+  const auto is_ascii = [](unsigned char c) { return c < 0x80; };
+  std::string plain = std::ranges::all_of(text, is_ascii) ? lower_case(text) : case_folded(text);
+  for (char& c : plain) c = static_cast<char>(std::max<unsigned char>(c, ' '));
+  if (plain.find("  ") != std::string::npos) {
+    const auto are_spaces = [](char a, char b) { return a == ' ' && b == ' '; };
+    plain.erase(std::unique(plain.begin(), plain.end(), are_spaces), plain.end());
+  }
+  if (plain.ends_with(' ')) plain.pop_back();
+  if (plain.starts_with(' ')) plain.erase(0, 1);
+  return plain;
 }
 
 NameIndex::NameIndex(const std::vector<std::string>& names) {
@@ -70,9 +79,7 @@ std::optional<std::size_t> NameIndex::find(const std::string& name) const {
 
 std::string lower_case(std::string_view text) {
   std::string lower(text);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
+  for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
 

@@ -335,6 +335,7 @@ std::optional<RowSet> merge_copies(ThreadPool& pool, const EncodedTable& table,
     Places picks = vector_of(rows.count, std::identity());
     Stream(0, Purpose::copies, 0, 1).shuffle_front(picks, screened);
     picks.resize(screened);
+    std::sort(picks.begin(), picks.end());  // which are then read faster
     const RowSet some = rows.subset(picks);
     if (CopyFinder(pool, table, targets, some).find().empty()) return std::nullopt;
   }

@@ -305,13 +305,19 @@ void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
   }
 }
 
+// Shuffled rows miss the cache. In a loop that only fetches them, many such waits overlap.
 template <class T>
 void EncodedTable::read_numbers(const Source& source, const RowSet& rows, Index first,
                                 View<T> out) const {
-  for (Index i = 0; i < out.rows; ++i) {
-    const double value = source.column.number(rows[first + i]);
-    if (std::isinf(value)) refuse_infinite(table_, rows[first + i], source.position);
-    encode_number(*source.code, scaling_, value, out.row(i));
+  constexpr Index kFetched = 128;
+  std::array<double, kFetched> values;  // NOLINT(*-member-init): filled as far as it is used
+  for (Index done = 0; done < out.rows; done += kFetched) {
+    const Index count = std::min(kFetched, out.rows - done);
+    for (Index i = 0; i < count; ++i) values[i] = source.column.number(rows[first + done + i]);
+    for (Index i = 0; i < count; ++i) {
+      if (std::isinf(values[i])) refuse_infinite(table_, rows[first + done + i], source.position);
+      encode_number(*source.code, scaling_, values[i], out.row(done + i));
+    }
   }
 }
 

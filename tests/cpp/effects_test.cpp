@@ -1,7 +1,7 @@
 #include <cmath>
 #include <random>
 
-#include "data/effects/bags.h"
+#include "data/effects/bag_ridge.h"
 #include "data/effects/fit_effects.h"
 #include "data/effects/tokens.h"
 #include "data/values.h"
@@ -44,17 +44,18 @@ TEST(Effects, TheSparseRidgeMatchesADenseOneInEachLane) {
   for (Index i = 0; i < kTexts; ++i) {
     find_tokens(texts[i], tokens);
     for (Index j = 0; j < width; ++j)
-      x(i, j) = static_cast<double>(std::ranges::count(tokens, bags.keys[j])) /
-                std::sqrt(tokens.size());
-    for (Index lane = 0; lane < effects::kLanes; ++lane) {
-      weights[i][lane] = static_cast<float>(random() % 3);
-      sums[i][lane] = weights[i][lane] * static_cast<float>(targets(i, lane));
-    }
+      x(i, j) =
+          static_cast<double>(std::ranges::count(tokens, bags.keys[j])) / std::sqrt(tokens.size());
+    weights[i] =
+        effects::Lanes::of([&](Index /*lane*/) { return static_cast<float>(random() % 3); });
+    sums[i] = weights[i] *
+              effects::Lanes::of([&](Index lane) { return static_cast<float>(targets(i, lane)); });
   }
-  effects::BagRidge ridge(bags, weights);
-  ridge.aim_at(sums);
-  ridge.solve(10, 0.1F, 3);
-  ridge.solve(kPenalty, 1e-6F, 100);
+  ThreadPool pool(2);
+  effects::BagRidge ridge(pool, bags, weights);
+  ridge.aim_at(pool, sums);
+  ridge.solve(pool, 10, 0.1F, 3);
+  ridge.solve(pool, kPenalty, 1e-6F, 100);
 
   for (Index lane = 0; lane < effects::kLanes; ++lane) {
     Matrix system(width, width + 1);

@@ -30,10 +30,7 @@ void Backfit::measure_noise() {
 
 // Each further output chooses a penalty too, and so gains a little by chance.
 double Backfit::weigh(ThreadPool& pool, Term& term) const {
-  std::vector<double> gains(outputs());
-  pool.run(outputs(), [&](Index k, int /*worker*/) { gains[k] = term.refit(k, residuals_[k]); });
-  return std::accumulate(gains.begin(), gains.end(), 0.0) / noise_ -
-         static_cast<double>(outputs() - 1);
+  return term.refit(pool, residuals_) / noise_ - static_cast<double>(outputs() - 1);
 }
 
 void Backfit::refit(std::unique_ptr<Term>& term, double least) {

@@ -47,8 +47,8 @@ LaneVector frequencies_of(const Slots& slots, const Parts& parts) {
   });
   counts[kUnknownSlot] = {};
   for (Lanes& count : counts) {
-    count = each_lane(count, all, [&](float some, float total) {
-      return some > 0 ? std::log(1 + some * all[kFullFit] / total) : 0;
+    count = Lanes::of([&](Index lane) {
+      return count[lane] > 0 ? std::log(1 + count[lane] * all[kFullFit] / all[lane]) : 0;
     });
   }
   return counts;

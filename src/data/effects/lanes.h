@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <vector>
 
 #include "randlearn/matrix.h"
@@ -14,36 +13,37 @@ constexpr Index kParts = 7;
 constexpr Index kFullFit = kParts;
 constexpr Index kLanes = kParts + 1;
 
-/// A number for each fit. The compiler turns its loops into vector instructions.
+/// A number for each fit, in two of the vectors that every processor has. The work is bound by
+/// memory, so wider ones would gain little, while plain loops take four times as long.
 struct alignas(32) Lanes {
-  std::array<float, kLanes> values;
+  using Half = float __attribute__((vector_size(16)));
 
-  static Lanes all(float value) {
-    Lanes lanes{};
-    lanes.values.fill(value);
-    return lanes;
+  static Lanes all(float value) { return {Half{} + value, Half{} + value}; }
+
+  /// `make(lane)` in each.
+  template <class Make>
+  static Lanes of(const Make& make) {
+    return {Half{make(0), make(1), make(2), make(3)}, Half{make(4), make(5), make(6), make(7)}};
   }
 
-  float& operator[](Index lane) { return values[lane]; }
-  float operator[](Index lane) const { return values[lane]; }
+  float operator[](Index lane) const { return lane < 4 ? low[lane] : high[lane - 4]; }
+
+  [[nodiscard]] double sum() const {
+    const Half both = low + high;
+    return double{both[0]} + both[1] + both[2] + both[3];
+  }
+
+  Half low = {};
+  Half high = {};
 };
 
 using LaneVector = std::vector<Lanes>;
 
-template <class Operation>
-Lanes each_lane(const Lanes& a, const Lanes& b, Operation operation) {
-  Lanes result{};
-  for (Index lane = 0; lane < kLanes; ++lane) result[lane] = operation(a[lane], b[lane]);
-  return result;
-}
-
-inline Lanes operator+(const Lanes& a, const Lanes& b) { return each_lane(a, b, std::plus()); }
-inline Lanes operator-(const Lanes& a, const Lanes& b) { return each_lane(a, b, std::minus()); }
-inline Lanes operator*(const Lanes& a, const Lanes& b) {
-  return each_lane(a, b, std::multiplies());
-}
-inline Lanes operator/(const Lanes& a, const Lanes& b) { return each_lane(a, b, std::divides()); }
-inline Lanes operator*(float a, const Lanes& b) { return Lanes::all(a) * b; }
+inline Lanes operator+(const Lanes& a, const Lanes& b) { return {a.low + b.low, a.high + b.high}; }
+inline Lanes operator-(const Lanes& a, const Lanes& b) { return {a.low - b.low, a.high - b.high}; }
+inline Lanes operator*(const Lanes& a, const Lanes& b) { return {a.low * b.low, a.high * b.high}; }
+inline Lanes operator/(const Lanes& a, const Lanes& b) { return {a.low / b.low, a.high / b.high}; }
+inline Lanes operator*(float a, const Lanes& b) { return {a * b.low, a * b.high}; }
 inline Lanes& operator+=(Lanes& a, const Lanes& b) { return a = a + b; }
 inline Lanes& operator-=(Lanes& a, const Lanes& b) { return a = a - b; }
 

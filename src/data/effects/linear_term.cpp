@@ -84,7 +84,8 @@ void LinearTerm::refit(ThreadPool& pool, Index output, LaneVector& residuals) {
       for (Index first = parts_.starts[part]; first < parts_.starts[part + 1];
            first += kRowsAtOnce) {
         const Index count = std::min(kRowsAtOnce, parts_.starts[part + 1] - first);
-        visit(part, first, block, View<float>{block[0].values.data(), count, kLanes, kLanes});
+        visit(part, first, block,
+              View<float>{reinterpret_cast<float*>(block.data()), count, kLanes, kLanes});
       }
     });
   };

@@ -43,8 +43,9 @@ Parts::Parts(const RowSet& training, const Table& groups, bool in_time, std::uin
     return static_cast<float>(std::max(kLeastWeight, rows.weight(i) / mean));
   });
   for (Index part = 0; part < kParts; ++part) {
-    for (Index lane = 0; lane < kLanes; ++lane)
-      learners[part][lane] = (in_time ? lane > part : lane != part) ? 1 : 0;
+    learners[part] =
+        Lanes::of([&](Index lane) { return (in_time ? lane > part : lane != part) ? 1.0F : 0; });
+    testers[part] = Lanes::of([&](Index lane) { return lane == part ? 1.0F : 0; });
   }
 }
 

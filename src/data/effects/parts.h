@@ -25,6 +25,7 @@ struct Parts {
   std::vector<float> weights;  ///< Their mean is 1.
   std::array<Index, kParts + 1> starts{};
   std::array<Lanes, kParts> learners{};  ///< For each part, 1 in the fits that learn from it.
+  std::array<Lanes, kParts> testers{};   ///< And 1 in the one that is tested on it.
 };
 
 }  // namespace randlearn::effects

@@ -13,11 +13,11 @@ constexpr float kLeastLevelPenalty = 1.0F / 64;
 constexpr float kMostLevelPenalty = 4096;
 
 // Each token penalty starts from the fit before, so a few rough steps do for it.
-constexpr float kFirstTokenPenalty = 64;
+constexpr float kFirstTokenPenalty = 32;
 constexpr float kLeastTokenPenalty = 1.0F / 64;
 constexpr float kTokenPenaltyStep = 4;
 constexpr float kGradientShare = 0.2F;
-constexpr int kMostGradientSteps = 6;
+constexpr int kMostGradientSteps = 4;
 
 }  // namespace
 
@@ -27,7 +27,7 @@ Term::Sums Term::sums_of(const Value& value) const {
   parts_.for_rows([&](Index i, Index part) {
     const Lanes weighted = parts_.weights[i] * value(i);
     sums.learnt[items_[i]] += parts_.learners[part] * weighted;
-    sums.tested[items_[i]][part] += weighted[part];
+    sums.tested[items_[i]] += parts_.testers[part] * weighted;
   });
   sums.learnt[0] = {};
   return sums;
@@ -40,7 +40,7 @@ double Term::gain_of(const Sums& sums, const Value& value) const {
     const Lanes effect = value(item);
     gains += effect * (2 * sums.tested[item] - effect * weights_.tested[item]);
   }
-  return std::accumulate(gains.values.begin(), gains.values.end(), 0.0);
+  return gains.sum();
 }
 
 Term::Term(const Parts& parts, std::vector<std::int32_t> items, Index count, Index outputs,
@@ -52,10 +52,16 @@ Term::Term(const Parts& parts, std::vector<std::int32_t> items, Index count, Ind
       weights_(sums_of([](Index /*i*/) { return Lanes::all(1); })),
       fits_(outputs, {LaneVector(count), LaneVector(count)}) {}
 
-double Term::refit(Index output, const LaneVector& residuals) {
-  Fit& fit = fits_[output];
-  const Sums sums = sums_of([&](Index i) { return residuals[i] + fit.applied[items_[i]]; });
-  return bags_ ? fit_tokens(fit, sums) : fit_levels(fit, sums);
+// The threads share the outputs, or else the texts of each.
+double Term::refit(ThreadPool& pool, const std::vector<LaneVector>& residuals) {
+  std::vector<double> gains(fits_.size());
+  ThreadPool serial(1);
+  (bags_ ? serial : pool).run(std::ssize(fits_), [&](Index k, int /*worker*/) {
+    Fit& fit = fits_[k];
+    const Sums sums = sums_of([&](Index i) { return residuals[k][i] + fit.applied[items_[i]]; });
+    gains[k] = bags_ ? fit_tokens(pool, fit, sums) : fit_levels(fit, sums);
+  });
+  return std::accumulate(gains.begin(), gains.end(), 0.0);
 }
 
 // Doubles or halves the penalty for as long as that gains.
@@ -83,15 +89,15 @@ double Term::fit_levels(Fit& fit, const Sums& sums) const {
 }
 
 // The first fit lowers the penalty for as long as that gains, and later ones keep it.
-double Term::fit_tokens(Fit& fit, const Sums& sums) const {
+double Term::fit_tokens(ThreadPool& pool, Fit& fit, const Sums& sums) const {
   const bool first = !fit.ridge;
-  BagRidge& ridge = first ? fit.ridge.emplace(bags_.value(), weights_.learnt) : *fit.ridge;
+  BagRidge& ridge = first ? fit.ridge.emplace(pool, bags_.value(), weights_.learnt) : *fit.ridge;
   const auto solve = [&](BagRidge& some, float penalty) {
-    some.solve(penalty, kGradientShare, kMostGradientSteps);
+    some.solve(pool, penalty, kGradientShare, kMostGradientSteps);
     return gain_of(sums, [&](Index item) { return some.fitted()[item]; });
   };
   if (first) fit.penalty = kFirstTokenPenalty;
-  ridge.aim_at(sums.learnt);
+  ridge.aim_at(pool, sums.learnt);
   double best = solve(ridge, fit.penalty);
   while (first && fit.penalty > kLeastTokenPenalty) {
     BagRidge next = ridge;

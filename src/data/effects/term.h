@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "data/effects/bags.h"
+#include "data/effects/bag_ridge.h"
 #include "data/effects/parts.h"
 
 namespace randlearn::effects {
@@ -19,9 +19,9 @@ class Term {
   Term(const Term&) = delete;
   Term& operator=(const Term&) = delete;
 
-  /// Fits one output again, to what the other terms leave. Returns how much less the squared error
-  /// of the left-out rows is than without this term. Outputs may be fitted side by side.
-  double refit(Index output, const LaneVector& residuals);
+  /// Fits it again to what the other terms leave of each output. Returns how much less the squared
+  /// error of the left-out rows is than without this term.
+  double refit(ThreadPool& pool, const std::vector<LaneVector>& residuals);
 
   /// Brings the residuals up to date with `refit`, or else takes the term out of them.
   void apply(Index output, LaneVector& residuals);
@@ -58,7 +58,7 @@ class Term {
   template <class Value>
   double gain_of(const Sums& sums, const Value& value) const;
   double fit_levels(Fit& fit, const Sums& sums) const;
-  double fit_tokens(Fit& fit, const Sums& sums) const;
+  double fit_tokens(ThreadPool& pool, Fit& fit, const Sums& sums) const;
 
   const Parts& parts_;
   std::vector<std::int32_t> items_;
