@@ -33,7 +33,7 @@ T* write_phase(double seconds, double period, T* out) {
 // `value` is the position of a level (-1 if it has none), or NaN. An unknown category takes the
 // average of the known ones, which is 0 in every indicator.
 template <class T>
-void write_indicators(const ColumnCode& code, double value, T* out) {
+inline void write_indicators(const ColumnCode& code, double value, T* out) {
   const bool known = std::isnan(value) ? code.missing_share > 0 : value >= 0;
   const double scale = known ? kIndicatorScale : 0;
   for (std::size_t level = 0; level < code.shares.size(); ++level)
@@ -55,7 +55,7 @@ void write_stand_ins(std::int32_t level, Index count, T* out) {
 
 // `out` is the column's first input after its `value_width`.
 template <class T>
-void write_gaps(const ColumnCode& code, double value, T* out) {
+inline void write_gaps(const ColumnCode& code, double value, T* out) {
   if (code.missing_share > 0)
     *out++ = static_cast<T>(kIndicatorScale * ((std::isnan(value) ? 1 : 0) - code.missing_share));
   if (code.gap_code)
@@ -283,42 +283,50 @@ void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
     }
     return;
   }
-  for (const Source& source : sources_) {
-    const ColumnCode& code = *source.code;
-    const View<T> own = out.col_range(source.offset, code.width());
-    if (!code.categorical) {
-      read_numbers(source, rows, first, own);
-      continue;
-    }
-    const Index values = code.value_width();
-    for (Index i = 0; i < out.rows; ++i) {
-      const Index row = rows[first + i];
-      if (code.effects) {
-        read_effects(source, row, own.row(i));
-      } else if (code.stand_ins) {
-        write_stand_ins(source.column.code(row), values, own.row(i));
+  // Shuffled rows miss the cache. In a loop that only fetches them, many such waits overlap.
+  constexpr Index kFetched = 128;
+  std::array<Index, kFetched> places;   // NOLINT(*-member-init): filled as far as it is used
+  std::array<double, kFetched> values;  // NOLINT(*-member-init)
+  for (Index done = 0; done < out.rows; done += kFetched) {
+    const Index count = std::min(kFetched, out.rows - done);
+    for (Index i = 0; i < count; ++i) places[i] = rows[first + done + i];
+    for (const Source& source : sources_) {
+      const View<T> own = out.row_range(done, count).col_range(source.offset, source.code->width());
+      if (source.code->categorical) {
+        for (Index i = 0; i < count; ++i) values[i] = source.level(places[i]);
+        write_categories(source, places.data(), values.data(), own);
       } else {
-        write_indicators(code, source.level(row), own.row(i));
+        for (Index i = 0; i < count; ++i) values[i] = source.column.number(places[i]);
+        write_numbers(source, places.data(), values.data(), own);
       }
-      write_gaps(code, source.level(row), own.row(i) + values);
     }
   }
 }
 
-// Shuffled rows miss the cache. In a loop that only fetches them, many such waits overlap.
 template <class T>
-void EncodedTable::read_numbers(const Source& source, const RowSet& rows, Index first,
-                                View<T> out) const {
-  constexpr Index kFetched = 128;
-  std::array<double, kFetched> values;  // NOLINT(*-member-init): filled as far as it is used
-  for (Index done = 0; done < out.rows; done += kFetched) {
-    const Index count = std::min(kFetched, out.rows - done);
-    for (Index i = 0; i < count; ++i) values[i] = source.column.number(rows[first + done + i]);
-    for (Index i = 0; i < count; ++i) {
-      if (std::isinf(values[i])) refuse_infinite(table_, rows[first + done + i], source.position);
-      encode_number(*source.code, scaling_, values[i], out.row(done + i));
-    }
+void EncodedTable::write_numbers(const Source& source, const Index* rows, const double* values,
+                                 View<T> out) const {
+  for (Index i = 0; i < out.rows; ++i) {
+    if (std::isinf(values[i])) refuse_infinite(table_, rows[i], source.position);
+    encode_number(*source.code, scaling_, values[i], out.row(i));
   }
+}
+
+template <class T>
+void EncodedTable::write_categories(const Source& source, const Index* rows, const double* values,
+                                    View<T> out) const {
+  const ColumnCode& code = *source.code;
+  const Index width = code.value_width();
+  if (code.effects) {
+    for (Index i = 0; i < out.rows; ++i) read_effects(source, rows[i], out.row(i));
+  } else if (code.stand_ins) {
+    for (Index i = 0; i < out.rows; ++i)
+      write_stand_ins(source.column.code(rows[i]), width, out.row(i));
+  } else {
+    for (Index i = 0; i < out.rows; ++i) write_indicators(code, values[i], out.row(i));
+  }
+  for (Index i = 0; width < out.cols && i < out.rows; ++i)
+    write_gaps(code, values[i], out.row(i) + width);
 }
 
 template <class T>

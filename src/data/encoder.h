@@ -176,7 +176,11 @@ class EncodedTable {
   };
 
   template <class T>
-  void read_numbers(const Source& source, const RowSet& rows, Index first, View<T> out) const;
+  void write_numbers(const Source& source, const Index* rows, const double* values,
+                     View<T> out) const;
+  template <class T>
+  void write_categories(const Source& source, const Index* rows, const double* values,
+                        View<T> out) const;
   template <class T>
   void read_effects(const Source& source, Index row, T* out) const;
 

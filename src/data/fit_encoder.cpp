@@ -14,6 +14,8 @@
 namespace randlearn {
 namespace {
 
+constexpr Index kCellsForTask = 20'000;  // enough to be worth handing to a thread
+
 bool is_mostly(const Column& column, const RowSet& rows, double value) {
   double weight = 0;
   for (Index i = 0; i < rows.count; ++i) {
@@ -281,12 +283,17 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   Encoder encoder{rules.scaling, std::vector<ColumnCode>(table.cols())};
   if (!rules.monotone.empty()) set_directions(encoder, table, rules.monotone);
   if (sparse) code_sparse(encoder, moments, table, *sparse, rows, rules);
+  std::vector<std::string> notes(table.cols());
+  const Index grain = kCellsForTask / (rows.count + 1) + 1;
+  pool.run_ranges(sparse ? 0 : table.cols(), grain, [&](Index first, Index count, int /*worker*/) {
+    for (Index col = first; col < first + count; ++col)
+      notes[col] =
+          code_column(encoder.columns[col], moments[col], table, col, rows, rules, col, rows.count);
+  });
   std::vector<std::string> constant;
   for (Index col = 0; col < table.cols(); ++col) {
     ColumnCode& code = encoder.columns[col];
-    const std::string warning =
-        sparse ? "" : code_column(code, moments[col], table, col, rows, rules, col, rows.count);
-    if (!warning.empty()) warnings.push_back(table.place(-1, col) + ": " + warning);
+    if (!notes[col].empty()) warnings.push_back(table.place(-1, col) + ": " + notes[col]);
     const bool varies = moments[col].deviation > 0 || code.missing_share > 0 || code.stand_ins ||
                         (!code.shares.empty() && code.shares[0] < 1 - 1e-9);
     if (!code.used || varies || code.levels.size() > 1 || rules.keep_constant) continue;

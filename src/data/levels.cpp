@@ -7,10 +7,10 @@
 namespace randlearn {
 namespace {
 
+Key hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
 // Keys for the two truth values, however they are spelt. No level has them, as they are not UTF-8.
-const char* truth_key(const std::string& level) {
-  return truth_of(level) == true ? "\xFF" : "\xFE";
-}
+const char* truth_key(std::string_view level) { return truth_of(level) == true ? "\xFF" : "\xFE"; }
 
 }  // namespace
 
@@ -23,22 +23,25 @@ std::string plain_spelling(std::string_view level) {
 }
 
 LevelIndex::LevelIndex(const std::vector<std::string>& known)
-    : truths_(
+    : spellings_(2 * std::ssize(known)),
+      truths_(
           std::all_of(known.begin(), known.end(), [](auto& level) { return truth_of(level); })) {
-  positions_.reserve(2 * known.size());
-  for (std::int32_t i = 0; i < std::ssize(known); ++i) positions_[known[i]] = i;
+  for (std::int32_t i = 0; i < std::ssize(known); ++i) add(known[i], i);
   for (std::int32_t i = 0; i < std::ssize(known); ++i) {
-    positions_.try_emplace(plain_spelling(known[i]), i);
-    if (truths_) positions_.try_emplace(truth_key(known[i]), i);
+    add(plain_spelling(known[i]), i);
+    if (truths_) add(truth_key(known[i]), i);
   }
 }
 
-std::int32_t LevelIndex::find(const std::string& level) const {
-  auto found = positions_.find(level);
-  if (found == positions_.end()) found = positions_.find(plain_spelling(level));
-  if (found == positions_.end() && truths_ && truth_of(level))
-    found = positions_.find(truth_key(level));
-  return found != positions_.end() ? found->second : -1;
+void LevelIndex::add(std::string_view spelling, std::int32_t position) {
+  if (spellings_.add(hash_of(spelling)) == std::ssize(positions_)) positions_.push_back(position);
+}
+
+std::int32_t LevelIndex::find(std::string_view level) const {
+  std::int32_t found = spellings_.find(hash_of(level));
+  if (found < 0) found = spellings_.find(hash_of(plain_spelling(level)));
+  if (found < 0 && truths_ && truth_of(level)) found = spellings_.find(hash_of(truth_key(level)));
+  return found < 0 ? -1 : positions_[found];
 }
 
 std::vector<std::int32_t> LevelIndex::match(const Column& column) const {

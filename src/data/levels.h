@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "data/keys.h"
 #include "randlearn/table.h"
 
 namespace randlearn {
@@ -19,13 +19,16 @@ class LevelIndex {
   explicit LevelIndex(const std::vector<std::string>& known = {});
 
   /// The position among the known levels, or -1.
-  [[nodiscard]] std::int32_t find(const std::string& level) const;
+  [[nodiscard]] std::int32_t find(std::string_view level) const;
 
   /// The same for each level of a column of categories.
   [[nodiscard]] std::vector<std::int32_t> match(const Column& column) const;
 
  private:
-  std::unordered_map<std::string, std::int32_t> positions_;
+  void add(std::string_view spelling, std::int32_t position);
+
+  KeyIndex spellings_;  // by hashes of 64 bits, which do not collide in practice
+  std::vector<std::int32_t> positions_;
   bool truths_;
 };
 

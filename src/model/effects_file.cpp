@@ -31,7 +31,7 @@ const Matrix& bounded(const Matrix& tensor) {
 
 KeyedEffects read_keyed(const Safetensors& file, const std::string& name, Index outputs) {
   const Matrix& tensor = bounded(tensor_of(file.tensors, name, 1 + outputs));
-  KeyedEffects effects{{}, matrix_of(view_of(tensor).col_range(1, outputs))};
+  KeyedEffects effects{KeyIndex(tensor.rows()), matrix_of(view_of(tensor).col_range(1, outputs))};
   for (Index i = 0; i < tensor.rows(); ++i) {
     const double key = tensor(i, 0);
     require_agreement(

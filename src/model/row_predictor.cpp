@@ -15,7 +15,7 @@ struct RowPredictor::Spellings {
   [[nodiscard]] double position(const ColumnCode& code, std::size_t col,
                                 std::string_view text) const {
     if (is_standard_missing(trim(text)) && !contains(code.levels, text)) return NAN;
-    return (code.effects ? code.effects->index : indexes[col]).find(std::string(text));
+    return (code.effects ? code.effects->index : indexes[col]).find(text);
   }
 
   std::vector<LevelIndex> indexes;

@@ -34,7 +34,8 @@ TEST(Effects, TheSparseRidgeMatchesADenseOneInEachLane) {
   constexpr float kPenalty = 0.5;
   std::mt19937 random(1);  // NOLINT(cert-msc*): the same each time
   const auto texts = vector_of(kTexts, [&](Index /*i*/) { return remark(random); });
-  const effects::Bags bags(std::vector<std::string_view>(texts.begin(), texts.end()), 1000);
+  ThreadPool pool(2);
+  const effects::Bags bags(pool, std::vector<std::string_view>(texts.begin(), texts.end()), 1000);
   const Index width = std::ssize(bags.keys);
   const Matrix targets = normal_matrix(kTexts, effects::kLanes, 2);
   effects::LaneVector weights(kTexts);
@@ -51,7 +52,6 @@ TEST(Effects, TheSparseRidgeMatchesADenseOneInEachLane) {
     sums[i] = weights[i] *
               effects::Lanes::of([&](Index lane) { return static_cast<float>(targets(i, lane)); });
   }
-  ThreadPool pool(2);
   effects::BagRidge ridge(pool, bags, weights);
   ridge.aim_at(pool, sums);
   ridge.solve(pool, 10, 0.1F, 3);

@@ -47,14 +47,23 @@ Lanes Lists::sum(Index list, const LaneVector& values) const {
   return even + odd;
 }
 
-Bags::Bags(std::span<const std::string_view> all, Index most) {
-  KeyIndex index;
-  std::vector<Key> found;
-  for (const std::string_view text : all) {
-    find_tokens(text, found);
-    for (const Key key : found) tokens.entries.push_back(index.add(key));
-    tokens.starts.push_back(std::ssize(tokens.entries));
-    weights.push_back(token_weight(found.size()));
+Bags::Bags(ThreadPool& pool, std::span<const std::string_view> all, Index most) {
+  constexpr Index kTextsAtOnce = 512;
+  constexpr Index kTextsForTask = 32;
+  KeyIndex index(std::min(most, 8 * std::ssize(all)));
+  std::vector<std::vector<Key>> found(kTextsAtOnce);
+  for (Index done = 0; done < std::ssize(all); done += kTextsAtOnce) {
+    found.resize(std::min(kTextsAtOnce, std::ssize(all) - done));
+    pool.run_ranges(std::ssize(found), kTextsForTask,
+                    [&](Index first, Index count, int /*worker*/) {
+                      for (Index i = first; i < first + count; ++i)
+                        find_tokens(all[done + i], found[i]);
+                    });
+    for (const std::vector<Key>& own : found) {
+      for (const Key key : own) tokens.entries.push_back(index.add(key));
+      tokens.starts.push_back(std::ssize(tokens.entries));
+      weights.push_back(token_weight(own.size()));
+    }
   }
   std::vector<Index> counts(index.size());
   for (const std::int32_t token : tokens.entries) ++counts[token];

@@ -3,8 +3,9 @@
 #include <span>
 #include <string_view>
 
-#include "data/effects/keys.h"
+#include "core/thread_pool.h"
 #include "data/effects/lanes.h"
+#include "data/keys.h"
 
 namespace randlearn::effects {
 
@@ -29,7 +30,7 @@ struct Lists {
 /// Texts as a sparse matrix, with a column for each token that recurs.
 struct Bags {
   /// Keeps at most so many tokens.
-  Bags(std::span<const std::string_view> all, Index most);
+  Bags(ThreadPool& pool, std::span<const std::string_view> all, Index most);
 
   std::vector<Key> keys;       ///< Of the columns.
   Lists tokens;                ///< Of each text.

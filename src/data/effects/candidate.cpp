@@ -26,15 +26,16 @@ std::vector<std::int32_t> items_of(const Column& column, const RowSet& rows,
   });
 }
 
-std::unique_ptr<Term> token_term(const Column& column, const std::vector<Index>& counts,
-                                 const Parts& parts, Index outputs) {
+std::unique_ptr<Term> token_term(ThreadPool& pool, const Column& column,
+                                 const std::vector<Index>& counts, const Parts& parts,
+                                 Index outputs) {
   const std::vector<std::int32_t> seen = commonest(counts, 1, std::ssize(counts));
   std::vector<std::string_view> texts = {""};
   for (const std::int32_t level : seen) texts.emplace_back(column.levels()[level]);
   return std::make_unique<Term>(
       parts, items_of(column, parts.rows, places_of(seen, std::ssize(counts), 1), 0),
       std::ssize(texts), outputs,
-      Bags(texts, std::min(kMostTokens, kMostTokenValues / (outputs + 1))));
+      Bags(pool, texts, std::min(kMostTokens, kMostTokenValues / (outputs + 1))));
 }
 
 // For each slot and lane, the logarithm of one more than its rows, as if the lane had all parts.
@@ -84,7 +85,8 @@ void copy_effects(const Term& term, Index first, const std::vector<double>& fact
 
 KeyedEffects keyed_effects(const Term& term, const std::vector<Key>& keys, Index first,
                            const std::vector<double>& factors) {
-  KeyedEffects effects{{}, Matrix(std::ssize(keys), std::ssize(factors) - 1)};
+  KeyedEffects effects{KeyIndex(std::ssize(keys)),
+                       Matrix(std::ssize(keys), std::ssize(factors) - 1)};
   for (const Key key : keys) effects.index.add(key);
   copy_effects(term, first, factors, view_of(effects.values));
   return effects;
@@ -92,7 +94,8 @@ KeyedEffects keyed_effects(const Term& term, const std::vector<Key>& keys, Index
 
 }  // namespace
 
-Candidate::Candidate(const Table& table, Index col, const Parts& parts, Index outputs) {
+Candidate::Candidate(ThreadPool& pool, const Table& table, Index col, const Parts& parts,
+                     Index outputs) {
   const Column& column = table[col];
   const std::vector<Index> counts = counts_in(column, parts.rows);
   const bool text = holds_words(column, counts);
@@ -109,7 +112,7 @@ Candidate::Candidate(const Table& table, Index col, const Parts& parts, Index ou
       col, kFirstSlot + std::ssize(kept),
       items_of(column, parts.rows, places_of(kept, std::ssize(counts), kFirstSlot), kMissingSlot)};
   by_level = std::make_unique<Term>(parts, slots.of_rows, slots.count, outputs);
-  if (text) by_token = token_term(column, counts, parts, outputs);
+  if (text) by_token = token_term(pool, column, counts, parts, outputs);
 }
 
 Array<float> Candidate::finish(const Parts& parts, Index outputs, ColumnCode& code) const {
@@ -145,13 +148,16 @@ Array<float> Candidate::finish(const Parts& parts, Index outputs, ColumnCode& co
 
 PairTerm pair_term(const Parts& parts, const Slots& first, const Slots& second, Index outputs,
                    Index most) {
-  KeyIndex index;
+  KeyIndex index(std::min(parts.count(), first.count * second.count));
   std::vector<Index> counts(parts.count());
   std::vector<std::int32_t> items = vector_of(parts.count(), [&](Index i) {
     const std::int32_t item = index.add(pair_key(first.of_rows[i], second.of_rows[i]));
     counts[item] += first.of_rows[i] != kUnknownSlot && second.of_rows[i] != kUnknownSlot ? 1 : 0;
     return item;
   });
+  // With hardly more cells than levels it tells nothing new, and with hardly fewer than rows it has
+  // nothing to learn from.
+  if (10 * index.size() < 11 * first.count || 4 * index.size() > 3 * parts.count()) return {};
   counts.resize(index.size());
   const std::vector<std::int32_t> kept = commonest(counts, 1, most);
   const std::vector<std::int32_t> places = places_of(kept, index.size(), 1);

@@ -21,14 +21,14 @@ struct Slots {
 };
 
 struct PairTerm {
-  Index other;
+  Index other = 0;
   std::vector<Key> keys;  ///< Of the items, from 1 on.
   std::unique_ptr<Term> term;
 };
 
 /// A column that awaits its effects. A term is null once it has failed to earn its place.
 struct Candidate {
-  Candidate(const Table& table, Index col, const Parts& parts, Index outputs);
+  Candidate(ThreadPool& pool, const Table& table, Index col, const Parts& parts, Index outputs);
 
   [[nodiscard]] bool has_effects() const { return by_level || by_token || !pairs.empty(); }
 
@@ -45,7 +45,8 @@ struct Candidate {
   std::vector<PairTerm> pairs;
 };
 
-/// A term for the combinations of two columns' levels, or for the `most` commonest.
+/// A term for the combinations of two columns' levels, or for the `most` commonest. It is
+/// null if there is plainly nothing to gain.
 PairTerm pair_term(const Parts& parts, const Slots& first, const Slots& second, Index outputs,
                    Index most);
 

@@ -6,14 +6,14 @@
 #include <cmath>
 #include <span>
 
-#include "data/effects/keys.h"
+#include "data/keys.h"
 #include "data/levels.h"
 
 namespace randlearn {
 
 struct KeyedEffects {
-  KeyIndex index;
-  Matrix values;  ///< keys × outputs
+  KeyIndex index = KeyIndex();
+  Matrix values = {};  ///< keys × outputs
 
   /// Adds a multiple of the key's effects, if it has any.
   void add(Key key, double factor, std::span<double> sums) const;

@@ -46,7 +46,7 @@ class EffectFit {
                  aims_of(parts_, targets, *rules.loss, rules.seed)) {
     for (Index col = 0; col < table.cols(); ++col) {
       if (encoder.columns[col].stand_ins)
-        candidates_.emplace_back(table, col, parts_, backfit_.outputs());
+        candidates_.emplace_back(context.pool(), table, col, parts_, backfit_.outputs());
     }
     // Where one column's levels divide those of another, the coarser one has the first claim.
     std::ranges::stable_sort(candidates_, {}, [](const Candidate& one) { return one.slots.count; });
@@ -137,7 +137,8 @@ class EffectFit {
     std::vector<double> losses(tried.size());
     context_.pool().run(std::ssize(tried), [&](Index i, int /*worker*/) {
       ThreadPool serial(1);
-      losses[i] = -backfit_.weigh(serial, *term_of(i).term);
+      if (const PairTerm pair = term_of(i); pair.term)
+        losses[i] = -backfit_.weigh(serial, *pair.term);
     });
     for (const Index i : rising_order(losses)) {
       if (-losses[i] < least) break;

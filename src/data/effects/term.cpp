@@ -17,7 +17,9 @@ constexpr float kFirstTokenPenalty = 32;
 constexpr float kLeastTokenPenalty = 1.0F / 64;
 constexpr float kTokenPenaltyStep = 4;
 constexpr float kGradientShare = 0.2F;
-constexpr int kMostGradientSteps = 4;
+constexpr int kMostGradientSteps = 3;
+// Once a lower penalty adds less than this share to the gain, the next would hardly add any.
+constexpr double kLeastProgress = 0.01;
 
 }  // namespace
 
@@ -103,9 +105,9 @@ double Term::fit_tokens(ThreadPool& pool, Fit& fit, const Sums& sums) const {
     BagRidge next = ridge;
     const double gain = solve(next, fit.penalty / kTokenPenaltyStep);
     if (!(gain > best)) break;
-    best = gain;
     ridge = std::move(next);
     fit.penalty /= kTokenPenaltyStep;
+    if (gain - std::exchange(best, gain) < kLeastProgress * gain) break;
   }
   fit.values = ridge.fitted();
   return best;

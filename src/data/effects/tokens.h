@@ -3,7 +3,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "data/effects/keys.h"
+#include "data/keys.h"
 
 namespace randlearn {
 

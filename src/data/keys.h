@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -7,8 +8,9 @@
 
 namespace randlearn {
 
-/// Stands for a token or a pair of levels. It is small enough for a double to hold it.
+/// Stands for a level, a token or a pair of levels.
 using Key = std::uint64_t;
+/// Of those in a model file, so that a double can hold them.
 constexpr int kKeyBits = 48;
 
 /// Spreads the low bits of a number over the high ones.
@@ -18,6 +20,12 @@ constexpr std::uint64_t scrambled(std::uint64_t bits) { return bits * 0x9E3779B9
 /// as long in a `std::unordered_map`.
 class KeyIndex {
  public:
+  explicit KeyIndex(Index expected = 0)
+      : bits_(static_cast<int>(std::bit_width(kSlotsForKey * (expected + 2)))),
+        slots_(std::size_t{1} << bits_, -1) {
+    keys_.reserve(expected);
+  }
+
   /// The key's number, or -1.
   [[nodiscard]] std::int32_t find(Key key) const { return slots_[slot_of(key)]; }
 
@@ -35,7 +43,7 @@ class KeyIndex {
   [[nodiscard]] Index size() const { return std::ssize(keys_); }
 
  private:
-  static constexpr std::size_t kSlotsForKey = 4;  // so that few searches take a second step
+  static constexpr std::size_t kSlotsForKey = 3;  // so that few searches take a second step
 
   [[nodiscard]] std::size_t slot_of(Key key) const {
     std::size_t slot = scrambled(key) >> (64 - bits_);
@@ -49,8 +57,8 @@ class KeyIndex {
       slots_[slot_of(keys_[number])] = number;
   }
 
-  int bits_ = 4;
-  std::vector<std::int32_t> slots_ = std::vector<std::int32_t>(16, -1);
+  int bits_;
+  std::vector<std::int32_t> slots_;
   std::vector<Key> keys_;
 };
 
