@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "core/thread_pool.h"
+#include "data/roles.h"
 #include "data/values.h"
 #include "random/stream.h"
 
@@ -77,6 +78,13 @@ double steps_of(const std::set<double>& values) {
   return (*values.rbegin() - *values.begin()) / step;
 }
 
+// New rows bring other texts, whereas the levels of a category come again.
+bool holds_texts(const Column& column, const RowSet& rows) {
+  const std::vector<Index> counts = counts_in(column, rows);
+  return is_free_text(column, counts) && holds_phrases(column, counts) &&
+         holds_words(column, counts);
+}
+
 // Where the columns have few values, the rows fill a grid, and new rows fall on it too.
 bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Places& distinct) {
   const Index count = std::min<Index>(std::ssize(distinct), 400);
@@ -88,9 +96,9 @@ bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Place
     const std::set<double> values = distinct_values(column, some, count);
     cells *= std::max(1.0, static_cast<double>(values.size()));
     const auto rows_apart = static_cast<double>(distinct.size());
-    if (cells > 1000 * rows_apart ||
-        (!column.is_categorical() && steps_of(values) > 10 * rows_apart))
-      return true;
+    const bool roomy = column.is_categorical() ? holds_texts(column, rows.subset(distinct))
+                                               : steps_of(values) > 10 * rows_apart;
+    if (cells > 1000 * rows_apart || roomy) return true;
   }
   return false;
 }

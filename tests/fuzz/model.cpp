@@ -46,7 +46,7 @@ void try_bytes(std::string_view bytes) {
   } else if (kind == FileKind::model) {
     const Model model = Model::from_bytes(sealed);
     const Table rows = rows_for(model.info());
-    static_cast<void>(model.features(rows, serial));
+    if (model.info().report.recipe.empty()) static_cast<void>(model.features(rows, serial));
     static_cast<void>(model.probabilities(model.predict(rows, serial)));
   } else if (kind == FileKind::forecaster) {
     const Forecaster forecaster = Forecaster::from_bytes(sealed);

@@ -38,7 +38,8 @@ std::unique_ptr<Term> token_term(ThreadPool& pool, const Column& column,
       Bags(pool, texts, std::min(kMostTokens, kMostTokenValues / (outputs + 1))));
 }
 
-// For each slot and lane, the logarithm of one more than its rows, as if the lane had all parts.
+// For each slot and lane, the logarithm of one more than its rows, as if the lane had all parts,
+// less the mean of that for the left-out rows.
 LaneVector frequencies_of(const Slots& slots, const Parts& parts) {
   LaneVector counts(slots.count);
   Lanes all{};
@@ -52,26 +53,29 @@ LaneVector frequencies_of(const Slots& slots, const Parts& parts) {
       return count[lane] > 0 ? std::log(1 + count[lane] * all[kFullFit] / all[lane]) : 0;
     });
   }
+  double sum = 0;
+  parts.for_rows(
+      [&](Index i, Index part) { sum += parts.weights[i] * counts[slots.of_rows[i]][part]; });
+  for (Lanes& count : counts)
+    count -= Lanes::all(static_cast<float>(sum / static_cast<double>(parts.count())));
   return counts;
 }
 
-// Takes the mean off the last input, and brings each to a mean square of 1. Returns that mean and
-// the factors.
-std::pair<double, std::vector<double>> normalise(View<float> inputs, const Parts& parts) {
+// Brings the inputs to a mean square of about 1. New rows get those of the `full` fit, which can be
+// far larger where few rows shared a level with another part, so the larger of the two counts.
+std::vector<double> normalise(View<float> inputs, In<float> full, const Parts& parts) {
   constexpr double kLeastSquare = 1e-10;
-  const Index last = inputs.cols - 1;
-  const auto count = static_cast<double>(inputs.rows);
-  double mean = 0;
-  for (Index i = 0; i < inputs.rows; ++i) mean += parts.weights[i] * inputs(i, last) / count;
-  for (Index i = 0; i < inputs.rows; ++i) inputs(i, last) -= static_cast<float>(mean);
-  return {mean, vector_of(inputs.cols, [&](Index k) {
-            double square = 0;
-            for (Index i = 0; i < inputs.rows; ++i)
-              square += parts.weights[i] * inputs(i, k) * inputs(i, k);
-            const double factor = square > kLeastSquare * count ? std::sqrt(count / square) : 0;
-            for (Index i = 0; i < inputs.rows; ++i) inputs(i, k) *= static_cast<float>(factor);
-            return factor;
-          })};
+  const auto square_of = [&](In<float> values, Index k) {
+    double sum = 0;
+    for (Index i = 0; i < values.rows; ++i) sum += parts.weights[i] * values(i, k) * values(i, k);
+    return sum / static_cast<double>(values.rows);
+  };
+  return vector_of(inputs.cols, [&](Index k) {
+    const double square = std::max(square_of(inputs, k), square_of(full, k));
+    const double factor = square > kLeastSquare ? 1 / std::sqrt(square) : 0;
+    for (Index i = 0; i < inputs.rows; ++i) inputs(i, k) *= static_cast<float>(factor);
+    return factor;
+  });
 }
 
 // The term's coefficients from the `first` on, times each output's factor.
@@ -121,20 +125,23 @@ Array<float> Candidate::finish(const Parts& parts, Index outputs, ColumnCode& co
   for (const PairTerm& pair : pairs) terms.push_back(pair.term.get());
   std::erase(terms, nullptr);
   const LaneVector frequencies = frequencies_of(slots, parts);
-  Array<float> inputs = Array<float>::zeros(parts.count(), outputs + 1);
+  Array<float> inputs(parts.count(), outputs + 1);
+  const Array<float> full(parts.count(), outputs + 1);
   parts.for_rows([&](Index i, Index part) {
-    for (const Term* term : terms) {
-      for (Index k = 0; k < outputs; ++k) inputs(i, k) += term->value(k, i)[part];
+    for (Index k = 0; k <= outputs; ++k) {
+      Lanes sum = k == outputs ? frequencies[slots.of_rows[i]] : Lanes();
+      for (Index t = 0; k < outputs && t < std::ssize(terms); ++t) sum += terms[t]->value(k, i);
+      inputs(i, k) = sum[part];
+      full(i, k) = sum[kFullFit];
     }
-    inputs(i, outputs) = frequencies[slots.of_rows[i]][part];
   });
-  const auto [mean, factors] = normalise(inputs, parts);
+  const std::vector<double> factors = normalise(inputs, full, parts);
 
   ColumnEffects effects{.levels = Matrix(slots.count, outputs + 1),
                         .unknown_share = unknown_share,
                         .index = LevelIndex(levels)};
   for (Index slot = 0; slot < slots.count; ++slot)
-    effects.levels(slot, outputs) = (frequencies[slot][kFullFit] - mean) * factors[outputs];
+    effects.levels(slot, outputs) = frequencies[slot][kFullFit] * factors[outputs];
   if (by_level) copy_effects(*by_level, 0, factors, view_of(effects.levels).col_range(0, outputs));
   if (by_token) effects.tokens = keyed_effects(*by_token, by_token->token_keys(), 0, factors);
   for (const PairTerm& pair : pairs)
