@@ -13,8 +13,8 @@ target_link_libraries(randlearn_internal INTERFACE fmt::fmt nlohmann_json::nlohm
 
 target_include_directories(randlearn SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(randlearn PRIVATE $<BUILD_INTERFACE:randlearn_internal> $<BUILD_INTERFACE:randlearn_blas>
-                      $<INSTALL_INTERFACE:${RANDLEARN_INSTALLED_BLAS}> fmt::fmt hwy::hwy ZLIB::ZLIB Threads::Threads
-                      ICU::i18n ICU::uc $<BUILD_INTERFACE:Spectra::Spectra> ${CMAKE_DL_LIBS})
+                      $<INSTALL_INTERFACE:${RANDLEARN_INSTALLED_BLAS}> fmt::fmt hwy::hwy hwy::hwy_contrib ZLIB::ZLIB
+                      Threads::Threads ICU::i18n ICU::uc $<BUILD_INTERFACE:Spectra::Spectra> ${CMAKE_DL_LIBS})
 target_compile_options(randlearn PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 
 # The kernels keep vectors in arrays, which scalable vector types do not allow.

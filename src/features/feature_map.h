@@ -48,8 +48,11 @@ class RowMap : public FeatureMap {
   /// For any number of rows, on one thread and without allocating.
   virtual void apply(In<float> x, View<float> out, std::span<float> scratch) const = 0;
 
-  /// The features times each row of `weights`, likewise. `scratch` has room for a tile of features
-  /// too.
+  [[nodiscard]] virtual Index weighing_size(Index /*outputs*/) const {
+    return kTile * width() + scratch_size();
+  }
+
+  /// The features times each row of `weights`, likewise. `scratch` has the `weighing_size`.
   virtual void weigh(In<float> x, In<float> weights, View<double> out,
                      std::span<float> scratch) const;
 

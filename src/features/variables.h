@@ -18,6 +18,7 @@ class Variables final : public RowMap {
 
   [[nodiscard]] std::string_view kind() const override { return "variables"; }
   [[nodiscard]] Index width() const override { return std::ssize(columns_) + front_.neurons(); }
+  [[nodiscard]] Index plain() const { return std::ssize(columns_); }  ///< Those before the neurons.
   [[nodiscard]] const Layer* layer() const override {
     return columns_.empty() && width() > 0 ? &front_ : nullptr;
   }

@@ -68,7 +68,7 @@ void keep_shares(ModelParts& parts, const Training& training, LeaveOneOut& loo) 
   const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   const double rows = total * total / dot(weights.data(), weights.data(), count);
   double crowding = 0;
-  for (const Member& member : parts.members) crowding += static_cast<double>(member.map->width());
+  for (const Member& member : parts.members) crowding += static_cast<double>(member.map->neurons());
   crowding = std::min(1.0, crowding / static_cast<double>(std::max(parts.info.report.rows, count)));
   for (Index k = 0; k < parts.outputs(); ++k) {
     const double wanted = parts.info.loss.quantiles[k];

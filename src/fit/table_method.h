@@ -42,10 +42,11 @@ class TableMethod : public Method {
 
   /// For `fit_effects`.
   [[nodiscard]] EffectRules effect_rules(const Table& groups = {}) const {
-    return {encoder_rules, loss.or_squared(), seed, groups, in_time};
+    return {encoder_rules, loss.or_squared(), seed, groups, in_time, effect_bytes};
   }
 
   EncoderRules encoder_rules;
+  Index effect_bytes = 5'000'000;
   bool scores = true;    ///< Whether it leaves any rows out.
   bool bounded = false;  ///< Whether its outputs stay near the targets that it has seen.
   std::optional<double> time_budget;

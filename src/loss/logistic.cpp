@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "backend/cpu/loss_kernel.h"
 #include "loss/loss.h"
 
 namespace randlearn {
@@ -33,6 +34,10 @@ class LogisticLoss final : public Loss {
       value -= sums[k];
     }
     return value;
+  }
+
+  void slopes(const Rows& rows) const override {
+    cpu::logistic_slopes(rows.targets, rows.sums, rows.gradients, rows.curvatures, rows.values);
   }
 
   [[nodiscard]] double deviance(Values targets, Values expected) const override {

@@ -47,6 +47,22 @@ Responses Responses::subset(std::span<const Index> positions) const {
   return some;
 }
 
+void Loss::slopes(const Rows& rows) const {
+  Matrix room(4, rows.sums.rows);
+  for (Index i = 0; i < rows.sums.cols; ++i) {
+    for (Index k = 0; k < room.cols(); ++k) {
+      room(0, k) = rows.targets(k, i);
+      room(1, k) = rows.sums(k, i);
+    }
+    const double value = slope(room.row(0), room.row(1), &room(2, 0), &room(3, 0));
+    if (rows.values != nullptr) rows.values[i] = static_cast<float>(value);
+    for (Index k = 0; k < room.cols(); ++k) {
+      rows.gradients(k, i) = static_cast<float>(room(2, k));
+      rows.curvatures(k, i) = static_cast<float>(room(3, k));
+    }
+  }
+}
+
 LossPtr Loss::with_width(double width) const {
   LossInfo wider = info;
   wider.width = width;

@@ -38,6 +38,18 @@ class Loss {
   /// its derivatives in each sum. The `curvature` may be rough, but must be positive.
   virtual double slope(Values targets, Values sums, double* gradient, double* curvature) const = 0;
 
+  /// Rows in float32, which run across arrays that have a row for each output.
+  struct Rows {
+    In<float> targets;
+    In<float> sums;
+    View<float> gradients;
+    View<float> curvatures;
+    float* values;  ///< Their parts of the objective. Null if those are not wanted.
+  };
+
+  /// `slope` for each of them. A loss need override it only to be faster.
+  virtual void slopes(const Rows& rows) const;
+
   /// The error that is reported, for what `expect` gives.
   [[nodiscard]] virtual double deviance(Values targets, Values expected) const = 0;
 

@@ -20,6 +20,19 @@ class SquaredLoss final : public Loss {
     return value;
   }
 
+  void slopes(const Rows& rows) const override {
+    const Index count = rows.sums.cols;
+    if (rows.values != nullptr) std::fill_n(rows.values, count, 0.0F);
+    for (Index k = 0; k < rows.sums.rows; ++k) {
+      float* errors = rows.gradients.row(k);
+      std::transform(rows.sums.row(k), rows.sums.row(k) + count, rows.targets.row(k), errors,
+                     std::minus());
+      std::fill_n(rows.curvatures.row(k), count, 1.0F);
+      if (rows.values == nullptr) continue;
+      for (Index i = 0; i < count; ++i) rows.values[i] += errors[i] * errors[i] / 2;
+    }
+  }
+
   [[nodiscard]] double deviance(Values targets, Values expected) const override {
     double sum = 0;
     for (std::size_t k = 0; k < targets.size(); ++k)

@@ -5,6 +5,7 @@
 
 #include <cmath>
 
+#include "backend/cpu/loss_kernel.h"
 #include "core/text.h"
 #include "loss/loss.h"
 
@@ -26,6 +27,12 @@ class TweedieLoss final : public Loss {
     *curvature = info.power == 1 ? mean : mean_of((2 - info.power) * sums[0]);
     *gradient = *curvature * (1 - targets[0] / mean);
     return *curvature * relative(targets[0] / mean);
+  }
+
+  void slopes(const Rows& rows) const override {
+    if (rows.values != nullptr) return Loss::slopes(rows);
+    cpu::tweedie_slopes(static_cast<float>(info.power), rows.targets, rows.sums, rows.gradients,
+                        rows.curvatures);
   }
 
   [[nodiscard]] double deviance(Values targets, Values expected) const override {

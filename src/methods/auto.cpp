@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "core/fail.h"
 #include "core/machine.h"
 #include "fit/table_method.h"
@@ -7,21 +9,6 @@
 
 namespace randlearn {
 namespace {
-
-// Its steps cost more, so with less time than this the squared loss gets further.
-constexpr double kLogisticSecondsForRow = 2e-4;
-
-// With more than two classes, it is slower still and not always better.
-bool prefers_logistic(const Context& context, const Training& training,
-                      const SearchOptions& options) {
-  const std::size_t classes = training.targets.labels().size();
-  if (classes == 0 || options.precision == Precision::int8) return false;
-  const Index rows = training.rows.count;
-  if (options.recipe) return Recipe::parse(*options.recipe, rows).logistic;
-  return classes == 2 &&
-         options.budget.value_or(HUGE_VAL) * std::min(context.threads(), 2) >=
-             kLogisticSecondsForRow * static_cast<double>(std::clamp<Index>(rows, 6000, 30'000));
-}
 
 class Auto final : public TableMethod {
  public:
@@ -42,6 +29,7 @@ class Auto final : public TableMethod {
                                   "again. Any time budget is then ignored.");
     recipe.also = OptionSpec::Also::text;
     search_ = {seed, time_budget, size.as<double>(), read(recipe).as<std::string>(), in_time};
+    if (search_.most_mb) effect_bytes = std::lround(0.4e6 * *search_.most_mb);
     const Precision precision = read_precision(read);
     if (precision == Precision::float64) {
       fail<UsageError>(
@@ -63,8 +51,8 @@ class Auto final : public TableMethod {
           "rows are held out by group or by time, so `validation` cannot be time with groups");
     SearchOptions own = search_;
     if (own.budget && given.share < 1) own.budget = std::max(1e-3, *own.budget * given.share);
-    if (loss.reweights()) own.loss = loss.or_squared();
-    if (!loss.given && prefers_logistic(context, training, own)) own.loss = make_loss({"logistic"});
+    const bool classes = training.targets.task() == Task::classification;
+    own.loss = classes && !loss.given ? make_loss({"logistic"}) : loss.or_squared();
     return search_members(context, training, own, given, report);
   }
 
@@ -86,7 +74,12 @@ class Auto final : public TableMethod {
     Recipe recipe = Recipe::parse(report.recipe, report.rows);
     recipe.folds = 1;
     for (RecipeStep& step : recipe.steps) {
-      if (step.family != Family::linear) step.width = shrunk(step.width, share, 24);
+      const Index width = step.width;
+      if (step.family != Family::linear) step.width = shrunk(width, share, 24);
+      // Fewer stages must each go further.
+      step.rate = std::max(step.rate,
+                           std::min(0.3, step.rate * std::sqrt(static_cast<double>(width) /
+                                                               static_cast<double>(step.width))));
       step.rows = shrunk(step.rows, share, 200);
     }
     return with<TableMethod>({{"recipe", recipe.text(rows)},

@@ -83,6 +83,17 @@ void write_effects(Safetensors& file, const std::string& prefix, const Encoder& 
   }
 }
 
+double effects_bytes(const Encoder& encoder) {
+  Safetensors file;
+  write_effects(file, "", encoder);
+  Index bytes = 0;
+  for (const auto& [name, tensor] : file.tensors) bytes += 100 + 8 * tensor.rows() * tensor.cols();
+  for (const ColumnCode& code : encoder.columns) {
+    for (const std::string& level : code.levels) bytes += code.effects ? std::ssize(level) + 5 : 0;
+  }
+  return static_cast<double>(bytes);
+}
+
 void read_effects(const Safetensors& file, const std::string& prefix, Encoder& encoder) {
   for (std::size_t col = 0; col < encoder.columns.size(); ++col) {
     const std::string start = effects_prefix(prefix, col);

@@ -9,4 +9,7 @@ namespace randlearn {
 void write_effects(Safetensors& file, const std::string& prefix, const Encoder& encoder);
 void read_effects(const Safetensors& file, const std::string& prefix, Encoder& encoder);
 
+/// Roughly what they take in a file, with the names of their levels.
+double effects_bytes(const Encoder& encoder);
+
 }  // namespace randlearn

@@ -7,6 +7,7 @@
 #include "features/boxes.h"
 #include "features/laplace.h"
 #include "features/layer_map.h"
+#include "features/stages.h"
 #include "model/sequences/recurrence.h"
 
 namespace randlearn {
@@ -15,7 +16,7 @@ namespace {
 std::map<std::string, MapReader>& map_readers() {
   static std::map<std::string, MapReader> readers = {
       {"layer", read_layer_map}, {"variables", read_variables},  {"boxes", read_boxes},
-      {"laplace", read_laplace}, {"reservoir", read_recurrence},
+      {"laplace", read_laplace}, {"reservoir", read_recurrence}, {"stages", read_stages},
   };
   return readers;
 }

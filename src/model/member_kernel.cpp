@@ -60,42 +60,25 @@ MemberKernel<T>::MemberKernel(const Member& member, Index inputs)
 template <class T>
 Index MemberKernel<T>::scratch_size() const {
   if (layer_) return 0;
-  return RowMap::kTile * (map_->width() + (std::is_same_v<T, float> ? 0 : inputs_)) +
-         map_->scratch_size();
+  return map_->weighing_size(readout_.value().weights.rows) +
+         (std::is_same_v<T, float> ? 0 : RowMap::kTile * inputs_);
 }
 
-// Calls `visit(row, its features)`.
-template <class T>
-template <class Visit>
-void MemberKernel<T>::for_tiles(In<T> x, std::span<float> scratch, const Visit& visit) const {
-  const Index width = map_->width();
-  const std::span<float> rest = scratch.subspan(RowMap::kTile * width);
-  for (Index first = 0; first < x.rows; first += RowMap::kTile) {
-    const View<float> features{scratch.data(), std::min(RowMap::kTile, x.rows - first), width,
-                               width};
-    if constexpr (std::is_same_v<T, float>) {
-      map_->apply(x.row_range(first, features.rows), features, rest);
-    } else {
-      const View<float> rounded{rest.data(), features.rows, inputs_, inputs_};
-      convert(x.row_range(first, features.rows), rounded);
-      map_->apply(rounded, features, rest.subspan(RowMap::kTile * inputs_));
-    }
-    for (Index i = 0; i < features.rows; ++i) visit(first + i, features.row(i));
-  }
-}
-
+// Only a layer has a kernel for float64, so other maps see their inputs rounded.
 template <class T>
 void MemberKernel<T>::sums(In<T> x, View<double> out, std::span<float> scratch) const {
   if (layer_) return cpu::layer_predict<T>(layer_->first, layer_->second, x, out);
-  const In<T> weights = readout_.value().weights;
-  const std::vector<double>& scales = readout_.value().scales;
+  const auto& [weights, scales] = readout_.value();
   if constexpr (std::is_same_v<T, float>) {
     map_->weigh(x, weights, out, scratch);
   } else {
-    for_tiles(x, scratch, [&](Index row, const float* features) {
-      for (Index k = 0; k < out.cols; ++k)
-        out(row, k) = std::inner_product(features, features + weights.cols, weights.row(k), 0.0);
-    });
+    for (Index first = 0; first < x.rows; first += RowMap::kTile) {
+      const View<float> some{scratch.data(), std::min(RowMap::kTile, x.rows - first), inputs_,
+                             inputs_};
+      convert(x.row_range(first, some.rows), some);
+      map_->weigh(some, weights, out.row_range(first, some.rows),
+                  scratch.subspan(RowMap::kTile * inputs_));
+    }
   }
   for (Index i = 0; i < out.rows; ++i) {
     for (Index k = 0; k < out.cols; ++k) out(i, k) *= scales[k];
@@ -103,10 +86,9 @@ void MemberKernel<T>::sums(In<T> x, View<double> out, std::span<float> scratch) 
 }
 
 template <class T>
-void MemberKernel<T>::features(In<T> x, View<double> out, std::span<float> scratch) const {
+void MemberKernel<T>::features(In<T> x, View<double> out, std::span<float> /*scratch*/) const {
   if (layer_) return layer_values(layer_->first, x, out);
-  for_tiles(x, scratch,
-            [&](Index row, const float* values) { std::copy_n(values, out.cols, out.row(row)); });
+  convert((*map_)(converted<float>(x)), out);
 }
 
 template <class T>

@@ -52,14 +52,11 @@ class MemberKernel {
   void features(const cpu::SparseInputs<T>& x, View<double> out, std::span<float> scratch) const;
 
  private:
-  template <class Visit>
-  void for_tiles(In<T> x, std::span<float> scratch, const Visit& visit) const;
-
   const RowMap* map_;
   Index inputs_;
   // One of the two.
   std::optional<std::pair<cpu::PackedLayer<T>, cpu::PackedReadout<T>>> layer_;
-  std::optional<ScaledReadout<T>> readout_;
+  std::optional<ScaledReadout<float>> readout_;
 };
 
 }  // namespace randlearn

@@ -6,6 +6,7 @@
 #include "core/option_table.h"
 #include "data/outcomes.h"
 #include "data/watch.h"
+#include "features/bins.h"
 #include "model/sum_members.h"
 
 namespace randlearn {
@@ -33,8 +34,10 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
   const bool sparse = table.is_sparse() && kernels.size() == 1 && kernels[0].layer() != nullptr;
   const Array<T> base_sums = sparse ? kernels[0].layer()->sums_at(table.base()) : Array<T>();
 
+  // Stages go over the rows once for each cut, so they need more at a time than a layer.
+  const Index tile = state.only() != nullptr ? cpu::kLayerGrain : Binning::kTile;
   const auto map_range = [&](Index begin, Index end) {
-    const Index most = std::min(end - begin, cpu::kLayerGrain);
+    const Index most = std::min(end - begin, tile);
     const Array<T> buffer(sparse ? 0 : most, table.width());
     const Array<double> sums(most, state.outputs());
     const Array<float> scratch(1, scratch_size(kernels));
@@ -59,7 +62,7 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
 
   // A task is long enough to be worth handing to a thread, and a round short enough to cancel.
   const Index work = 1 + state.info.neurons * (table.width() + 16 + state.outputs());
-  const Index grain = round_up((Index{1} << 22) / work + 1, cpu::kLayerGrain);
+  const Index grain = round_up((Index{1} << 22) / work + 1, tile);
   const Index round =
       grain * context.threads() * std::max<Index>(1, (Index{1} << 30) / (grain * work));
   for (Index start = 0; start < rows.count; start += round) {
@@ -69,6 +72,20 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
                                 map_range(start + offset, start + offset + count);
                               });
   }
+}
+
+// Stages are looked up and not multiplied, so they stay on the host.
+void add_on_host(ThreadPool& pool, const Member& member, const EncodedTable& table,
+                 View<double> result) {
+  const MemberKernel<float> kernel(member, table.width());
+  pool.run_ranges(result.rows, Binning::kTile, [&](Index first, Index count, int /*worker*/) {
+    const Array<float> x(count, table.width());
+    const Array<double> sums(count, result.cols);
+    std::vector<float> scratch(kernel.scratch_size());
+    table.read<float>({result.rows}, first, x);
+    kernel.sums(x, sums, scratch);
+    member.add_outputs(sums, result.row_range(first, count));
+  });
 }
 
 template <class T>
@@ -124,7 +141,13 @@ void compute_on_device(Context& context, const ModelState& state, const Table& i
     std::copy_n(state.intercepts.data(), result.cols, result.row(i));
   const auto run = [&]<class T>(const MemberKernels<T>& /*kernels*/) {
     const auto backend = make_backend<T>(context);
-    for (const Member& member : state.members) add_member(*backend, member, table, wanted, result);
+    for (const Member& member : state.members) {
+      if (member.map->neurons() < member.map->width()) {
+        add_on_host(context.pool(), member, table, result);
+      } else {
+        add_member(*backend, member, table, wanted, result);
+      }
+    }
   };
   std::visit(run, state.kernels);
 }

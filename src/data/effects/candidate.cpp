@@ -28,14 +28,13 @@ std::vector<std::int32_t> items_of(const Column& column, const RowSet& rows,
 
 std::unique_ptr<Term> token_term(ThreadPool& pool, const Column& column,
                                  const std::vector<Index>& counts, const Parts& parts,
-                                 Index outputs) {
+                                 Index outputs, Index most) {
   const std::vector<std::int32_t> seen = commonest(counts, 1, std::ssize(counts));
   std::vector<std::string_view> texts = {""};
   for (const std::int32_t level : seen) texts.emplace_back(column.levels()[level]);
   return std::make_unique<Term>(
       parts, items_of(column, parts.rows, places_of(seen, std::ssize(counts), 1), 0),
-      std::ssize(texts), outputs,
-      Bags(pool, texts, std::min(kMostTokens, kMostTokenValues / (outputs + 1))));
+      std::ssize(texts), outputs, Bags(pool, texts, most));
 }
 
 // For each slot and lane, the logarithm of one more than its rows, as if the lane had all parts,
@@ -99,12 +98,21 @@ KeyedEffects keyed_effects(const Term& term, const std::vector<Key>& keys, Index
 }  // namespace
 
 Candidate::Candidate(ThreadPool& pool, const Table& table, Index col, const Parts& parts,
-                     Index outputs) {
+                     Index outputs, Index room) {
   const Column& column = table[col];
   const std::vector<Index> counts = counts_in(column, parts.rows);
   const bool text = holds_words(column, counts);
   const Index least = text ? kLeastRowsOfText : 1;
-  const std::vector<std::int32_t> kept = commonest(counts, least, kMostLevelValues / (outputs + 2));
+  const Index numbers = 8 * (outputs + 1);  // of a level, or of a token with its key
+  const Index tokens = text ? std::min(kMostTokens, room * 2 / 3 / numbers) : 0;
+  bytes = tokens * numbers;
+  std::vector<std::int32_t> kept = commonest(counts, least, (room - bytes) / numbers);
+  std::erase_if(kept, [&](std::int32_t level) {
+    const Index own = numbers + std::ssize(column.levels()[level]) + 5;
+    if (bytes + own > room) return true;
+    bytes += own;
+    return false;
+  });
   Index unknown = std::accumulate(counts.begin(), counts.end(), Index{0});
   for (const std::int32_t level : kept) {
     levels.push_back(column.levels()[level]);
@@ -116,7 +124,7 @@ Candidate::Candidate(ThreadPool& pool, const Table& table, Index col, const Part
       col, kFirstSlot + std::ssize(kept),
       items_of(column, parts.rows, places_of(kept, std::ssize(counts), kFirstSlot), kMissingSlot)};
   by_level = std::make_unique<Term>(parts, slots.of_rows, slots.count, outputs);
-  if (text) by_token = token_term(pool, column, counts, parts, outputs);
+  if (tokens > 0) by_token = token_term(pool, column, counts, parts, outputs, tokens);
 }
 
 Array<float> Candidate::finish(const Parts& parts, Index outputs, ColumnCode& code) const {

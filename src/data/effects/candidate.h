@@ -7,12 +7,6 @@
 
 namespace randlearn::effects {
 
-/// The most numbers that a model keeps of one column's levels, of its tokens, and of all pairs,
-/// with their keys. Each takes 8 bytes of the file.
-constexpr Index kMostLevelValues = 300'000;
-constexpr Index kMostTokenValues = 150'000;
-constexpr Index kMostPairValues = 100'000;
-
 /// A column of categories, as the slots of its rows in the order of the parts.
 struct Slots {
   Index column;
@@ -28,7 +22,10 @@ struct PairTerm {
 
 /// A column that awaits its effects. A term is null once it has failed to earn its place.
 struct Candidate {
-  Candidate(ThreadPool& pool, const Table& table, Index col, const Parts& parts, Index outputs);
+  /// It keeps the commonest levels and tokens, as far as they fit in that `room` of a file, in
+  /// bytes.
+  Candidate(ThreadPool& pool, const Table& table, Index col, const Parts& parts, Index outputs,
+            Index room);
 
   [[nodiscard]] bool has_effects() const { return by_level || by_token || !pairs.empty(); }
 
@@ -39,6 +36,7 @@ struct Candidate {
   Slots slots;
   bool scarce = false;  ///< Whether it holds identifiers or free text.
   std::vector<std::string> levels;
+  Index bytes = 0;  ///< That it may come to.
   double unknown_share = 0;
   std::unique_ptr<Term> by_level;
   std::unique_ptr<Term> by_token;

@@ -41,12 +41,20 @@ class EffectFit {
       : context_(context),
         encoder_(encoder),
         table_(table),
+        pair_bytes_(rules.bytes / 5),
         parts_(by_exposure(rows, targets), rules.groups, rules.in_time, rules.seed),
         backfit_(context, EncodedTable(ordinary_part(encoder), table), parts_,
                  aims_of(parts_, targets, *rules.loss, rules.seed)) {
-    for (Index col = 0; col < table.cols(); ++col) {
-      if (encoder.columns[col].stand_ins)
-        candidates_.emplace_back(context.pool(), table, col, parts_, backfit_.outputs());
+    // What the columns with few levels leave of their share goes to the others.
+    std::vector<Index> awaiting = vector_of(table.cols(), std::identity());
+    std::erase_if(awaiting, [&](Index col) { return !encoder.columns[col].stand_ins; });
+    std::ranges::stable_sort(awaiting, {}, [&](Index col) { return table[col].levels().size(); });
+    Index room = rules.bytes - pair_bytes_;
+    for (const Index col : awaiting) {
+      const Index share = room / (std::ssize(awaiting) - std::ssize(candidates_));
+      room -=
+          candidates_.emplace_back(context.pool(), table, col, parts_, backfit_.outputs(), share)
+              .bytes;
     }
     // Where one column's levels divide those of another, the coarser one has the first claim.
     std::ranges::stable_sort(candidates_, {}, [](const Candidate& one) { return one.slots.count; });
@@ -127,7 +135,7 @@ class EffectFit {
     const Index outputs = backfit_.outputs();
     const double least =
         std::max(kStrongEvidence, kLeastPairShare * static_cast<double>(parts_.count() * outputs));
-    const Index all = kMostPairValues / (outputs + 1);
+    const Index all = pair_bytes_ / (8 * (outputs + 1));
     const std::vector<Slots> ordinary = ordinary_categories();
     const auto tried = pairings(ordinary);
     Index room = all;
@@ -154,6 +162,7 @@ class EffectFit {
   Context& context_;
   Encoder& encoder_;
   const Table& table_;
+  Index pair_bytes_;
   Parts parts_;
   Backfit backfit_;
   std::vector<Candidate> candidates_;

@@ -13,6 +13,7 @@ struct EffectRules {
   std::uint64_t seed = 0;
   Table groups = {};     ///< A column for all the table's rows, or none.
   bool in_time = false;  ///< Whether each row may learn only from those before it in the set.
+  Index bytes = 0;       ///< The most that all effects take in a file.
 };
 
 /// Completes an encoder that `fit_encoder` made of this table: each column that awaits effects gets

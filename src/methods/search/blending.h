@@ -30,6 +30,9 @@ class Blending {
 
   virtual ~Blending() = default;
 
+  /// Brings a step's readouts into the units of the blend.
+  virtual void calibrate(Family /*family*/, FoldReadouts& /*fitted*/) const {}
+
   /// On the sum of a member of that family.
   [[nodiscard]] virtual std::pair<double, double> bounds(Family family, Index output) const = 0;
 

@@ -11,14 +11,4 @@ namespace randlearn {
 void allow_for_averaging(const std::vector<Member>& members, const Sample& sample,
                          LeaveOneOut& held_out);
 
-struct Tilt {
-  double share = 0;  ///< Of the linear member's standardised score; not negative.
-  double offset = 0;
-};
-
-/// A censored fit cannot rank the rows that it is sure of, and a rare class often hides among them.
-/// For two classes, this finds by logistic regression what to add to the blend's score, and updates
-/// `held_out` to match. `linear` has the linear member's held-out scores.
-Tilt fit_tilt(Context& context, const Training& training, In<float> linear, LeaveOneOut& held_out);
-
 }  // namespace randlearn

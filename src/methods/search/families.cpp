@@ -14,8 +14,7 @@ namespace {
 
 constexpr Index kDrawingRows = 20'000;
 constexpr Index kGradientRows = 384;
-constexpr Index kMostAxes = 128;       // of a metric
-constexpr Index kMostVariables = 512;  // of boxes
+constexpr Index kMostAxes = 128;  // of a metric
 
 // Boxes were drawn to fit the targets, and so need more.
 constexpr double kUsualPenalty = 1e-3;
@@ -37,12 +36,6 @@ class Chooser {
  private:
   std::vector<double> sums_;
 };
-
-Layer layer_of(Activation activation, Matrix weights) {
-  const Index count = weights.rows();
-  if (count == 0) return {};
-  return {{{activation, count}}, std::move(weights), std::vector<double>(count)};
-}
 
 // The variance of each neuron's sum, over a few rows.
 std::vector<double> variances(const Matrix& weights, In<float> x) {
@@ -71,22 +64,6 @@ void standardise(Matrix& weights, In<float> x) {
     const double length = std::sqrt(dot(row.data(), row.data(), weights.cols()));
     for (double& weight : row) weight /= std::sqrt(squares[j]) + 0.1 * length + 1e-30;
   }
-}
-
-// The `count` inputs that go most with the targets, or with their squares, in their own order.
-std::vector<std::int32_t> screened(const Batch& batch, Index count) {
-  std::vector<std::int32_t> columns(batch.inputs.cols);
-  std::iota(columns.begin(), columns.end(), 0);
-  if (count >= batch.inputs.cols) return columns;
-  const Array<float> products(batch.inputs.cols, batch.targets.cols);
-  linalg::multiply_tn<float>(batch.inputs, batch.targets, products);
-  std::vector<float> scores(products.rows);
-  for (Index k = 0; k < products.rows; ++k)
-    scores[k] = dot(products.row(k), products.row(k), products.cols);
-  std::ranges::stable_sort(columns, std::greater(), [&](auto k) { return scores[k]; });
-  columns.resize(count);
-  std::sort(columns.begin(), columns.end());
-  return columns;
 }
 
 // Half the neurons follow the gradients, and half take up to three inputs. Each passes through a
@@ -191,7 +168,7 @@ RowMapPtr with_boxes(const Context& context, const Sample& sample, const Batch& 
       8.0 * static_cast<double>(rules.leaves) / static_cast<double>(rules.count), 0.15, 0.5);
   // Gradients of a loss are noisier than squared errors, and monotone steps come on top of a tree's
   // own. On a dozen tables, smaller and more careful trees were 2% better for them.
-  if (sample.loss()) {
+  if (sample.reweights()) {
     rules.leaves = std::max<Index>(4, rules.leaves / 3);
     rules.rate /= 2;
     rules.tree_rows *= 3;
@@ -199,8 +176,9 @@ RowMapPtr with_boxes(const Context& context, const Sample& sample, const Batch& 
   }
   std::vector<BoxNeuron> boxes =
       draw_boxes(context,
-                 {values, batch.targets, batch.weights, sample.censoring(), sample.loss(),
-                  &batch.responses, variables.directions(sample.directions())},
+                 {values, batch.targets, batch.weights, sample.censoring(),
+                  sample.reweights() ? sample.loss() : nullptr, &batch.responses,
+                  variables.directions(sample.directions())},
                  rules, stream, gains);
   return boxes.empty() ? map_of(Variables()) : box_map(std::move(variables), std::move(boxes));
 }
@@ -271,6 +249,27 @@ FoldReadouts fit_by_loss(Context& context, const Sample& sample, const std::vect
 }
 
 }  // namespace
+
+Layer layer_of(Activation activation, Matrix weights) {
+  const Index count = weights.rows();
+  if (count == 0) return {};
+  return {{{activation, count}}, std::move(weights), std::vector<double>(count)};
+}
+
+std::vector<std::int32_t> screened(const Batch& batch, Index count) {
+  std::vector<std::int32_t> columns(batch.inputs.cols);
+  std::iota(columns.begin(), columns.end(), 0);
+  if (count >= batch.inputs.cols) return columns;
+  const Array<float> products(batch.inputs.cols, batch.targets.cols);
+  linalg::multiply_tn<float>(batch.inputs, batch.targets, products);
+  std::vector<float> scores(products.rows);
+  for (Index k = 0; k < products.rows; ++k)
+    scores[k] = dot(products.row(k), products.row(k), products.cols);
+  std::ranges::stable_sort(columns, std::greater(), [&](auto k) { return scores[k]; });
+  columns.resize(count);
+  std::sort(columns.begin(), columns.end());
+  return columns;
+}
 
 // Boxes find the inputs that matter even among many that do not, which a dense pilot cannot.
 Guide find_guide(Context& context, const Sample& sample, Index fold, const RecipeStep& step,
@@ -348,7 +347,7 @@ FoldReadouts fit_readouts(Context& context, const Sample& sample,
   }
   const double usual = traits_of(step.family).boxes ? kUsualBoxPenalty : kUsualPenalty;
   FoldReadouts fitted =
-      sample.loss()
+      sample.reweights()
           ? fit_by_loss(context, sample, maps, folds, usual)
           : fit_folds(context, folds,
                       {.range = sample.range(),

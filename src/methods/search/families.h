@@ -8,6 +8,20 @@
 
 namespace randlearn {
 
+inline constexpr Index kMostVariables = 512;  ///< Of the inputs, for boxes and stages.
+
+/// The `count` inputs that go most with the targets, in their own order.
+std::vector<std::int32_t> screened(const Batch& batch, Index count);
+
+/// Without biases.
+Layer layer_of(Activation activation, Matrix weights);
+
+/// What a step has made for each fold.
+struct StepMembers {
+  std::vector<RowMapPtr> maps;
+  FoldReadouts fitted;
+};
+
 /// Gradients of a small pilot model at some rows, which show where the targets change.
 struct Guide {
   Array<double> gradients;

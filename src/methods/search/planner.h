@@ -1,64 +1,58 @@
 #pragma once
 
-#include <optional>
-#include <vector>
+#include <cmath>
+#include <memory>
 
-#include "methods/search/recipe.h"
+#include "methods/search/step_sizes.h"
 
 namespace randlearn {
 
-/// All that the work of a step depends on.
-struct Workload {
-  Index rows = 0;
-  Index inputs = 0;
-  Index outputs = 0;
-  Index folds = 1;
-  Index held_out = 0;  ///< Rows of one fold.
-  bool censored = false;
-  double most_bytes = 0;  ///< Of the members together.
-  /// The share of the rows that they are worth, which is less than 1 for a rare class or a target
-  /// with a long tail.
-  double worth = 1;
-  bool reweighted = false;  ///< Whether the readouts are under a loss.
+/// Steps that run side by side.
+struct Wave {
+  std::vector<RecipeStep> steps = {};
+  double seconds = HUGE_VAL;  ///< After which a step of stages must end.
+
+  void add(const std::optional<RecipeStep>& step) {
+    if (step) steps.push_back(*step);
+  }
 };
 
-using Wave = std::vector<RecipeStep>;
+/// What has come of a step so far.
+struct Standing {
+  RecipeStep step;
+  double weight;  ///< In the blend.
+  double seconds;
+  double bytes;
+};
 
-/// Enough for an estimate of the error, and more if `core_seconds` leave room for a better one.
-Index plan_folds(Workload work, std::optional<double> core_seconds);
+/// A search so far.
+struct Progress {
+  std::vector<Standing> steps;
+  double error;  ///< Of their blend.
+  double seconds_left;
+};
 
-/// The steps of a fit without a budget.
-Wave standard_steps(const Workload& work);
-
-/// Fills a budget with waves of steps that run side by side, from cheap to costly. It learns the
-/// machine's speed from each wave.
+/// Chooses the steps of a search, one wave after another. The first is a linear step alone.
 class Planner {
  public:
-  Planner(const Workload& work, double budget, int threads)
-      : work_(work), budget_(budget), threads_(threads) {}
+  virtual ~Planner() = default;
 
-  [[nodiscard]] RecipeStep first_step() const;
+  /// Empty once nothing more is worth doing.
+  virtual Wave next(const Progress& done) = 0;
 
-  /// Empty once nothing more is worth doing. `shares` has each family's weight in the model so far.
-  Wave next(double seconds_left, const ByFamily<double>& shares);
-
-  /// How long a step of the last wave took.
-  void record(const RecipeStep& step, double seconds);
-
- private:
-  [[nodiscard]] std::vector<Family> choose(const ByFamily<double>& shares) const;
-  [[nodiscard]] double seconds_for(const RecipeStep& step) const;
-  [[nodiscard]] std::optional<RecipeStep> largest(Family family, double seconds) const;
-
-  Workload work_;
-  double budget_;
-  int threads_;
-  int waves_ = 0;
-  ByFamily<int> counts_;
-  // Of the steps so far, the recent ones counting most.
-  double expected_ = 0;
-  double measured_ = 0;
-  ByFamily<double> slowness_;  // a family's own latest ratio of the two
+  /// Between 0 and 1, for a progress bar.
+  [[nodiscard]] virtual double share_done(Index steps_done, double seconds) const = 0;
 };
+
+/// Takes these steps.
+std::unique_ptr<Planner> recipe_planner(std::vector<RecipeStep> steps);
+
+/// For a fit without a budget. It never looks at a clock, so that one seed gives one model. The
+/// `bytes` are for all members together.
+std::unique_ptr<Planner> standard_planner(const Workload& work, double bytes);
+
+/// Fills a budget, from cheap steps to costly ones. It learns the machine's speed from each wave.
+std::unique_ptr<Planner> budget_planner(const Workload& work, double bytes, double budget,
+                                        int threads);
 
 }  // namespace randlearn

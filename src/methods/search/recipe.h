@@ -11,7 +11,7 @@
 namespace randlearn {
 
 /// The kinds of step. `guide` finds the directions that those after it draw their neurons along.
-enum class Family { linear, span, box, guide, oblique, laplace, tanh };
+enum class Family { linear, span, stages, box, guide, oblique, laplace, tanh };
 
 struct FamilyTraits {
   Family family;
@@ -22,9 +22,10 @@ struct FamilyTraits {
   bool boxes = false;
 };
 
-inline constexpr std::array<FamilyTraits, 7> kFamilies = {{
+inline constexpr std::array<FamilyTraits, 8> kFamilies = {{
     {.family = Family::linear, .name = "linear", .stream = 0, .linear = true},
     {.family = Family::span, .name = "span", .stream = 1, .linear = true},
+    {.family = Family::stages, .name = "stages", .stream = 7},
     {.family = Family::box, .name = "box", .stream = 2, .boxes = true},
     {.family = Family::guide, .name = "guide", .stream = 3},
     {.family = Family::oblique, .name = "oblique", .stream = 4, .guided = true, .boxes = true},
@@ -46,17 +47,19 @@ struct ByFamily : std::array<T, kFamilies.size()> {
 
 struct RecipeStep {
   Family family;
-  Index width;
-  Index rows;  ///< The most that it uses.
+  Index width;       ///< Its neurons, or the most stages that it draws.
+  Index rows;        ///< The most that it uses.
+  Index leaves = 0;  ///< Of a stage.
+  double rate = 0;   ///< The share of a stage's fit that is added to those before it.
 };
 
 /// All that decides a model of Auto, besides the data and the seed.
 struct Recipe {
   Index folds = 1;
   std::vector<RecipeStep> steps = {};
-  bool logistic = false;  ///< For a `loss` of auto, whose choice depends on the time that there is.
 
-  /// From text such as "folds:2,linear:8,box:600@20000". A step without @ uses all `rows`.
+  /// From text such as "folds:2,linear:8,stages:400:32:0.1,box:600@20000". A step without @ uses
+  /// all `rows`.
   static Recipe parse(std::string_view text, Index rows);
   [[nodiscard]] std::string text(Index rows) const;
 };

@@ -64,7 +64,8 @@ Sample::Sample(const Training& training, const Table& groups, bool in_time, Inde
   }
   order_ = training.rows.subset(positions_);
   measure_targets();
-  if (loss_) responses_ = responses_of(*loss_, training.targets, order_, training.mean_weight());
+  responses_ = responses_of(*loss_, training.targets, order_, training.mean_weight());
+  constant_ = loss_->constant(responses_);
 }
 
 void Sample::measure_targets() {
@@ -151,7 +152,7 @@ Batch Sample::batch(Index fold, Index rows, Index most) const {
                          weights_.begin() + stretch.first + more);
     for (Index i = 0; i < more; ++i) positions.push_back(stretch.first + i);
   }
-  if (loss_) batch.responses = responses_.subset(positions);
+  if (reweights()) batch.responses = responses_.subset(positions);
   return batch;
 }
 

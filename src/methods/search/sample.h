@@ -20,7 +20,7 @@ struct Batch {
   Array<float> inputs;
   Array<float> targets;
   std::vector<float> weights;
-  Responses responses = {};  ///< Under a loss.
+  Responses responses = {};  ///< If the sample `reweights`.
 };
 
 /// The training rows, encoded and in random order, with the held-out rows of each fold first. So
@@ -29,7 +29,7 @@ class Sample {
  public:
   /// `groups` is one column or none. With `in_time`, the last rows are held out.
   Sample(const Training& training, const Table& groups, bool in_time, Index folds,
-         std::uint64_t seed, LossPtr loss = {});
+         std::uint64_t seed, LossPtr loss);
 
   static constexpr Index kParts = 6;  ///< A fold holds out one of so many.
 
@@ -48,6 +48,9 @@ class Sample {
   /// The positions of the held-out rows among the training's.
   [[nodiscard]] std::vector<Index> held_out_positions() const;
 
+  /// The leading rows that a step of so many uses, with the held-out ones.
+  [[nodiscard]] Index end_of(Index rows) const;
+
   /// Encodes the rows that a step of so many uses. No step may be running.
   void reach(ThreadPool& pool, Index rows);
 
@@ -59,9 +62,16 @@ class Sample {
   [[nodiscard]] In<float> x() const { return inputs_; }
   [[nodiscard]] In<float> y() const { return targets_; }  ///< Standardised.
 
-  /// Null for ridge readouts. Only with one are there the responses of all rows.
+  /// What the model as a whole minimises.
   [[nodiscard]] const LossPtr& loss() const { return loss_; }
   [[nodiscard]] const Responses& responses() const { return responses_; }
+  [[nodiscard]] const std::vector<double>& constant() const { return constant_; }
+
+  /// Whether a readout of neurons needs that loss. For classes, a ridge is nearly as good.
+  [[nodiscard]] bool reweights() const {
+    return !loss_->reports_squares() || !directions().empty();
+  }
+
   [[nodiscard]] const Directions& directions() const { return training_.table.directions(); }
 
   /// The range of each standardised target.
@@ -69,7 +79,6 @@ class Sample {
   [[nodiscard]] const Censoring& censoring() const { return censoring_; }
 
  private:
-  [[nodiscard]] Index end_of(Index rows) const;
   [[nodiscard]] std::vector<Stretch> learning(Index fold, Index rows) const;
   void measure_targets();
 
@@ -84,6 +93,7 @@ class Sample {
   std::vector<float> weights_;
   LossPtr loss_;
   Responses responses_;
+  std::vector<double> constant_;
   Censoring range_;
   Censoring censoring_;
 };

@@ -5,39 +5,22 @@
 
 #include "core/fail.h"
 #include "data/values.h"
-#include "methods/search/blending.h"
+#include "methods/search/candidate.h"
 #include "methods/search/estimate.h"
-#include "methods/search/families.h"
 #include "methods/search/planner.h"
 #include "model/background.h"
+#include "model/effects_file.h"
 
 namespace randlearn {
 namespace {
 
-struct Candidate {
-  RecipeStep step;
-  Index number = 0;                  // among those of its family, which sets its random numbers
-  std::vector<Member> members = {};  // one for each fold
-  HeldOutputs held = {};
-  double penalty = 0;
-  double seconds = 0;
-  bool done = false;
-  bool too_large = false;
-
-  double bytes = 0;  // in a model file, roughly
-};
-
-double bytes_of(const Member& member) {
-  constexpr Index kNames = 700;
-  Safetensors file;
-  member.map->write(file, "");
-  Index values = member.limits.rows() * (member.map->width() + Member::kLimits);
-  for (const auto& [name, tensor] : file.tensors) values += tensor.rows() * tensor.cols();
-  return static_cast<double>(kNames + 8 * values);
-}
+// Without a budget or a size, the steps are planned for a file of at most so many bytes, of which
+// the members have at least the second number.
+constexpr double kUsualBytes = 9.5e6;
+constexpr double kLeastMemberBytes = 4e6;
 
 double worth_for(const Training& training, const SearchOptions& options) {
-  return options.loss ? worth_of(*options.loss, training.targets, training.rows) : 1;
+  return worth_of(*options.loss, training.targets, training.rows);
 }
 
 // Without steps, unless the user gave them.
@@ -51,8 +34,13 @@ Recipe recipe_of(const Context& context, const Training& training, const SearchO
                       .inputs = training.table.width(),
                       .outputs = training.targets.outputs(),
                       .worth = worth_for(training, options),
-                      .reweighted = options.loss != nullptr},
+                      .reweighted = !options.loss->reports_squares()},
                      seconds)};
+}
+
+std::unique_ptr<Blending> blending_for(const Training& training, const Sample& sample) {
+  const bool plain = sample.loss()->info.name == "squared" && !sample.reweights();
+  return (plain ? squared_blending : loss_blending)(training, sample);
 }
 
 class Search {
@@ -68,20 +56,30 @@ class Search {
         given_(recipe_of(context, training, options)),
         budget_(given_.steps.empty() ? options.budget.value_or(HUGE_VAL) : HUGE_VAL),
         sample_(training, groups, options.in_time, given_.folds, seed_, options.loss),
-        blending_((options.loss ? loss_blending : squared_blending)(training, sample_)),
+        blending_(blending_for(training, sample_)),
+        fitter_(sample_, *blending_, seed_, precision_),
+        most_bytes_(1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes()),
         work_{sample_.rows(),
               sample_.inputs(),
               sample_.outputs(),
               std::ssize(sample_.folds()),
               sample_.folds()[0].count,
-              sample_.censoring().any() || options.loss,
-              1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes(),
+              sample_.censoring().any() || sample_.reweights(),
               worth_for(training, options),
-              options.loss != nullptr} {}
+              sample_.reweights()},
+        planner_(planner_for(options)) {}
 
   Network run() {
-    budget_ < HUGE_VAL ? run_for_budget()
-                       : run_steps(given_.steps.empty() ? standard_steps(work_) : given_.steps);
+    while (!stopping_ && !has_settled()) {
+      const Wave wave = planner_->next(progress());
+      if (wave.steps.empty()) break;
+      run_wave(wave);
+    }
+    if (budget_ < HUGE_VAL && entrants().size() == 1 && !interrupted_ && work_.inputs > 0 &&
+        most_bytes_ > 1e4) {
+      report_.warnings.push_back(fmt::format(
+          "a `time_budget` of {} s is too short for more than a linear model; raise it", budget_));
+    }
     return finish();
   }
 
@@ -90,43 +88,24 @@ class Search {
 
   [[nodiscard]] double elapsed() const { return seconds_since(start_); }
 
+  [[nodiscard]] std::unique_ptr<Planner> planner_for(const SearchOptions& options) const {
+    if (options.recipe) return recipe_planner(given_.steps);
+    if (options.budget) return budget_planner(work_, most_bytes_, budget_, context_.threads());
+    return standard_planner(work_, options.most_mb
+                                       ? most_bytes_
+                                       : std::max(kUsualBytes - fixed_bytes(), kLeastMemberBytes));
+  }
+
   // The encoder, the intervals and the report, roughly.
   [[nodiscard]] double fixed_bytes() const {
-    return static_cast<double>(8000 + (650 + 8 * kBackgroundRows) * sample_.inputs() +
+    return effects_bytes(training_.table.encoder()) +
+           static_cast<double>(8000 + (650 + 8 * kBackgroundRows) * sample_.inputs() +
                                5000 * sample_.outputs());
   }
 
   // For the last stacking, the estimate and the intervals.
   [[nodiscard]] double closing_seconds() const {
     return 2 * stacking_seconds_ + 0.002 + 5e-4 * static_cast<double>(work_.folds);
-  }
-
-  void run_steps(const Wave& steps) {
-    total_steps_ = std::ssize(steps);
-    const auto guided = std::find_if(steps.begin(), steps.end(), [](const RecipeStep& step) {
-      return traits_of(step.family).guided;
-    });
-    run_wave({steps[0]});
-    run_wave({steps.begin() + 1, guided});
-    run_wave({guided, steps.end()});
-  }
-
-  void run_for_budget() {
-    Planner planner(work_, budget_, context_.threads());
-    run_wave({planner.first_step()});
-    while (!stopping_) {
-      const std::size_t before = candidates_.size();
-      const Wave wave = planner.next(budget_ - elapsed() - closing_seconds(), shares());
-      if (wave.empty()) break;
-      run_wave(wave);
-      for (std::size_t i = before; i < candidates_.size(); ++i)
-        planner.record(candidates_[i].step, candidates_[i].seconds);
-      if (has_settled()) break;
-    }
-    if (entrants().size() == 1 && !interrupted_ && work_.inputs > 0 && work_.most_bytes > 1e4) {
-      report_.warnings.push_back(fmt::format(
-          "a `time_budget` of {} s is too short for more than a linear model; raise it", budget_));
-    }
   }
 
   // Whether the last waves have stopped helping.
@@ -142,9 +121,7 @@ class Search {
     if (candidates_.empty()) return;  // the first model must always be finished
     if (tells && !stopping_) {
       try {
-        context_.report("searching", budget_ < HUGE_VAL ? std::min(1.0, elapsed() / budget_)
-                                                        : static_cast<double>(finished_) /
-                                                              static_cast<double>(total_steps_));
+        context_.report("searching", planner_->share_done(finished_, elapsed()));
       } catch (const FinishEarly&) {
         interrupted_ = true;
         stopping_ = true;
@@ -155,20 +132,18 @@ class Search {
   }
 
   void run_wave(const Wave& wave) {
-    if (wave.empty() || stopping_) return;
     std::vector<Candidate> fresh;
-    for (const RecipeStep& step : wave) {
-      sample_.reach(context_.pool(), step.rows);
-      fresh.push_back({step, numbers_[step.family]++});
-    }
-    const Index lanes = std::min<Index>(std::ssize(wave), context_.threads());
+    for (const RecipeStep& step : wave.steps)
+      fresh.push_back(fitter_.prepare(context_.pool(), step));
+    const Index lanes = std::min<Index>(std::ssize(fresh), context_.threads());
     std::atomic<Index> next = 0;
     context_.pool().run(lanes, [&](Index /*lane*/, int worker) {
       Context share(context_, lanes, [&, worker](std::string_view /*stage*/, double /*done*/) {
         watch(worker == 0);
       });
       try {
-        for (Index i = next++; i < std::ssize(fresh); i = next++, ++finished_) fit(share, fresh[i]);
+        for (Index i = next++; i < std::ssize(fresh); i = next++, ++finished_)
+          fit(share, fresh[i], wave.seconds);
       } catch (const Stopped&) {
         return;
       } catch (...) {
@@ -189,52 +164,18 @@ class Search {
     report_.search.push_back({elapsed(), blend_.error});
   }
 
-  void fit(Context& share, Candidate& candidate) {
+  // Stages have a model at any time, so they need not be thrown away when the search stops.
+  void fit(Context& share, Candidate& candidate, double seconds) {
     const double before = elapsed();
-    const RecipeStep& step = candidate.step;
-    std::vector<Guide> guides;
-    std::vector<RowMapPtr> maps;
-    for (Index fold = 0; fold < work_.folds; ++fold) {
-      Stream stream(seed_, Purpose::families, 8 * candidate.number + fold,
-                    traits_of(step.family).stream);
-      if (step.family == Family::guide && sample_.inputs() > 0) {
-        guides.push_back(find_guide(share, sample_, fold, step, stream));
-      } else {
-        maps.emplace_back(draw_map(
-            share, sample_, fold, step,
-            traits_of(step.family).guided && !guides_.empty() ? &guides_[fold] : nullptr, stream));
+    fitter_.fit(share, candidate, [&](double to_finish) {
+      try {
+        share.report("", 0);
+      } catch (const Stopped&) {
+        return false;
       }
-    }
-    if (maps.empty()) {
-      guides_ = std::move(guides);
-    } else {
-      adopt(candidate, maps, fit_readouts(share, sample_, maps, step, precision_));
-    }
+      return elapsed() + to_finish < std::min(before + seconds, budget_ - closing_seconds());
+    });
     candidate.seconds = elapsed() - before;
-    candidate.done = true;
-  }
-
-  void adopt(Candidate& candidate, const std::vector<RowMapPtr>& maps, FoldReadouts fitted) const {
-    candidate.penalty = fitted.readouts[0].penalty;
-    candidate.held = {candidate.step.family, std::move(fitted.held_out)};
-    const View<float> values = candidate.held.values;
-    for (Index k = 0; k < work_.outputs; ++k) {
-      const auto [low, high] = blending_->bounds(candidate.step.family, k);
-      for (Index i = 0; i < values.rows; ++i)
-        values(i, k) = static_cast<float>(std::clamp<double>(values(i, k), low, high));
-    }
-    blending_->judge(candidate.held);
-    for (std::size_t fold = 0; fold < maps.size(); ++fold) {
-      Readout& readout = fitted.readouts[fold];
-      Member member{maps[fold], std::move(readout.coefficients),
-                    Matrix(work_.outputs, Member::kLimits)};
-      for (Index k = 0; k < work_.outputs; ++k) {
-        const auto [low, high] = blending_->bounds(candidate.step.family, k);
-        set_row(member.limits, k, readout.intercepts[k], low, high);
-      }
-      candidate.bytes += bytes_of(member);
-      candidate.members.push_back(std::move(member));
-    }
   }
 
   [[nodiscard]] std::vector<Candidate*> entrants() {
@@ -256,17 +197,17 @@ class Search {
     for (;;) {
       const std::vector<Candidate*> all = entrants();
       blend_ = blending_->weigh(quiet, outputs_of(all));
-      double bytes = blend_.weights[0] > 0 ? 0 : all[0]->bytes;  // which a tilt may yet take in
+      double bytes = 0;
       Candidate* dearest = nullptr;
       double price = 0;
       for (std::size_t m = 0; m < all.size(); ++m) {
         if (blend_.weights[m] == 0) continue;
         bytes += all[m]->bytes;
         const double own =
-            all[m]->bytes / (all[m]->bytes > work_.most_bytes ? 1e-30 : blend_.weights[m]);
+            all[m]->bytes / (all[m]->bytes > most_bytes_ ? 1e-30 : blend_.weights[m]);
         if (m > 0 && own > price) std::tie(dearest, price) = std::pair(all[m], own);
       }
-      if (bytes <= work_.most_bytes) return;
+      if (bytes <= most_bytes_) return;
       if (dearest == nullptr) {
         fail<UsageError>("`max_size_mb` is too small for even a linear model; raise it to {:.2g}",
                          1.1e-6 * (fixed_bytes() + bytes));
@@ -275,11 +216,14 @@ class Search {
     }
   }
 
-  [[nodiscard]] ByFamily<double> shares() {
-    ByFamily<double> shares;
+  [[nodiscard]] Progress progress() {
+    Progress so_far{{}, blend_.error, budget_ - elapsed() - closing_seconds()};
+    for (const Candidate& one : candidates_)
+      so_far.steps.push_back({one.step, 0, one.seconds, one.bytes});
     const std::vector<Candidate*> all = entrants();
-    for (std::size_t m = 0; m < all.size(); ++m) shares[all[m]->step.family] += blend_.weights[m];
-    return shares;
+    for (std::size_t m = 0; m < all.size(); ++m)
+      so_far.steps[all[m] - candidates_.data()].weight = blend_.weights[m];
+    return so_far;
   }
 
   // With too few rows to compare them, the first of tanh neurons stands alone.
@@ -295,7 +239,6 @@ class Search {
 
   Network finish() {
     Recipe recipe{given_.folds};
-    recipe.logistic = sample_.loss() && sample_.loss()->link() == Loss::Link::logit;
     for (const Candidate& candidate : candidates_) recipe.steps.push_back(candidate.step);
     report_.recipe = recipe.text(work_.rows);
     if (interrupted_)
@@ -313,7 +256,7 @@ class Search {
     for (std::size_t m = 0; m < all.size(); ++m) {
       const double weight = blend_.weights[m];
       const MemberInfo info{.weight = weight,
-                            .n_neurons = all[m]->members[0].map->width(),
+                            .n_neurons = all[m]->members[0].map->neurons(),
                             .activation = std::string(traits_of(all[m]->step.family).name),
                             .random_state = static_cast<Index>(seed_),
                             .alpha = all[m]->penalty * training_.mean_weight(),
@@ -350,14 +293,14 @@ class Search {
   double budget_;
   Sample sample_;
   std::unique_ptr<Blending> blending_;
+  StepFitter fitter_;
+  double most_bytes_;  // of the members together
   Workload work_;
+  std::unique_ptr<Planner> planner_;
 
-  ByFamily<Index> numbers_;
-  std::vector<Guide> guides_;  // one for each fold
   std::vector<Candidate> candidates_;
   Blend blend_;
   double stacking_seconds_ = 0;
-  Index total_steps_ = 1;
   std::atomic<Index> finished_ = 0;
   std::atomic<bool> stopping_ = false;
   bool interrupted_ = false;

@@ -11,7 +11,7 @@ struct SearchOptions {
   std::optional<std::string> recipe;
   bool in_time = false;
   Precision precision = Precision::float32;  ///< Or int8.
-  LossPtr loss = {};                         ///< Null for ridge readouts.
+  LossPtr loss = {};                         ///< Of the model as a whole.
 };
 
 /// Fits members of several families, and blends those that earn a weight. The left-out errors are

@@ -2,7 +2,6 @@
 
 #include "fit/stacking.h"
 #include "methods/search/blending.h"
-#include "methods/search/estimate.h"
 
 namespace randlearn {
 namespace {
@@ -53,7 +52,7 @@ class SquaredBlending final : public Blending {
   }
 
   // Stacking saw scores cut off at ±1, but probabilities come from the whole ones.
-  void finish(Context& context, Steps steps, std::optional<std::size_t> alone,
+  void finish(Context& /*context*/, Steps steps, std::optional<std::size_t> alone,
               Blend& blend) const override {
     LeaveOneOut& held_out = blend.held_out;
     held_out.positions = sample_.held_out_positions();
@@ -70,11 +69,7 @@ class SquaredBlending final : public Blending {
               blend.weights[m] * (steps[m]->values(i, k) - steps[m]->in_range(i, k));
       }
     }
-    const bool tilts = classes_ && !sample_.too_few() && sample_.outputs() == 1 &&
-                       blend.weights[0] < std::ranges::max(blend.weights);
-    const Tilt tilt = tilts ? fit_tilt(context, training_, steps[0]->values, held_out) : Tilt();
-    blend.weights[0] += tilt.share;
-    blend.intercepts.assign(sample_.outputs(), tilt.offset);
+    blend.intercepts.assign(sample_.outputs(), 0);
   }
 
  private:
