@@ -9,7 +9,7 @@ export PYTHONPATH := $(CURDIR)/build/develop/python
 # scripts/setup leaves it to Python to compile each module once, when it is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: release develop demo test sanitize thread-sanitize debug-check lint format bench bench-scaling paper gpu-kit docs
+.PHONY: release develop demo test sanitize thread-sanitize debug-check lint format bench bench-tables bench-scaling paper gpu-kit docs
 
 release:
 	@scripts/setup demo
@@ -74,6 +74,11 @@ bench: develop
 	$(PYTHON) bench/projections.py
 	$(PYTHON) bench/reservoir_speed.py
 	$(PYTHON) bench/reservoir_accuracy.py
+
+bench-tables: develop
+	@scripts/setup bench
+	@build/develop/randlearn info
+	$(PYTHON) bench/tables.py build/develop/bench/row_latency docs/tables.svg
 
 bench-scaling: develop
 	@build/develop/randlearn info

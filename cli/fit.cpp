@@ -98,10 +98,10 @@ void plan_command(Arguments& arguments) {
   arguments.several("DATA", data.paths, kFilesHelp);
   arguments.settings(data, {"target", "ignore", "sample_weight", "sequence", "separate_files"});
   arguments.required("-o,--output", job.output, "The plan file to write.");
-  arguments.method(summed_methods(), options,
-                   "The kind of model: " + one_of(summed_methods()) + ". By default elm.");
+  arguments.method(summed_methods(true), options,
+                   "The kind of model: " + one_of(summed_methods(true)) + ". By default elm.");
   const bool& json = arguments.json();
-  arguments.options(summed_methods(), options,
+  arguments.options(summed_methods(true), options,
                     {"solver", "forgetting", "loss", "power", "quantile", "monotone"});
   arguments.reading(data, true);
   arguments.checkpoints(job);

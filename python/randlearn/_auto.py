@@ -26,6 +26,7 @@ class _Auto(Run, Importances):
     max_size_mb: float | None = None
     validation: str = "random"
     recipe: str | None = None
+    sample_rows: str | int = "auto"
     precision: str = "auto"
     device: str = "cpu"
     cache_mb: str | int = "auto"

@@ -167,14 +167,16 @@ def fit(
     exposure: Any = None,
     sequence: str | None = None,
 ) -> _Fitted:
-    """Fit an ELM, an ensemble or an ESN, and return it. The model is that of `estimator.fit`.
+    """Fit Auto, an ELM, an ensemble or an ESN, and return it. The model is that of its `fit`.
 
     `X` is a Dask array or data frame. `y`, `sample_weight` and `exposure` have a value for each of
     its rows, or name its columns. An ESN takes an array of shape (sequences, steps, channels), a
     list of arrays, or a data frame whose column `sequence` names them.
     """
     if not isinstance(estimator, Estimator):
-        raise TypeError(f"expected an ELM, an ensemble or an ESN, not {type(estimator).__name__}")
+        raise TypeError(
+            f"expected Auto, an ELM, an ensemble or an ESN, not {type(estimator).__name__}"
+        )
     options = estimator._options(None)
     _core.check_summed(options, "randlearn.dask")
     _check_form(estimator, X, sequence)

@@ -34,8 +34,8 @@ LossRules LossRules::read(OptionReader& read, TargetRules& targets) {
   names.insert(names.begin(), "auto");
   LossInfo info{read(choice_of("loss", "--loss", std::move(names),
                                "What the readout minimises; docs/losses.md says which suits what. "
-                               "auto is squared, but the method auto takes logistic for two "
-                               "classes if it has the time."))
+                               "auto is squared, but the method auto takes logistic for "
+                               "classes."))
                     .text()};
   const double power =
       read(number(kUsualPower, "power", "--power", real(1, 2),

@@ -26,6 +26,10 @@ class Stages final : public RowMap {
              std::span<float> scratch) const override;
   void write(Safetensors& file, const std::string& prefix) const override;
 
+  [[nodiscard]] const Binning& binning() const { return binning_; }
+  [[nodiscard]] const Stage& stage(Index number) const { return stages_[number]; }
+  [[nodiscard]] Index first_leaf(Index number) const { return firsts_[number]; }
+
  private:
   // A cut as a lone row meets it. A leaf is a node that leads to itself.
   struct Node {

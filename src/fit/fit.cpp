@@ -51,7 +51,7 @@ ModelParts fit_at_hand(Context& context, const Method& method, const Dataset& da
 // A lone sequence cannot be split, and its start would be a poor sample of it.
 bool is_worth_summing(const Block& all, const Method& method) {
   const Groups* groups = all.data.inputs.groups();
-  return why_not_summed(method).empty() &&
+  return why_not_summed(method, all.data.groups.cols() > 0).empty() &&
          all.rows() > method.summing()->sample_capacity(all.data.inputs, false) &&
          (method.takes == Takes::rows || (groups != nullptr && groups->count() > 1));
 }
@@ -60,7 +60,9 @@ bool is_worth_summing(const Block& all, const Method& method) {
 void keep_rows(const Block& all, const Method& method, std::optional<Learning>& rest) {
   constexpr Index kMostCells = 2'000'000;
   const Table& inputs = all.data.inputs;
-  if (!why_not_summed(method).empty() || all.rows() * (inputs.cols() + 1) > kMostCells) return;
+  if (!why_not_summed(method).empty() || method.anytime ||
+      all.rows() * (inputs.cols() + 1) > kMostCells)
+    return;
   rest = {method.shared()};
   rest->survey.add(all, method,
                    std::max(all.rows(), method.summing()->sample_capacity(inputs, true)));
@@ -76,9 +78,10 @@ ModelParts fit_surveyed(Context& context, const Method& method, Survey& survey,
   for (std::string& warning : survey.warnings()) warnings.push_back(std::move(warning));
   if (!survey.complete()) {
     warnings.push_back(
-        fmt::format("{}: memory holds only a random {} of the {} rows, so {} has used those; a "
-                    "`method` of elm or ensemble would use all",
-                    sample.inputs.place(), survey.sample.size(), survey.rows, method.name()));
+        fmt::format("{}: memory holds only a random {} of the {} rows, so {} has used those; for "
+                    "all, {}",
+                    sample.inputs.place(), survey.sample.size(), survey.rows, method.name(),
+                    why_not_summed(method, sample.groups.cols() > 0)));
   }
   return parts;
 }
@@ -94,7 +97,7 @@ ModelParts fit_source(Context& context, const Method& method, RowSource& source,
     check_layout(*data, method);
   }
   Survey& survey = source.survey(method);
-  if (survey.complete() || !why_not_summed(method).empty())
+  if (survey.complete() || !why_not_summed(method, survey.sample.rows().groups.cols() > 0).empty())
     return fit_surveyed(context, method, survey, given);
 
   const std::shared_ptr<const Plan> plan = source.plan(context, method);

@@ -107,6 +107,15 @@ Network fit_choice(Context& context, const Training& training, const TableMethod
   return network;
 }
 
+Matrix estimates_for(Context& context, ModelParts parts, const Table& inputs,
+                     const Targets& targets, const RowSet& rows) {
+  const ModelState state(std::move(parts));
+  Matrix outputs = predict(context, state, take_rows(inputs, rows.indices));
+  to_estimates(state, outputs);
+  for (Index i = 0; i < rows.count; ++i) outputs(i, 0) *= targets.exposure(rows[i]);
+  return outputs;
+}
+
 std::optional<Trial> try_on(Context& context, const Table& inputs, const Targets& targets,
                             const RowSet& training, const RowSet& test,
                             const TableMethod& method) try {
@@ -121,10 +130,7 @@ std::optional<Trial> try_on(Context& context, const Table& inputs, const Targets
   Network network = method.fit_network(context, prepared, {}, parts.info.report);
   Trial trial{.own = left_out_outputs(prepared, network.readout.loo.value())};
   adopt_members(parts, targets.code(), std::move(network));
-  const ModelState state(std::move(parts));
-  trial.outputs = predict(context, state, take_rows(inputs, test.indices));
-  to_estimates(state, trial.outputs);
-  for (Index i = 0; i < test.count; ++i) trial.outputs(i, 0) *= targets.exposure(test[i]);
+  trial.outputs = estimates_for(context, std::move(parts), inputs, targets, test);
   return trial;
 } catch (const DataError&) {
   return std::nullopt;

@@ -28,6 +28,10 @@ Network cross_validated(Context& context, const Training& training, const TableM
 Network fit_choice(Context& context, const Training& training, const TableMethod& method,
                    const RidgeOptions& ridge, const Circumstances& given, FitReport& report);
 
+/// A model's estimates of the targets, for a subset of the rows.
+Matrix estimates_for(Context& context, ModelParts parts, const Table& inputs,
+                     const Targets& targets, const RowSet& rows);
+
 /// A fit to some rows, put to the test on others.
 struct Trial {
   Matrix outputs;      ///< For the rows of the test, as estimates of their targets.

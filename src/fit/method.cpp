@@ -5,12 +5,16 @@
 
 namespace randlearn {
 
-void Method::read_summing(OptionReader& read) {
+void Method::read_sample_rows(OptionReader& read) {
   sample_rows = read(number_or("auto", "sample_rows", "--sample-rows", whole(20, 1e15),
                                "With more rows than this, a sample of so many sets up the model "
                                "and tunes it, and all rows are then summed. auto is about 30,000, "
-                               "and more for a wide layer or a reservoir."))
+                               "and more for a wide layer, a reservoir or the method auto."))
                     .as<Index>();
+}
+
+void Method::read_summing(OptionReader& read) {
+  read_sample_rows(read);
   forgetting = read(number(1.0, "forgetting", "--forgetting", real(1e-3, 1),
                            "The factor by which a row's weight fades with each later row."))
                    .real();

@@ -80,6 +80,7 @@ class Method : public Configured {
  protected:
   /// The options of a method that has a `summing`.
   void read_summing(OptionReader& read);
+  void read_sample_rows(OptionReader& read);
   void read_device(OptionReader& read);
 };
 

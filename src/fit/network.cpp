@@ -44,6 +44,7 @@ Measures measure(ModelParts& parts, const LeftOutOutputs& rows) {
   constexpr Index kMostShown = 20'000;
   Measures measures(parts.info);
   const Index count = rows.actual.rows();
+  parts.info.report.left_out.clear();
   for (Index i = 0; i < count; ++i) {
     LeftOutRow shown{rows.actual(i, 0), rows.predicted(i, 0), 0, rows.weights[i],
                      rows.exposures[i]};
@@ -168,23 +169,28 @@ void adopt_members(ModelParts& parts, const TargetCode& targets, Network network
   if (!network.map) parts.members = std::move(network.members);
 }
 
-void adopt_network(Context& context, ModelParts& parts, const Training& training,
-                   const Method& method, Network network) {
-  report_readout(parts.info.report, training, network);
-  std::optional<LeaveOneOut> loo = std::move(network.readout.loo);
-  adopt_members(parts, training.targets.code(), std::move(network));
+void adopt_errors(Context& context, ModelParts& parts, const Training& training,
+                  const Method& method, std::optional<LeaveOneOut> loo) {
   const LossPtr loss = make_loss(parts.info.loss);
   if (loss->link() == Loss::Link::logit) {
     parts.sharpness = parts.outputs() == 1 ? 0.5 : 1;
   } else if (training.targets.task() == Task::classification) {
     parts.sharpness = loo ? fit_sharpness(training, *loo) : kDefaultSharpness;
   } else {
-    describe_targets(parts, training);
     if (!loss->reports_squares()) parts.info.loss.baseline = baseline_of(*loss, training);
     calibrate(context, parts, training, loo);
     if (loo) parts.spread = Spread::fit(training, *loo, loss->info.power, method.seed);
   }
   if (loo) judge(parts, training, *loo, method.in_time);
+}
+
+void adopt_network(Context& context, ModelParts& parts, const Training& training,
+                   const Method& method, Network network) {
+  report_readout(parts.info.report, training, network);
+  std::optional<LeaveOneOut> loo = std::move(network.readout.loo);
+  adopt_members(parts, training.targets.code(), std::move(network));
+  if (training.targets.task() != Task::classification) describe_targets(parts, training);
+  adopt_errors(context, parts, training, method, std::move(loo));
   warn_of_leaks(training, parts.info.report.warnings);
   parts.background = draw_background(parts, training);
 }

@@ -38,7 +38,11 @@ void adopt_readout(ModelParts& parts, const TargetCode& targets, MapPtr map, Rea
 /// The same for the members of any network.
 void adopt_members(ModelParts& parts, const TargetCode& targets, Network network);
 
-/// And with its report, and its probabilities or intervals.
+/// The estimate of a model's error, and its probabilities or intervals. They replace any others.
+void adopt_errors(Context& context, ModelParts& parts, const Training& training,
+                  const Method& method, std::optional<LeaveOneOut> loo);
+
+/// Both, and the rest of the report.
 void adopt_network(Context& context, ModelParts& parts, const Training& training,
                    const Method& method, Network network);
 

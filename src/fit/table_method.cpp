@@ -79,10 +79,18 @@ ModelParts TableMethod::fit(Context& context, const Dataset& all,
   loss.check_classes(coded);
   parts.encoder = fit_encoder(context.pool(), data.inputs, rows, encoder_rules, report.warnings);
   report.rows = rows.count;
-  report.weighted = is_weighted(rows);
   if (given.start != nullptr) keep_encoder(parts, *given.start, data.inputs);
   require_room(context, {rows.count, parts.encoder.width(), coded.outputs()});
+  describe(parts.info, data.targets, coded);
+  fit_encoded(context, data, coded, std::move(rows), given, parts);
+  return parts;
+}
 
+void TableMethod::fit_encoded(Context& context, const Dataset& data, const Targets& coded,
+                              RowSet rows, const Circumstances& given, ModelParts& parts) const {
+  FitReport& report = parts.info.report;
+  report.rows = rows.count;
+  report.weighted = is_weighted(rows);
   if (!in_time && data.groups.cols() == 0)
     hold_copies_together(context, {parts.encoder, data.inputs}, coded, *this, rows, report);
   const EncodedTable table = fit_effects(context, parts.encoder, data.inputs, coded, rows,
@@ -93,10 +101,8 @@ ModelParts TableMethod::fit(Context& context, const Dataset& all,
   Circumstances own = given;
   own.share = outlooks.share_of_budget_left();
   Network network = fit_honestly(context, training, own, report);
-  describe(parts.info, data.targets, coded);
   adopt_network(context, parts, training, *this, std::move(network));
   outlooks.measure(context, given.since, parts);
-  return parts;
 }
 
 }  // namespace randlearn

@@ -15,6 +15,10 @@ class TableMethod : public Method {
 
   ModelParts fit(Context& context, const Dataset& all, const Circumstances& given) const final;
 
+  /// The rest of that, for a model that has its encoder and the description of its targets.
+  void fit_encoded(Context& context, const Dataset& data, const Targets& coded, RowSet rows,
+                   const Circumstances& given, ModelParts& parts) const;
+
   /// Features and their readout, with left-out errors. The method's own figures go in the `report`.
   virtual Network fit_network(Context& context, const Training& training,
                               const Circumstances& given, FitReport& report) const = 0;
@@ -46,7 +50,7 @@ class TableMethod : public Method {
   }
 
   EncoderRules encoder_rules;
-  Index effect_bytes = 5'000'000;
+  Index effect_bytes = kUsualEffectBytes;
   bool scores = true;    ///< Whether it leaves any rows out.
   bool bounded = false;  ///< Whether its outputs stay near the targets that it has seen.
   std::optional<double> time_budget;

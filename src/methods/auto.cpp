@@ -4,6 +4,7 @@
 #include "core/machine.h"
 #include "fit/table_method.h"
 #include "methods/list.h"
+#include "methods/search/all_rows.h"
 #include "methods/search/recipe.h"
 #include "methods/search/search.h"
 
@@ -16,7 +17,7 @@ class Auto final : public TableMethod {
     takes_groups = anytime = bounded = encoder_rules.effects = true;
     time_budget = read(number_or("none", "time_budget", "--time-budget", real(1e-9, 1e9),
                                  "The seconds that the fit may take. With none, the work depends "
-                                 "only on the data's shape."))
+                                 "only on the data and the seed."))
                       .as<double>();
     const Setting size = read(number_or("none", "max_size_mb", "--max-size-mb", real(1e-9, 1e9),
                                         "The most megabytes that the model's file may have."));
@@ -37,6 +38,7 @@ class Auto final : public TableMethod {
           "`method` elm has it");
     }
     if (precision == Precision::int8) search_.precision = precision;
+    read_sample_rows(read);
     read_loss(read);
     if (precision == Precision::int8 && loss.reweights()) {
       fail<UsageError>(
@@ -53,7 +55,12 @@ class Auto final : public TableMethod {
     if (own.budget && given.share < 1) own.budget = std::max(1e-3, *own.budget * given.share);
     const bool classes = training.targets.task() == Task::classification;
     own.loss = classes && !loss.given ? make_loss({"logistic"}) : loss.or_squared();
+    own.ridges = !loss.reweights();
     return search_members(context, training, own, given, report);
+  }
+
+  [[nodiscard]] std::shared_ptr<const Summing> summing() const override {
+    return search_summing(*this);
   }
 
   [[nodiscard]] Index neurons() const override { return 1000; }

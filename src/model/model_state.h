@@ -70,6 +70,9 @@ inline Model model_of(ModelParts parts) {
 
 inline const ModelState& state_of(const Model& model) { return *model.state_; }
 
+/// The intercepts plus the outputs of the members, before the link.
+Matrix sum_model(Context& context, const ModelState& state, const Table& inputs);
+
 /// `Model::predict`, without the check of the inputs' units.
 Matrix predict(Context& context, const ModelState& state, const Table& inputs);
 

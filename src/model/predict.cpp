@@ -178,8 +178,12 @@ void require_finite_outputs(std::span<const double> outputs) {
   if (!all_finite(outputs)) fail<DataError>("{}", kOverflow);
 }
 
+Matrix sum_model(Context& context, const ModelState& state, const Table& inputs) {
+  return compute(context, state, inputs, Computed::outputs);
+}
+
 Matrix predict(Context& context, const ModelState& state, const Table& inputs) {
-  Matrix outputs = compute(context, state, inputs, Computed::outputs);
+  Matrix outputs = sum_model(context, state, inputs);
   respond(state, view_of(outputs));
   if (state.loss->link() == Loss::Link::log) check_rows(inputs, outputs, 0, outputs.rows());
   return outputs;

@@ -176,12 +176,17 @@ std::string baseline_warning(const Score& score) {
       std::sqrt(score.error), std::sqrt(score.baseline_error));
 }
 
+// It replaces any earlier score, with its warning.
 void report_score(FitReport& report, const Score& score) {
+  constexpr std::string_view kVerdict = "the model is no";
   report.standard_error = score.standard_error;
   report.baseline_error = score.baseline_error;
   report.baseline_accuracy = score.baseline_accuracy;
   report.beats_baseline = score.beats_baseline;
   report.weighted = score.weighted;
+  std::erase_if(report.warnings, [](const std::string& earlier) {
+    return earlier.starts_with(kVerdict) && earlier != kNothingLearnt;
+  });
   if (score.beats_baseline) return;
   std::erase(report.warnings, kNothingLearnt);  // which says the same without the figures
   report.warnings.push_back(baseline_warning(score));

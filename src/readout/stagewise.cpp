@@ -8,69 +8,6 @@
 namespace randlearn {
 namespace {
 
-// Under a link, the curvature says little of the loss further away than this.
-constexpr double kLongestOnLink = 4;
-
-struct Pull {
-  float gradient = 0;
-  float curvature = 0;
-
-  void operator+=(Pull other) {
-    gradient += other.gradient;
-    curvature += other.curvature;
-  }
-};
-
-using LeafPulls = std::array<Pull, Cut::kMostLeaves>;
-
-// Rows take turns at several sums, since neighbours often share a leaf and would wait for it.
-LeafPulls sum_leaves(const float* pulls, const std::uint8_t* leaves, Index rows, Index count) {
-  constexpr Index kTurns = 4;
-  using Pair = float __attribute__((vector_size(8), aligned(4), may_alias));
-  std::array<LeafPulls, kTurns> sums{};
-  for (Index row = 0; row < rows; row += kTurns) {
-    for (Index turn = 0; turn < kTurns; ++turn)
-      reinterpret_cast<Pair&>(sums[turn][leaves[row + turn]]) +=
-          reinterpret_cast<const Pair*>(pulls)[row + turn];
-  }
-  for (Index turn = 1; turn < kTurns; ++turn) {
-    for (Index leaf = 0; leaf < count; ++leaf) sums[0][leaf] += sums[turn][leaf];
-  }
-  return sums[0];
-}
-
-// From the root down. A cut across a monotone variable parts the values that its sides may take.
-void solve_leaves(const Stage& stage, LeafPulls sums, const StageSums::Rules& rules,
-                  float* values) {
-  std::array<Pull, Cut::kMostLeaves> lower;  // of each cut, whose upper side is `sums[cut + 1]`
-  for (Index k = std::ssize(stage) - 1; k >= 0; --k) {
-    lower[k] = sums[stage[k].leaf];
-    sums[stage[k].leaf] += sums[k + 1];
-  }
-  struct Leaf {
-    double value, low, high;
-  };
-  const auto within = [&](const Leaf& both, Pull own) {
-    const double value =
-        (rules.penalty * both.value - own.gradient) / (own.curvature + rules.penalty);
-    return Leaf{std::clamp(value, both.low, both.high), both.low, both.high};
-  };
-  std::array<Leaf, Cut::kMostLeaves> leaves;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  leaves[0] = within({0, -rules.longest, rules.longest}, sums[0]);
-  for (std::size_t k = 0; k < stage.size(); ++k) {
-    Leaf& low = leaves[stage[k].leaf];
-    Leaf& high = leaves[k + 1] = within(low, sums[k + 1]);
-    const double both = std::exchange(low, within(low, lower[k])).value;
-    const int direction = rules.directions.empty() ? 0 : rules.directions[stage[k].variable];
-    if (direction == 0) continue;
-    if (direction * (high.value - low.value) < 0) low.value = high.value = both;
-    (direction > 0 ? low.high : low.low) = (direction > 0 ? high.low : high.high) =
-        (low.value + high.value) / 2;
-  }
-  for (std::size_t leaf = 0; leaf <= stage.size(); ++leaf)
-    values[leaf] = static_cast<float>(rules.rate * leaves[leaf].value);
-}
-
 // A rare class has hardly any curvature at first, so classes have a fixed unit, and may have leaves
 // of a few badly fitted rows.
 StagewiseRules in_units(StagewiseRules rules, In<float> pulls, const Loss& loss) {
@@ -102,11 +39,11 @@ In<float> StageSums::pull(const Loss& loss) {
   return pulls_;
 }
 
-void StageSums::add(const Stage& stage, const std::uint8_t* leaves, const Rules& rules) {
+void StageSums::add(const Stage& stage, const std::uint8_t* leaves, const LeafRules& rules) {
   const Index count = std::ssize(stage) + 1;
-  std::array<float, Cut::kMostLeaves> own{};
   for (Index k = 0; k < sums_.rows; ++k) {
-    solve_leaves(stage, sum_leaves(pulls_.row(k), leaves, sums_.cols, count), rules, own.data());
+    const LeafValues own =
+        solve_leaves(stage, sum_leaves(pulls_.row(k), {leaves, leaves + sums_.cols}, count), rules);
     cpu::add_leaves(own, count, leaves, {sums_.row(k), sums_.row(k + 1)});
     values_[k].insert(values_[k].end(), own.begin(), own.begin() + count);
   }
@@ -143,14 +80,13 @@ void StagewiseFit::settle_width() {
   loss_ = loss_->with_width(width_of(*loss_, held, converted<double>(held_out(mark())), 1));
 }
 
-StageSums::Rules StagewiseFit::sum_rules() const {
-  return {rules_.rate, rules_.shape.penalty,
-          loss_->link() == Loss::Link::identity ? 1e9 : kLongestOnLink, rows_.binned.directions};
+LeafRules StagewiseFit::sum_rules() const {
+  return {rules_.rate, rules_.shape.penalty, loss_->link(), rows_.binned.directions};
 }
 
 void StagewiseFit::advance(Index stages) {
   constexpr double kRouting = 1.3;  // since `finish` must also find the leaves
-  const StageSums::Rules rules = sum_rules();
+  const LeafRules rules = sum_rules();
   for (Index s = 0; s < stages; ++s) {
     Clock::time_point start = Clock::now();
     const In<float> pulls = sums_.pull(*loss_);
@@ -183,7 +119,7 @@ Array<float> StagewiseFit::held_out(const Mark& mark) const {
 std::pair<RowMapPtr, Matrix> StagewiseFit::finish(const Mark& mark) const {
   StageSums sums(packed(0));
   std::vector<std::uint8_t> leaves(sums.sums().cols);
-  const StageSums::Rules rules = sum_rules();
+  const LeafRules rules = sum_rules();
   for (Index s = 0; s < mark.stages; ++s) {
     sums.pull(*losses_[s]);
     cpu::find_leaves(stages_[s], rows_.binned.bins.col_range(0, std::ssize(leaves)), leaves.data());

@@ -3,6 +3,7 @@
 
 #include "features/draw_stage.h"
 #include "loss/packed_rows.h"
+#include "readout/leaf_values.h"
 
 namespace randlearn {
 
@@ -17,15 +18,8 @@ class StageSums {
   /// As `StageDrawer::draw` takes them. They last until the next call.
   In<float> pull(const Loss& loss);
 
-  struct Rules {
-    double rate;     ///< The share of Newton's step that is taken.
-    double penalty;  ///< Which draws each side of a cut towards the value of both.
-    double longest;  ///< Of Newton's steps.
-    const Directions& directions;
-  };
-
   /// After `pull`: solves for the values of a stage's leaves, and adds them to the sums.
-  void add(const Stage& stage, const std::uint8_t* leaves, const Rules& rules);
+  void add(const Stage& stage, const std::uint8_t* leaves, const LeafRules& rules);
 
   /// outputs × the leaves of all stages so far
   [[nodiscard]] Matrix values() const;
@@ -85,7 +79,7 @@ class StagewiseFit {
 
  private:
   [[nodiscard]] PackedRows packed(Index skipped) const;
-  [[nodiscard]] StageSums::Rules sum_rules() const;
+  [[nodiscard]] LeafRules sum_rules() const;
   void settle_width();
 
   StagewiseRows rows_;

@@ -234,7 +234,8 @@ std::string sample_note(const ModelInfo& info) {
   const FitReport& fit = info.report;
   if (fit.sample_rows == 0 || fit.loo_rows == fit.rows || !(fit.loo_error || fit.validation_error))
     return {};
-  const bool tuned = !std::holds_alternative<double>(info.options["alpha"]);
+  const bool tuned =
+      info.options.is_set("alpha") && !std::holds_alternative<double>(info.options["alpha"]);
   return fmt::format("the model is fitted to all rows, but {} from a sample of {}{}",
                      tuned ? "the penalty and the error come" : "its error comes",
                      fit.sequences > 0 ? fit.sample_rows : fit.loo_rows,

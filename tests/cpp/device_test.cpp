@@ -156,6 +156,13 @@ TEST_F(CudaFit, AutoSumsItsMembersThere) {
             "nnls");
 }
 
+TEST_F(CudaFit, AutoCorrectsItsMembersThere) {
+  const Options options{{"method", "auto"},
+                        {"recipe", "linear:10,stages:10:6:0.3,guide:30,tanh:40"},
+                        {"sample_rows", 400}};
+  EXPECT_EQ(compare(friedman(900), options, 0.02).rows, 900);
+}
+
 TEST_F(CudaFit, GramMatricesStayOnTheDeviceFromBlockToBlock) {
   const Options options{{"method", "ensemble"},
                         {"n_members", 3},

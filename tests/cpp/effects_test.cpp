@@ -112,7 +112,10 @@ std::vector<double> shop_effects(const Dataset& data, bool in_time) {
   RowSet rows{data.inputs.rows()};
   std::vector<std::string> warnings;
   const Targets targets(context.pool(), data.targets, {}, rows);
-  const EffectRules rules{{.effects = true}, make_loss({}), 0, data.groups, in_time};
+  EffectRules rules;
+  std::tie(rules.loss, rules.groups, rules.in_time) =
+      std::tuple(make_loss({}), data.groups, in_time);
+  rules.encoder.effects = true;
   Encoder encoder = fit_encoder(context.pool(), data.inputs, rows, rules.encoder, warnings);
   const EncodedTable table =
       fit_effects(context, encoder, data.inputs, targets, rows, rules, warnings);

@@ -3,12 +3,17 @@
 #include <hwy/targets.h>
 
 #include <cmath>
+#include <random>
 
 #include "backend/cpu/byte_kernel.h"
 #include "backend/cpu/gram_kernel.h"
+#include "backend/cpu/histogram_kernel.h"
 #include "backend/cpu/layer_kernel.h"
 #include "backend/cpu/sketch_kernel.h"
+#include "data/values.h"
+#include "features/stages.h"
 #include "linalg/tridiagonal.h"
+#include "loss/packed_rows.h"
 #include "randlearn/reservoir.h"
 #include "support.h"
 
@@ -240,6 +245,156 @@ TEST_P(Simd, StructuredSketchesMatchTheirMatrices) {
       cpu::structured_sketch<double>(sketch, view_of(x), view_of(out), scratch.data);
       EXPECT_LT(distance(out, product(x, sketch_matrix(sketch))), 1e-12) << inputs;
     }
+  }
+}
+
+TEST_P(Simd, StagesMatchAWalkThroughTheirCuts) {
+  std::mt19937 random(1);
+  const std::vector<Edges> edges = {
+      {0}, {}, vector_of(kMostEdges, [](Index i) { return static_cast<float>(i) / 63 - 2; })};
+  std::vector<Stage> stages;
+  for (const Index leaves : {2, 3, 16, 17, 40, 128, 9, 5, 4, 100}) {
+    stages.push_back(vector_of(leaves - 1, [&](Index k) {
+      const std::uint16_t variable = random() % 4 == 0 ? 0 : 2;
+      return Cut{static_cast<std::uint8_t>(random() % (k + 1)),
+                 static_cast<std::uint8_t>(random() % edges[variable].size()), variable};
+    }));
+  }
+  const auto map = Stages::compact({Variables({0, 1, 2}), edges}, stages);
+  const Array<float> weights = converted<float>(view_of(normal_matrix(2, map->width(), 2)));
+  std::vector<float> scratch(map->weighing_size(2));
+  for (const Index rows : {1, 2, 65, 500}) {
+    const Array<float> x = converted<float>(view_of(normal_matrix(rows, 3, rows)));
+    x(0, 2) = edges[2][stages[5][0].bin];
+    Matrix expected(rows, map->width());
+    for (Index i = 0; i < rows * std::ssize(stages); ++i) {
+      const Stage& stage = stages[i / rows];
+      Index leaf = 0;
+      for (const Cut& cut : stage) {
+        if (leaf == cut.leaf && x(i % rows, cut.variable) > edges[cut.variable][cut.bin])
+          leaf = &cut - stage.data() + 1;
+      }
+      expected(i % rows, map->first_leaf(i / rows) + leaf) = 1;
+    }
+    EXPECT_EQ(distance(matrix_of((*map)(x)), expected), 0);
+    Matrix sums(rows, 2);
+    map->weigh(x, weights, view_of(sums), scratch);
+    EXPECT_LT(distance(sums, product(expected, matrix_of(weights))), 1e-5);
+  }
+}
+
+// Of the rows with the `bins` up to each coarse one, and of the others, by plain loops.
+double best_gain(In<std::uint8_t> bins, In<float> signals, std::span<const std::int32_t> rows) {
+  const auto worth = [&](Index variable, Index low, Index high) {
+    std::vector<double> sums(signals.cols);
+    for (const Index row : rows) {
+      const Index bin = (bins(variable, row) + 1) / 4;
+      for (Index c = 0; c < signals.cols && bin >= low && bin <= high; ++c)
+        sums[c] += signals(row, c);
+    }
+    const double squares = std::inner_product(sums.begin(), sums.end() - 1, sums.begin(), 0.0);
+    return sums.back() < 5 ? -HUGE_VAL : squares / (sums.back() + 2);
+  };
+  double best = 0;
+  for (Index i = 0; i < bins.rows * cpu::kCoarseBins; ++i) {
+    const Index j = i % bins.rows;
+    best = std::max(best, worth(j, 0, i / bins.rows) + worth(j, i / bins.rows + 1, 99));
+  }
+  return best - worth(0, 0, 99);
+}
+
+TEST_P(Simd, AHistogramFindsTheBestCutOfThePickedRows) {
+  constexpr Index kRows = 320;
+  std::mt19937 random(2);
+  const Array<std::uint8_t> bins(8, kRows);
+  std::generate_n(bins.data, 8 * kRows, [&] { return random() % (kMostEdges + 1); });
+  const Array<std::uint8_t> quads(2, cpu::kQuad * kRows);
+  const std::vector coarse = vector_of(8, [&](Index j) {
+    return cpu::Coarsening{bins.row(j), 0, 1};
+  });
+  for (Index quad = 0; quad < 2; ++quad)
+    cpu::pack_quad(std::span(coarse).subspan(4 * quad).first<4>(), kRows, quads.row(quad));
+  const std::vector uniforms =
+      vector_of(kRows, [&](Index /*row*/) { return static_cast<float>(random() % 100) / 100; });
+  const std::vector<int> channels = {1, -3, 2};
+  for (const Index outputs : {1, 3}) {
+    const Array<float> pulls = converted<float>(view_of(normal_matrix(outputs, 2 * kRows, 3)));
+    for (Index i = 1; i < outputs * 2 * kRows; i += 2) pulls.data[i] = 1;
+    const Array<float> signals(kRows, outputs + 1);
+    std::vector<std::int32_t> rows(kRows + cpu::kStageLanes);
+    rows.resize(
+        cpu::pick_rows({pulls, channels, uniforms.data(), 0.5, 3}, signals, rows.data()).count);
+    for (Index i = 0; i < kRows; ++i) {
+      double squares = 0;
+      for (Index k = 0; k < outputs; ++k) squares += std::pow(pulls(k, 2 * i), 2);
+      const double chance = std::min(1.0, (std::sqrt(squares) + 0.5) / 3);
+      ASSERT_EQ(std::ranges::count(rows, i), chance > uniforms[i] ? 1 : 0);
+      EXPECT_NEAR(signals(i, 0), chance > uniforms[i] ? pulls(0, 2 * i) / chance : 0, 1e-5);
+    }
+    std::vector<float> sums(2 * cpu::kQuadCells * signals.cols);
+    cpu::sum_histogram(quads, signals, rows, sums.data(), nullptr);
+    const std::array<float, 8> free{};
+    EXPECT_NEAR(cpu::best_cut(sums.data(), 2, signals.cols, {2, 5, free.data()}).gain,
+                best_gain(bins, signals, rows), 1e-3);
+  }
+}
+
+TEST_P(Simd, ACutMovesAllRowsAndListsThePickedOnes) {
+  constexpr Index kRows = 192;
+  std::mt19937 random(3);
+  const auto bins =
+      vector_of(kRows, [&](Index /*row*/) { return static_cast<std::uint8_t>(random()); });
+  for (const bool upper : {false, true}) {
+    std::vector leaves = vector_of(kRows, [&](Index /*row*/) {
+      return static_cast<std::uint8_t>(random() % 2 + random() % 2 * cpu::kUnpicked);
+    });
+    std::vector expected = leaves;
+    std::vector<std::int32_t> side;
+    for (std::int32_t i = 0; i < kRows; ++i) {
+      if (leaves[i] % cpu::kUnpicked == 1 && bins[i] > 140) expected[i] += 4;
+      if (expected[i] == (upper ? 5 : 1)) side.push_back(i);
+    }
+    std::vector<std::int32_t> rows(kRows + cpu::kStageLanes);
+    rows.resize(cpu::cut_rows({1, 140, 0}, bins.data(), 5, upper, leaves, rows.data()));
+    EXPECT_EQ(leaves, expected);
+    EXPECT_EQ(rows, side);
+  }
+}
+
+TEST_P(Simd, TheSlopesOfManyRowsAreThoseOfEach) {
+  constexpr Index kRows = 37;
+  for (const auto& [info, outputs] :
+       std::vector<std::pair<LossInfo, Index>>{{{.name = "squared"}, 2},
+                                               {{.name = "logistic"}, 1},
+                                               {{.name = "logistic"}, 4},
+                                               {{.name = "poisson", .power = 1}, 1},
+                                               {{.name = "tweedie", .power = 1.4}, 1},
+                                               {{.name = "gamma", .power = 2}, 1}}) {
+    const LossPtr loss = make_loss(info);
+    Responses rows{Matrix(kRows, outputs), std::vector<double>(kRows),
+                   std::vector<double>(kRows, 1)};
+    for (Index i = 0; i < kRows * outputs; ++i) {
+      const double code = i / outputs % std::max<Index>(outputs, 2) == i % outputs ? 1 : -1;
+      rows.targets.data()[i] = loss->link() == Loss::Link::log ? 1.5 + code : code;
+    }
+    const Matrix sums = normal_matrix(kRows, outputs, 4);
+    Matrix expected(2 * outputs, kRows);
+    double total = 0;
+    for (Index i = 0; i < kRows; ++i) {
+      std::vector<double> slopes(2 * outputs);
+      total += loss->slope(rows.targets.row(i), sums.row(i), slopes.data(), &slopes[outputs]);
+      for (Index k = 0; k < 2 * outputs; ++k) expected(k, i) = slopes[k];
+    }
+    const PackedRows packed(*loss, rows, std::vector<double>(outputs), 0, kRows);
+    const Array<float> across = converted<float>(view_of(transposed(sums)));
+    Matrix found(2 * outputs, kRows);
+    packed.slopes(*loss, across, nullptr,
+                  [&](Index /*first*/, In<float> gradients, In<float> curvatures) {
+                    convert(gradients, view_of(found).row_range(0, outputs));
+                    convert(curvatures, view_of(found).row_range(outputs, outputs));
+                  });
+    EXPECT_LT(distance(found, expected), 1e-5) << info.name;
+    EXPECT_NEAR(packed.objective(*loss, across), total, 1e-5 * total) << info.name;
   }
 }
 

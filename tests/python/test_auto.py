@@ -59,7 +59,7 @@ def test_one_seed_gives_one_model_and_a_recipe_replays_a_budget():
         for jobs, seed in ((1, 0), (3, 0), (1, 1))
     )
     np.testing.assert_allclose(one.predict(X), three.predict(X), atol=1e-2)
-    assert one.recipe_ == other.recipe_ == AutoRegressor().fit(X[::-1] ** 2, -y).recipe_
+    assert one.recipe_ == three.recipe_
     assert np.abs(one.predict(X) - other.predict(X)).max() > 0.05
     timed = AutoRegressor(1.0).fit(X, y)
     again = AutoRegressor(recipe=timed.recipe_).fit(X, y)

@@ -194,13 +194,15 @@ def kill_at_next_checkpoint(cli, words):
 @pytest.mark.parametrize(
     "options",
     [
-        "--method elm --neurons 200",
-        "--method elm --neurons 100 --solver cg",
-        "--method ensemble --members 2 --neurons 100",
+        "data.csv --method elm --neurons 200",
+        "data.csv --method elm --neurons 100 --solver cg",
+        "data.csv --method ensemble --members 2 --neurons 100",
+        "s0.csv s1.csv --recipe linear:8,stages:30:8:0.2,guide:20,tanh:30 --sample-rows 3000",
     ],
 )
 def test_a_fit_that_is_killed_again_and_again_ends_with_the_same_model(cli, lines, options):
-    words = f"fit data.csv --target y {options}"
+    write_shards(cli, lines[:20_000], [8000])
+    words = f"fit {options} --target y"
     cli(words, "-o whole")
     kills = 0
     while kills < 12 and kill_at_next_checkpoint(cli, words):

@@ -265,11 +265,22 @@ def test_the_device_is_the_workers(sample_rows):
         assert_same(randlearn.dask.fit(model, da.from_array(X, (300, 4)), y), local, X)
 
 
+def test_auto_equals_the_one_machine_model():
+    X, y = problem(6000)
+    model = AutoRegressor(recipe="linear:4,stages:40:8:0.2,guide:20,tanh:30", sample_rows=1000)
+    local = clone(model).fit(X, y)
+    randlearn.dask.fit(model, da.from_array(X, (UNEVEN, 4)), y)
+    assert_same(model, local, X, atol=1e-3)
+    assert model.loo_error_ == pytest.approx(local.loo_error_, rel=1e-3)
+    lazy = randlearn.dask.predict(model, da.from_array(X, (UNEVEN, 4)))
+    np.testing.assert_allclose(lazy.compute(), model.predict(X), atol=1e-5)
+
+
 def test_bad_input_is_named():
     X, y = problem(1000)
     rows = da.from_array(X, (300, 4))
-    with pytest.raises(ValueError, match="must be elm, ensemble or esn, not auto"):
-        randlearn.dask.fit(AutoRegressor(), rows, y)
+    with pytest.raises(ValueError, match="there can be no `time_budget`"):
+        randlearn.dask.fit(AutoRegressor(5), rows, y)
     with pytest.raises(ValueError, match="X has 1000 rows, but y has 999"):
         randlearn.dask.fit(ELMRegressor(), rows, y[1:])
     with pytest.raises(ValueError, match="X has no rows"):

@@ -94,7 +94,7 @@ def test_nothing_is_learnt_from_noise(seed):
     y = random.normal(size=6000)
     model = AutoRegressor(recipe="folds:5,linear:64,box:200").fit(X[:3000], y[:3000])
     assert {"scarce", "remark"} <= set(model.used_as_["left_out"])
-    assert model.loo_error_ > 0.98 * y[:3000].var()
+    assert model.loo_error_ > 0.99 * model.report_["baseline_error"]
     assert rmse(model.predict(X[3000:]), y[3000:]) < 1.02 * y[3000:].std()
 
 

@@ -215,14 +215,12 @@ def test_the_auc_of_ties_and_weights_and_of_more_rows_than_are_kept():
 
 
 @pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
-@pytest.mark.parametrize(
-    ("count", "budget", "loss"), [(2, None, "logistic"), (3, None, "squared"), (2, 0.1, "squared")]
-)
-def test_auto_is_logistic_for_two_classes_if_it_has_the_time(count, budget, loss):
+@pytest.mark.parametrize(("count", "budget"), [(2, None), (3, None), (2, 0.1)])
+def test_auto_is_logistic_for_classes(count, budget):
     X, labels, _ = classes(300, count)
     model = AutoClassifier(budget).fit(X, labels)
     again = AutoClassifier(recipe=model.recipe_).fit(X, labels)
-    assert model.report_["loss"] == again.report_["loss"] == loss
+    assert model.report_["loss"] == again.report_["loss"] == "logistic"
     np.testing.assert_allclose(again.predict_proba(X), model.predict_proba(X), atol=1e-3)
 
 

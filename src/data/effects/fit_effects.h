@@ -7,13 +7,16 @@
 
 namespace randlearn {
 
+/// The most that all effects take in a file.
+inline constexpr Index kUsualEffectBytes = 5'000'000;
+
 struct EffectRules {
-  EncoderRules encoder;
+  EncoderRules encoder = {};
   LossPtr loss;
   std::uint64_t seed = 0;
   Table groups = {};     ///< A column for all the table's rows, or none.
   bool in_time = false;  ///< Whether each row may learn only from those before it in the set.
-  Index bytes = 0;       ///< The most that all effects take in a file.
+  Index bytes = kUsualEffectBytes;
 };
 
 /// Completes an encoder that `fit_encoder` made of this table: each column that awaits effects gets

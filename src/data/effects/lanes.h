@@ -10,7 +10,7 @@ namespace randlearn::effects {
 /// Eight fits are made at once. Each of the first seven leaves a part of the rows out, and the last
 /// has them all.
 constexpr Index kParts = 7;
-constexpr Index kFullFit = kParts;
+inline constexpr Index kFullFit = kParts;
 constexpr Index kLanes = kParts + 1;
 
 /// A number for each fit, in two of the vectors that every processor has. The work is bound by

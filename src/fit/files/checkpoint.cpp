@@ -56,7 +56,8 @@ Checkpoint::Checkpoint(const DataFiles& data, Options options, FileJob job, cons
     : job_(std::move(job)),
       options_(std::move(options)),
       work_(kind + as_flags(data)),
-      stamps_(stamps_of(data.paths)) {
+      stamps_(stamps_of(data.paths)),
+      summed_(why_not_summed(*method_of(options_), !data.group.empty()).empty()) {
   if (!(job_.checkpoint_seconds >= 0))
     fail<UsageError>("`checkpoint_seconds` must be 0 or more, not {}", job_.checkpoint_seconds);
   if (job_.checkpoint.empty() && !job_.output.empty() && !is_stream(job_.output))
@@ -72,7 +73,7 @@ std::optional<Progress> Checkpoint::open(const Listener& listener) {
   const bool exists = std::filesystem::exists(path_, absent);
   if (job_.resume && exists) return load();
   if (job_.resume) listener.note({fmt::format("there is no {}, so the fit starts afresh", path_)});
-  if (!why_not_summed(*method_of(options_)).empty()) {
+  if (!summed_) {
     path_.clear();
   } else if (exists) {
     if (SavedFile::load(path_).kind() != FileKind::checkpoint)

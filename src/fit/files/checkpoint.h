@@ -67,6 +67,7 @@ class Checkpoint {
   Options options_;
   std::string work_;
   std::string stamps_;
+  bool summed_;
   std::string path_;  // once it is open, and if the method can be summed
   Clock::time_point saved_ = Clock::now();
   double writing_ = 0;  // the seconds that the last one took

@@ -7,13 +7,14 @@ namespace randlearn::files {
 namespace {
 
 // A method that needs its rows in memory takes as large a file whole as it safely can, so that each
-// column is typed by all its cells. A long series tunes a reservoir better than its start does.
-FileBlocks::Rules rules_for(const Method& method, const Listener& listener) {
+// column is typed by all its cells, and so does a search up to about the size of its sample. A long
+// series tunes a reservoir better than its start does.
+FileBlocks::Rules rules_for(const DataFiles& data, const Method& method, const Listener& listener) {
   FileBlocks::Rules rules{.uniform = true,
-                          .signs = why_not_summed(method).empty(),
+                          .signs = why_not_summed(method, !data.group.empty()).empty(),
                           .warn = listener.warn,
                           .monitor = listener.monitor};
-  if (method.takes == Takes::sequences) rules.sizes.whole = 64 << 20;
+  if (method.takes == Takes::sequences || method.anytime) rules.sizes.whole = 64 << 20;
   if (!rules.signs)
     rules.sizes.whole = std::max(rules.sizes.whole, static_cast<std::size_t>(free_memory() / 8));
   return rules;
@@ -25,7 +26,7 @@ DataStream::DataStream(const DataFiles& data, ReadPlan plan, const Method& metho
                        const Listener& listener)
     : data_(data),
       method_(method),
-      blocks_(data.paths, std::move(plan), rules_for(method_, listener)) {}
+      blocks_(data.paths, std::move(plan), rules_for(data, method_, listener)) {}
 
 // Returns whether there was another block. It leaves one table ready at least.
 bool DataStream::read() {

@@ -32,7 +32,8 @@ FileFit::FileFit(const DataFiles& data, ReadPlan plan, const Method& method, Che
   std::optional<Progress> resumed = checkpoint.open(listener);
   // Other methods read their rows only once.
   for (const std::string& path : data.paths) {
-    if (why_not_summed(method).empty() && !size_of_file(path) && !PipeCopy::of(path))
+    if (why_not_summed(method, !data.group.empty()).empty() && !size_of_file(path) &&
+        !PipeCopy::of(path))
       spools_.emplace_back(path);
   }
   first_ = std::make_unique<DataStream>(data, read_plan_, method_, listener);
@@ -126,7 +127,7 @@ Survey& FileFit::survey(const Method& method) {
   if (progress_.learning) progress_ = {};  // sums of one pass are of no use to a full fit
   Survey& survey = progress_.survey;
   if (progress_.end) return survey;
-  const std::string why_not = why_not_summed(method);
+  const std::string why_not = why_not_summed(method, !data_.group.empty());
   std::optional<Index> capacity;
   read("reading", [&](Context& /*context*/, const Block& block, const Shard& /*shard*/) {
     const Table& inputs = block.data.inputs;

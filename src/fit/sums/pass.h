@@ -18,6 +18,7 @@ struct Job {
     multiply,  ///< `gram_times`, given the vectors and the probes.
     score,     ///< `leave_one_out_sums`, given a `Scoring`.
     slope,     ///< `LossRows::slope`, given the solution and the loss's width.
+    pull,      ///< `gradient_of` a member of the plan's model, given its coefficients.
   };
 
   Kind kind = Kind::reduce;

@@ -29,7 +29,7 @@ struct PlannedMap {
 
 struct Plan {
   MethodPtr method;
-  /// The encoder and the info. Of a reservoir, the whole fit to the sample.
+  /// The encoder and the info. Of a reservoir or a search, the whole fit to the sample.
   ModelParts model;
   TargetCode targets;
   std::vector<PlannedMap> maps;

@@ -13,7 +13,7 @@ namespace randlearn {
 inline auto enum_names(Rung /*tag*/) { return std::array{"int8", "float32", "float64", "factor"}; }
 
 inline auto enum_names(Job::Kind /*tag*/) {
-  return std::array{"reduce", "multiply", "score", "slope"};
+  return std::array{"reduce", "multiply", "score", "slope", "pull"};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, low, high)
@@ -249,9 +249,11 @@ Plan read_plan(const Safetensors& file, const std::string& prefix, const Options
   Plan plan = parsed_field(file, prefix + kFields);
   plan.method = method_of(options);
   require_agreement(why_not_summed(*plan.method).empty(), "the plan and its method");
-  if (plan.method->takes != Takes::rows) {
+  if (plan.method->takes != Takes::rows || plan.maps.empty()) {
     plan.model = read_parts(file, prefix, options);
-    require_agreement(plan.model.map_as<Recurrence>() != nullptr, "the plan and its method");
+    require_agreement(plan.maps.empty() ? plan.model.only() == nullptr
+                                        : plan.model.map_as<Recurrence>() != nullptr,
+                      "the plan and its method");
   } else {
     plan.model = {.info = parsed_field(file, prefix + "info"),
                   .encoder = parsed_field(file, prefix + "encoder")};
@@ -306,8 +308,10 @@ void check_tally(const Plan& plan, const Pass& pass, const Tally& tally) {
       is_saved_count(tally.rows) && tally.sums.size() == (tally.rows > 0 ? pass.jobs.size() : 0);
   for (std::size_t j = 0; agrees && j < tally.sums.size(); ++j) {
     const Job& job = pass.jobs[j];
-    const Index cols = plan.cols(plan.maps.at(job.map));
+    const Index cols = job.kind == Job::Kind::pull ? 0 : plan.cols(plan.maps.at(job.map));
     std::pair<Index, Index> shape(cols, cols);
+    if (job.kind == Job::Kind::pull)
+      shape = {plan.targets.outputs(), plan.model.members.at(job.map).map->width()};
     if (job.kind == Job::Kind::multiply)
       shape = {plan.targets.outputs(), cols - plan.targets.outputs() + 1};
     if (job.kind == Job::Kind::score) shape = {1, job.given.at(2).rows()};
@@ -334,7 +338,8 @@ void write_state(Safetensors& file, const std::string& prefix, const Learning& l
 
 Learning read_learning(const Safetensors& file, const std::string& prefix, const Options& options) {
   Learning learning{method_of(options), read_survey(file, prefix + "survey.")};
-  require_agreement(why_not_summed(*learning.method).empty(), "the sums and their method");
+  require_agreement(why_not_summed(*learning.method).empty() && !learning.method->anytime,
+                    "the sums and their method");
   if (!has_state(file, prefix + "plan.")) return learning;
   learning.plan = std::make_shared<const Plan>(read_plan(file, prefix + "plan.", options));
   learning.sums = {read_pass(file, prefix + "pass."), read_tally(file, prefix + "tally.")};

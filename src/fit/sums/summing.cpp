@@ -20,6 +20,11 @@ void keep(const Pass& pass, const Tally& tally, std::optional<Sums>& kept) {
   }
 }
 
+std::string needs_method(const Method& method, bool once) {
+  return fmt::format("the `method` must be {}, not {}", one_of(summed_methods(once)),
+                     method.name());
+}
+
 }  // namespace
 
 Pass first_pass(const Plan& plan, Index now) {
@@ -29,13 +34,16 @@ Pass first_pass(const Plan& plan, Index now) {
   return pass;
 }
 
-Methods summed_methods() {
-  return methods_that([](const Method& method) { return method.summing() != nullptr; });
+Methods summed_methods(bool once) {
+  return methods_that([&](const Method& method) {
+    return method.summing() != nullptr && !(once && method.summing()->second_pass());
+  });
 }
 
-std::string why_not_summed(const Method& method) {
-  if (const auto summing = method.summing()) return summing->obstacle();
-  return fmt::format("the `method` must be {}, not {}", one_of(summed_methods()), method.name());
+std::string why_not_summed(const Method& method, bool grouped) {
+  if (const auto summing = method.summing())
+    return grouped ? "there can be no groups" : summing->obstacle();
+  return needs_method(method, false);
 }
 
 void require_summed(const Method& method, std::string_view who) {
@@ -44,6 +52,8 @@ void require_summed(const Method& method, std::string_view who) {
 }
 
 void require_one_pass(const Method& method, std::string_view who) {
+  if (!contains(summed_methods(true), method.name()))
+    fail<UsageError>("for {}, {}", who, needs_method(method, true));
   require_summed(method, who);
   auto option = method.summing()->second_pass();
   if (!option && method.targets.balanced) option = {"class_weight", "balanced"};

@@ -56,10 +56,12 @@ class Summing {
                      ModelParts& parts) const = 0;
 };
 
-Methods summed_methods();
+/// With `once`, those that can do with one pass.
+Methods summed_methods(bool once);
 
-/// Why the method's rows cannot be summed. Empty if they can.
-std::string why_not_summed(const Method& method);
+/// Why the method's rows cannot be summed. Empty if they can. Those of a group that is held out
+/// would reach the sums, so they cannot if they are `grouped`.
+std::string why_not_summed(const Method& method, bool grouped = false);
 void require_summed(const Method& method, std::string_view who);
 
 /// Also refuses options that need more than one pass over the rows. `who` has only one.

@@ -118,7 +118,7 @@ std::shared_ptr<const Problem> PlannedRows::problem(const PlannedMap& map, Index
           [whole](const Problem* narrow) { delete narrow; }};
 }
 
-Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, bool open) {
+Plan plan_inputs(Context& context, Survey& survey, const TableMethod& method, bool open) {
   Plan plan{method.shared()};
   const SampledRows sample(survey);
   const Dataset& data = sample.data;
@@ -144,13 +144,18 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
       fit_encoder(context.pool(), renumbered(data.inputs, sample.positions, rules), rows, rules,
                   plan.model.info.report.warnings);
   method.require_room(context, {rows.count, encoder.width(), targets.outputs()});
+  return plan;
+}
 
-  const EncodedTable table(encoder, data.inputs);
-  RowSampler sampler(table, rows);
+Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, bool open) {
+  Plan plan = plan_inputs(context, survey, method, open);
+  const SampledRows sample(survey);
+  PlannedRows planned(plan, sample.data, sample.age);
   const std::vector<Entrant> entrants = method.entrants();
   double bytes = 0;
   for (const Entrant& entrant : entrants) {
-    plan.maps.push_back(plan_map(context, {table, targets, rows, sampler}, *entrant.method));
+    plan.maps.push_back(plan_map(
+        context, {planned.table, planned.targets, planned.rows, planned.sampler}, *entrant.method));
     bytes += 16 * std::pow(static_cast<double>(plan.cols(plan.maps.back())), 2);
   }
   if (plan.maps.size() > 1)
@@ -159,7 +164,6 @@ Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, boo
   // Rows that come only once cannot be summed again, so they take a coarse rung only on request.
   const bool foretold = !open && method.forgetting == 1 && !method.loss.reweights() &&
                         !chooses_row_compression(plan, survey, method);
-  PlannedRows planned(plan, data, sample.age);
   for (std::size_t m = 0; m < entrants.size(); ++m) {
     const auto problem = planned.problem(plan.maps[m], planned.rows.count, plan.unit);
     const RidgeSettings settings = entrants[m].method->ridge.settings(planned.training(plan.unit));

@@ -23,6 +23,9 @@ struct PlannedRows {
   RowSampler sampler;
 };
 
+/// The first part of a plan: the targets and the encoder.
+Plan plan_inputs(Context& context, Survey& survey, const TableMethod& method, bool open);
+
 /// As `Summing::plan` and `Summing::tally`.
 Plan plan_table(Context& context, Survey& survey, const RidgeMethod& method, bool open);
 Tally tally_table(Context& context, const Plan& plan, const Pass& pass, const Block& block,

@@ -37,11 +37,17 @@ class LossBlending final : public Blending {
     const Targets& targets = training_.targets;
     const View<float> scores = fitted.held_out;
     const Array<float> odds(scores.rows, scores.cols);
-    for (Index i = 0; i < odds.rows * odds.cols; ++i) {
-      const Index k = i % odds.cols;
-      odds.data[i] = static_cast<float>(
-          constant_[k] + kUsualSharpness * std::clamp(targets.scales()[k] * scores.data[i],
-                                                      -kWildScore, kWildScore));
+    std::vector<double> means(odds.cols);
+    for (Index i = 0; i < odds.rows; ++i) {
+      for (Index k = 0; k < odds.cols; ++k)
+        means[k] += std::clamp<double>(scores(i, k), -1e3, 1e3) / static_cast<double>(odds.rows);
+    }
+    for (Index i = 0; i < odds.rows; ++i) {
+      for (Index k = 0; k < odds.cols; ++k) {
+        const double score = targets.scales()[k] * (scores(i, k) - means[k]);
+        odds(i, k) = static_cast<float>(
+            constant_[k] + kUsualSharpness * std::clamp(score, -kWildScore, kWildScore));
+      }
     }
     Context serial = Context::serial();
     const std::array<View<const float>, 1> member = {odds};
@@ -51,7 +57,7 @@ class LossBlending final : public Blending {
     if (!sample_.too_few()) found = blender.solve(serial);
     for (Index k = 0; k < odds.cols; ++k) {
       const double factor = found(0, 0) * kUsualSharpness * targets.scales()[k];
-      const double shift = constant_[k] + found(0, 1 + k);
+      const double shift = constant_[k] + found(0, 1 + k) - factor * means[k];
       for (Index i = 0; i < odds.rows; ++i)
         scores(i, k) = static_cast<float>(factor * scores(i, k) + shift);
       for (Readout& readout : fitted.readouts) {

@@ -31,13 +31,14 @@ std::vector<Index> shuffled_groups(const Table& groups, const RowSet& rows, Stre
 }  // namespace
 
 Sample::Sample(const Training& training, const Table& groups, bool in_time, Index folds,
-               std::uint64_t seed, LossPtr loss)
+               std::uint64_t seed, LossPtr loss, bool ridges)
     : training_(training),
       independent_(groups.cols() == 0 && !in_time),
       positions_(training.rows.count),
       inputs_(training.rows.count, training.table.width()),
       targets_(training.rows.count, training.targets.outputs()),
-      loss_(std::move(loss)) {
+      loss_(std::move(loss)),
+      ridges_(ridges) {
   const Index count = training.rows.count;
   const Index part = std::min(ceil_div(count, kParts), kMostHeldOut);
   Stream stream(seed, Purpose::split, 0);

@@ -29,7 +29,7 @@ class Sample {
  public:
   /// `groups` is one column or none. With `in_time`, the last rows are held out.
   Sample(const Training& training, const Table& groups, bool in_time, Index folds,
-         std::uint64_t seed, LossPtr loss);
+         std::uint64_t seed, LossPtr loss, bool ridges);
 
   static constexpr Index kParts = 6;  ///< A fold holds out one of so many.
 
@@ -67,10 +67,8 @@ class Sample {
   [[nodiscard]] const Responses& responses() const { return responses_; }
   [[nodiscard]] const std::vector<double>& constant() const { return constant_; }
 
-  /// Whether a readout of neurons needs that loss. For classes, a ridge is nearly as good.
-  [[nodiscard]] bool reweights() const {
-    return !loss_->reports_squares() || !directions().empty();
-  }
+  /// Whether readouts of neurons minimise that loss, and are no ridges.
+  [[nodiscard]] bool reweights() const { return !ridges_; }
 
   [[nodiscard]] const Directions& directions() const { return training_.table.directions(); }
 
@@ -92,6 +90,7 @@ class Sample {
   Array<float> targets_;
   std::vector<float> weights_;
   LossPtr loss_;
+  bool ridges_;
   Responses responses_;
   std::vector<double> constant_;
   Censoring range_;

@@ -34,7 +34,7 @@ Recipe recipe_of(const Context& context, const Training& training, const SearchO
                       .inputs = training.table.width(),
                       .outputs = training.targets.outputs(),
                       .worth = worth_for(training, options),
-                      .reweighted = !options.loss->reports_squares()},
+                      .reweighted = !options.ridges},
                      seconds)};
 }
 
@@ -55,7 +55,8 @@ class Search {
         precision_(options.precision),
         given_(recipe_of(context, training, options)),
         budget_(given_.steps.empty() ? options.budget.value_or(HUGE_VAL) : HUGE_VAL),
-        sample_(training, groups, options.in_time, given_.folds, seed_, options.loss),
+        sample_(training, groups, options.in_time, given_.folds, seed_, options.loss,
+                options.ridges),
         blending_(blending_for(training, sample_)),
         fitter_(sample_, *blending_, seed_, precision_),
         most_bytes_(1e6 * options.most_mb.value_or(HUGE_VAL) - fixed_bytes()),

@@ -12,6 +12,9 @@ struct SearchOptions {
   bool in_time = false;
   Precision precision = Precision::float32;  ///< Or int8.
   LossPtr loss = {};                         ///< Of the model as a whole.
+  /// Whether neurons get ridge readouts even so, whose scores for classes are then turned into log
+  /// odds. That is several times as fast, and nearly as good beside stages.
+  bool ridges = true;
 };
 
 /// Fits members of several families, and blends those that earn a weight. The left-out errors are
