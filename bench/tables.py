@@ -107,7 +107,9 @@ def in_use(table: RealTable, model: Any) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         saved, rows = Path(folder) / "model", Path(folder) / "rows.csv"
         model.save(saved)
-        X[:2000].to_csv(rows, index=False)
+        dates = X.select_dtypes("datetime")
+        seconds = {name: (X[name] - pd.Timestamp(0)).dt.total_seconds() for name in dates}
+        X.assign(**seconds)[:2000].to_csv(rows, index=False)
         found = {
             "bytes": float(saved.stat().st_size),
             "row": float(subprocess.check_output([sys.argv[1], saved, rows])),

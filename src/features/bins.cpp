@@ -43,21 +43,18 @@ Edges edges_of(std::span<const float> sorted) {
   return edges;
 }
 
+// As `find_bins`, and likewise without a branch.
+std::uint8_t bin_of(const Edges& padded, float value) {
+  std::size_t below = 0;
+  for (std::size_t half = (padded.size() + 1) / 2; half > 0; half /= 2)
+    below += half * static_cast<std::size_t>(value > padded[below + half - 1]);
+  return static_cast<std::uint8_t>(below);
+}
+
 }  // namespace
 
 Binning::Binning(Variables variables, std::vector<Edges> edges)
-    : variables_(std::make_shared<const Variables>(std::move(variables))) {
-  adopt(std::move(edges));
-}
-
-Binning Binning::with(std::vector<Edges> edges) const {
-  Binning other = *this;
-  other.adopt(std::move(edges));
-  return other;
-}
-
-void Binning::adopt(std::vector<Edges> edges) {
-  padded_ = edges_ = std::move(edges);
+    : variables_(std::move(variables)), edges_(std::move(edges)), padded_(edges_) {
   for (Edges& own : padded_) own.resize(std::bit_ceil(own.size() + 1) - 1, HUGE_VALF);
 }
 
@@ -82,12 +79,12 @@ void Binning::apply(In<float> x, View<std::uint8_t> bins, std::span<float> scrat
     const Index rows = std::min(kTile, x.rows - first);
     const View<float> values{&scratch[kTile], rows, width(), width()};
     const std::span<float> column = scratch.first(round_up(rows, cpu::kStageLanes));
-    variables_->apply(x.row_range(first, rows), values, {});
+    variables_.apply(x.row_range(first, rows), values, {});
     std::ranges::fill(column, 0.0F);
     for (Index j = 0; j < width(); ++j) {
       if (edges_[j].empty()) continue;
       if (rows == 1) {
-        bins(j, first) = std::ranges::lower_bound(edges_[j], values(0, j)) - edges_[j].begin();
+        bins(j, first) = bin_of(padded_[j], values(0, j));
         continue;
       }
       for (Index i = 0; i < rows; ++i) column[i] = values(i, j);

@@ -18,15 +18,12 @@ class Binning {
 
   Binning(Variables variables, std::vector<Edges> edges);
 
-  /// The same variables with other edges.
-  [[nodiscard]] Binning with(std::vector<Edges> edges) const;
-
   /// With edges that suit these rows, which are in random order.
   static Binning fit(ThreadPool& pool, Variables variables, In<float> x);
 
-  [[nodiscard]] const Variables& variables() const { return *variables_; }
+  [[nodiscard]] const Variables& variables() const { return variables_; }
   [[nodiscard]] const std::vector<Edges>& edges() const { return edges_; }
-  [[nodiscard]] Index width() const { return variables_->width(); }
+  [[nodiscard]] Index width() const { return variables_.width(); }
   [[nodiscard]] Index scratch_size() const { return kTile * (width() + 1); }
 
   /// `bins` has a row for each variable, and room for whole `kStageLanes`. Those of a variable
@@ -34,9 +31,7 @@ class Binning {
   void apply(In<float> x, View<std::uint8_t> bins, std::span<float> scratch) const;
 
  private:
-  void adopt(std::vector<Edges> edges);
-
-  std::shared_ptr<const Variables> variables_;
+  Variables variables_;
   std::vector<Edges> edges_;
   std::vector<Edges> padded_;  // for `find_bins`
 };

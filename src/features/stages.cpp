@@ -1,11 +1,15 @@
 #include "features/stages.h"
 
+#include <numeric>
+
 #include "core/tensor_checks.h"
 
 namespace randlearn {
 namespace {
 
 constexpr Index kRowsAtOnce = Binning::kTile;
+
+constexpr Index kLeaf = Cut::kMostLeaves;
 
 // A cut is one number in a file: its leaf, its bin and its variable are digits to this base. The
 // first cut of a stage has the leaf `kOpening` in place of 0.
@@ -19,16 +23,19 @@ Stages::Stages(Binning binning, std::vector<Stage> stages)
     : binning_(std::move(binning)), stages_(std::move(stages)), firsts_{0} {
   for (const Stage& stage : stages_) {
     firsts_.push_back(firsts_.back() + std::ssize(stage) + 1);
-    nodes_.resize(2 * firsts_.back());
-    Node* nodes = &nodes_[2 * firsts_.end()[-2]];
-    std::array<std::uint8_t, Cut::kMostLeaves> ends{};  // the node of each leaf
+    nodes_.resize(firsts_.back());
+    Node* nodes = &nodes_[firsts_.end()[-2]];
+    std::uint8_t root = 0;
+    std::array<std::uint8_t*, Cut::kMostLeaves> ways{&root};  // into each leaf
     for (std::size_t k = 0; k < stage.size(); ++k) {
       const Cut cut = stage[k];
-      const auto lower = static_cast<std::uint8_t>(2 * k + 1);
-      const auto upper = static_cast<std::uint8_t>(2 * k + 2);
-      nodes[ends[cut.leaf]] = {cut.variable, cut.bin, 0, {lower, upper}};
-      nodes[ends[cut.leaf] = lower] = {0, 0, cut.leaf, {lower, lower}};
-      nodes[ends[k + 1] = upper] = {0, 0, static_cast<std::uint8_t>(k + 1), {upper, upper}};
+      *ways[cut.leaf] = static_cast<std::uint8_t>(k);
+      nodes[k] = {
+          cut.variable,
+          cut.bin,
+          {static_cast<std::uint8_t>(kLeaf + cut.leaf), static_cast<std::uint8_t>(kLeaf + k + 1)}};
+      ways[cut.leaf] = nodes[k].next.data();
+      ways[k + 1] = &nodes[k].next[1];
     }
   }
 }
@@ -38,18 +45,26 @@ std::shared_ptr<const Stages> Stages::compact(const Binning& binning, std::vecto
   for (const Stage& stage : stages) {
     for (const Cut& cut : stage) places[cut.variable][cut.bin] = 1;
   }
-  std::vector<Edges> edges(binning.width());
+  std::vector<Edges> edges;
+  std::vector<Index> kept;
+  std::vector<std::uint16_t> numbers(binning.width());
   for (Index j = 0; j < binning.width(); ++j) {
+    Edges own;
     for (Index bin = 0; bin < kMostEdges; ++bin) {
       if (places[j][bin] == 0) continue;
-      places[j][bin] = static_cast<std::uint8_t>(edges[j].size());
-      edges[j].push_back(binning.edges()[j][bin]);
+      places[j][bin] = static_cast<std::uint8_t>(own.size());
+      own.push_back(binning.edges()[j][bin]);
     }
+    if (own.empty()) continue;
+    numbers[j] = static_cast<std::uint16_t>(kept.size());
+    kept.push_back(j);
+    edges.push_back(std::move(own));
   }
   for (Stage& stage : stages) {
-    for (Cut& cut : stage) cut.bin = places[cut.variable][cut.bin];
+    for (Cut& cut : stage) cut = {cut.leaf, places[cut.variable][cut.bin], numbers[cut.variable]};
   }
-  return std::make_shared<const Stages>(binning.with(std::move(edges)), std::move(stages));
+  return std::make_shared<const Stages>(Binning(binning.variables().subset(kept), std::move(edges)),
+                                        std::move(stages));
 }
 
 // A byte for each variable and for the leaf, of each row.
@@ -83,32 +98,34 @@ void Stages::apply(In<float> x, View<float> out, std::span<float> scratch) const
   }
 }
 
-// Walks down several stages at once, so that each hides the others' waits for memory. The sums are
-// taken in the same order as for many rows, and so are the same to the bit.
+// Takes one step in each stage that has not reached a leaf, again and again, so that no step waits
+// for another and none has a branch. The sums are taken in the same order as for many rows.
 void Stages::weigh_row(In<float> x, In<float> weights, double* out,
                        std::span<float> scratch) const {
-  constexpr Index kWalks = 8;
+  constexpr Index kWalks = 256;
   auto* bins = reinterpret_cast<std::uint8_t*>(&scratch[binning_.scratch_size()]);
   binning_.apply(x, {bins, binning_.width(), 1, 1}, scratch);
   const std::span<float> sums = scratch.subspan(scratch_size(), weights.rows);
   std::ranges::fill(sums, 0.0F);
+  const Node* nodes = nodes_.data();
   for (Index first = 0; first < std::ssize(stages_); first += kWalks) {
     const Index count = std::min(kWalks, std::ssize(stages_) - first);
-    std::array<const Node*, kWalks> roots{};
-    std::array<Index, kWalks> places{};
-    for (Index w = 0; w < kWalks; ++w) roots[w] = &nodes_[2 * firsts_[first + w % count]];
-    for (Index moved = 1; moved != 0;) {
-      moved = 0;
-      for (Index w = 0; w < kWalks; ++w) {
-        const Node& node = roots[w][places[w]];
-        const Index next = node.next[bins[node.variable] > node.bin ? 1 : 0];
-        moved |= next ^ std::exchange(places[w], next);
+    const Index* starts = &firsts_[first];
+    std::array<std::uint16_t, kWalks> places{};
+    std::array<std::uint16_t, kWalks> walking{};
+    std::iota(walking.begin(), walking.begin() + count, 0);
+    for (Index left = count; left > 0;) {
+      for (const std::uint16_t w : std::span(walking).first(std::exchange(left, 0))) {
+        const Node& node = nodes[starts[w] + places[w]];
+        const std::uint8_t next = node.next[bins[node.variable] > node.bin ? 1 : 0];
+        places[w] = next;
+        walking[left] = w;
+        left += next < kLeaf ? 1 : 0;
       }
     }
     for (Index k = 0; k < weights.rows; ++k) {
       float sum = sums[k];
-      for (Index w = 0; w < count; ++w)
-        sum += weights(k, firsts_[first + w] + roots[w][places[w]].leaf);
+      for (Index w = 0; w < count; ++w) sum += weights(k, starts[w] + places[w] - kLeaf);
       sums[k] = sum;
     }
   }

@@ -13,7 +13,7 @@ class Stages final : public RowMap {
  public:
   Stages(Binning binning, std::vector<Stage> stages);
 
-  /// The same with only the edges that some cut uses.
+  /// The same with only the variables and edges that some cut uses.
   static std::shared_ptr<const Stages> compact(const Binning& binning, std::vector<Stage> stages);
 
   [[nodiscard]] std::string_view kind() const override { return "stages"; }
@@ -31,12 +31,12 @@ class Stages final : public RowMap {
   [[nodiscard]] Index first_leaf(Index number) const { return firsts_[number]; }
 
  private:
-  // A cut as a lone row meets it. A leaf is a node that leads to itself.
+  // A cut as a lone row meets it.
   struct Node {
     std::uint16_t variable = 0;
     std::uint8_t bin = 0;
-    std::uint8_t leaf = 0;
-    std::array<std::uint8_t, 2> next = {};  // below and above, among the stage's nodes
+    // Below and above: another cut of the stage, or `Cut::kMostLeaves` plus a leaf.
+    std::array<std::uint8_t, 2> next = {};
   };
 
   template <class Visit>
@@ -46,7 +46,7 @@ class Stages final : public RowMap {
   Binning binning_;
   std::vector<Stage> stages_;
   std::vector<Index> firsts_;  // of each stage's features, and then their count
-  std::vector<Node> nodes_;    // those of a stage start at twice its first feature
+  std::vector<Node> nodes_;    // those of a stage start at its first feature
 };
 
 MapPtr read_stages(const MapSource& source);

@@ -3,6 +3,7 @@
 #include "backend/cpu/layer_kernel.h"
 #include "core/tensor_checks.h"
 #include "features/monotone.h"
+#include "features/select_neurons.h"
 
 namespace randlearn {
 
@@ -11,6 +12,14 @@ Variables::Variables(std::vector<std::int32_t> columns, Layer front)
       front_(std::move(front)),
       packed_(front_),
       zeros_(front_.neurons()) {}
+
+Variables Variables::subset(const std::vector<Index>& kept) const {
+  std::vector<std::int32_t> columns;
+  std::vector<Index> neurons;
+  for (const Index j : kept)
+    j < plain() ? columns.push_back(columns_[j]) : neurons.push_back(j - plain());
+  return Variables(std::move(columns), neurons.empty() ? Layer() : select_neurons(front_, neurons));
+}
 
 void Variables::apply(In<float> x, View<float> out, std::span<float> /*scratch*/) const {
   const Index plain = std::ssize(columns_);

@@ -13,6 +13,9 @@ class Variables final : public RowMap {
  public:
   explicit Variables(std::vector<std::int32_t> columns = {}, Layer front = {});
 
+  /// Those at these positions, which rise.
+  [[nodiscard]] Variables subset(const std::vector<Index>& kept) const;
+
   static Variables read(const Safetensors& file, const std::string& prefix, Index inputs);
   void write(Safetensors& file, const std::string& prefix) const override;
 

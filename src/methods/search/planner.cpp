@@ -53,6 +53,7 @@ class StandardPlanner final : public Planner {
     const double gain = 1 - done.error / std::exchange(error_, done.error);
     std::vector<Family> smooth = {Family::oblique, Family::laplace, Family::tanh};
     if (work_.inputs > kLinearWidth) smooth.push_back(Family::span);
+    if (work_.rows <= kRowsForBoxes) smooth.push_back(Family::box);
     if (work_.inputs == 0) return {};
     if (++waves_ == 1) {
       linear_error_ = done.error;
@@ -77,6 +78,7 @@ class StandardPlanner final : public Planner {
   static constexpr Index kLinearRows = 50'000;
   static constexpr Index kStages = 1000;
   static constexpr Index kRowsWithoutPilots = 8000;
+  static constexpr Index kRowsForBoxes = 2000;  // on so few, soft steps still beat sharp ones
   static constexpr Index kPilotWidth = 200;
   static constexpr Index kPilotRows = 8000;
   static constexpr double kLeastSeconds = 0.4;
