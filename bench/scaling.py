@@ -1,9 +1,10 @@
 """Millions of rows of Friedman data with 16 inputs, beside a bare syrk.
 
-Usage: scaling.py COMMAND [PART...], where a part is csv, flat, exact, wide or dask. The files take
-4 GB in the temporary folder.
+Usage: scaling.py COMMAND [PART...], where a part is csv, flat, auto, exact, wide or dask. The files
+take 4 GB in the temporary folder.
 """
 
+import itertools
 import json
 import subprocess
 import sys
@@ -15,8 +16,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import randlearn
 from harness import Array, duration, print_header, print_row, race
+from pyarrow import csv
 from scipy.linalg import blas
 from sklearn.datasets import make_friedman1
 
@@ -113,6 +117,36 @@ def flat_memory(command: str) -> None:
             peak(f"generate friedman --inputs {INPUTS} --rows {rows} -o data")
             size = (Path(folder) / "data").stat().st_size
             print_row(f"{rows:,}", f"{size / 1e9:.2f} GB", *map(peak, jobs))
+
+
+def auto(command: str) -> None:
+    """A smooth target, and one with thresholds besides, for which the stages do the work."""
+
+    def rows_of(count: int, seed: int, sharp: bool) -> tuple[Array, Array]:
+        X, y = friedman(count, seed)
+        return X, y + sharp * 4 * (np.floor(7 * X[:, 5]) % 2) * (X[:, 6] > 0.4) * X[:, 7]
+
+    print_header("Target", "Rows", "Time", "Peak memory", "Test MSE", "Estimate")
+    with tempfile.TemporaryDirectory() as folder:
+        for sharp, count in itertools.product((False, True), (200_000, 2_000_000, 6_000_000)):
+            table = np.column_stack(rows_of(count, 0, sharp)).round(6)
+            names = [*(f"x{i}" for i in range(INPUTS)), "y"]
+            csv.write_csv(pa.table(list(table.T), names), f"{folder}/data")
+            words = [str(Path(command).resolve()), "fit", "data", "--target", "y", "-o", "model"]
+            start = time.perf_counter()
+            said = subprocess.check_output([sys.executable, "-c", MEASURE, *words], cwd=folder)
+            seconds = time.perf_counter() - start
+            model: Any = randlearn.load(f"{folder}/model")
+            X, y = rows_of(TEST_ROWS, 1, sharp)
+            error = np.mean((model.predict(pd.DataFrame(X, columns=names[:-1])) - y) ** 2)
+            print_row(
+                "With thresholds" if sharp else "Smooth",
+                f"{count:,}",
+                duration(seconds),
+                f"{int(said.split()[-1]) * 1.024e-3:.0f} MB",
+                f"{error:.4f}",
+                f"{model.loo_error_:.4f}",
+            )
 
 
 def start_table() -> None:
@@ -226,6 +260,7 @@ def main() -> None:
     parts: dict[str, Callable[[], None]] = {
         "csv": partial(from_csv, sys.argv[1]),
         "flat": partial(flat_memory, sys.argv[1]),
+        "auto": partial(auto, sys.argv[1]),
         "exact": exact,
         "wide": wide,
         "dask": with_dask,

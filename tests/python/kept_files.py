@@ -136,6 +136,27 @@ def answers(model, inputs):
     }
 
 
+def newer_estimators():
+    """As `estimators`, for what format version 1 did not have."""
+    row = np.arange(1000)
+    shop, kind = row * 7 % 41, row * 3 % 4
+    words = np.array(["late", "fine", "cold", "kind", "slow", "good", "rude"])
+    X = pd.DataFrame(
+        {
+            "x": np.cos(row),
+            "outlet": [f"s{i}" for i in shop],
+            "kind": [f"k{i}" for i in kind],
+            "remark": [" ".join(words[[i % 7, i // 7 % 7, i // 49 % 7, i // 343]]) for i in row],
+        }
+    )
+    y = np.sign(X.x) + np.sin(shop) + np.cos(shop * kind) + X.remark.str.count("late")
+    recipe = "folds:1,linear:1,stages:8:4:0.5"
+    return {
+        "auto-effects": (rl.AutoRegressor(recipe=recipe, max_size_mb=0.2), X, y),
+        "auto-stages": (rl.AutoClassifier(recipe=recipe), FRAME, GRADE),
+    }
+
+
 def learners():
     """By name: an estimator, and the rows of which it has the first half when it is kept."""
     summed = {"sample_rows": 20, "alpha": 0.1}
@@ -296,9 +317,9 @@ def keep_estimators(kept):
     model = rl.ELMRegressor(30, alpha=0.1).fit(*visits())
     model.save(kept / "visits.safetensors")
     yield "visits", visit_answers(model)
-    for name, (model, *data) in estimators().items():
+    for name, (model, *data) in (estimators() | newer_estimators()).items():
         model.fit(*data).save(kept / f"{name}.safetensors")
-        if name.startswith("auto-") and name[5:] not in ("classes", "truths"):
+        if name.startswith("auto-") and name[5:] not in ("classes", "truths", "effects"):
             assert name[5:] in [member["activation"] for member in model.members_], name
         first_of_class = type(model).__name__ not in (path.stem for path in kept.glob("*.pickle"))
         if first_of_class:

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::randlearn.FitWarning")
 
 MODELS = Path(__file__).parents[1] / "models"
 ESTIMATORS = kept_files.estimators()
+NEWER = kept_files.newer_estimators()
 LEARNERS = kept_files.learners()
 CLASSES = [name for name in randlearn.__all__ if (MODELS / f"v1/{name}.pickle").exists()]
 
@@ -54,6 +55,12 @@ def test_a_model_answers_as_before_and_again_once_saved_anew(kept, tmp_path, nam
     assert_as_before(kept, name, answers(model, inputs))
     model.save(tmp_path / "model")
     assert_as_before(kept, name, answers(randlearn.load(tmp_path / "model"), inputs))
+
+
+@pytest.mark.parametrize("name", NEWER)
+def test_a_newer_kind_of_model_answers_as_before(name):
+    model = randlearn.load(MODELS / f"v2/{name}.safetensors")
+    assert_as_before(MODELS / "v2", name, answers(model, NEWER[name][1]))
 
 
 def test_each_estimator_of_the_first_release_has_a_pickle():
