@@ -15,6 +15,13 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+# A child starts with the peak of its parent, so a small one stands in between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 @dataclass
 class Split:

@@ -1,5 +1,5 @@
 // Prints the seconds that RowPredictor takes for one row. Usage: row_latency MODEL [DATA]
-// Without a file of rows, the model must take numbers only.
+// Without a file of rows, the model must take numbers only, or series, which then have 500 steps.
 
 #include <algorithm>
 #include <chrono>
@@ -50,7 +50,8 @@ double median_seconds(const Predict& predict) {
 // Each row waits for the result of the one before, so this is latency, not throughput.
 double seconds_for_numbers(const randlearn::Model& model) {
   randlearn::RowPredictor predict(model);
-  std::vector<double> row(model.info().inputs.size());
+  const std::vector<randlearn::InputInfo>& inputs = model.info().inputs;
+  std::vector<double> row(inputs.size() * (inputs[0].series ? 500 : 1));
   return median_seconds([&](int i) { row[i % row.size()] = 0.01 * predict(row)[0]; });
 }
 

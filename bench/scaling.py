@@ -19,20 +19,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import randlearn
-from harness import Array, duration, print_header, print_row, race
+from harness import MEASURE, Array, duration, print_header, print_row, race
 from pyarrow import csv
 from scipy.linalg import blas
 from sklearn.datasets import make_friedman1
 
 INPUTS = 16
 TEST_ROWS = 200_000
-
-# A child starts with the peak of its parent, so a small one stands in between.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def friedman(rows: int, seed: int = 0) -> tuple[Array, Array]:

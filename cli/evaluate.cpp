@@ -15,7 +15,7 @@ void evaluate_command(Arguments& arguments) {
   arguments.repeated("--target", data.target,
                      "The target column, if the model knows it by another name. If it knows none, "
                      "the last is taken.");
-  arguments.settings(data, {"sample_weight", "exposure", "sequence"});
+  arguments.settings(data, {"sample_weight", "exposure", "sequence", "wide"});
   const bool& json = arguments.json();
   for (const char* name : {"device", "n_jobs"}) arguments.option(name, options);
   arguments.reading(data, false);

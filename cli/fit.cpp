@@ -45,7 +45,7 @@ void fit_command(Arguments& arguments) {
   std::string page;
   arguments.several("DATA", data.paths, kFilesHelp);
   arguments.settings(data, {"target", "ignore", "sample_weight", "group", "exposure", "sequence",
-                            "separate_files"});
+                            "separate_files", "wide"});
   arguments.optional("-o,--output", job.output,
                      "The model file to write. Without it, none is kept.");
   arguments.method(
@@ -96,7 +96,8 @@ void plan_command(Arguments& arguments) {
   Options options;
   FileJob job;
   arguments.several("DATA", data.paths, kFilesHelp);
-  arguments.settings(data, {"target", "ignore", "sample_weight", "sequence", "separate_files"});
+  arguments.settings(data,
+                     {"target", "ignore", "sample_weight", "sequence", "separate_files", "wide"});
   arguments.required("-o,--output", job.output, "The plan file to write.");
   arguments.method(summed_methods(true), options,
                    "The kind of model: " + one_of(summed_methods(true)) + ". By default elm.");

@@ -63,7 +63,7 @@ class PredictionWriter {
   // A line that is no data gets empty cells, so that the output still lines up with the file.
   void see(const FileBlock& block) {
     if (block.opens_file) state_ = {};
-    if (info_.per_sequence) return;
+    if (per_case()) return;
     const std::span<const Index> lines = block.table.lines();
     for (const Index line : block.report.left_out)
       blanks_.push_back(rows_read_ +
@@ -80,7 +80,7 @@ class PredictionWriter {
     Matrix numbers = outputs(data, inputs, exposure);
     if (!info_.per_sequence) data.order.restore(view_of(numbers));
     const Groups* groups = data.inputs.groups();
-    const bool named = info_.per_sequence && groups != nullptr && !groups->ids.empty();
+    const bool named = per_case() && groups != nullptr && !groups->ids.empty();
     const std::vector<std::int32_t> classes =
         classifies ? classify(numbers) : std::vector<std::int32_t>();
     if (wishes_.explain) {
@@ -112,6 +112,10 @@ class PredictionWriter {
   }
 
  private:
+  [[nodiscard]] bool per_case() const {
+    return info_.per_sequence || state_of(model_).encoder.takes_series();
+  }
+
   // The scores become the probabilities, or nothing.
   std::vector<std::int32_t> classify(Matrix& scores) const {
     std::vector<std::int32_t> classes = model_.classify(scores);
@@ -237,7 +241,7 @@ void predict_command(Arguments& arguments) {
   arguments.optional(
       "--background", background,
       "With --explain, a file of rows to compare with, in place of the model's own.");
-  arguments.settings(data, {"exposure", "sequence", "separate_files"});
+  arguments.settings(data, {"exposure", "sequence", "separate_files", "wide"});
   arguments.flag(
       "--teacher", wishes.teacher,
       "Feed a model with feedback the targets in the file. It runs free where they are missing.");

@@ -23,6 +23,7 @@ struct DataFiles {
   bool separate_files = false;  ///< Whether a name means another sequence in each file.
   ReadOptions read = {};
   std::string exposure = {};  ///< As `Dataset::exposure`.
+  bool wide = false;          ///< Whether each row is a series, for the method "convolution".
 };
 
 /// The other files of a fit. Each may be left empty.

@@ -29,7 +29,8 @@ struct InputInfo {
   /// For Auto: whether the levels have fitted effects, or a frequency, in place of indicators.
   bool effects = false;
   bool frequency = false;
-  bool text = false;  ///< Whether its words have effects.
+  bool text = false;    ///< Whether its words have effects.
+  bool series = false;  ///< Whether it is a channel of a case.
   std::vector<Index> partners =
       {};  ///< The inputs whose levels have effects in pairs with its own.
 };
@@ -52,6 +53,7 @@ struct FileHabits {
   std::vector<std::string> columns;  ///< All its names, for a file that has none.
   std::vector<std::string> missing;  ///< The user's spellings of "missing".
   bool decimal_comma = false;
+  std::vector<std::string> steps = {};  ///< The columns that made a series of each row.
 };
 
 /// One ELM of an ensemble. The four options, with the ensemble's others, fit it again on its own.
@@ -230,6 +232,7 @@ class RowPredictor {
 
   /// `row` has a value for each of `info().inputs`: a number, NaN if it is missing, for a date
   /// its seconds since 1970, or for a category its position in `levels` (-1 if it is not there).
+  /// For a model of series, it is a case of any length, one channel after another.
   /// The result is a row of `Model::predict`, and lasts until the next call.
   std::span<const double> operator()(std::span<const double> row);
 

@@ -2,6 +2,7 @@
 
 // The whole public API.
 
+#include "randlearn/cases.h"
 #include "randlearn/error.h"
 #include "randlearn/evaluate.h"
 #include "randlearn/files.h"

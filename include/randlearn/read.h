@@ -19,7 +19,7 @@ struct ReadOptions {
   std::vector<std::string> categorical = {};
   /// Columns that must hold numbers, and are never taken for row numbers or dates; given likewise.
   std::vector<std::string> numeric = {};
-  std::string format = {};             ///< "csv", "arff", "libsvm" or "npy".
+  std::string format = {};             ///< "csv", "arff", "libsvm", "npy", "ts" or "ucr".
   std::string charset = {};            ///< A name that ICU knows, such as "windows-1250".
   std::optional<char> delimiter = {};  ///< A space stands for any run of spaces and tabs.
   std::optional<char> decimal = {};    ///< A point or a comma.
@@ -47,8 +47,8 @@ struct ReadReport {
   std::vector<std::string> warnings;
 };
 
-/// Reads delimited text, ARFF, LIBSVM or NumPy's .npy, plain or in gzip; "-" is standard input.
-/// docs/data.md gives the rules.
+/// Reads delimited text, ARFF, LIBSVM, .ts or NumPy's .npy, plain or in gzip; "-" is standard
+/// input. docs/data.md gives the rules.
 Table read_table(const std::string& path, const ReadOptions& options = {},
                  ReadReport* report = nullptr, const Monitor& monitor = {});
 

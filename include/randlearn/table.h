@@ -42,7 +42,7 @@ struct Notation {
 
 struct SparseStore;
 
-/// An immutable column of numbers or categories. Copies share their values.
+/// An immutable column of numbers, categories or series. Copies share their values.
 class Column {
  public:
   /// NaN marks a missing value.
@@ -56,12 +56,23 @@ class Column {
   static Column categories(std::string name, std::vector<std::int32_t> codes,
                            std::vector<std::string> levels, LabelType type = LabelType::text);
 
+  /// Row i has the `values` from `starts[i]` up to `starts[i + 1]`. NaN marks a gap, and at the end
+  /// of a series stands for no step at all.
+  static Column series(std::string name, std::vector<double> values, std::vector<Index> starts);
+
   /// Empty for a column that is known by its position alone.
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] bool is_categorical() const { return categories_ != nullptr; }
 
-  /// For a column of numbers.
+  [[nodiscard]] bool is_series() const { return series_ != nullptr; }
+
+  /// For a column of series.
+  [[nodiscard]] std::span<const double> steps(Index row) const {
+    return std::span(series_->values).subspan(series_->starts[row], series_->lengths[row]);
+  }
+
+  /// For a column of numbers. Of a series, it is the mean.
   [[nodiscard]] double number(Index row) const {
     if (doubles_ != nullptr) return doubles_[row * stride_];
     return floats_ != nullptr ? floats_[row * stride_] : sparse_number(row);
@@ -96,6 +107,12 @@ class Column {
     LabelType type;
   };
 
+  struct Series {
+    std::vector<double> values;
+    std::vector<Index> starts;
+    std::vector<Index> lengths;
+  };
+
   Column(std::string name, Index rows) : name_(std::move(name)), rows_(rows) {}
 
   [[nodiscard]] double sparse_number(Index row) const;
@@ -108,6 +125,7 @@ class Column {
   const float* floats_ = nullptr;
   std::shared_ptr<const std::vector<double>> owned_;
   std::shared_ptr<const Categories> categories_;
+  std::shared_ptr<const Series> series_;
   std::shared_ptr<const Notation> notation_;
   std::shared_ptr<const SparseStore> sparse_;
   std::int32_t sparse_place_ = 0;

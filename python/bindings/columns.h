@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "data/typing.h"
+#include "randlearn/cases.h"
 #include "randlearn/error.h"
 #include "randlearn/fit.h"
 
@@ -66,6 +67,13 @@ class Columns {
     if (!decimal.empty()) rules.known_decimal = decimal[0];
     columns_.back() = typed(columns_.back(), rules, place, warnings_);
   }
+
+  void add_series(const Flat<double>& values, const Flat<std::int64_t>& starts) {
+    columns_.push_back(Column::series("", {values.data(), values.data() + values.size()},
+                                      {starts.data(), starts.data() + starts.size()}));
+  }
+
+  [[nodiscard]] Columns as_cases() const { return Columns(cases_of_sequences(table())); }
 
   void read_as(Index col, Reading reading) { columns_.at(col) = columns_.at(col).read_as(reading); }
 

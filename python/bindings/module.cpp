@@ -37,7 +37,7 @@ nb::object stray_rows(const Columns& inputs, const Columns& targets) {
   const auto is_other_length = [&](const Column& column) {
     return column.rows() != columns[0].rows();
   };
-  if (inputs.all().empty() || SparseLayout::of(inputs.all()) ||
+  if (inputs.all().empty() || inputs.all()[0].is_series() || SparseLayout::of(inputs.all()) ||
       std::any_of(columns.begin(), columns.end(), is_other_length))
     return nb::none();
   const std::vector<StrayRow> strays = find_stray_rows(columns);
@@ -92,6 +92,11 @@ std::vector<Matrix> shapley_values(const Model& model, const Table& inputs, cons
   return explain(model, inputs, {background, exposure}, options, interruptible());
 }
 
+Matrix shares_of_stretches(const Model& model, const Table& cases, Index stretches,
+                           const Options& options) {
+  return stretch_shares(model, cases, stretches, options);
+}
+
 nb::tuple errors_on(const Model& model, const Dataset& rows, const Options& options) {
   std::vector<std::string> warnings;
   const auto found =
@@ -140,6 +145,8 @@ void bind(nb::module_& module) {
       .def("add_categories", &Columns::add_categories)
       .def("add_texts", &Columns::add_texts, "name"_a, "codes"_a, "levels"_a, "numbers"_a,
            "decimal"_a = "")
+      .def("add_series", &Columns::add_series)
+      .def("as_cases", &Columns::as_cases)
       .def("read_as", &Columns::read_as)
       .def("set_zone", &Columns::set_zone)
       .def("warnings", &Columns::warnings)
@@ -152,6 +159,7 @@ void bind(nb::module_& module) {
   module.def("predict_interval", bounds, kWithoutGil);
   module.def("importances", shares, kWithoutGil);
   module.def("explain", shapley_values, kWithoutGil);
+  module.def("stretch_shares", shares_of_stretches, kWithoutGil);
   module.def("evaluate", errors_on);
   bind_projections(module);
   bind_for_tests(module);

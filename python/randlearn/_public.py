@@ -2,6 +2,7 @@
 
 from . import datasets
 from ._auto import AutoClassifier, AutoRegressor
+from ._convolution import ConvolutionClassifier, ConvolutionFeatures, ConvolutionRegressor
 from ._echo import ESNClassifier, ESNRegressor, R2SPClassifier, R2SPRegressor
 from ._elm import ELMClassifier, ELMRegressor
 from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
@@ -23,6 +24,9 @@ __all__ = [
     "ELMSVR",
     "AutoClassifier",
     "AutoRegressor",
+    "ConvolutionClassifier",
+    "ConvolutionFeatures",
+    "ConvolutionRegressor",
     "ELMClassifier",
     "ELMRegressor",
     "ESNClassifier",

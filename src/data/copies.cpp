@@ -93,6 +93,7 @@ bool could_all_differ(const EncodedTable& table, const RowSet& rows, const Place
   double cells = 1;
   for (const Index position : table.positions()) {
     const Column& column = table.raw()[position];
+    if (column.is_series()) return true;
     const std::set<double> values = distinct_values(column, some, count);
     cells *= std::max(1.0, static_cast<double>(values.size()));
     const auto rows_apart = static_cast<double>(distinct.size());

@@ -6,6 +6,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/calendar.h"
+#include "data/cases.h"
 #include "data/cells.h"
 #include "data/moments.h"
 #include "data/values.h"
@@ -82,6 +83,21 @@ void check_cell(const ColumnCode& code, std::size_t col, double value) {
   }
 }
 
+template <class T>
+void encode_case(const Encoder& encoder, std::span<const double> values, T* out) {
+  const std::size_t channels = encoder.columns.size();
+  if (values.size() % channels != 0)
+    fail<UsageError>("the case has {} values, which are not {} channels of one length",
+                     values.size(), channels);
+  if (std::ranges::all_of(values, [](double value) { return std::isnan(value); }))
+    fail<DataError>("the case has no values");
+  const std::size_t steps = values.size() / channels;
+  for (std::size_t c = 0; c < channels; out += encoder.columns[c++].width()) {
+    if (!encode_series(encoder.columns[c], values.subspan(c * steps, steps), out))
+      fail<DataError>("channel {}: a value is infinite", c);
+  }
+}
+
 // A column of the table may stand in for a name that differs in case or spaces, but not for two.
 std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
   const NameIndex index(table.names());
@@ -108,6 +124,7 @@ std::vector<Index> match_names(const Encoder& encoder, const Table& table) {
 }  // namespace
 
 std::vector<Index> match_columns(const Encoder& encoder, const Table& table) {
+  check_cases(encoder, table);
   if (encoder.columns.empty()) return {};
   const auto unnamed_code = [](const ColumnCode& code) { return code.name.empty(); };
   const auto unnamed_column = [](const Column& column) { return column.name().empty(); };
@@ -144,6 +161,7 @@ Directions Encoder::directions() const {
 template <class T>
 void Encoder::encode(std::span<const double> row, T* out,
                      std::span<const std::string_view> texts) const {
+  if (takes_series()) return encode_case(*this, row, out);
   if (row.size() != columns.size()) {
     fail<UsageError>("the row has {} values, but the model takes {}", row.size(), columns.size());
   }
@@ -189,6 +207,9 @@ Column input_categories(const Column& column, const std::vector<std::string>& kn
 
 Column numbers_for(const ColumnCode& code, const Table& table, Index col) {
   const Column& column = table[col];
+  if (code.steps > 0 && !column.is_series())
+    fail<DataError>("{}: it holds no series, but the model was fitted on one",
+                    table.place(-1, col));
   if (code.dates) {
     const std::string& zone = code.notation.zone;
     return on_clock_of(zone, seconds_of(table, col, *code.dates, code.first_year, !zone.empty()));
@@ -295,6 +316,11 @@ void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
       if (source.code->categorical) {
         for (Index i = 0; i < count; ++i) values[i] = source.level(places[i]);
         write_categories(source, places.data(), values.data(), own);
+      } else if (source.code->steps > 0) {
+        for (Index i = 0; i < count; ++i) {
+          if (!encode_series(*source.code, source.column.steps(places[i]), own.row(i)))
+            refuse_infinite(table_, places[i], source.position);
+        }
       } else {
         for (Index i = 0; i < count; ++i) values[i] = source.column.number(places[i]);
         write_numbers(source, places.data(), values.data(), own);

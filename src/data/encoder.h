@@ -59,12 +59,15 @@ struct ColumnCode {
   /// 1 or −1 if the prediction may only rise or fall with it. It then has no periods or gap code.
   int direction = 0;
 
+  /// For a series, the most steps that are encoded; see `encode_series`. Otherwise 0.
+  Index steps = 0;
+
   /// How many of its first inputs are indicators of levels.
   [[nodiscard]] Index indicators() const { return used && categorical ? std::ssize(shares) : 0; }
 
   /// Its inputs, without those that mark a gap.
   [[nodiscard]] Index value_width() const {
-    if (!categorical) return 1 + 2 * std::ssize(periods);
+    if (!categorical) return 1 + steps + 2 * std::ssize(periods);
     return effects ? effects->width() : stand_ins.value_or(indicators());
   }
 
@@ -86,6 +89,9 @@ struct Encoder {
   [[nodiscard]] Index width() const;
   [[nodiscard]] Directions directions() const;
 
+  /// Then all its columns do, with the same `steps`.
+  [[nodiscard]] bool takes_series() const { return !columns.empty() && columns[0].steps > 0; }
+
   /// `row` is as `RowPredictor` takes it. There may be `texts` too, one for each column, whose
   /// words then count in place of those of the row's levels.
   template <class T>
@@ -104,6 +110,7 @@ struct EncoderRules {
   std::span<const Range> ranges = {};
   ClassWeights monotone = {};  ///< The option of that name.
   bool effects = false;        ///< Whether many levels and text are left to `fit_effects`.
+  bool series = false;         ///< Whether the columns must hold series, or else may not.
 };
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,

@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "data/calendar.h"
+#include "data/cases.h"
 #include "data/encoder.h"
 #include "data/gap_code.h"
 #include "data/moments.h"
@@ -277,6 +278,10 @@ void code_without_effects(Encoder& encoder, const Table& table, Index col, const
 
 Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
                     const EncoderRules& rules, std::vector<std::string>& warnings) {
+  if (rules.series) return fit_series_encoder(pool, table, rows);
+  if (has_series(table))
+    fail<UsageError>("{}: these are labelled series, which need a `method` of convolution",
+                     table.place());
   const std::optional<SparseLayout> sparse = SparseLayout::of(table.columns());
   std::vector<Moments> moments =
       sparse ? std::vector<Moments>(table.cols()) : column_moments(pool, table, rows);

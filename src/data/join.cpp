@@ -6,6 +6,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/cases.h"
 #include "data/encoder.h"
 #include "data/sparse.h"
 #include "data/typing.h"
@@ -52,6 +53,19 @@ Column join_categories(std::span<const Column> pieces) {
   }
   if (mixed) sort_levels(levels, codes, type);  // as a reader of all rows at once has them
   return Column::categories(pieces[0].name(), std::move(codes), std::move(levels), type);
+}
+
+Column join_series(std::span<const Column> pieces) {
+  SeriesCells cells;
+  std::size_t size = 0;
+  for (const Column& piece : pieces) {
+    for (Index row = 0; row < piece.rows(); ++row) size += piece.steps(row).size();
+  }
+  cells.values.reserve(size);
+  for (const Column& piece : pieces) {
+    for (Index row = 0; row < piece.rows(); ++row) cells.add(piece.steps(row));
+  }
+  return std::move(cells).finish(pieces[0].name());
 }
 
 std::optional<std::vector<Column>> join_sparse(std::span<const Table> pieces) {
@@ -110,6 +124,7 @@ void require_same_columns(const Table& first, const Table& next, std::string_vie
 }  // namespace
 
 Column join_columns(std::span<const Column> pieces) {
+  if (std::ranges::all_of(pieces, &Column::is_series)) return join_series(pieces);
   const auto categorical = std::ranges::find_if(pieces, &Column::is_categorical);
   if (categorical != pieces.end()) return join_categories(pieces).read_as(categorical->reading());
   std::vector<double> values;

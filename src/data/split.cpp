@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "data/cases.h"
 #include "data/sparse.h"
 #include "data/targets.h"
 #include "data/values.h"
@@ -28,6 +29,12 @@ Column take_categories(const Column& column, std::span<const Index> rows) {
                             column.label_type());
 }
 
+Column take_series(const Column& column, std::span<const Index> rows) {
+  SeriesCells cells;
+  for (const Index row : rows) cells.add(column.steps(row));
+  return std::move(cells).finish(column.name());
+}
+
 // A few rows at a time, so that a row-major array is read from memory only once.
 std::vector<Column> take_dense(const Table& table, std::span<const Index> rows) {
   constexpr std::size_t kRows = 128;
@@ -42,6 +49,7 @@ std::vector<Column> take_dense(const Table& table, std::span<const Index> rows) 
   }
   return vector_of(table.cols(), [&](Index col) {
     const Column& column = table[col];
+    if (column.is_series()) return take_series(column, rows);
     const Column taken = column.is_categorical()
                              ? take_categories(column, rows)
                              : Column::numbers(column.name(), std::move(numbers[col]));

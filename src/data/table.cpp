@@ -63,6 +63,28 @@ Column Column::categories(std::string name, std::vector<std::int32_t> codes,
   return column;
 }
 
+Column Column::series(std::string name, std::vector<double> values, std::vector<Index> starts) {
+  if (starts.empty() || starts[0] < 0 || starts.back() > std::ssize(values) ||
+      !std::ranges::is_sorted(starts))
+    fail<UsageError>("column {}: the starts must rise, and lie within the values", quote(name));
+  std::vector<Index> lengths(starts.size() - 1);
+  std::vector<double> means(lengths.size());
+  for (std::size_t row = 0; row < lengths.size(); ++row) {
+    double count = 0;
+    for (Index at = starts[row]; at < starts[row + 1]; ++at) {
+      if (std::isnan(values[at])) continue;
+      means[row] += values[at];
+      ++count;
+      lengths[row] = at + 1 - starts[row];
+    }
+    means[row] = count > 0 ? means[row] / count : NAN;
+  }
+  Column column = numbers(std::move(name), std::move(means));
+  column.series_ = std::make_shared<const Series>(
+      Series{std::move(values), std::move(starts), std::move(lengths)});
+  return column;
+}
+
 Column Column::to_categories() const {
   if (is_categorical()) return *this;
   const std::vector<double> distinct = sorted_distinct(numbers_in(*this));

@@ -85,7 +85,7 @@ void InputWatch::count_numbers(const ColumnCode& code, const Column& column, Ind
 void InputWatch::add(const Table& table) {
   constexpr Index kRows = 512;
   const std::vector<Index> positions = match_columns(encoder_, table);
-  if (is_sparse(table)) return;
+  if (is_sparse(table) || encoder_.takes_series()) return;
   std::vector<std::pair<std::size_t, Column>> numbers;
   numbers.reserve(positions.size());
   for (std::size_t input = 0; input < positions.size(); ++input) {

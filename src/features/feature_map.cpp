@@ -23,7 +23,7 @@ class HostKernel final : public LayerKernel<T> {
     const Array<T> staged(remote ? out.rows : 0, out.cols);
     const View<T> host = remote ? View<T>(staged) : out;
     backend_.context().pool().run_ranges(
-        x.rows, kGrain, [&](Index first, Index count, int /*worker*/) {
+        x.rows, kTasksAtOnce * map_.rows_in_task(), [&](Index first, Index count, int /*worker*/) {
           const View<T> rows = host.row_range(first, count);
           if constexpr (std::is_same_v<T, float>) {
             std::vector<float> scratch(map_.scratch_size());
@@ -42,7 +42,7 @@ class HostKernel final : public LayerKernel<T> {
 
  private:
   // Enough rows for a map that multiplies them by a large matrix.
-  static constexpr Index kGrain = 8 * RowMap::kTile;
+  static constexpr Index kTasksAtOnce = 4;
 
   Backend<T>& backend_;
   const RowMap& map_;

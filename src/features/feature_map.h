@@ -43,6 +43,9 @@ class RowMap : public FeatureMap {
  public:
   static constexpr Index kTile = 48;  ///< Rows that are worth computing together.
 
+  /// How many rows one thread should take at a time.
+  [[nodiscard]] virtual Index rows_in_task() const { return 2 * kTile; }
+
   [[nodiscard]] virtual Index scratch_size() const { return 0; }
 
   /// For any number of rows, on one thread and without allocating.

@@ -19,6 +19,7 @@ class Stages final : public RowMap {
   [[nodiscard]] std::string_view kind() const override { return "stages"; }
   [[nodiscard]] Index width() const override { return firsts_.back(); }
   [[nodiscard]] Index neurons() const override { return std::ssize(stages_); }
+  [[nodiscard]] Index rows_in_task() const override { return Binning::kTile; }
   [[nodiscard]] Index scratch_size() const override;
   [[nodiscard]] Index weighing_size(Index outputs) const override;
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override;

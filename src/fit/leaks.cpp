@@ -66,7 +66,8 @@ void warn_of_leaks(const Training& training, std::vector<std::string>& warnings)
   const Table& inputs = training.table.raw();
   const std::vector<Index> positions = training.table.positions();
   const bool classes = targets.task() == Task::classification;
-  if (training.rows.count < kLeastRows || positions.size() < 2 || training.table.is_sparse())
+  if (training.rows.count < kLeastRows || positions.size() < 2 || training.table.is_sparse() ||
+      training.table.encoder().takes_series())
     return;
   const Index count = std::min<Index>(training.rows.count, classes ? 2000 : 400);
   const RowSet rows = training.rows.subset(spread_sample(training.rows.count, count, 0));

@@ -65,6 +65,7 @@ class Method : public Configured {
   [[nodiscard]] const std::string& name() const { return method_kind(given).name; }
 
   Takes takes = Takes::rows;
+  bool takes_series = false;  ///< Whether each of its rows is a case, whose cells are series.
   bool takes_groups = false;
   bool grows = false;
   /// Whether it has a model to show at any time, and makes do with a sample if memory is short.

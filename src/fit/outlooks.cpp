@@ -313,6 +313,7 @@ Outlooks::Outlooks(const Training& training, const Encoder& encoder, const Table
                    bool grouped)
     : training_(training), encoder_(encoder), method_(method) {
   if (training.rows.count < kLeastRows || !method.scores || training.table.is_sparse() ||
+      encoder.takes_series() ||
       !std::ranges::equal(encoder.columns, training.table.raw().columns(), {}, &ColumnCode::name,
                           &Column::name))
     return;

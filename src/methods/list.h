@@ -15,6 +15,8 @@ MethodKind em_elm_method();
 MethodKind eem_elm_method();
 MethodKind svm_method();
 MethodKind features_method();
+MethodKind convolution_method();
+MethodKind convolution_features_method();
 MethodKind esn_method();
 MethodKind r2sp_method();
 MethodKind lsm_method();

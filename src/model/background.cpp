@@ -51,7 +51,9 @@ std::vector<double> first_sums(const ModelParts& parts, In<double> rows) {
 // real rows, by their predictions, and makes up for what those before it fell short.
 Matrix draw_background(const ModelParts& parts, const Training& training) {
   const Index width = training.table.width();
-  if (training.table.is_sparse() || width == 0 || width > kWidestBackground) return {};
+  if (training.table.is_sparse() || parts.encoder.takes_series() || width == 0 ||
+      width > kWidestBackground)
+    return {};
   const Index count = std::min(training.rows.count, kRealRows);
   const RowSet rows = training.rows.subset(spread_sample(training.rows.count, count, 0));
   const Array<double> x(count + std::min(count, kMadeUpRows), width);

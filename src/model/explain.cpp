@@ -248,6 +248,9 @@ std::vector<Matrix> explain(const Model& model, const Table& inputs, const Compa
                             const Options& options, const Monitor& monitor) {
   const ModelState& state = state_of(model);
   require_table_model(state, "explanations");
+  if (state.encoder.takes_series())
+    fail<UsageError>(
+        "explanations are for tables; the report of a model of series shows which stretch decided");
   require_same_units(state.encoder, inputs);
   const RowSet rows{inputs.rows()};
   check_exposure(*state.loss, inputs, comparison.exposure, rows);

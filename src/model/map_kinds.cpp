@@ -5,6 +5,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "features/boxes.h"
+#include "features/convolutions.h"
 #include "features/laplace.h"
 #include "features/layer_map.h"
 #include "features/stages.h"
@@ -15,8 +16,9 @@ namespace {
 
 std::map<std::string, MapReader>& map_readers() {
   static std::map<std::string, MapReader> readers = {
-      {"layer", read_layer_map}, {"variables", read_variables},  {"boxes", read_boxes},
-      {"laplace", read_laplace}, {"reservoir", read_recurrence}, {"stages", read_stages},
+      {"layer", read_layer_map},           {"variables", read_variables},  {"boxes", read_boxes},
+      {"laplace", read_laplace},           {"reservoir", read_recurrence}, {"stages", read_stages},
+      {"convolutions", read_convolutions},
   };
   return readers;
 }

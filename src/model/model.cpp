@@ -52,6 +52,7 @@ std::vector<InputInfo> describe_inputs(const Encoder& encoder) {
   for (const ColumnCode& code : encoder.columns) {
     inputs.push_back({code.name, code.categorical, code.used, code.levels, code.dates.has_value(),
                       code.notation});
+    inputs.back().series = code.steps > 0;
     if (!code.effects) continue;
     InputInfo& input = inputs.back();
     input.frequency = true;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/option_table.h"
+#include "data/cases.h"
 #include "model/effects_file.h"
 #include "model/envelope.h"
 #include "model/map_kinds.h"
@@ -98,6 +99,11 @@ void check_encoder(const Encoder& encoder) {
                           std::all_of(code.periods.begin(), code.periods.end(),
                                       [](double period) { return period >= 1; }),
                       "the parts of a column");
+    const bool plain =
+        code.used && !code.categorical && code.width() == 1 + code.steps && !code.dates;
+    require_agreement(code.steps == encoder.columns[0].steps && code.steps >= 0 &&
+                          code.steps <= kMostSteps && (code.steps == 0 || plain),
+                      "the channels of a case");
   }
 }
 

@@ -63,12 +63,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outlook, column, rows, error, accuracy, stand
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ColumnCode, name, categorical, used, low, high,
                                                 centre, scale, fill, dates, periods, levels, shares,
                                                 missing_share, first_year, gap_code, gap_share,
-                                                notation, profile, direction)
+                                                notation, profile, direction, steps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LossInfo, name, power, quantiles, width, baseline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Encoder, scaling, columns)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemberInfo, weight, n_neurons, activation, weight_scale,
                                    random_state, alpha, loo_error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHabits, columns, missing, decimal_comma)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FileHabits, columns, missing, decimal_comma, steps)
 // A file may lack the fields of methods other than its own.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     FitReport, rows, rows_without_target, alpha, alpha_at_edge, loo_error, loo_accuracy, loo_rows,

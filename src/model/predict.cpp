@@ -6,7 +6,6 @@
 #include "core/option_table.h"
 #include "data/outcomes.h"
 #include "data/watch.h"
-#include "features/bins.h"
 #include "model/sum_members.h"
 
 namespace randlearn {
@@ -34,8 +33,9 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
   const bool sparse = table.is_sparse() && kernels.size() == 1 && kernels[0].layer() != nullptr;
   const Array<T> base_sums = sparse ? kernels[0].layer()->sums_at(table.base()) : Array<T>();
 
-  // Stages go over the rows once for each cut, so they need more at a time than a layer.
-  const Index tile = state.only() != nullptr ? cpu::kLayerGrain : Binning::kTile;
+  Index tile = 1;
+  for (const Member& member : state.members)
+    tile = std::max(tile, dynamic_cast<const RowMap&>(*member.map).rows_in_task());
   const auto map_range = [&](Index begin, Index end) {
     const Index most = std::min(end - begin, tile);
     const Array<T> buffer(sparse ? 0 : most, table.width());
@@ -78,7 +78,8 @@ void map_rows(Context& context, const ModelState& state, const MemberKernels<T>&
 void add_on_host(ThreadPool& pool, const Member& member, const EncodedTable& table,
                  View<double> result) {
   const MemberKernel<float> kernel(member, table.width());
-  pool.run_ranges(result.rows, Binning::kTile, [&](Index first, Index count, int /*worker*/) {
+  const Index tile = dynamic_cast<const RowMap&>(*member.map).rows_in_task();
+  pool.run_ranges(result.rows, tile, [&](Index first, Index count, int /*worker*/) {
     const Array<float> x(count, table.width());
     const Array<double> sums(count, result.cols);
     std::vector<float> scratch(kernel.scratch_size());

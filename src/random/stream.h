@@ -31,6 +31,7 @@ enum class Purpose : std::uint16_t {
   copies = 19,
   refits = 20,
   effects = 40,
+  convolutions = 41,
 };
 
 /// One Philox-4x32-10 block.

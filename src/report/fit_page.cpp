@@ -20,6 +20,7 @@
 #include "report/effects.h"
 #include "report/loss_figures.h"
 #include "report/page.h"
+#include "report/stretches.h"
 
 namespace randlearn {
 namespace {
@@ -47,12 +48,17 @@ std::string figure(const ModelInfo& info, double error, std::optional<double> ac
 
 std::string summary(const ModelInfo& info, const PageFacts& facts) {
   const FitReport& fit = info.report;
-  std::string text = fmt::format(
-      "<p>{} of <b>{}</b> from {} columns and {} rows, by the method {}: {} neurons{}.</p>\n",
-      info.task == Task::classification ? "Classification" : "Regression",
-      markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(), fit.rows,
-      method_kind(info.options).name, info.neurons,
-      facts.seconds ? ", in " + duration_text(*facts.seconds) : "");
+  const bool series = !info.inputs.empty() && info.inputs[0].series;
+  std::string text =
+      fmt::format("<p>{} of <b>{}</b> from {} {} and {} {}, by the method {}: {} {}{}.</p>\n",
+                  info.task == Task::classification ? "Classification" : "Regression",
+                  markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(),
+                  !series                  ? "columns"
+                  : info.inputs.size() > 1 ? "channels"
+                                           : "channel",
+                  fit.rows, series ? "cases" : "rows", method_kind(info.options).name, info.neurons,
+                  series ? "features" : "neurons",
+                  facts.seconds ? ", in " + duration_text(*facts.seconds) : "");
   const char* constant = has_own_error(info) ? "best constant" : "mean";
   if (fit.loo_error) {
     text += fmt::format(
@@ -239,12 +245,14 @@ void write_report(const std::string& path, const Model& model, const Dataset& ro
   const ModelInfo& info = model.info();
   if (method_of(info.options)->takes != Takes::rows)
     fail<UsageError>("a report is for models of tables, not for reservoirs");
+  const bool series = !info.inputs.empty() && info.inputs[0].series;
   const std::vector<double> shares = importances(model, rows.inputs, options, monitor);
   std::string body = summary(info, facts) +
                      errors(info, info.report.measures, info.report.left_out, "Left-out rows");
   if (rows.targets.cols() > 0) body += given_rows(model, rows, facts, options, monitor);
-  body += importance_table(info, shares) + effect_curves(model, rows.inputs, shares, options) +
-          progress(info, facts);
+  if (!series || shares.size() > 1) body += importance_table(info, shares);
+  body += series ? stretch_figures(model, rows.inputs, options)
+                 : effect_curves(model, rows.inputs, shares, options) + progress(info, facts);
   write_file(path, html_page("A model of " + facts.source, body));
 }
 

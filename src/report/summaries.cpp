@@ -61,6 +61,7 @@ void add_figures(Report& report, const ModelInfo& info) {
 
 const char* use_of(const InputInfo& input) {
   if (!input.used) return "left_out";
+  if (input.series) return "series";
   if (input.text) return "text";
   if (input.frequency) return input.effects ? "effects" : "frequency";
   if (input.categorical) return "category";
@@ -248,7 +249,7 @@ Report model_report(const ModelInfo& info) {
   Report report = fit_report(info);
   report["warnings"] = info.report.warnings;
   for (const InputInfo& input : info.inputs) {
-    const char* type = input.date ? "date" : "number";
+    const char* type = input.series ? "series" : input.date ? "date" : "number";
     report["inputs"].push_back({{"name", input.name},
                                 {"type", input.categorical ? "category" : type},
                                 {"used", input.used},

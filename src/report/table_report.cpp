@@ -40,6 +40,7 @@ class ColumnFacts {
     }
     if (before == 0) {
       categorical_ = column.is_categorical();
+      series_ = column.is_series();
       reading_ = column.reading();
       dates_ = date_reading(table, col, false).has_value();
       row_numbers_ = seems_row_number(table, col);
@@ -57,7 +58,9 @@ class ColumnFacts {
     Report report = {{"name", name_},   {"type", "number"},     {"missing", rows_ - filled_},
                      {"min", nullptr},  {"max", nullptr},       {"categories", nullptr},
                      {"note", nullptr}, {"examples", examples_}};
-    if (!fault().empty()) {
+    if (series_) {
+      report.update({{"type", "series"}, {"examples", Report::array()}});
+    } else if (!fault().empty()) {
       describe_categories(report);
       report.update({{"type", "date"}, {"note", "cannot be read"}});
     } else if (dates_) {
@@ -149,6 +152,7 @@ class ColumnFacts {
   Index filled_ = 0;
   Report examples_ = Report::array();
   bool categorical_ = false;
+  bool series_ = false;
   Reading reading_ = Reading::as_is;
   bool row_numbers_ = false;
   Ends ends_;

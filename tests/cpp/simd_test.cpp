@@ -6,6 +6,7 @@
 #include <random>
 
 #include "backend/cpu/byte_kernel.h"
+#include "backend/cpu/convolution_kernel.h"
 #include "backend/cpu/gram_kernel.h"
 #include "backend/cpu/histogram_kernel.h"
 #include "backend/cpu/layer_kernel.h"
@@ -358,6 +359,66 @@ TEST_P(Simd, ACutMovesAllRowsAndListsThePickedOnes) {
     rows.resize(cpu::cut_rows({1, 140, 0}, bins.data(), 5, upper, leaves, rows.data()));
     EXPECT_EQ(leaves, expected);
     EXPECT_EQ(rows, side);
+  }
+}
+
+// By the definition: each kernel has taps of 2 and −1, and its output is a third of their sum.
+Matrix plain_pooling(const cpu::Bank& bank, const cpu::Stride& series) {
+  using enum cpu::Bank::Pooling;
+  Matrix features(1, bank.width());
+  const auto count = static_cast<double>(series.count);
+  for (Index t = 0; t < series.count; ++t) {
+    std::vector<double> outputs = vector_of(cpu::Bank::kKernels, [&](Index k) {
+      double sum = 0;
+      for (Index j = 0; j < cpu::kTaps; ++j)
+        sum += (std::ranges::count(bank.taps[k], j) > 0 ? 2.0 : -1.0) *
+               series.first[t + j * series.dilation];
+      return sum / 3 * (bank.pooling == contest ? 1 + static_cast<double>(k) / 1024 : 1);
+    });
+    if (bank.pooling == contest) {
+      const auto [low, high] = std::ranges::minmax_element(outputs);
+      features(0, high - outputs.begin()) += std::max(*high, 0.0) / count;
+      features(0, cpu::Bank::kKernels + (low - outputs.begin())) -= std::min(*low, 0.0) / count;
+      continue;
+    }
+    for (Index i = 0; i < cpu::Bank::kKernels * 4; ++i) {
+      const double excess = outputs[i / 4] - bank.biases[i / 4][i % 4];
+      if (excess <= 0) continue;
+      const Index at = bank.pooling == moments ? i / 4 * 12 + i % 4 : i;
+      features(0, at) += 1 / count;
+      if (bank.pooling == shares) continue;
+      features(0, at + 4) += excess / count;
+      features(0, at + 8) += ((static_cast<double>(t) + 0.5) / count - 0.5) / count;
+    }
+  }
+  for (Index j = 0; j < features.cols() && bank.pooling != shares; ++j) {
+    const Index statistic = bank.pooling == moments ? j / 4 % 3 : 1;
+    if (bank.pooling == moments && statistic > 0)
+      features(0, j) /= features(0, j - 4 * statistic) + cpu::Bank::kLeastShare;
+    if (statistic == 1) features(0, j) = std::sqrt(features(0, j));
+  }
+  return features;
+}
+
+TEST_P(Simd, ConvolutionsMatchAPlainLoopAtEveryRaggedLength) {
+  using enum cpu::Bank::Pooling;
+  const Array<float> values = converted<float>(view_of(normal_matrix(1, 400, 5)));
+  cpu::Bank bank;
+  for (std::uint8_t k = 0; k < cpu::Bank::kKernels; ++k) {
+    bank.taps[k] = {static_cast<std::uint8_t>(k % 3), static_cast<std::uint8_t>(3 + k / 3),
+                    static_cast<std::uint8_t>(6 + k % 2 * 2)};
+    std::copy_n(values.data + Index{4} * k, 4, bank.biases[k].begin());
+  }
+  for (const auto pooling : {shares, moments, contest}) {
+    bank.pooling = pooling;
+    for (const Index count : {1, 3, 15, 16, 17, 32, 101}) {
+      const cpu::Stride series{values.data + 1, 1 + count % 7, count};
+      std::vector<float> thirds(count + cpu::kStepLanes);
+      const Array<float> features(1, bank.width());
+      cpu::sum_taps(series, thirds.data());
+      cpu::pool_bank(bank, series, thirds.data(), features.data);
+      EXPECT_LT(distance(matrix_of(features), plain_pooling(bank, series)), 1e-4) << count;
+    }
   }
 }
 

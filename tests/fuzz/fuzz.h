@@ -18,11 +18,13 @@ void try_bytes(std::string_view bytes);
 inline void try_table(std::string_view bytes, ReadPlan plan) {
   plan.threads = 1;
   ReadReport report;
-  const Table table = parse_table(Bytes(bytes), "data", plan, report);
+  Table table = parse_table(Bytes(bytes), "data", plan, report);
+  if (table.cols() > 1 && table[0].is_series()) table = table.drop({table.columns().back().name()});
   if (table.cols() > 1000) return;
   ThreadPool pool(1);
   const RowSet rows{table.rows()};
-  const Encoder encoder = fit_encoder(pool, table, rows, {}, report.warnings);
+  const Encoder encoder = fit_encoder(
+      pool, table, rows, {.series = table.cols() > 0 && table[0].is_series()}, report.warnings);
   const Array<double> inputs(rows.count, encoder.width());
   EncodedTable(encoder, table).read<double>(rows, 0, inputs);
 }

@@ -14,6 +14,8 @@ Table rows_for(const ModelInfo& info) {
   for (const InputInfo& input : info.inputs) {
     const Column numbers = Column::numbers(input.name, {0, 1, -2, 3});
     columns.push_back(input.date ? numbers.read_as(Reading::seconds) : numbers);
+    if (input.series)
+      columns.back() = Column::series(input.name, std::vector<double>(50, 1), {0, 1, 3, 20, 50});
   }
   Table table(std::move(columns));
   if (info.options["method"] != OptionValue("tree-esn")) return table;

@@ -40,6 +40,7 @@ Y, GRADE = TABLE.y.to_numpy(), TABLE.grade.to_numpy()
 WAVE = np.sin(np.arange(ROWS) * np.pi / 6) + 0.02 * ARRAY[:, 0]
 SERIES = 20 + 0.1 * np.arange(60) + 3 * WAVE[:60]
 SEQUENCES = list(ARRAY.reshape(20, 6, 3))
+CASES = [WIDE[2 * i : 2 * i + 2, : 20 + i] for i in range(8)]
 TREES = ["a(b c)", "a(c b)", "b(a(c))", "c", "a(b(c c) a)", "b(b b b)", "c(a)", "a(a(a))"] * 2
 WIDE = np.random.RandomState(1).normal(size=(ROWS, 130)).round(2)
 TYPED = FRAME.assign(
@@ -154,6 +155,8 @@ def newer_estimators():
     return {
         "auto-effects": (rl.AutoRegressor(recipe=recipe, max_size_mb=0.2), X, y),
         "auto-stages": (rl.AutoClassifier(recipe=recipe), FRAME, GRADE),
+        "convolution": (rl.ConvolutionClassifier(250), CASES, GRADE[:8]),
+        "convolution-features": (rl.ConvolutionFeatures(60), CASES),
     }
 
 

@@ -8,6 +8,7 @@
 #include "core/text.h"
 #include "data/dates.h"
 #include "data/files/bytes.h"
+#include "data/files/cases.h"
 #include "data/files/reader.h"
 #include "data/files/records.h"
 #include "data/values.h"
@@ -16,7 +17,7 @@ namespace randlearn {
 namespace {
 
 struct Attribute {
-  enum class Kind { numeric, nominal, string, date };
+  enum class Kind { numeric, nominal, string, date, series };
 
   std::string name;
   Kind kind = Kind::string;
@@ -170,9 +171,23 @@ class ArffReader {
     } else if (type == "date") {
       attribute.kind = Attribute::Kind::date;
       attribute.pattern = pattern_of(word());
+    } else if (type == "relational") {
+      attribute.kind = Attribute::Kind::series;
+      read_relation();
     } else if (type != "string") {
-      refuse(fmt::format("the type {} is not numeric, string, date or a list", quote(type)));
+      refuse(fmt::format("the type {} is not numeric, string, date, relational or a list",
+                         quote(type)));
     }
+  }
+
+  // Its attributes are the steps of a series, and its rows will be the channels.
+  void read_relation() {
+    if (cases_) refuse("there can be only one relational attribute");
+    cases_.emplace(file_, 0);
+    while (next_line()) {
+      if (lower_case(word()) == "@end") return;
+    }
+    refuse("the relational attribute has no @end");
   }
 
   void add(Attribute& attribute, std::string_view cell) {
@@ -182,7 +197,10 @@ class ArffReader {
       fail<DataError>("{}, line {}, column {}: {} is not {}; correct it, or list it in `missing`",
                       file_.source, number_, quote(attribute.name), quote(cell), cause);
     };
-    if (attribute.kind == Attribute::Kind::numeric) {
+    if (attribute.kind == Attribute::Kind::series) {
+      cases_.value().add(split(cell, "\n"), ",", number_);
+      if (quoted_) unescaped_.front() = std::string();
+    } else if (attribute.kind == Attribute::Kind::numeric) {
       const std::optional<double> number = parse_number(cell);
       if (!number && !missing && !is_gap(cell)) refuse_cell("a number");
       attribute.numbers.push_back(missing ? NAN : number.value_or(NAN));
@@ -254,10 +272,13 @@ class ArffReader {
     const Index cols = std::ssize(attributes_);
     const auto names = vector_of(cols, [&](Index col) { return attributes_[col].name; });
     const std::vector<Wanted> wanted = file_.wanted(names);
-    auto columns =
-        vector_of(cols, [&](Index col) { return finish(attributes_[col], wanted[col]); });
+    std::vector<Column> columns = cases_ ? std::move(*cases_).finish() : std::vector<Column>();
+    for (Index col = 0; col < cols; ++col) {
+      if (attributes_[col].kind != Attribute::Kind::series)
+        columns.push_back(finish(attributes_[col], wanted[col]));
+    }
     file_.report.header = true;
-    file_.report.target = names.back();
+    if (!columns.back().is_series()) file_.report.target = columns.back().name();
     return Table(std::move(columns), file_.source, std::move(lines_));
   }
 
@@ -268,6 +289,7 @@ class ArffReader {
   bool quoted_ = false;  // the last word
   std::forward_list<std::string> unescaped_;
   std::vector<Attribute> attributes_;
+  std::optional<CaseCollector> cases_;
   std::vector<Index> lines_;
 };
 

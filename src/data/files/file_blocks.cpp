@@ -84,7 +84,7 @@ void FileBlocks::parse(FileBlock& block, Bytes bytes) {
 
 // Each file is compared with the one before, so that a quantity may grow from file to file.
 void FileBlocks::compare_units(const Table& table) {
-  if (SparseLayout::of(table.columns())) return;
+  if (SparseLayout::of(table.columns()) || has_series(table)) return;
   ThreadPool serial(1);
   const RowSet rows{table.rows()};
   const std::vector<Moments> moments = column_moments(serial, table, rows);
@@ -132,6 +132,8 @@ void FileBlocks::settle(const Table& table) {
 }
 
 Table FileBlocks::in_order(const Table& table) const {
+  if (has_series(table) && table.cols() != std::ssize(names_))
+    fail<DataError>("{}: the case has other channels than those of earlier files", table.place(0));
   for (const std::string& name : names_) {
     if (!table.find(name))
       fail<DataError>("{}: there is no column {}, which earlier rows had", table.place(),

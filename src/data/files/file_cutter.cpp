@@ -55,6 +55,8 @@ void FileCutter::find_form() {
   const std::string_view text = decode(head, plan_.charset, source_, unused);
   const std::string found = text_format(text, plan_);
   if (found == "libsvm") form_ = Form::libsvm;
+  if (found == "ts" || found == "ucr")
+    std::tie(form_, cases_.ucr) = std::pair(Form::cases, found == "ucr");
   if (found != "csv") return;
   form_ = Form::delimited;
   ReadPlan quiet = plan_;
@@ -70,7 +72,7 @@ std::size_t FileCutter::block_length() const {
   const std::size_t start = blocks_ == 0 ? preamble_ : 0;
   const std::string_view rows = rest().substr(start);
   if (form_ == Form::delimited) return start + whole_records(rows, layout_.delimiter, sizes_.block);
-  if (form_ == Form::libsvm) return whole_lines(rows, sizes_.block);
+  if (form_ != Form::npy) return whole_lines(rows, sizes_.block);
   const std::size_t row_bytes = array_->row_bytes();
   return start + std::min(rows.size(), (sizes_.block / row_bytes + 1) * row_bytes);
 }
@@ -117,6 +119,10 @@ Table FileCutter::parse(Bytes block, ReadReport& report, const Monitor& monitor)
   }
   const std::string_view text = text_of(block, report);
   const Index line = std::exchange(line_, line_ + count_line_ends(text));
+  if (form_ == Form::cases) {
+    report.format = cases_.ucr ? "ucr" : "ts";
+    return read_cases(text, file, cases_, line);
+  }
   report.format = form_ == Form::libsvm ? "libsvm" : "csv";
   if (form_ == Form::libsvm) return read_libsvm(text, file, line);
   if (blocks_ == 1) {

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "data/files/cases.h"
 #include "data/files/input_stream.h"
 #include "data/files/layout.h"
 
@@ -35,7 +36,7 @@ class FileCutter {
   void skip(Bytes block);
 
  private:
-  enum class Form { whole, delimited, libsvm, npy };
+  enum class Form { whole, delimited, libsvm, npy, cases };
 
   [[nodiscard]] std::string_view rest() const { return std::string_view(buffer_).substr(used_); }
   void fill(std::size_t size);
@@ -54,6 +55,7 @@ class FileCutter {
   Form form_ = Form::whole;
   std::size_t preamble_ = 0;  // the bytes before the first row
   Layout layout_;
+  CaseLayout cases_;
   bool header_ = false;
   std::optional<NpyLayout> array_;
   std::string charset_;

@@ -7,6 +7,7 @@
 #include "core/machine.h"
 #include "core/text.h"
 #include "data/files/bytes.h"
+#include "data/files/cases.h"
 #include "data/values.h"
 
 namespace randlearn {
@@ -27,7 +28,7 @@ void ReadPlan::keep_levels(const std::string& column, const std::vector<std::str
 }
 
 void check_read_options(const ReadOptions& options) {
-  check_word("format", options.format, {"csv", "arff", "libsvm", "npy"});
+  check_word("format", options.format, {"csv", "arff", "libsvm", "npy", "ts", "ucr"});
   check_word("date_order", options.date_order, {"dmy", "mdy", "ymd"});
   if (options.decimal) check_word("decimal", {*options.decimal}, {".", ","});
   if (options.skip.value_or(0) < 0) fail<UsageError>("`skip` cannot be negative");
@@ -39,6 +40,8 @@ void check_read_options(const ReadOptions& options) {
 
 std::string text_format(std::string_view text, const ReadPlan& plan) {
   if (!plan.format.empty()) return plan.format;
+  if (!plan.delimiter && is_ts(text)) return "ts";
+  if (plan.takes_cases && !plan.header.value_or(false) && is_ucr(text)) return "ucr";
   if (!plan.delimiter && is_arff(text)) return "arff";
   return !plan.delimiter && is_libsvm(text) ? "libsvm" : "csv";
 }
@@ -165,7 +168,8 @@ Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, 
   format = text_format(text, plan);
   if (format == "arff") return read_arff(text, file);
   if (format == "libsvm") return read_libsvm(text, file);
-  return read_delimited(text, file);
+  CaseLayout layout{format == "ucr"};
+  return format == "csv" ? read_delimited(text, file) : read_cases(text, file, layout);
 }
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,

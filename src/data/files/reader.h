@@ -35,6 +35,7 @@ struct ReadPlan : ReadOptions {
   bool keep_empty_rows = false;      ///< Rows of empty cells, unless only such rows follow.
   bool may_be_empty = false;         ///< Whether a file without rows gives an empty table.
   bool usual_comma = false;          ///< Whether that is the decimal mark, if the file cannot tell.
+  bool takes_cases = false;          ///< Whether tabs and numbers alone mean a UCR file.
   bool tolerant = false;             ///< See `TypingRules`.
   int threads = default_threads();
 
@@ -47,7 +48,7 @@ void check_read_options(const ReadOptions& options);
 /// "column 1" and so on.
 std::vector<std::string> numbered_columns(Index count);
 
-/// "csv", "arff" or "libsvm".
+/// "csv", "arff", "libsvm", "ts" or "ucr".
 std::string text_format(std::string_view text, const ReadPlan& plan);
 
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,

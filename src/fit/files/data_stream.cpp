@@ -28,10 +28,19 @@ DataStream::DataStream(const DataFiles& data, ReadPlan plan, const Method& metho
       method_(method),
       blocks_(data.paths, std::move(plan), rules_for(data, method_, listener)) {}
 
+void DataStream::settle_form(const FileBlock& block) {
+  if (!method_.takes_series || form_ || block.table.rows() == 0) return;
+  form_ = form_of_cases(data_, rules_, block);
+  has_sequences_ = form_ == CaseForm::steps;
+  if (form_ == CaseForm::wide)
+    steps_ = in_roles(data_, block.table, block.report.target, method_).inputs.names();
+}
+
 // Returns whether there was another block. It leaves one table ready at least.
 bool DataStream::read() {
   std::optional<FileBlock> found = blocks_.next();
   if (!found) return false;
+  settle_form(*found);
   const std::vector<Table> tables =
       has_sequences_ ? sequences_.take(*found) : std::vector{found->table};
   ready_ = {tables.begin(), tables.end()};
@@ -54,15 +63,18 @@ std::optional<Block> DataStream::next() {
   if (table.rows() > 0) {
     if (has_sequences_) table = gathering(table, rules_, true).sorted(table);
     block.data = in_roles(data_, table, blocks_.form().target, method_);
-    block.continues =
-        has_sequences_ && block.data.inputs.groups() == nullptr && std::exchange(open_, true);
+    if (form_) block.data = as_cases(*form_, rules_, block.data);
+    block.continues = has_sequences_ && !form_ && block.data.inputs.groups() == nullptr &&
+                      std::exchange(open_, true);
   }
-  cursor_ = {cursor_.blocks + 1, cursor_.rows + table.rows(), latest_.checksum};
+  cursor_ = {cursor_.blocks + 1, cursor_.rows + (form_ ? block.rows() : table.rows()),
+             latest_.checksum};
   return block;
 }
 
 // The rows of a sequence that was held back come only from parsing.
 bool DataStream::skip_to(const Cursor& cursor) {
+  if (cursor_.blocks == 0) settle_form(blocks_.front());
   while (has_sequences_ && cursor_.blocks < cursor.blocks && next()) {
   }
   while (!has_sequences_ && cursor_.blocks < cursor.blocks) {

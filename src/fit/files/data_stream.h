@@ -3,6 +3,7 @@
 #include <deque>
 #include <optional>
 
+#include "fit/files/case_files.h"
 #include "fit/files/labelled_data.h"
 #include "fit/files/whole_sequences.h"
 #include "fit/sums/survey.h"
@@ -44,11 +45,12 @@ class DataStream {
 
   /// For once a block with rows has come.
   [[nodiscard]] FileHabits habits(const ReadPlan& plan) const {
-    return {blocks_.names(), plan.missing, blocks_.form().decimal == ','};
+    return {blocks_.names(), plan.missing, blocks_.form().decimal == ',', steps_};
   }
 
  private:
   bool read();
+  void settle_form(const FileBlock& block);
 
   const DataFiles& data_;
   const Method& method_;
@@ -56,6 +58,8 @@ class DataStream {
   FileBlocks blocks_;
   SequenceRules rules_{.column = data_.sequence, .separate_files = data_.separate_files};
   WholeSequences sequences_{rules_};
+  std::optional<CaseForm> form_;
+  std::vector<std::string> steps_;  // of a wide file
   Cursor cursor_;
   FileBlock latest_;
   Index rows_read_ = 0;

@@ -77,8 +77,9 @@ FileErrors evaluate_file(const Model& model, const DataFiles& data, const Option
     const std::vector<std::string> targets =
         data.target.empty() ? target_names(info, table) : column_names(table, data.target);
     const std::vector<std::string> weights = column_names(table, data.sample_weight);
-    Dataset rows{takes == Takes::trees ? part.inputs : table.drop(targets).drop(weights),
-                 table.select(targets), table.select(weights)};
+    const bool apart = takes == Takes::trees || encoder.takes_series();
+    Dataset rows{apart ? part.inputs : table.drop(targets).drop(weights), table.select(targets),
+                 table.select(weights)};
     if (!data.exposure.empty() || (!exposure.empty() && table.find(exposure))) {
       rows.exposure = exposure_in(table, exposure);
       rows.inputs = without_exposure(info, rows.inputs, rows.exposure);

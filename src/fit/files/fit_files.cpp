@@ -1,3 +1,4 @@
+#include "data/values.h"
 #include "fit/files/file_fit.h"
 #include "fit/files/settings.h"
 
@@ -35,6 +36,12 @@ TimedFit fit_blocks(const DataFiles& data, const Method& method, files::Checkpoi
     parts = fit_source(session.context, method, blocks, given);
   }
   parts.info.file = blocks.habits();
+  const std::vector<std::string>& names = parts.info.file.columns;
+  if (method.takes_series && !data.sequence.empty()) {
+    const auto numbers = [&](Index col) { return Column::numbers(names[col], {}); };
+    parts.info.sequence_column =
+        files::column_names(Table(vector_of(std::ssize(names), numbers)), {data.sequence})[0];
+  }
   return {
       std::move(parts),
       {whole ? whole->inputs : blocks.survey(method).sample.rows().inputs, seconds_since(start)}};

@@ -11,14 +11,20 @@
 namespace randlearn::files {
 
 ReadPlan labelled_plan(const DataFiles& data, const Method& method) {
+  const auto takes_steps = [](const Method& one) {
+    return one.takes == Takes::sequences || one.takes_series;
+  };
   if (data.paths.empty()) fail<UsageError>("there is no data file");
-  if (!data.sequence.empty() && method.takes != Takes::sequences) {
-    fail<UsageError>(
-        "`sequence` needs a `method` of {}",
-        one_of(methods_that([](const Method& other) { return other.takes == Takes::sequences; })));
-  }
+  if (!data.sequence.empty() && !takes_steps(method))
+    fail<UsageError>("`sequence` needs a `method` of {}", one_of(methods_that(takes_steps)));
+  if (data.wide && (!method.takes_series || !data.sequence.empty()))
+    fail<UsageError>("`wide` needs a `method` of convolution, and no `sequence`");
   if (!data.group.empty()) method.refuse_groups();
   ReadPlan plan = read_plan_of(data, method.given);
+  plan.takes_cases =
+      method.takes_series && !data.wide && data.sequence.empty() && data.target.empty();
+  if (plan.takes_cases && method.targets.task == Task::regression)
+    plan.amounts.emplace_back("label");
   if (method.takes == Takes::trees) plan.others = Wanted::texts;
   // Dates that are no input may still give the order in time.
   add_columns(method.in_time ? plan.were_categories : plan.unused, data.ignore);

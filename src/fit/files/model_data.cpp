@@ -3,6 +3,7 @@
 #include "core/fail.h"
 #include "core/option_table.h"
 #include "core/text.h"
+#include "fit/files/case_files.h"
 #include "fit/files/labelled_data.h"
 #include "fit/files/settings.h"
 #include "fit/files/whole_sequences.h"
@@ -68,6 +69,44 @@ ModelData trees_for(const ModelInfo& model, const DataFiles& file, const ReadPla
           trees_in(table, model.sequence_column.empty() ? table[0].name() : model.sequence_column)};
 }
 
+// Whatever their form. `hand_over` is as for `read_blocks`.
+void read_case_blocks(const Model& model, const DataFiles& data, ReadPlan plan,
+                      const Listener& listener, const ModelReading& reading,
+                      const std::function<void(ModelData, bool)>& hand_over) {
+  const ModelInfo& info = model.info();
+  std::vector<std::string> beside = plan.amounts;
+  beside.insert(beside.end(), data.target.begin(), data.target.end());
+  plan.others = Wanted::anything;
+  plan.keep_empty_rows = false;
+  if (info.task == Task::classification)
+    add_columns(plan.categorical, data.target.empty() ? info.targets : data.target);
+  plan.takes_cases = !data.wide && data.sequence.empty() && info.file.steps.empty();
+  plan = with_types_of(info, std::move(plan), listener.warn);
+  if (info.file.steps.empty()) plan.name_columns = {};
+  plan.expected.insert(plan.expected.end(), info.file.steps.begin(), info.file.steps.end());
+  SequenceRules rules{.column = data.sequence, .separate_files = data.separate_files};
+  if (!info.sequence_column.empty()) rules.usual = info.sequence_column;
+  plan.categorical.push_back(data.sequence.empty() ? rules.usual : data.sequence);
+  FileBlocks blocks(data.paths, plan, {.warn = listener.warn, .monitor = listener.monitor});
+  WholeSequences sequences(rules);
+  CaseForm form = CaseForm::lines;
+  while (const std::optional<FileBlock> block = blocks.next()) {
+    if (block->table.rows() > 0) form = form_of_cases(data, rules, *block, info.file.steps);
+    if (reading.see) reading.see(*block);
+    beside.push_back(block->report.target);
+    const bool steps = form == CaseForm::steps;
+    const std::vector<Table> ready = steps ? sequences.take(*block) : std::vector{block->table};
+    for (const Table& rows : ready) {
+      if (rows.rows() == 0) continue;
+      const Table all =
+          cases_for(info, form, rules, steps ? gathering(rows, rules).sorted(rows) : rows, beside);
+      hand_over({all, channels_of(all)}, block->last && ready.size() == 1);
+    }
+    beside.pop_back();
+    if (listener.monitor && !block->last) listener.monitor("predicting", block->done);
+  }
+}
+
 // `hand_over` is told whether a part is the last.
 void read_blocks(const Model& model, const DataFiles& data, const ReadPlan& plan,
                  const Listener& listener, const ModelReading& reading, bool steps,
@@ -112,10 +151,15 @@ void read_for_model(const Model& model, const DataFiles& data, const ReadPlan& p
       hand_over(trees_for(info, {.paths = {path}, .read = data.read}, plan, listener), true);
     return;
   }
-  if (takes != Takes::sequences && !data.sequence.empty())
-    fail<UsageError>("`sequence` is for reservoirs, but this model's `method` is {}",
+  if (state_of(model).encoder.takes_series()) {
+    read_case_blocks(model, data, plan, listener, reading, hand_over);
+  } else if (data.wide || (takes != Takes::sequences && !data.sequence.empty())) {
+    fail<UsageError>("{}, but this model's `method` is {}",
+                     data.wide ? "`wide` is for convolutions" : "`sequence` is for reservoirs",
                      method_kind(info.options).name);
-  read_blocks(model, data, plan, listener, reading, takes == Takes::sequences, hand_over);
+  } else {
+    read_blocks(model, data, plan, listener, reading, takes == Takes::sequences, hand_over);
+  }
   if (!started) fail<DataError>("{}: there are no rows", files_name(data.paths));
 }
 

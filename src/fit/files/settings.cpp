@@ -35,6 +35,7 @@ void visit_settings(Data& data, const Visit& visit) {
   visit("format", data.read.format);
   visit("header", data.read.header);
   visit("skip", data.read.skip);
+  visit("wide", data.wide);
 }
 
 Texts texts_of(const Texts& list) { return list; }

@@ -1,6 +1,7 @@
 #include "fit/sums/state_file.h"
 
 #include "core/tensor_checks.h"
+#include "data/cases.h"
 #include "data/sparse.h"
 #include "model/map_kinds.h"
 #include "model/model_file.h"
@@ -91,6 +92,23 @@ Column read_dense(const Json& form, std::string name, std::span<const double> va
   return Column::categories(std::move(name), std::move(codes), std::move(levels), form.at("type"));
 }
 
+void write_series(Safetensors& file, const std::string& prefix, const Column& column) {
+  Matrix& ends = file.tensors[prefix + "ends"] = Matrix(1, column.rows());
+  Index end = 0;
+  for (Index row = 0; row < column.rows(); ++row)
+    ends(0, row) = static_cast<double>(end += std::ssize(column.steps(row)));
+  double* next = (file.tensors[prefix + "values"] = Matrix(1, end)).data();
+  for (Index row = 0; row < column.rows(); ++row)
+    next = std::ranges::copy(column.steps(row), next).out;
+}
+
+Column read_series(const Safetensors& file, const std::string& prefix, std::string name) {
+  SeriesCells cells{file.values(prefix + "values")};
+  for (const double end : file.values(prefix + "ends"))
+    cells.starts.push_back(position_below(end, std::ssize(cells.values) + 1));
+  return std::move(cells).finish(std::move(name));
+}
+
 // All of a table but its groups.
 void write_table(Safetensors& file, const std::string& prefix, const Table& table) {
   if (table.cols() == 0) return;
@@ -107,6 +125,7 @@ void write_table(Safetensors& file, const std::string& prefix, const Table& tabl
       Json form = {{"reading", column.reading()}, {"notation", column.notation()}};
       if (column.is_categorical())
         form.update({{"levels", column.levels()}, {"type", column.label_type()}});
+      if (column.is_series()) write_series(file, numbered(prefix + "series.", col), column);
       json["forms"].push_back(std::move(form));
       for (Index row = 0; row < table.rows(); ++row)
         values.row(col)[row] = column.is_categorical() ? column.code(row) : column.number(row);
@@ -133,6 +152,11 @@ Table read_saved_table(const Safetensors& file, const std::string& prefix) {
     const Matrix& values = tensor_of(file.tensors, prefix + "columns", rows);
     require_agreement(values.rows() == std::ssize(names), "a table and its names");
     for (Index col = 0; col < values.rows(); ++col) {
+      if (const std::string start = numbered(prefix + "series.", col);
+          file.tensors.contains(start + "values")) {
+        columns.push_back(read_series(file, start, names[col]));
+        continue;
+      }
       const Json& form = json.at("forms").at(col);
       columns.push_back(read_dense(form, names[col], values.row(col))
                             .read_as(form.at("reading"))

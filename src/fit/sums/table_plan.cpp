@@ -21,7 +21,7 @@ namespace {
 // that the encoder would keep must keep its values too, since they set its scale.
 Table renumbered(const Table& inputs, const std::vector<Index>& positions,
                  const EncoderRules& rules) {
-  if (rules.keep_constant || SparseLayout::of(inputs.columns())) return inputs;
+  if (rules.keep_constant || rules.series || SparseLayout::of(inputs.columns())) return inputs;
   std::vector<Column> columns = inputs.columns();
   for (Index col = 0; col < inputs.cols(); ++col) {
     const Column& column = inputs[col];

@@ -48,7 +48,7 @@ void warn_of_drift(const Encoder& encoder, const Table& inputs, const RowSet& ro
   watch.add(inputs);
   for (std::string& warning : watch.warnings()) warnings.push_back(std::move(warning));
   if (SparseLayout::of(inputs.columns()) || encoder.scaling == Scaling::none ||
-      inputs.cols() != std::ssize(encoder.columns))
+      encoder.takes_series() || inputs.cols() != std::ssize(encoder.columns))
     return;
   std::vector<std::string> moved;
   for (Index col = 0; col < inputs.cols(); ++col) {
