@@ -23,8 +23,8 @@ from randlearn import ConvolutionClassifier
 
 THREADS = 2
 SEEDS = 3
-LARGER = 50_000
-OURS, WIDE, MINI, HYDRA = "Default", f"{LARGER:,} features", "MiniRocket", "MultiRocket-Hydra"
+SIZES = {"2,500 features": 2500, "Default": 10_000, "30,000 features": 30_000}
+MINI, HYDRA = "MiniRocket", "MultiRocket-Hydra"
 
 Cases = tuple[list[Array], Array]
 
@@ -57,8 +57,7 @@ def contestants() -> dict[str, Callable[..., Any]]:
 
     torch.set_num_threads(THREADS)
     return {
-        OURS: partial(ConvolutionClassifier, n_jobs=THREADS),
-        WIDE: partial(ConvolutionClassifier, LARGER, n_jobs=THREADS),
+        **{name: partial(ConvolutionClassifier, SIZES[name], n_jobs=THREADS) for name in SIZES},
         MINI: partial(peers.MiniRocketClassifier, n_jobs=THREADS),
         HYDRA: partial(peers.MultiRocketHydraClassifier, n_jobs=THREADS),
     }
@@ -76,10 +75,10 @@ def measure(name: str, form: str) -> list[dict[str, Any]]:
     arrays = padded(train, max(lengths)), padded(test, max(lengths))
     found = []
     for model, make in contestants().items():
-        X, X_test = (train, test) if len(lengths) > 1 and model in (OURS, WIDE) else arrays
+        X, X_test = (train, test) if len(lengths) > 1 and model in SIZES else arrays
         some = np.unique(y, return_index=True)[1].repeat(2)
         accuracy(make, 0, arrays[0][some], y[some], arrays[1][:2], labels[:2])  # which compiles it
-        for seed in range(SEEDS):
+        for seed in range(1 if model == HYDRA else SEEDS):
             timing = race({"": partial(accuracy, make, seed, X, y, X_test, labels)}, 1)[""]
             found.append(
                 {"set": name, "model": model, "accuracy": timing.result, "time": timing.seconds}
@@ -94,7 +93,7 @@ def sets() -> None:
     )
     grouped = runs.groupby(["set", "model"])
     shares, times = grouped.accuracy.mean().unstack(), grouped.time.median().unstack()
-    names = OURS, MINI, WIDE, HYDRA
+    names = *SIZES, MINI, HYDRA
     print_header("Set", *names)
     for name, row in shares.iterrows():
         print_row(name, *(f"{row[one]:.1%}, {duration(times[one][name])}" for one in names))

@@ -158,7 +158,8 @@ void Convolutions::weigh(In<float> x, In<float> weights, View<double> out,
                          std::span<float> scratch) const {
   for (Index i = 0; i < x.rows; ++i) {
     apply(x.row_range(i, 1), {scratch.data(), 1, width(), width()}, scratch.subspan(width()));
-    for (Index k = 0; k < out.cols; ++k) out(i, k) = dot(scratch.data(), weights.row(k), width());
+    for (Index k = 0; k < out.cols; ++k)
+      out(i, k) = cpu::weigh_features(scratch.first(width()), weights.row(k));
   }
 }
 

@@ -66,7 +66,7 @@ class Convolutions final : public RowMap {
 
   [[nodiscard]] std::string_view kind() const override { return "convolutions"; }
   [[nodiscard]] Index width() const override { return std::ssize(scales_); }
-  [[nodiscard]] Index rows_in_task() const override { return 8; }
+  [[nodiscard]] Index rows_in_task() const override { return 4; }
   [[nodiscard]] Index scratch_size() const override;
   [[nodiscard]] Index weighing_size(Index outputs) const override;
   void apply(In<float> x, View<float> out, std::span<float> scratch) const override;

@@ -14,7 +14,10 @@ using cpu::Bank;
 using Part = Convolutions::Part;
 
 constexpr Index kDilations = 32;
-constexpr Index kMostDrawingCases = 64;
+
+// Up to so many features and steps in all are kept. Of more cases, a few are enough to draw on.
+constexpr Index kMostKeptValues = 30'000'000;
+constexpr Index kDrawingCases = 256;
 
 // Shares of the banks. The leave-one-out errors of 18 training sets were flat around these.
 constexpr double kStretchedShare = 0.5;
@@ -95,24 +98,38 @@ void draw_biases(Bank& bank, const cpu::Stride& series, Stream stream) {
   }
 }
 
+// A kind is a statistic at about one dilation, whatever the channels. That of the levels is 0.
+std::vector<Index> kinds_of(const ConvolutionShape& shape, const std::vector<Part>& parts) {
+  std::vector<Index> kinds(Convolutions::levels(shape.channels));
+  for (const auto& [signal, bank] : parts) {
+    for (Index j = 0; j < bank.width(); ++j) {
+      const Index statistic = bank.pooling == Bank::Pooling::contest   ? 3
+                              : bank.pooling == Bank::Pooling::moments ? j / Bank::kBiases % 3
+                                                                       : 0;
+      const auto octave = static_cast<Index>(std::log2(signal.dilation));
+      kinds.push_back(1 + statistic + 4 * (Index{signal.differenced} + 2 * octave));
+    }
+  }
+  return kinds;
+}
+
 // One over each feature's deviation. One that hardly varies among these cases may among others, so
 // it gets a part of the variance that is usual for its kind.
-std::vector<float> scales_of(ThreadPool& pool, const Convolutions& unscaled,
-                             const std::vector<Index>& kinds, In<float> x) {
-  const Array<float> features(x.rows, unscaled.width());
-  pool.run_ranges(x.rows, unscaled.rows_in_task(), [&](Index first, Index count, int /*worker*/) {
-    std::vector<float> scratch(unscaled.scratch_size());
-    unscaled.apply(x.row_range(first, count), features.row_range(first, count), scratch);
-  });
-  std::vector<float> means(features.cols);
+std::vector<float> scales_of(ThreadPool& pool, In<float> features,
+                             const std::vector<Index>& kinds) {
   std::vector<float> variances(features.cols);
-  const float share = 1 / static_cast<float>(x.rows);
-  for (Index i = 0; i < x.rows; ++i)
-    add_multiple(share, features.row(i), means.data(), features.cols);
-  for (Index i = 0; i < x.rows; ++i) {
-    for (Index j = 0; j < features.cols; ++j)
-      variances[j] += share * (features(i, j) - means[j]) * (features(i, j) - means[j]);
-  }
+  const float share = 1 / static_cast<float>(features.rows);
+  pool.run_ranges(features.cols, 512, [&](Index first, Index count, int /*worker*/) {
+    std::vector<float> means(count);
+    for (Index i = 0; i < features.rows; ++i)
+      add_multiple(share, &features(i, first), means.data(), count);
+    for (Index i = 0; i < features.rows; ++i) {
+      for (Index j = 0; j < count; ++j) {
+        const float distance = features(i, first + j) - means[j];
+        variances[first + j] += share * distance * distance;
+      }
+    }
+  });
   std::vector<std::pair<double, double>> usual(std::ranges::max(kinds) + 1);
   for (Index j = 0; j < features.cols; ++j) {
     usual[kinds[j]].first += variances[j];
@@ -131,41 +148,44 @@ std::vector<float> scales_of(ThreadPool& pool, const Convolutions& unscaled,
 
 }  // namespace
 
-RowMapPtr draw_convolutions(ThreadPool& pool, const EncodedTable& table, const RowSet& cases,
-                            Index count, std::uint64_t seed) {
-  const Array<float> x(std::min(cases.count, kMostDrawingCases), table.width());
-  table.read<float>(cases.subset(spread_sample(cases.count, x.rows, seed)), 0, x);
+DrawnConvolutions draw_convolutions(ThreadPool& pool, const EncodedTable& table,
+                                    const RowSet& cases, Index count, std::uint64_t seed) {
+  const bool keeps = cases.count * (count + table.width()) <= kMostKeptValues;
+  const Array<float> x(keeps ? cases.count : std::min(cases.count, kDrawingCases), table.width());
+  table.read<float>(keeps ? cases : cases.subset(spread_sample(cases.count, x.rows, seed)), 0, x);
   const ConvolutionShape shape = shape_of(table.encoder(), x);
   std::vector<Part> parts;
   Index width = Convolutions::levels(shape.channels);
   while (width < count)
     width += parts.emplace_back(draw_part(shape, std::ssize(parts), seed)).bank.width();
-  pool.run(std::min(x.rows, std::ssize(parts)), [&](Index i, int /*worker*/) {
+  const Index lenders = std::min(x.rows, std::ssize(parts));
+  const std::vector<Index> picks = spread_sample(x.rows, lenders, seed);
+  pool.run(lenders, [&](Index i, int /*worker*/) {
     std::vector<float> scratch(CaseSignals::scratch_size(shape));
-    CaseSignals signals(shape, x.row(i), scratch);
-    for (Index p = i; p < std::ssize(parts); p += x.rows)
+    CaseSignals signals(shape, x.row(picks[i]), scratch);
+    for (Index p = i; p < std::ssize(parts); p += lenders) {
       draw_biases(parts[p].bank, signals.stride_of(parts[p].signal),
                   Stream(seed, Purpose::convolutions, p, 2));
+    }
   });
   // Neighbours with the same signal share its sums.
   std::ranges::stable_sort(parts, {}, [](const Part& part) {
     const Signal& own = part.signal;
     return std::tuple(own.stretched, own.differenced, own.dilation, own.padded);
   });
-  // A kind is a statistic of one signal, whatever its channels.
-  std::vector<Index> kinds(Convolutions::levels(shape.channels));
-  for (const auto& [signal, bank] : parts) {
-    for (Index j = 0; j < bank.width(); ++j) {
-      const Index statistic = bank.pooling == Bank::Pooling::contest   ? 3
-                              : bank.pooling == Bank::Pooling::moments ? j / Bank::kBiases % 3
-                                                                       : 0;
-      const auto octave = static_cast<Index>(std::log2(signal.dilation));
-      kinds.push_back(1 + statistic + 4 * (Index{signal.differenced} + 2 * octave));
-    }
-  }
-  std::vector<float> scales =
-      scales_of(pool, {shape, parts, std::vector<float>(count, 1)}, kinds, x);
-  return std::make_shared<const Convolutions>(shape, std::move(parts), std::move(scales));
+  const Convolutions unscaled(shape, parts, std::vector<float>(count, 1));
+  Array<float> features(x.rows, count);
+  pool.run_ranges(x.rows, unscaled.rows_in_task(), [&](Index first, Index some, int /*worker*/) {
+    std::vector<float> scratch(unscaled.scratch_size());
+    unscaled.apply(x.row_range(first, some), features.row_range(first, some), scratch);
+  });
+  std::vector<float> scales = scales_of(pool, features, kinds_of(shape, parts));
+  pool.run(keeps ? x.rows : 0, [&](Index i, int /*worker*/) {
+    std::transform(scales.begin(), scales.end(), features.row(i), features.row(i),
+                   std::multiplies());
+  });
+  return {std::make_shared<const Convolutions>(shape, std::move(parts), std::move(scales)),
+          keeps ? std::move(features) : Array<float>()};
 }
 
 }  // namespace randlearn

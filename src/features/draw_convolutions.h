@@ -4,8 +4,13 @@
 
 namespace randlearn {
 
-/// A map of so many features. Their biases and scales come from some of these cases.
-RowMapPtr draw_convolutions(ThreadPool& pool, const EncodedTable& table, const RowSet& cases,
-                            Index count, std::uint64_t seed);
+struct DrawnConvolutions {
+  RowMapPtr map;
+  Array<float> features;  ///< Of all the cases, if they are few enough to keep. Otherwise empty.
+};
+
+/// A map of so many features. Their biases and scales come from these cases, or from some of them.
+DrawnConvolutions draw_convolutions(ThreadPool& pool, const EncodedTable& table,
+                                    const RowSet& cases, Index count, std::uint64_t seed);
 
 }  // namespace randlearn

@@ -5,8 +5,11 @@
 namespace randlearn {
 namespace {
 
-// Enough rows for a map that multiplies them by a large matrix, or to be worth a thread.
-Index piece_rows(Index cols) { return round_up(std::max<Index>(192, 32768 / cols), 48); }
+// Enough rows for a map that multiplies them by a large matrix, or to be worth a thread. No such
+// map is very wide, and then a few rows already fill the cache.
+Index piece_rows(Index cols) {
+  return cols > 8192 ? 12 : round_up(std::max<Index>(192, 32768 / cols), 48);
+}
 
 }  // namespace
 

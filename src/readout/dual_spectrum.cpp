@@ -12,6 +12,8 @@
 namespace randlearn {
 namespace {
 
+constexpr Index kColumnsInTask = 512;  // whose rows then stay in the cache
+
 class Reflection {
  public:
   explicit Reflection(const Problem::Facts& facts) : length_(std::sqrt(facts.rows)) {
@@ -44,7 +46,10 @@ struct Centred {
     problem.design(backend, {})->for_each("summing", [&](Index first, In<T> block) {
       backend.template copy<T>(block, all.row_range(first, block.rows));
     });
-    reflection.apply<T>(all);
+    backend.context().pool().run_ranges(all.cols, kColumnsInTask,
+                                        [&](Index first, Index some, int /*worker*/) {
+                                          reflection.apply<T>(all.col_range(first, some));
+                                        });
     const Index count = problem.facts().features();
     features = all.row_range(1, all.rows - 1).col_range(0, count);
     targets = all.row_range(1, all.rows - 1).col_range(count + 1, problem.facts().outputs());
@@ -95,7 +100,10 @@ std::optional<Spectrum<T>> kernel_spectrum(Backend<T>& backend, const Attempt& a
   const auto centred = std::make_shared<Centred<T>>(backend, attempt.problem);
   const Index rank = centred->features.rows;
   Array<T> columns(centred->features.cols, rank);
-  transpose(centred->features, columns);
+  backend.context().pool().run_ranges(
+      columns.rows, kColumnsInTask, [&](Index first, Index some, int /*worker*/) {
+        transpose(centred->features.col_range(first, some), columns.row_range(first, some));
+      });
   columns = backend.from_host(std::move(columns));
   Array<double> kernel = backend.template allocate<double>(rank, rank);
   backend.accumulate(columns, columns, kernel, false);

@@ -5,7 +5,8 @@
 namespace randlearn {
 namespace {
 
-Problem::Facts facts_of(In<double> features, std::vector<double> scales,
+template <class Value>
+Problem::Facts facts_of(View<const Value> features, std::vector<double> scales,
                         std::vector<double> weights, std::vector<double> shift) {
   Problem::Facts facts{.rows = features.rows,
                        .shift = std::vector<double>(features.cols),
@@ -15,9 +16,11 @@ Problem::Facts facts_of(In<double> features, std::vector<double> scales,
   const double mean = std::accumulate(facts.weights.begin(), facts.weights.end(), 0.0) * share;
   for (double& weight : facts.weights) weight /= mean;
   for (Index i = 0; i < facts.rows; ++i) {
-    add_multiple(share * facts.weight(i), features.row(i), facts.shift.data(), features.cols);
-    facts.magnitude +=
-        share * facts.weight(i) * dot(features.row(i), features.row(i), features.cols);
+    const double part = share * facts.weight(i);
+    std::transform(features.row(i), features.row(i) + features.cols, facts.shift.begin(),
+                   facts.shift.begin(),
+                   [part](double value, double sum) { return sum + part * value; });
+    facts.magnitude += part * dot(features.row(i), features.row(i), features.cols);
   }
   if (!shift.empty()) facts.shift = std::move(shift);
   return facts;
@@ -25,23 +28,39 @@ Problem::Facts facts_of(In<double> features, std::vector<double> scales,
 
 }  // namespace
 
+Matrix standardised_targets(const Targets& targets, const RowSet& rows) {
+  Matrix values(rows.count, targets.outputs());
+  for (Index i = 0; i < rows.count; ++i) {
+    for (Index k = 0; k < values.cols(); ++k) values(i, k) = targets.standardised(rows[i], k);
+  }
+  return values;
+}
+
 MatrixProblem::MatrixProblem(In<double> features, Matrix targets, std::vector<double> scales,
                              std::vector<double> weights, std::vector<double> shift)
     : Problem(facts_of(features, std::move(scales), std::move(weights), std::move(shift))),
       features_(features),
       targets_(std::move(targets)) {}
 
+MatrixProblem::MatrixProblem(In<float> features, Matrix targets, std::vector<double> scales,
+                             std::vector<double> weights)
+    : Problem(facts_of(features, std::move(scales), std::move(weights), {})),
+      features_(features),
+      targets_(std::move(targets)) {}
+
 template <class T>
 DesignPtr<T> MatrixProblem::design_of(Backend<T>& backend, const Positions& positions) const {
-  typename Design<T>::Shape shape{positions.empty() ? features_.rows : std::ssize(positions),
-                                  features_.cols, targets_.cols(), 0};
+  typename Design<T>::Shape shape{positions.empty() ? facts().rows : std::ssize(positions),
+                                  facts().features(), targets_.cols(), 0, true};
   shape.block_rows = even_blocks(shape.rows, backend.block_rows(shape.cols()));
   return std::make_shared<Design<T>>(backend, shape, [this, positions](Index first, View<T> block) {
     for (Index i = 0; i < block.rows; ++i) {
       const Index row = positions.empty() ? first + i : positions[first + i];
       const double root = std::sqrt(facts().weight(row));
-      T* out = write_shifted(features_.row(row), facts().shift.data(), features_.cols, root,
-                             block.row(i));
+      const auto write = [&](const auto& all) {
+        return write_shifted(all.row(row), facts().shift.data(), all.cols, root, block.row(i));
+      };
+      T* out = std::visit(write, features_);
       *out++ = static_cast<T>(root);
       for (const double target : targets_.row(row)) *out++ = static_cast<T>(root * target);
     }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <variant>
+
+#include "data/targets.h"
 #include "readout/problem.h"
 
 namespace randlearn {
@@ -12,6 +15,10 @@ class MatrixProblem final : public Problem {
   MatrixProblem(In<double> features, Matrix targets, std::vector<double> scales,
                 std::vector<double> weights, std::vector<double> shift = {});
 
+  /// The same for features in float32.
+  MatrixProblem(In<float> features, Matrix targets, std::vector<double> scales,
+                std::vector<double> weights);
+
   DesignPtr<float> design(Backend<float>& backend, const Positions& positions) const override;
   DesignPtr<double> design(Backend<double>& backend, const Positions& positions) const override;
 
@@ -19,13 +26,16 @@ class MatrixProblem final : public Problem {
   template <class T>
   DesignPtr<T> design_of(Backend<T>& backend, const Positions& positions) const;
 
-  View<const double> features_;
+  std::variant<View<const double>, View<const float>> features_;
   Matrix targets_;
 };
 
+/// As it takes them.
+Matrix standardised_targets(const Targets& targets, const RowSet& rows);
+
 /// out = (values − shift) · factor
-template <class T>
-T* write_shifted(const double* values, const double* shift, Index count, double factor, T* out) {
+template <class T, class Value>
+T* write_shifted(const Value* values, const double* shift, Index count, double factor, T* out) {
   for (Index j = 0; j < count; ++j) out[j] = static_cast<T>((values[j] - shift[j]) * factor);
   return out + count;
 }

@@ -1,6 +1,7 @@
 #include "backend/cpu/convolution_kernel.h"
 
 #include <cmath>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/convolution_kernel.cpp"
@@ -170,6 +171,21 @@ void pool_all(const Bank& bank, const Stride& series, const float* thirds, float
   }
 }
 
+float weigh_all(std::span<const float> features, const float* weights) {
+  const StepTag d;
+  std::array sums = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
+  Index j = 0;
+  while (j + 4 * kStepsAtOnce <= std::ssize(features)) {
+    for (Steps& sum : sums) {
+      sum = hn::MulAdd(hn::LoadU(d, &features[j]), hn::LoadU(d, weights + j), sum);
+      j += kStepsAtOnce;
+    }
+  }
+  const Steps all = hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3]));
+  return std::inner_product(features.begin() + j, features.end(), weights + j,
+                            hn::GetLane(hn::SumOfLanes(d, all)));
+}
+
 }  // namespace randlearn::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -178,6 +194,7 @@ namespace randlearn::cpu {
 
 HWY_EXPORT(add_taps);
 HWY_EXPORT(pool_all);
+HWY_EXPORT(weigh_all);
 
 void sum_taps(const Stride& series, float* thirds) {
   HWY_DYNAMIC_DISPATCH(add_taps)(series, thirds);
@@ -185,6 +202,10 @@ void sum_taps(const Stride& series, float* thirds) {
 
 void pool_bank(const Bank& bank, const Stride& series, const float* thirds, float* features) {
   HWY_DYNAMIC_DISPATCH(pool_all)(bank, series, thirds, features);
+}
+
+float weigh_features(std::span<const float> features, const float* weights) {
+  return HWY_DYNAMIC_DISPATCH(weigh_all)(features, weights);
 }
 
 }  // namespace randlearn::cpu

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 
 #include "core/array.h"
 
@@ -53,5 +54,8 @@ void sum_taps(const Stride& series, float* thirds);
 
 /// Writes the bank's features. No output of a kernel is ever stored.
 void pool_bank(const Bank& bank, const Stride& series, const float* thirds, float* features);
+
+/// The sum of the features times their weights.
+float weigh_features(std::span<const float> features, const float* weights);
 
 }  // namespace randlearn::cpu

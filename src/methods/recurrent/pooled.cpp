@@ -11,14 +11,6 @@ std::vector<Index> indices_of(const RowSet& rows) {
   return indices;
 }
 
-Matrix targets_of(const Targets& targets, const RowSet& rows) {
-  Matrix values(rows.count, targets.outputs());
-  for (Index i = 0; i < rows.count; ++i) {
-    for (Index k = 0; k < values.cols(); ++k) values(i, k) = targets.standardised(rows[i], k);
-  }
-  return values;
-}
-
 }  // namespace
 
 Pooled::Pooled(Context& context, const SequenceData& data, const RowSet& rows,
@@ -27,8 +19,8 @@ Pooled::Pooled(Context& context, const SequenceData& data, const RowSet& rows,
           context, reservoir, data.groups(), indices_of(rows),
           [&](Index row, double* out) { data.inputs->read(row, out); }, mapping,
           washout_limit(data))),
-      problem(features, targets_of(*data.targets, rows), data.targets->scales(), rows.weights,
-              std::move(shift)),
+      problem(features, standardised_targets(*data.targets, rows), data.targets->scales(),
+              rows.weights, std::move(shift)),
       mean_weight(rows.total_weight() / static_cast<double>(rows.count)) {}
 
 }  // namespace randlearn
