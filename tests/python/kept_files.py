@@ -40,9 +40,9 @@ Y, GRADE = TABLE.y.to_numpy(), TABLE.grade.to_numpy()
 WAVE = np.sin(np.arange(ROWS) * np.pi / 6) + 0.02 * ARRAY[:, 0]
 SERIES = 20 + 0.1 * np.arange(60) + 3 * WAVE[:60]
 SEQUENCES = list(ARRAY.reshape(20, 6, 3))
-CASES = [WIDE[2 * i : 2 * i + 2, : 20 + i] for i in range(8)]
 TREES = ["a(b c)", "a(c b)", "b(a(c))", "c", "a(b(c c) a)", "b(b b b)", "c(a)", "a(a(a))"] * 2
 WIDE = np.random.RandomState(1).normal(size=(ROWS, 130)).round(2)
+CASES = [WIDE[2 * i : 2 * i + 2, : 20 + i] for i in range(8)]
 TYPED = FRAME.assign(
     a=FRAME.a.where(np.arange(ROWS) % 7 != 1),
     colour=FRAME.colour.astype("category"),
