@@ -120,7 +120,7 @@ def large(build: Path) -> None:
         for _ in range(20):
             X, y = waves(5000)
             pd.DataFrame(X, y).to_csv(f"{folder}/cases.tsv", sep="\t", header=False, mode="a")
-        words = [build / "randlearn", "fit", f"{folder}/cases.tsv", "--method", "convolution"]
+        words = [f"{build}/randlearn", "fit", f"{folder}/cases.tsv", "--method", "convolution"]
         start = time.perf_counter()
         said = subprocess.check_output([sys.executable, "-c", MEASURE, *words], text=True)
         print(

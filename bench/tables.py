@@ -148,7 +148,8 @@ def print_errors(runs: Any) -> None:
             print_row(key[1], f"{row[LIGHTGBM]:.4g}, {times[LIGHTGBM]}", *cells)
         for to in (name for name in (LIGHTGBM, CATBOOST) if name in errors):
             means = (
-                f"**{mean_ratio(errors, name, to, LEAST_RATIO):.3f}, {mean_ratio(seconds, name, to):.2g}×**"
+                f"**{mean_ratio(errors, name, to, LEAST_RATIO):.3f}, "
+                f"{mean_ratio(seconds, name, to):.2g}×**"
                 for name in (LIGHTGBM, *others)
             )
             print_row(f"**{TASKS[classes]}, over {to}**", *means)
@@ -198,14 +199,15 @@ def draw(runs: Any, path: str) -> None:
             )
             panel.plot(*list(zip(*points, strict=True))[:2], "o-", color=colour, label=label)
             for x, y, note in points:
+                offset = (-42, -10) if note == "budget 1×" else (4, 5)
                 panel.annotate(
-                    note, (x, y), (4, 4), textcoords="offset points", color=colour, size=8
+                    note, (x, y), offset, textcoords="offset points", color=colour, size=8
                 )
         panel.set(xscale="log", title=f"{TASKS[classes]}, {len(some)} tables")
         panel.set(xlabel="Fit time over that of LightGBM's default")
         panel.set(ylabel=f"{'Log loss' if classes else 'RMSE'} over that of LightGBM's default")
         panel.xaxis.set_major_formatter("{x:g}×")
-        panel.margins(0.12)
+        panel.margins(0.16)
         panel.grid(alpha=0.25)
     figure.legend(
         *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False

@@ -14,9 +14,9 @@ Table cases_in_rows(const Table& wide);
 Table cases_of_sequences(const Table& steps, const std::vector<std::string>& channels = {});
 
 /// For each case, what each of so many equal stretches of its length adds to the first target or,
-/// for classes, to the log odds of the predicted one. That is what is lost if a straight line takes
-/// the stretch's place in all channels.
+/// for classes, to the log odds of the predicted one. That is what is lost on average if the same
+/// stretch of one of the `background` cases takes its place. By default those are the `cases`.
 Matrix stretch_shares(const Model& model, const Table& cases, Index stretches,
-                      const Options& options = {});
+                      const Table& background = {}, const Options& options = {});
 
 }  // namespace randlearn

@@ -92,11 +92,6 @@ std::vector<Matrix> shapley_values(const Model& model, const Table& inputs, cons
   return explain(model, inputs, {background, exposure}, options, interruptible());
 }
 
-Matrix shares_of_stretches(const Model& model, const Table& cases, Index stretches,
-                           const Options& options) {
-  return stretch_shares(model, cases, stretches, options);
-}
-
 nb::tuple errors_on(const Model& model, const Dataset& rows, const Options& options) {
   std::vector<std::string> warnings;
   const auto found =
@@ -159,7 +154,7 @@ void bind(nb::module_& module) {
   module.def("predict_interval", bounds, kWithoutGil);
   module.def("importances", shares, kWithoutGil);
   module.def("explain", shapley_values, kWithoutGil);
-  module.def("stretch_shares", shares_of_stretches, kWithoutGil);
+  module.def("stretch_shares", stretch_shares, kWithoutGil);
   module.def("evaluate", errors_on);
   bind_projections(module);
   bind_for_tests(module);

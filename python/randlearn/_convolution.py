@@ -33,7 +33,7 @@ class _Cases(Run, Estimator):
         super()._adopt(model)
         self.n_channels_ = len(self._levels)
         for name in ("n_features_in_", "feature_names_in_"):  # which would be of the steps
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -69,14 +69,17 @@ class _Convolution(_Cases):
         )
         return self
 
-    def stretch_shares(self, X: Any, stretches: int = 10) -> NDArray[np.float64]:
+    def stretch_shares(
+        self, X: Any, stretches: int = 10, background: Any = None
+    ) -> NDArray[np.float64]:
         """What each of so many equal stretches of a case adds to its prediction.
 
-        That is what the first target, or the log odds of the predicted class, would lose if a
-        straight line took the stretch's place.
+        That is what the first target, or the log odds of the predicted class, would lose on
+        average if that stretch came from one of the `background` cases, by default those of `X`.
         """
         inputs = self._read(X)
-        return _core.stretch_shares(self._model, inputs, stretches, self._machine_options())
+        others = _core.Columns() if background is None else self._read(background)
+        return _core.stretch_shares(self._model, inputs, stretches, others, self._machine_options())
 
 
 @with_parameters

@@ -30,7 +30,8 @@ class Values:
     def by_row(self) -> NDArray[Any]:
         if self.picks is None:
             return self.items
-        return np.append(self.items.astype(object), [None])[self.picks]
+        gap = np.array([None])
+        return np.asarray(np.append(self.items.astype(object), gap)[self.picks])
 
 
 def frame_of(data: Any) -> "nw.DataFrame[Any] | None":

@@ -317,15 +317,20 @@ void EncodedTable::read(const RowSet& rows, Index first, View<T> out) const {
         for (Index i = 0; i < count; ++i) values[i] = source.level(places[i]);
         write_categories(source, places.data(), values.data(), own);
       } else if (source.code->steps > 0) {
-        for (Index i = 0; i < count; ++i) {
-          if (!encode_series(*source.code, source.column.steps(places[i]), own.row(i)))
-            refuse_infinite(table_, places[i], source.position);
-        }
+        write_series(source, places.data(), own);
       } else {
         for (Index i = 0; i < count; ++i) values[i] = source.column.number(places[i]);
         write_numbers(source, places.data(), values.data(), own);
       }
     }
+  }
+}
+
+template <class T>
+void EncodedTable::write_series(const Source& source, const Index* rows, View<T> out) const {
+  for (Index i = 0; i < out.rows; ++i) {
+    if (!encode_series(*source.code, source.column.steps(rows[i]), out.row(i)))
+      refuse_infinite(table_, rows[i], source.position);
   }
 }
 

@@ -189,6 +189,8 @@ class EncodedTable {
   void write_categories(const Source& source, const Index* rows, const double* values,
                         View<T> out) const;
   template <class T>
+  void write_series(const Source& source, const Index* rows, View<T> out) const;
+  template <class T>
   void read_effects(const Source& source, Index row, T* out) const;
 
   void find_sparse_layout();

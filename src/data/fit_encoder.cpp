@@ -257,6 +257,12 @@ void set_directions(Encoder& encoder, const Table& table, const ClassWeights& mo
   }
 }
 
+std::string left_out_note(const Table& table, const std::vector<std::string>& constant) {
+  const bool one = constant.size() == 1;
+  return fmt::format("{}, column{} {}: left out, because {} constant", table.place(),
+                     one ? "" : "s", quote_all(constant), one ? "it is" : "they are");
+}
+
 std::string constant_note(const Table& table) {
   return table.place() + ": no input varies, so the model is a constant";
 }
@@ -309,10 +315,7 @@ Encoder fit_encoder(ThreadPool& pool, const Table& table, const RowSet& rows,
   if (std::ranges::none_of(encoder.columns, &ColumnCode::used) && rules.needs_variety) {
     warnings.push_back(constant_note(table));
   } else if (!constant.empty()) {
-    const bool one = constant.size() == 1;
-    warnings.push_back(fmt::format("{}, column{} {}: left out, because {} constant", table.place(),
-                                   one ? "" : "s", quote_all(constant),
-                                   one ? "it is" : "they are"));
+    warnings.push_back(left_out_note(table, constant));
   }
   return encoder;
 }

@@ -21,10 +21,10 @@ enum PartField : Index {
   kPadded,
   kPooling,
   kChannels,
-  kKernelTaps = kChannels + Signal::kMostChannels,
-  kKernelBiases = kKernelTaps + 3 * Bank::kKernels,
-  kPartFields = kKernelBiases + Bank::kKernels * Bank::kBiases,
 };
+constexpr Index kKernelTaps = kChannels + Signal::kMostChannels;
+constexpr Index kKernelBiases = kKernelTaps + 3 * Bank::kKernels;
+constexpr Index kPartFields = kKernelBiases + Bank::kKernels * Bank::kBiases;
 
 // Lines of a series share the zeros between them.
 Index margin_of(const ConvolutionShape& shape) {

@@ -73,7 +73,7 @@ Part draw_part(const ConvolutionShape& shape, Index number, std::uint64_t seed) 
   if (kind < kMomentsShare) part.bank.pooling = Bank::Pooling::moments;
   if (kind > 1 - kContestShare) part.bank.pooling = Bank::Pooling::contest;
   std::array<std::uint8_t, cpu::kTaps> taps = {0, 1, 2, 3, 4, 5, 6, 7, 8};
-  for (auto own = part.bank.taps.begin(); own != part.bank.taps.end();) {
+  for (auto* own = part.bank.taps.begin(); own != part.bank.taps.end();) {
     stream.shuffle_front(taps, 3);
     std::partial_sort_copy(taps.begin(), taps.begin() + 3, own->begin(), own->end());
     if (std::find(part.bank.taps.begin(), own, *own) == own) ++own;
@@ -103,9 +103,8 @@ std::vector<Index> kinds_of(const ConvolutionShape& shape, const std::vector<Par
   std::vector<Index> kinds(Convolutions::levels(shape.channels));
   for (const auto& [signal, bank] : parts) {
     for (Index j = 0; j < bank.width(); ++j) {
-      const Index statistic = bank.pooling == Bank::Pooling::contest   ? 3
-                              : bank.pooling == Bank::Pooling::moments ? j / Bank::kBiases % 3
-                                                                       : 0;
+      Index statistic = bank.pooling == Bank::Pooling::contest ? 3 : 0;
+      if (bank.pooling == Bank::Pooling::moments) statistic = j / Bank::kBiases % 3;
       const auto octave = static_cast<Index>(std::log2(signal.dilation));
       kinds.push_back(1 + statistic + 4 * (Index{signal.differenced} + 2 * octave));
     }

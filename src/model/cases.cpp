@@ -10,6 +10,7 @@
 #include "model/classes.h"
 #include "model/model_state.h"
 #include "model/sequences/step_order.h"
+#include "random/stream.h"
 
 namespace randlearn {
 namespace {
@@ -22,25 +23,52 @@ void require_numbers(const Table& table, Index col) {
       table.place(-1, col));
 }
 
-// The case once as it is, and then without each stretch. Gaps are bridged by straight lines.
-Table with_stretches_cut(const Table& cases, Index row, Index stretches) {
-  Index length = 0;
-  for (const Column& column : cases.columns())
-    length = std::max(length, column.is_series() ? std::ssize(column.steps(row)) : 0);
-  std::vector<Column> columns;
-  for (const Column& column : cases.columns()) {
-    if (!column.is_series()) continue;
-    SeriesCells cells;
-    const std::span<const double> whole = column.steps(row);
-    for (Index s = -1; s < stretches; ++s) {
-      cells.add(whole);
-      const std::span copy = std::span(cells.values).last(whole.size());
-      const Index end = std::min((s + 1) * length / stretches, std::ssize(whole) - 1);
-      for (Index t = std::max<Index>(1, s * length / stretches); t < end; ++t) copy[t] = NAN;
-    }
-    columns.push_back(std::move(cells).finish(column.name()));
+// The graft is tilted to meet the steps at both its ends, which stay as they are.
+void graft(std::span<const double> donor, Index first, Index last, std::span<double> series) {
+  const auto offset = [&](Index t) {
+    return std::isnan(series[t] - donor[t]) ? 0 : series[t] - donor[t];
+  };
+  for (Index t = first + 1; t < last; ++t) {
+    const double share = static_cast<double>(t - first) / static_cast<double>(last - first);
+    series[t] = donor[t] + std::lerp(offset(first), offset(last), share);
   }
-  return Table(std::move(columns));
+}
+
+// The case once as it is, and then with each stretch of each donor in turn.
+Table with_grafts(const Encoder& encoder, const Table& one, const Table& donors, Index stretches) {
+  const std::vector<Index> own = match_columns(encoder, one);
+  const std::vector<Index> theirs = match_columns(encoder, donors);
+  Index length = 0;
+  for (const Index col : own) length = std::max(length, std::ssize(one[col].steps(0)));
+  return Table(vector_of(std::ssize(own), [&](Index c) {
+    const std::span<const double> whole = one[own[c]].steps(0);
+    SeriesCells cells;
+    cells.add(whole);
+    for (Index row = 0; row < donors.rows(); ++row) {
+      std::vector<double> donor(whole.size(), NAN);
+      if (!donors[theirs[c]].steps(row).empty())
+        resample<double>(donors[theirs[c]].steps(row), donor);
+      for (Index s = 0; s < stretches; ++s) {
+        cells.add(whole);
+        graft(donor, std::max<Index>(0, s * length / stretches - 1),
+              std::min((s + 1) * length / stretches, std::ssize(whole) - 1),
+              std::span(cells.values).last(whole.size()));
+      }
+    }
+    return std::move(cells).finish(encoder.columns[c].name);
+  }));
+}
+
+// The first target, or the log odds of the `chosen` class.
+double measure_of(const ModelState& state, std::span<const double> outputs, Index chosen) {
+  if (state.info.task != Task::classification) return outputs[0];
+  if (outputs.size() == 1) return (chosen == 1 ? 2 : -2) * state.sharpness * outputs[0];
+  std::vector<double> others(outputs.begin(), outputs.end());
+  others.erase(others.begin() + chosen);
+  const double rival = std::ranges::max(others);
+  double sum = 0;
+  for (const double score : others) sum += std::exp(state.sharpness * (score - rival));
+  return state.sharpness * (outputs[chosen] - rival) - std::log(sum);
 }
 
 }  // namespace
@@ -75,29 +103,28 @@ Table cases_of_sequences(const Table& steps, const std::vector<std::string>& cha
 }
 
 Matrix stretch_shares(const Model& model, const Table& cases, Index stretches,
-                      const Options& options) {
+                      const Table& background, const Options& options) {
+  constexpr Index kDonors = 12;
   const ModelState& state = state_of(model);
   if (!state.encoder.takes_series())
     fail<UsageError>("stretches are for the `method` convolution; a table has explanations");
   if (stretches < 1) fail<UsageError>("there must be at least one stretch, not {}", stretches);
-  check_cases(state.encoder, cases);
+  if (background.rows() == 0 && cases.rows() < 2)
+    fail<UsageError>("one case has no others to be compared with; give some as the `background`");
+  const Table& others = background.rows() > 0 ? background : cases;
+  for (const Table* table : {&cases, &others}) check_cases(state.encoder, *table);
+  const Table donors =
+      take_rows(others, spread_sample(others.rows(), std::min(others.rows(), kDonors), 0));
   Matrix shares(cases.rows(), stretches);
   for (Index row = 0; row < cases.rows(); ++row) {
-    const Matrix outputs = model.predict(with_stretches_cut(cases, row, stretches), options);
-    const std::int32_t chosen = best_class(outputs.row(0));
-    const auto measure = [&](Index variant) {
-      const std::span<const double> own = outputs.row(variant);
-      if (state.info.task != Task::classification) return own[0];
-      if (own.size() == 1) return (chosen == 1 ? 2 : -2) * state.sharpness * own[0];
-      double rival = -HUGE_VAL;
-      for (Index k = 0; k < outputs.cols(); ++k)
-        rival = k == chosen ? rival : std::max(rival, own[k]);
-      double others = 0;
-      for (Index k = 0; k < outputs.cols(); ++k)
-        others += k == chosen ? 0 : std::exp(state.sharpness * (own[k] - rival));
-      return state.sharpness * (own[chosen] - rival) - std::log(others);
-    };
-    for (Index s = 0; s < stretches; ++s) shares(row, s) = measure(0) - measure(s + 1);
+    const Matrix outputs = model.predict(
+        with_grafts(state.encoder, row_range(cases, row, 1), donors, stretches), options);
+    const Index chosen = best_class(outputs.row(0));
+    const double whole = measure_of(state, outputs.row(0), chosen);
+    for (Index i = 1; i < outputs.rows(); ++i) {
+      shares(row, (i - 1) % stretches) +=
+          (whole - measure_of(state, outputs.row(i), chosen)) / static_cast<double>(donors.rows());
+    }
   }
   return shares;
 }

@@ -22,7 +22,7 @@ Matrix keyed_tensor(const KeyedEffects& effects) {
   return tensor;
 }
 
-const Matrix& bounded(const Matrix& tensor) {
+Matrix bounded(Matrix tensor) {
   require_agreement(std::all_of(tensor.data(), tensor.data() + tensor.rows() * tensor.cols(),
                                 [](double value) { return std::abs(value) < kLargestEffect; }),
                     kEffectParts);
@@ -30,7 +30,7 @@ const Matrix& bounded(const Matrix& tensor) {
 }
 
 KeyedEffects read_keyed(const Safetensors& file, const std::string& name, Index outputs) {
-  const Matrix& tensor = bounded(tensor_of(file.tensors, name, 1 + outputs));
+  const Matrix tensor = bounded(tensor_of(file.tensors, name, 1 + outputs));
   KeyedEffects effects{KeyIndex(tensor.rows()), matrix_of(view_of(tensor).col_range(1, outputs))};
   for (Index i = 0; i < tensor.rows(); ++i) {
     const double key = tensor(i, 0);

@@ -178,7 +178,7 @@ std::string baseline_warning(const Score& score) {
 
 // It replaces any earlier score, with its warning.
 void report_score(FitReport& report, const Score& score) {
-  constexpr std::string_view kVerdict = "the model is no";
+  static constexpr std::string_view kVerdict = "the model is no";
   report.standard_error = score.standard_error;
   report.baseline_error = score.baseline_error;
   report.baseline_accuracy = score.baseline_accuracy;

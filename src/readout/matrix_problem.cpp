@@ -1,17 +1,15 @@
 #include "readout/matrix_problem.h"
 
 #include <cmath>
+#include <utility>
 
 namespace randlearn {
 namespace {
 
 template <class Value>
-Problem::Facts facts_of(View<const Value> features, std::vector<double> scales,
-                        std::vector<double> weights, std::vector<double> shift) {
-  Problem::Facts facts{.rows = features.rows,
-                       .shift = std::vector<double>(features.cols),
-                       .scales = std::move(scales),
-                       .weights = std::move(weights)};
+Problem::Facts facts_of(View<const Value> features, Problem::Facts facts) {
+  std::vector<double> shift = std::exchange(facts.shift, std::vector<double>(features.cols));
+  facts.rows = features.rows;
   const double share = 1 / static_cast<double>(facts.rows);
   const double mean = std::accumulate(facts.weights.begin(), facts.weights.end(), 0.0) * share;
   for (double& weight : facts.weights) weight /= mean;
@@ -38,13 +36,16 @@ Matrix standardised_targets(const Targets& targets, const RowSet& rows) {
 
 MatrixProblem::MatrixProblem(In<double> features, Matrix targets, std::vector<double> scales,
                              std::vector<double> weights, std::vector<double> shift)
-    : Problem(facts_of(features, std::move(scales), std::move(weights), std::move(shift))),
+    : Problem(facts_of(
+          features,
+          {.shift = std::move(shift), .scales = std::move(scales), .weights = std::move(weights)})),
       features_(features),
       targets_(std::move(targets)) {}
 
 MatrixProblem::MatrixProblem(In<float> features, Matrix targets, std::vector<double> scales,
                              std::vector<double> weights)
-    : Problem(facts_of(features, std::move(scales), std::move(weights), {})),
+    : Problem(facts_of(features,
+                       {.shift = {}, .scales = std::move(scales), .weights = std::move(weights)})),
       features_(features),
       targets_(std::move(targets)) {}
 

@@ -49,15 +49,13 @@ std::string figure(const ModelInfo& info, double error, std::optional<double> ac
 std::string summary(const ModelInfo& info, const PageFacts& facts) {
   const FitReport& fit = info.report;
   const bool series = !info.inputs.empty() && info.inputs[0].series;
+  const char* channels = info.inputs.size() > 1 ? "channels" : "channel";
   std::string text =
       fmt::format("<p>{} of <b>{}</b> from {} {} and {} {}, by the method {}: {} {}{}.</p>\n",
                   info.task == Task::classification ? "Classification" : "Regression",
                   markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(),
-                  !series                  ? "columns"
-                  : info.inputs.size() > 1 ? "channels"
-                                           : "channel",
-                  fit.rows, series ? "cases" : "rows", method_kind(info.options).name, info.neurons,
-                  series ? "features" : "neurons",
+                  series ? channels : "columns", fit.rows, series ? "cases" : "rows",
+                  method_kind(info.options).name, info.neurons, series ? "features" : "neurons",
                   facts.seconds ? ", in " + duration_text(*facts.seconds) : "");
   const char* constant = has_own_error(info) ? "best constant" : "mean";
   if (fit.loo_error) {

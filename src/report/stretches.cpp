@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "data/split.h"
+#include "data/values.h"
 #include "randlearn/cases.h"
 #include "random/stream.h"
 #include "report/chart.h"
@@ -32,12 +33,10 @@ std::vector<std::pair<Index, std::string>> shown_cases(const Model& model, const
                          classes ? model.info().labels[chosen[i]] : short_number(outputs(i, 0), 4));
   }
   const Index count = std::min(kShownCases, std::ssize(distinct));
-  std::vector<std::pair<Index, std::string>> shown;
-  for (Index i = 0; i < count; ++i)
-    shown.push_back(
-        std::next(distinct.begin(), i * (std::ssize(distinct) - 1) / std::max<Index>(1, count - 1))
-            ->second);
-  return shown;
+  return vector_of(count, [&](Index i) {
+    const Index place = i * (std::ssize(distinct) - 1) / std::max<Index>(1, count - 1);
+    return std::next(distinct.begin(), place)->second;
+  });
 }
 
 Chart chart_of(const Table& one, std::span<const double> shares, bool classes) {
@@ -68,18 +67,19 @@ Chart chart_of(const Table& one, std::span<const double> shares, bool classes) {
 
 }  // namespace
 
-std::string stretch_figures(const Model& model, const Table& cases, const Options& options) {
+std::string stretch_figures(const Model& model, const Table& all, const Options& options) {
   const bool classes = model.info().task == Task::classification;
   std::string text = fmt::format(
-      "<h2>Which stretch decided</h2>\n<p>Each tenth of a case was replaced in turn by a straight "
-      "line. The marked one is that without which {}.</p>\n",
+      "<h2>Which stretch decided</h2>\n<p>Each tenth of a case was replaced in turn by that of "
+      "other cases. The marked one is that without which {}.</p>\n",
       classes ? "the predicted class loses most" : "the prediction moves most");
-  for (const auto& [row, said] : shown_cases(model, cases, options)) {
-    const Table one = take_rows(cases, std::array{row});
-    Chart chart = chart_of(one, stretch_shares(model, one, kStretches, options).row(0), classes);
-    chart.title = cases.lines().empty() ? fmt::format("Case {}, predicted as {}", row, said)
-                                        : fmt::format("The case on line {}, predicted as {}",
-                                                      cases.lines()[row], said);
+  for (const auto& [row, said] : shown_cases(model, all, options)) {
+    const Table one = take_rows(all, std::array{row});
+    Chart chart =
+        chart_of(one, stretch_shares(model, one, kStretches, all, options).row(0), classes);
+    chart.title = all.lines().empty()
+                      ? fmt::format("Case {}, predicted as {}", row, said)
+                      : fmt::format("The case on line {}, predicted as {}", all.lines()[row], said);
     text += fmt::format("<div class=\"wide\">{}</div>\n", to_svg(chart));
   }
   return text;

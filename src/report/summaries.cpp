@@ -249,7 +249,8 @@ Report model_report(const ModelInfo& info) {
   Report report = fit_report(info);
   report["warnings"] = info.report.warnings;
   for (const InputInfo& input : info.inputs) {
-    const char* type = input.series ? "series" : input.date ? "date" : "number";
+    const char* type = input.date ? "date" : "number";
+    if (input.series) type = "series";
     report["inputs"].push_back({{"name", input.name},
                                 {"type", input.categorical ? "category" : type},
                                 {"used", input.used},

@@ -32,7 +32,7 @@ std::string remark(std::mt19937& random) {
 TEST(Effects, TheSparseRidgeMatchesADenseOneInEachLane) {
   constexpr Index kTexts = 60;
   constexpr float kPenalty = 0.5;
-  std::mt19937 random(1);  // NOLINT(cert-msc*): the same each time
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const auto texts = vector_of(kTexts, [&](Index /*i*/) { return remark(random); });
   ThreadPool pool(2);
   const effects::Bags bags(pool, std::vector<std::string_view>(texts.begin(), texts.end()), 1000);
@@ -86,7 +86,7 @@ Column texts_column(const std::string& name, const std::vector<std::string>& tex
 
 // The target follows a shop, the shop and the day together, and a word.
 Dataset sales(Index rows) {
-  std::mt19937 random(3);  // NOLINT(cert-msc*): the same each time
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   const Matrix noise = normal_matrix(rows, 2, 4);
   const Matrix shops = normal_matrix(50, 4, 5);
   std::array<std::vector<std::string>, 3> texts;

@@ -250,7 +250,7 @@ TEST_P(Simd, StructuredSketchesMatchTheirMatrices) {
 }
 
 TEST_P(Simd, StagesMatchAWalkThroughTheirCuts) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   const std::vector<Edges> edges = {
       {0}, {}, vector_of(kMostEdges, [](Index i) { return static_cast<float>(i) / 63 - 2; })};
   std::vector<Stage> stages;
@@ -272,7 +272,7 @@ TEST_P(Simd, StagesMatchAWalkThroughTheirCuts) {
       const Stage& stage = stages[i / rows];
       Index leaf = 0;
       for (const Cut& cut : stage) {
-        if (leaf == cut.leaf && x(i % rows, cut.variable) > edges[cut.variable][cut.bin])
+        if (leaf == Index{cut.leaf} && x(i % rows, cut.variable) > edges[cut.variable][cut.bin])
           leaf = &cut - stage.data() + 1;
       }
       expected(i % rows, map->first_leaf(i / rows) + leaf) = 1;
@@ -289,7 +289,7 @@ double best_gain(In<std::uint8_t> bins, In<float> signals, std::span<const std::
   const auto worth = [&](Index variable, Index low, Index high) {
     std::vector<double> sums(signals.cols);
     for (const Index row : rows) {
-      const Index bin = (bins(variable, row) + 1) / 4;
+      const Index bin = (bins.row(variable)[row] + 1) / 4;
       for (Index c = 0; c < signals.cols && bin >= low && bin <= high; ++c)
         sums[c] += signals(row, c);
     }
@@ -306,7 +306,7 @@ double best_gain(In<std::uint8_t> bins, In<float> signals, std::span<const std::
 
 TEST_P(Simd, AHistogramFindsTheBestCutOfThePickedRows) {
   constexpr Index kRows = 320;
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   const Array<std::uint8_t> bins(8, kRows);
   std::generate_n(bins.data, 8 * kRows, [&] { return random() % (kMostEdges + 1); });
   const Array<std::uint8_t> quads(2, cpu::kQuad * kRows);
@@ -342,7 +342,7 @@ TEST_P(Simd, AHistogramFindsTheBestCutOfThePickedRows) {
 
 TEST_P(Simd, ACutMovesAllRowsAndListsThePickedOnes) {
   constexpr Index kRows = 192;
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   const auto bins =
       vector_of(kRows, [&](Index /*row*/) { return static_cast<std::uint8_t>(random()); });
   for (const bool upper : {false, true}) {
@@ -360,6 +360,17 @@ TEST_P(Simd, ACutMovesAllRowsAndListsThePickedOnes) {
     EXPECT_EQ(leaves, expected);
     EXPECT_EQ(rows, side);
   }
+}
+
+Matrix tamed(const cpu::Bank& bank, Matrix features) {
+  using enum cpu::Bank::Pooling;
+  for (Index j = 0; j < features.cols() && bank.pooling != shares; ++j) {
+    const Index statistic = bank.pooling == moments ? j / 4 % 3 : 1;
+    if (bank.pooling == moments && statistic > 0)
+      features(0, j) /= features(0, j - 4 * statistic) + cpu::Bank::kLeastShare;
+    if (statistic == 1) features(0, j) = std::sqrt(features(0, j));
+  }
+  return features;
 }
 
 // By the definition: each kernel has taps of 2 and −1, and its output is a third of their sum.
@@ -391,13 +402,7 @@ Matrix plain_pooling(const cpu::Bank& bank, const cpu::Stride& series) {
       features(0, at + 8) += ((static_cast<double>(t) + 0.5) / count - 0.5) / count;
     }
   }
-  for (Index j = 0; j < features.cols() && bank.pooling != shares; ++j) {
-    const Index statistic = bank.pooling == moments ? j / 4 % 3 : 1;
-    if (bank.pooling == moments && statistic > 0)
-      features(0, j) /= features(0, j - 4 * statistic) + cpu::Bank::kLeastShare;
-    if (statistic == 1) features(0, j) = std::sqrt(features(0, j));
-  }
-  return features;
+  return tamed(bank, std::move(features));
 }
 
 TEST_P(Simd, ConvolutionsMatchAPlainLoopAtEveryRaggedLength) {

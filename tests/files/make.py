@@ -44,7 +44,8 @@ arff = [
 untidy = [f" {row} ,," for row in lines(" , ", gap="--", names=["SIZE", "Town", "day", "Price"])]
 untidy[3] = untidy[3].upper()
 FILES = {
-    "cases.ts": b"@problemName waves\n@classLabel true up down\n@data\n1,2,?,4:0,1:up\n3,1:2,2,2:down\n",
+    "cases.ts": b"@problemName waves\n@classLabel true up down\n@data\n"
+    b"1,2,?,4:0,1:up\n3,1:2,2,2:down\n",
     "clean.csv": text(lines()).encode(),
     "clean.csv.gz": gzip.compress(text(lines()).encode(), mtime=0),
     "german.csv": text(lines(";", "{:,}", day="{2}/{1}/{0}"), "\r\n")

@@ -173,7 +173,7 @@ def test_the_stretch_with_the_shape_decides():
     X, y = bumps(200, noise=0.2)
     case = 0.2 * np.random.default_rng(3).normal(size=(1, 60))
     case[0, 36:48] += 2 * np.sin(2.0 * np.arange(12))
-    assert small().fit(X, y).stretch_shares(case, 5).argmax() == 3
+    assert small().fit(X, y).stretch_shares(case, 5, X).argmax() == 3
 
 
 @pytest.mark.parametrize("kind", [ConvolutionClassifier, ConvolutionRegressor, ConvolutionFeatures])

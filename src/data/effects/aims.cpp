@@ -68,11 +68,13 @@ std::vector<LaneVector> aims_of(const Parts& parts, const Targets& targets, cons
   const Index outputs = targets.code().repeats > 1 ? 1 : targets.outputs();
   const bool robust = loss.width_for(1, 1) > 0;
   const double wildest = robust ? kWildestIfRobust : kWildest;
+  const auto aim_of = [&](Index k) {
+    if (loss.link() == Loss::Link::log) return rates_of(parts, targets);
+    if (outputs <= ColumnEffects::kMostOutputs) return output_of(parts, targets, k);
+    return mixture_of(parts, targets, Stream(seed, Purpose::effects, k, 1));
+  };
   return vector_of(std::min(outputs, ColumnEffects::kMostOutputs), [&](Index k) {
-    Aim aim = loss.link() == Loss::Link::log ? rates_of(parts, targets)
-              : outputs > ColumnEffects::kMostOutputs
-                  ? mixture_of(parts, targets, Stream(seed, Purpose::effects, k, 1))
-                  : output_of(parts, targets, k);
+    Aim aim = aim_of(k);
     for (double& value : aim) value = std::clamp(value, -wildest, wildest);
     const double mean = mean_of(aim, parts);
     return vector_of(parts.count(),

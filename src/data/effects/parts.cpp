@@ -44,7 +44,7 @@ Parts::Parts(const RowSet& training, const Table& groups, bool in_time, std::uin
   });
   for (Index part = 0; part < kParts; ++part) {
     learners[part] =
-        Lanes::of([&](Index lane) { return (in_time ? lane > part : lane != part) ? 1.0F : 0; });
+        Lanes::of([&](Index lane) { return lane > part || (lane < part && !in_time) ? 1.0F : 0; });
     testers[part] = Lanes::of([&](Index lane) { return lane == part ? 1.0F : 0; });
   }
 }

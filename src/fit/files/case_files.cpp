@@ -33,7 +33,7 @@ CaseForm form_of_cases(const DataFiles& data, const SequenceRules& rules, const 
   if (block.report.format == "arff") return CaseForm::wide;
   fail<UsageError>(
       "{}: it is not clear where the series are; give `wide` if each row is one, or name in "
-      "`sequence` the column that tells to which one a row belongs",
+      "`sequence` the column that tells to which one a row belongs, or give a `format` of ucr",
       table.place());
 }
 
@@ -67,8 +67,8 @@ Table cases_for(const ModelInfo& model, CaseForm form, const SequenceRules& rule
     return beside_them(cases_in_rows(steps), rows.drop(steps.names()));
   }
   const Table steps = rules.in_sequences(rows);
-  std::vector<std::string> channels;
-  for (const InputInfo& input : model.inputs) channels.push_back(input.name);
+  std::vector<std::string> channels =
+      vector_of(std::ssize(model.inputs), [&](Index c) { return model.inputs[c].name; });
   if (channels[0].empty() || channels[0] == channel_name(0)) channels.clear();
   const Table cases = cases_of_sequences(steps.drop(present(steps, beside)), channels);
   Groups each = *steps.groups();

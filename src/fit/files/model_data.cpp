@@ -69,13 +69,8 @@ ModelData trees_for(const ModelInfo& model, const DataFiles& file, const ReadPla
           trees_in(table, model.sequence_column.empty() ? table[0].name() : model.sequence_column)};
 }
 
-// Whatever their form. `hand_over` is as for `read_blocks`.
-void read_case_blocks(const Model& model, const DataFiles& data, ReadPlan plan,
-                      const Listener& listener, const ModelReading& reading,
-                      const std::function<void(ModelData, bool)>& hand_over) {
-  const ModelInfo& info = model.info();
-  std::vector<std::string> beside = plan.amounts;
-  beside.insert(beside.end(), data.target.begin(), data.target.end());
+ReadPlan plan_for_cases(const ModelInfo& info, const DataFiles& data, ReadPlan plan,
+                        const Listener& listener) {
   plan.others = Wanted::anything;
   plan.keep_empty_rows = false;
   if (info.task == Task::classification)
@@ -84,6 +79,17 @@ void read_case_blocks(const Model& model, const DataFiles& data, ReadPlan plan,
   plan = with_types_of(info, std::move(plan), listener.warn);
   if (info.file.steps.empty()) plan.name_columns = {};
   plan.expected.insert(plan.expected.end(), info.file.steps.begin(), info.file.steps.end());
+  return plan;
+}
+
+// Whatever their form. `hand_over` is as for `read_blocks`.
+void read_case_blocks(const Model& model, const DataFiles& data, ReadPlan plan,
+                      const Listener& listener, const ModelReading& reading,
+                      const std::function<void(ModelData, bool)>& hand_over) {
+  const ModelInfo& info = model.info();
+  std::vector<std::string> beside = plan.amounts;
+  beside.insert(beside.end(), data.target.begin(), data.target.end());
+  plan = plan_for_cases(info, data, std::move(plan), listener);
   SequenceRules rules{.column = data.sequence, .separate_files = data.separate_files};
   if (!info.sequence_column.empty()) rules.usual = info.sequence_column;
   plan.categorical.push_back(data.sequence.empty() ? rules.usual : data.sequence);

@@ -72,9 +72,8 @@ class Fitted {
     return member.limits(0, Member::kWeight) / code_.scales[0];
   }
 
-  // At any sums. It calls `visit(row, output, gradient, curvature)` with the row's weight in both.
-  template <class Visit>
-  double objective(const Matrix& at, const Visit& visit) const {
+  // At any sums. The `slopes` may be null.
+  double objective(const Matrix& at, RowSlopes* slopes = nullptr) const {
     std::vector<double> gradient(at.cols());
     std::vector<double> curvature(at.cols());
     double total = 0;
@@ -82,24 +81,19 @@ class Fitted {
       const double weight = responses_.weights[i];
       total += weight * loss_->slope(responses_.targets.row(i), at.row(i), gradient.data(),
                                      curvature.data());
-      for (Index k = 0; k < at.cols(); ++k)
-        visit(i, k, weight * gradient[k], weight * curvature[k]);
+      for (Index k = 0; k < at.cols() && slopes != nullptr; ++k) {
+        slopes->gradients(k, i) = static_cast<float>(weight * gradient[k]);
+        slopes->curvatures(k, i) = static_cast<float>(weight * curvature[k]);
+      }
     }
     return total;
-  }
-
-  [[nodiscard]] double objective(const Matrix& at) const {
-    return objective(at, [](auto...) {});
   }
 
   [[nodiscard]] RowSlopes slopes() const {
     const Index padded = round_up(sums.rows(), cpu::kStageLanes);
     RowSlopes all{Array<float>::zeros(sums.cols(), padded),
                   Array<float>::zeros(sums.cols(), padded)};
-    objective(sums, [&](Index i, Index k, double gradient, double curvature) {
-      all.gradients(k, i) = static_cast<float>(gradient);
-      all.curvatures(k, i) = static_cast<float>(curvature);
-    });
+    objective(sums, &all);
     return all;
   }
 

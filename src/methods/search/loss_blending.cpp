@@ -117,7 +117,8 @@ class LossBlending final : public Blending {
     std::vector<Index> kept = vector_of(std::ssize(steps), std::identity());
     std::optional<Blender> blender;
     Matrix all;
-    for (std::size_t before = 0; kept.size() != before;) {
+    std::size_t before = 0;
+    do {
       before = kept.size();
       blender.emplace(*loss, packed_, constant_, vector_of(std::ssize(kept), [&](Index m) {
         return View<const float>(steps[kept[m]]->values);
@@ -127,7 +128,7 @@ class LossBlending final : public Blending {
       const double least = kLeastShare * std::ranges::max(weights);
       if (apart)
         std::erase_if(kept, [&](const Index& m) { return weights[&m - kept.data()] < least; });
-    }
+    } while (kept.size() != before);
     Matrix sums(held_.rows(), held_.outputs());
     for (Index fold = 0; fold < Blender::kFolds; ++fold) {
       const bool without = apart && sums.rows() > Blender::kFolds;

@@ -133,9 +133,9 @@ class Search {
   }
 
   void run_wave(const Wave& wave) {
-    std::vector<Candidate> fresh;
-    for (const RecipeStep& step : wave.steps)
-      fresh.push_back(fitter_.prepare(context_.pool(), step));
+    std::vector<Candidate> fresh = vector_of(std::ssize(wave.steps), [&](Index i) {
+      return fitter_.prepare(context_.pool(), wave.steps[i]);
+    });
     const Index lanes = std::min<Index>(std::ssize(fresh), context_.threads());
     std::atomic<Index> next = 0;
     context_.pool().run(lanes, [&](Index /*lane*/, int worker) {
