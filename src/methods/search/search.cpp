@@ -5,9 +5,9 @@
 
 #include "core/fail.h"
 #include "data/values.h"
-#include "methods/search/candidate.h"
 #include "methods/search/estimate.h"
 #include "methods/search/planner.h"
+#include "methods/search/step_fitter.h"
 #include "model/background.h"
 #include "model/effects_file.h"
 
@@ -133,7 +133,7 @@ class Search {
   }
 
   void run_wave(const Wave& wave) {
-    std::vector<Candidate> fresh = vector_of(std::ssize(wave.steps), [&](Index i) {
+    std::vector<FittedStep> fresh = vector_of(std::ssize(wave.steps), [&](Index i) {
       return fitter_.prepare(context_.pool(), wave.steps[i]);
     });
     const Index lanes = std::min<Index>(std::ssize(fresh), context_.threads());
@@ -154,7 +154,7 @@ class Search {
     });
     // A step whose forerunner is missing could not be replayed under its own number.
     ByFamily<bool> broken;
-    for (Candidate& candidate : fresh) {
+    for (FittedStep& candidate : fresh) {
       bool& skip = broken[candidate.step.family];
       skip = skip || !candidate.done;
       if (!skip) candidates_.push_back(std::move(candidate));
@@ -166,7 +166,7 @@ class Search {
   }
 
   // Stages have a model at any time, so they need not be thrown away when the search stops.
-  void fit(Context& share, Candidate& candidate, double seconds) {
+  void fit(Context& share, FittedStep& candidate, double seconds) {
     const double before = elapsed();
     fitter_.fit(share, candidate, [&](double to_finish) {
       try {
@@ -179,27 +179,27 @@ class Search {
     candidate.seconds = elapsed() - before;
   }
 
-  [[nodiscard]] std::vector<Candidate*> entrants() {
-    std::vector<Candidate*> all;
-    for (Candidate& candidate : candidates_) {
+  [[nodiscard]] std::vector<FittedStep*> entrants() {
+    std::vector<FittedStep*> all;
+    for (FittedStep& candidate : candidates_) {
       if (!candidate.members.empty() && !candidate.too_large) all.push_back(&candidate);
     }
     return all;
   }
 
-  static std::vector<const HeldOutputs*> outputs_of(const std::vector<Candidate*>& all) {
+  static std::vector<const HeldOutputs*> outputs_of(const std::vector<FittedStep*>& all) {
     return vector_of(std::ssize(all), [&](Index m) -> const HeldOutputs* { return &all[m]->held; });
   }
 
   // While the blend is too large, the member that earns least for its size drops out.
   void restack() {
-    for (Candidate& candidate : candidates_) candidate.too_large = false;
+    for (FittedStep& candidate : candidates_) candidate.too_large = false;
     Context quiet(context_, context_.threads(), {});
     for (;;) {
-      const std::vector<Candidate*> all = entrants();
+      const std::vector<FittedStep*> all = entrants();
       blend_ = blending_->weigh(quiet, outputs_of(all));
       double bytes = 0;
-      Candidate* dearest = nullptr;
+      FittedStep* dearest = nullptr;
       double price = 0;
       for (std::size_t m = 0; m < all.size(); ++m) {
         if (blend_.weights[m] == 0) continue;
@@ -219,17 +219,17 @@ class Search {
 
   [[nodiscard]] Progress progress() {
     Progress so_far{{}, blend_.error, budget_ - elapsed() - closing_seconds()};
-    for (const Candidate& one : candidates_)
+    for (const FittedStep& one : candidates_)
       so_far.steps.push_back({one.step, 0, one.seconds, one.bytes});
-    const std::vector<Candidate*> all = entrants();
+    const std::vector<FittedStep*> all = entrants();
     for (std::size_t m = 0; m < all.size(); ++m)
       so_far.steps[all[m] - candidates_.data()].weight = blend_.weights[m];
     return so_far;
   }
 
   // With too few rows to compare them, the first of tanh neurons stands alone.
-  std::optional<std::size_t> lone_member(const std::vector<Candidate*>& all) {
-    const auto smooth = std::find_if(all.begin(), all.end(), [](const Candidate* candidate) {
+  std::optional<std::size_t> lone_member(const std::vector<FittedStep*>& all) {
+    const auto smooth = std::find_if(all.begin(), all.end(), [](const FittedStep* candidate) {
       return candidate->step.family == Family::tanh;
     });
     if (!sample_.too_few() || smooth == all.end()) return std::nullopt;
@@ -240,13 +240,13 @@ class Search {
 
   Network finish() {
     Recipe recipe{given_.folds};
-    for (const Candidate& candidate : candidates_) recipe.steps.push_back(candidate.step);
+    for (const FittedStep& candidate : candidates_) recipe.steps.push_back(candidate.step);
     report_.recipe = recipe.text(work_.rows);
     if (interrupted_)
       report_.warnings.emplace_back(
           "the search was interrupted, so this is the best model up to then");
 
-    const std::vector<Candidate*> all = entrants();
+    const std::vector<FittedStep*> all = entrants();
     Context quiet(context_, 1, {});
     blending_->finish(quiet, outputs_of(all), lone_member(all), blend_);
     const TargetCode code =
@@ -299,7 +299,7 @@ class Search {
   Workload work_;
   std::unique_ptr<Planner> planner_;
 
-  std::vector<Candidate> candidates_;
+  std::vector<FittedStep> candidates_;
   Blend blend_;
   double stacking_seconds_ = 0;
   std::atomic<Index> finished_ = 0;

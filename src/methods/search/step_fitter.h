@@ -8,7 +8,7 @@
 namespace randlearn {
 
 /// A step of the search, and what came of it.
-struct Candidate {
+struct FittedStep {
   RecipeStep step;
   Index number = 0;                  ///< Among those of its family, which sets its random numbers.
   std::vector<Member> members = {};  ///< One for each fold.
@@ -27,14 +27,14 @@ class StepFitter {
       : sample_(sample), blending_(blending), seed_(seed), precision_(precision) {}
 
   /// Makes ready all that the step needs. No other may be running.
-  Candidate prepare(ThreadPool& pool, const RecipeStep& step);
+  FittedStep prepare(ThreadPool& pool, const RecipeStep& step);
 
   /// Several may run at once, but none that is guided beside the guide. A step of stages ends early
   /// once `goes_on` says so, and its width then becomes the number that it drew.
-  void fit(Context& context, Candidate& candidate, const GoesOn& goes_on);
+  void fit(Context& context, FittedStep& candidate, const GoesOn& goes_on);
 
  private:
-  void adopt(Candidate& candidate, StepMembers made) const;
+  void adopt(FittedStep& candidate, StepMembers made) const;
 
   Sample& sample_;
   const Blending& blending_;

@@ -1,4 +1,4 @@
-#include "methods/search/candidate.h"
+#include "methods/search/step_fitter.h"
 
 #include "data/values.h"
 
@@ -16,14 +16,14 @@ double bytes_of(const Member& member) {
 
 }  // namespace
 
-Candidate StepFitter::prepare(ThreadPool& pool, const RecipeStep& step) {
+FittedStep StepFitter::prepare(ThreadPool& pool, const RecipeStep& step) {
   sample_.reach(pool, step.rows);
   if (step.family == Family::stages && !binned_.contains(step.rows))
     binned_[step.rows] = bin_rows(pool, sample_, step.rows);
   return {step, numbers_[step.family]++};
 }
 
-void StepFitter::fit(Context& context, Candidate& candidate, const GoesOn& goes_on) {
+void StepFitter::fit(Context& context, FittedStep& candidate, const GoesOn& goes_on) {
   RecipeStep& step = candidate.step;
   const Index folds = std::ssize(sample_.folds());
   std::vector<Stream> streams = vector_of(folds, [&](Index fold) {
@@ -47,7 +47,7 @@ void StepFitter::fit(Context& context, Candidate& candidate, const GoesOn& goes_
   candidate.done = true;
 }
 
-void StepFitter::adopt(Candidate& candidate, StepMembers made) const {
+void StepFitter::adopt(FittedStep& candidate, StepMembers made) const {
   const Family family = candidate.step.family;
   blending_.calibrate(family, made.fitted);
   candidate.penalty = made.fitted.readouts[0].penalty;
