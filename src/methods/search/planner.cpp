@@ -12,13 +12,13 @@ constexpr std::array<Index, 5> kLeaves = {64, 10, 24, 5, 128};
 
 double share_of(const Progress& done, Family family) {
   double share = 0;
-  for (const Standing& one : done.steps) share += one.step.family == family ? one.weight : 0;
+  for (const StepOutcome& one : done.steps) share += one.step.family == family ? one.weight : 0;
   return share;
 }
 
 Index count_of(const Progress& done, Family family) {
   return std::ranges::count(done.steps, family,
-                            [](const Standing& one) { return one.step.family; });
+                            [](const StepOutcome& one) { return one.step.family; });
 }
 
 class RecipePlanner final : public Planner {
@@ -113,7 +113,7 @@ class StandardPlanner final : public Planner {
   [[nodiscard]] Wave full_steps(const std::vector<Family>& families, const Progress& done) const {
     const double stages = nominal_seconds(work_, {Family::stages, kStages, work_.rows, kLeaves[0]});
     double bytes = bytes_;
-    for (const Standing& one : done.steps) bytes -= one.bytes;
+    for (const StepOutcome& one : done.steps) bytes -= one.bytes;
     Wave wave;
     for (const Family family : families) {
       wave.add(largest_step(work_, family,
@@ -180,7 +180,7 @@ class BudgetPlanner final : public Planner {
 
   static constexpr double kRemembered = 0.7;  // of the earlier timings, with each new one
 
-  void learn_speed(const Standing& one) {
+  void learn_speed(const StepOutcome& one) {
     const double nominal = nominal_seconds(work_, one.step);
     if (one.step.family == Family::linear) return;  // which is too short to tell
     expected_ = kRemembered * expected_ + nominal;

@@ -18,7 +18,7 @@ struct Wave {
 };
 
 /// What has come of a step so far.
-struct Standing {
+struct StepOutcome {
   RecipeStep step;
   double weight;  ///< In the blend.
   double seconds;
@@ -27,7 +27,7 @@ struct Standing {
 
 /// A search so far.
 struct Progress {
-  std::vector<Standing> steps;
+  std::vector<StepOutcome> steps;
   double error;  ///< Of their blend.
   double seconds_left;
 };
