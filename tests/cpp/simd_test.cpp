@@ -429,13 +429,14 @@ TEST_P(Simd, ConvolutionsMatchAPlainLoopAtEveryRaggedLength) {
 
 TEST_P(Simd, TheSlopesOfManyRowsAreThoseOfEach) {
   constexpr Index kRows = 37;
-  for (const auto& [info, outputs] :
+  for (const auto& [info, count] :
        std::vector<std::pair<LossInfo, Index>>{{{.name = "squared"}, 2},
                                                {{.name = "logistic"}, 1},
                                                {{.name = "logistic"}, 4},
                                                {{.name = "poisson", .power = 1}, 1},
                                                {{.name = "tweedie", .power = 1.4}, 1},
                                                {{.name = "gamma", .power = 2}, 1}}) {
+    const Index outputs = count;  // Clang's lambdas cannot capture a binding
     const LossPtr loss = make_loss(info);
     Responses rows{Matrix(kRows, outputs), std::vector<double>(kRows),
                    std::vector<double>(kRows, 1)};
