@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
+#include "data/cases.h"
 #include "data/split.h"
 #include "data/values.h"
 #include "randlearn/cases.h"
@@ -52,8 +53,8 @@ Chart chart_of(const Table& one, std::span<const double> shares, bool classes) {
   ChartSeries marked{fmt::format("Steps {} to {}", first + 1, end), {}};
   for (Index c = 0; c < std::min(one.cols(), kShownChannels); ++c) {
     const std::span<const double> steps = one[c].steps(0);
-    ChartSeries& line = chart.series.emplace_back(ChartSeries{
-        one[c].name().empty() ? fmt::format("channel {}", c + 1) : one[c].name(), {}, true});
+    ChartSeries& line = chart.series.emplace_back(
+        ChartSeries{one[c].name().empty() ? channel_name(c) : one[c].name(), {}, true});
     for (Index t = 0; t < std::ssize(steps); t += length / kShownSteps + 1) {
       if (std::isnan(steps[t])) continue;
       line.points.push_back({static_cast<double>(t + 1), steps[t]});
