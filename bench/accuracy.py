@@ -15,7 +15,7 @@ def lagged_laser() -> Any:
 
 
 def sketches() -> None:
-    print_header("Data", "Neurons", "Sketch", "Basis", "Fit", "MSE", "Target")
+    print_header("Data", "Neurons", "Sketch", "Basis", "Fit", "MSE", "Goal")
     rows: list[tuple[str, int, dict[str, Any], str]] = [
         ("california_housing", 8000, {}, "0.245"),
         ("california_housing", 8000, {"sketch_size": 100, "sketch_basis": "sampled"}, "0.28"),
@@ -24,7 +24,7 @@ def sketches() -> None:
         ("california_housing", 8000, {"n_neurons": 300}, ""),
         ("abalone", 2784, {}, "0.45"),
     ]
-    for name, train, options, target in rows:
+    for name, train, options, goal in rows:
         models = [
             ELMRegressor(weights="ternary", random_state=seed, **options) for seed in range(10)
         ]
@@ -38,7 +38,7 @@ def sketches() -> None:
             options.get("sketch_basis", ""),
             duration(float(np.median(seconds))),
             f"{errors.mean():.3f}",
-            target,
+            goal,
         )
 
 

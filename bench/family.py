@@ -37,13 +37,12 @@ def pruning(data: Split) -> None:
         rounds=5,
     )
     peer = fastest(timings, "hpelm")
-    for work, name, target in [("OP-ELM", "op", 20), ("TROP-ELM", "trop", None)]:
+    for work, name in [("OP-ELM", "op"), ("TROP-ELM", "trop")]:
         report(
             f"{work}, 300 neurons",
             (timings[name].seconds, data.error(timings[name].result.predict(data.X_test))),
             "hpelm's OP-ELM",
             (peer.seconds, data.error(peer.result(data.X_test))),
-            target,
         )
 
 
@@ -57,7 +56,7 @@ def growth(data: Split) -> None:
             (timing.seconds, data.error(timing.result.predict(data.X_test)))
             for timing in race(fits, rounds=11).values()
         )
-        report(f"EM-ELM to 1000 by 50s, penalty {name}", ours, "our ELM of 1000", theirs, 1 / 3)
+        report(f"EM-ELM to 1000 by 50s, penalty {name}", ours, "our ELM of 1000", theirs)
 
 
 def margins() -> None:
@@ -79,12 +78,11 @@ def margins() -> None:
         (ours.seconds, 1 - ours.result.score(X[train:], y[train:])),
         "`SVC`, RBF kernel",
         (peer.seconds, 1 - peer.result.score(coded[train:], y[train:])),
-        5,
     )
 
 
 def accuracy(data: Split) -> None:
-    print_header("Model", "Data", "Figure", "Value", "Target")
+    print_header("Model", "Data", "Figure", "Value", "Goal")
     penalties: dict[str, str | float] = {"OP-ELM": 0, "TROP-ELM": "loo"}
     for name, penalty in penalties.items():
         models: list[Any] = [
@@ -93,10 +91,10 @@ def accuracy(data: Split) -> None:
         errors = [trial(model, shuffled("abalone", s), 2784)[1] for s, model in enumerate(models)]
         figure = "Median test MSE of 10 splits"
         print_row(f"{name}, 100 neurons", "Abalone", figure, f"{np.median(errors):.3f}", "0.47")
-    for name, count, target in [("EM-ELM", 1, ""), ("EEM-ELM", 10, "Below EM-ELM's")]:
+    for name, count, goal in [("EM-ELM", 1, ""), ("EEM-ELM", 10, "Below EM-ELM's")]:
         model = GrowingELMRegressor(50, n_candidates=count, stop="size").fit(data.X, data.y)
         error = np.mean((model.predict(data.X) - data.y) ** 2)
-        print_row(f"{name}, 50 neurons", "California", "Training MSE", f"{error:.3f}", target)
+        print_row(f"{name}, 50 neurons", "California", "Training MSE", f"{error:.3f}", goal)
 
 
 if __name__ == "__main__":

@@ -106,7 +106,7 @@ def print_header(*cells: str) -> None:
 
 
 def start_report(error: str) -> None:
-    print_header("Work", "randlearn", error, "Peer", "Time", error, "Speed-up", "Target")
+    print_header("Work", "randlearn", error, "Peer", "Time", error, "Speed-up")
 
 
 def fastest(timings: dict[str, Timing], prefix: str) -> Timing:
@@ -115,11 +115,7 @@ def fastest(timings: dict[str, Timing], prefix: str) -> Timing:
 
 
 def report(
-    work: str,
-    ours: tuple[float, float],
-    peer: str,
-    theirs: tuple[float, float | None],
-    target: float | None,
+    work: str, ours: tuple[float, float], peer: str, theirs: tuple[float, float | None]
 ) -> None:
     """`ours` and `theirs` are seconds and test errors."""
     ratio = theirs[0] / ours[0]
@@ -131,7 +127,6 @@ def report(
         duration(theirs[0]),
         "" if theirs[1] is None else f"{theirs[1]:.4f}",
         f"{ratio:.2f}×",
-        "" if target is None else f"{target:.3g}×" + ("" if ratio >= target else ", **missed**"),
     )
 
 

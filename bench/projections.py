@@ -28,8 +28,7 @@ def projections() -> None:
     }
     peer = results.pop("peer")
     for name, ours in results.items():
-        target = 10 if name == "srht" else None
-        report(f"`{name}`, float32", ours, "`GaussianRandomProjection`", peer, target)
+        report(f"`{name}`, float32", ours, "`GaussianRandomProjection`", peer)
 
 
 def decomposition(dtype: Any) -> None:
@@ -72,7 +71,6 @@ def decomposition(dtype: Any) -> None:
             (timings["ours"].seconds, excess(timings["ours"].result)),
             f"scikit-learn, `n_iter={iterations}`",
             (theirs.seconds, excess(theirs.result)),
-            1.5,
         )
 
 

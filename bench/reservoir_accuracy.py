@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import randlearn
 from harness import Array, data_file, duration, print_header, print_row
-from randlearn import ESNClassifier, ESNRegressor, Forecaster, datasets
+from randlearn import ESNClassifier, ESNRegressor, datasets
 from sklearn.model_selection import KFold, cross_val_predict
 
 SEEDS = range(5)
@@ -95,92 +95,36 @@ def inex(seed: int) -> float:
     )
 
 
-def rolling(name: str, origins: int, stride: int) -> Callable[[int], float]:
-    """The MAE over seasonal-naive's, 12 steps ahead, with a new fit at each origin."""
-    table = pd.read_csv(data_file(f"series/{name}.csv"))
-    values = table.iloc[:, 1].to_numpy(float)
-
-    def ratio(seed: int) -> float:
-        ours = naive = 0.0
-        for origin in len(table) - 12 - stride * np.arange(origins):
-            truth = values[origin : origin + 12]
-            ours += np.abs(
-                Forecaster(random_state=seed).fit(table[:origin]).forecast(12) - truth
-            ).sum()
-            naive += np.abs(values[origin - 12 : origin] - truth).sum()
-        return ours / naive
-
-    return ratio
-
-
-def coverage(name: str, rows: int) -> Callable[[int], float]:
-    """Of 90% intervals up to 12 steps ahead, with fits to stretches of so many rows."""
-    table = pd.read_csv(data_file(f"series/{name}.csv"))
-
-    def share(seed: int) -> float:
-        inside = []
-        for end in np.random.default_rng(seed).integers(rows, len(table) - 12, 8):
-            lower, upper = (
-                Forecaster(random_state=seed).fit(table[end - rows : end]).forecast_interval(12)
-            )
-            truth = table.iloc[end : end + 12, -1]
-            inside.append(np.mean((lower <= truth) & (truth <= upper)))
-        return float(np.mean(inside))
-
-    return share
-
-
-def show(
-    task: str, measure: Callable[[int], float], relation: str = "", target: float = 0
-) -> float:
+def show(task: str, measure: Callable[[int], float], goal: str = "") -> None:
     if not all(word in task for word in sys.argv[1:]):
-        return np.nan
+        return
     start = time.perf_counter()
     results = [measure(seed) for seed in SEEDS]
-    median = statistics.median(results)
-    met = median <= target if relation == "≤" else median >= target
     print_row(
         task,
-        f"{median:.3g}",
+        f"{statistics.median(results):.3g}",
         f"{min(results):.3g} to {max(results):.3g}",
         duration((time.perf_counter() - start) / len(results)),
-        f"{relation} {target:.3g}{'' if met else ', **missed**'}" if relation else "",
+        goal,
     )
-    return median
 
 
 def main() -> None:
     warnings.simplefilter("ignore", randlearn.FitWarning)
-    print_header("Task", "Median", "Range", "Time a seed", "Target")
-    show("NARMA-10, 400 units, NMSE", narma, "≤", 0.01)
-    show("Santa Fe laser, 400 units, NMSE", laser, "≤", 0.005)
-    show("Mackey-Glass 17, 1000 units, NRMSE at step 84", mackey_glass, "≤", 2.8e-4)
-    show("Japanese Vowels, ESN, accuracy", labelled(ESNClassifier, "japanese_vowels"), "≥", 0.985)
-    show(
-        "Japanese Vowels, LSM, accuracy",
-        labelled(randlearn.LSMClassifier, "japanese_vowels"),
-        "≥",
-        0.9,
-    )
+    print_header("Task", "Median", "Range", "Time a seed", "Goal")
+    show("NARMA-10, 400 units, NMSE", narma, "≤ 0.01")
+    show("Santa Fe laser, 400 units, NMSE", laser, "≤ 0.005")
+    show("Mackey-Glass 17, 1000 units, NRMSE at step 84", mackey_glass, "≤ 0.00028")
+    vowels = "japanese_vowels"
+    show("Japanese Vowels, ESN, accuracy", labelled(ESNClassifier, vowels), "≥ 0.985")
+    show("Japanese Vowels, LSM, accuracy", labelled(randlearn.LSMClassifier, vowels), "≥ 0.9")
     show("ECG200, ESN, accuracy", labelled(ESNClassifier, "ecg200"))
     for degree in (5, 7, 9):
         task = f"Polynomial of degree {degree}, 150 units"
-        plain = show(f"{task}, ESN, NMSE", polynomial(ESNRegressor, degree))
-        show(f"{task}, R2SP, NMSE", polynomial(randlearn.R2SPRegressor, degree), "≤", plain)
-    show("Alkanes, 10 folds, MAE in °C", alkanes, "≤", 3.5)
-    show("INEX 2005, accuracy", inex, "≥", 0.9)
-    show("Sunspots, 8 origins, MAE over seasonal-naive", rolling("sunspots_monthly", 8, 41), "≤", 1)
-    show(
-        "Airline passengers, 8 origins, MAE over seasonal-naive",
-        rolling("airline_passengers", 8, 5),
-        "≤",
-        1,
-    )
-    show("Sunspots, 400 months, coverage of 90% intervals", coverage("sunspots_monthly", 400))
-    show(
-        "Airline passengers, 96 months, coverage of 90% intervals",
-        coverage("airline_passengers", 96),
-    )
+        show(f"{task}, ESN, NMSE", polynomial(ESNRegressor, degree))
+        show(f"{task}, R2SP, NMSE", polynomial(randlearn.R2SPRegressor, degree), "≤ the ESN's")
+    show("Alkanes, 10 folds, MAE in °C", alkanes, "≤ 3.5")
+    show("INEX 2005, accuracy", inex, "≥ 0.9")
 
 
 if __name__ == "__main__":

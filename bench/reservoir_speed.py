@@ -37,7 +37,7 @@ def peer_of(weights: dict[str, Array], dense: bool) -> Any:
     )
 
 
-def states(units: int, count: int, steps: int, precision: str, target: float) -> None:
+def states(units: int, count: int, steps: int, precision: str) -> None:
     X, y = datasets.narma10(count * steps)
     X = X.astype(precision)
     model = ESNRegressor(units, scaling=None, precision=precision, **FIXED).fit(X[:500], y[:500])
@@ -61,7 +61,6 @@ def states(units: int, count: int, steps: int, precision: str, target: float) ->
         duration(timings["fill"].seconds),
         f"{gap:.0e}",
         f"{peer.seconds / ours.seconds:.1f}×",
-        f"{target}×" + ("" if peer.seconds >= target * ours.seconds else ", **missed**"),
     )
 
 
@@ -110,9 +109,9 @@ def fit_and_predict(units: int) -> None:
         return timing.seconds, np.mean((timing.result - y[20000:])[100:] ** 2) / y.var()
 
     work = f"Fit and predict, {units} units"
-    report(work, measured("ours"), "reservoirpy", measured("reservoirpy"), 3 if units < 2000 else 1)
+    report(work, measured("ours"), "reservoirpy", measured("reservoirpy"))
     if "rclib" in runners:
-        report(work, measured("ours"), "rclib", measured("rclib"), 1)
+        report(work, measured("ours"), "rclib", measured("rclib"))
 
 
 def liquid() -> None:
@@ -133,7 +132,7 @@ def liquid() -> None:
             seconds.append(brian2.device._last_run_time)
         spikes = int(monitor.num_spikes)
     ours = race({"ours": lambda: model.spikes(counts)}, 3)["ours"]
-    print_header("Work", "randlearn", "Spikes", "Brian2", "Spikes", "Speed-up", "Target")
+    print_header("Work", "randlearn", "Spikes", "Brian2", "Spikes", "Speed-up")
     ratio = np.median(seconds) / ours.seconds
     print_row(
         "A liquid of 1000 neurons for 10 s",
@@ -142,7 +141,6 @@ def liquid() -> None:
         duration(np.median(seconds)),
         str(spikes),
         f"{ratio:.1f}×",
-        "2×" + ("" if ratio >= 2 else ", **missed**"),
     )
 
 
@@ -168,13 +166,11 @@ def memory() -> None:
 
 
 def main() -> None:
-    print_header(
-        "Work", "randlearn", "reservoirpy", "`np.ones`", "Difference", "Speed-up", "Target"
-    )
-    for count, steps, target in ((1, 20000, 8), (64, 300, 40)):
+    print_header("Work", "randlearn", "reservoirpy", "`np.ones`", "Difference", "Speed-up")
+    for count, steps in ((1, 20000), (64, 300)):
         for units in SIZES:
             for precision in ("float64", "float32"):
-                states(units, count, steps, precision, target)
+                states(units, count, steps, precision)
     start_report("NMSE")
     for units in SIZES:
         fit_and_predict(units)

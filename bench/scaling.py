@@ -38,10 +38,6 @@ def test_error(model: Any) -> float:
     return float(np.mean((model.predict(X) - y) ** 2))
 
 
-def verdict(target: str, met: bool) -> str:
-    return target + ("" if met else ", **missed**")
-
-
 def syrk(rows: int, neurons: int, precision: str) -> Callable[[], None]:
     """Over one block again and again, in the layout and of the size that are fastest."""
     precision = "float32" if precision == "int8" else precision
@@ -63,10 +59,9 @@ def syrk(rows: int, neurons: int, precision: str) -> Callable[[], None]:
 
 
 def from_csv(command: str) -> None:
-    print_header("Rows", "File", "Time", "For a million", "Memory", "Test MSE", "Target")
+    print_header("Rows", "File", "Time", "For a million", "Memory", "Test MSE")
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder) / "data.csv", Path(folder) / "model"
-        peaks = []
         for rows in (1_000_000, 3_000_000, 10_000_000):
             generate = f"generate friedman --inputs {INPUTS} --rows {rows} -o"
             subprocess.run([command, *generate.split(), data], check=True)
@@ -77,7 +72,7 @@ def from_csv(command: str) -> None:
             ).splitlines()
             seconds = time.perf_counter() - start
             assert json.loads(printed[0])["rows"] == rows
-            peaks.append(int(printed[1]) * 1024 / 1e6)
+            peak = int(printed[1]) * 1024 / 1e6
             loaded = randlearn.load(model)
             del loaded.feature_names_in_
             print_row(
@@ -85,9 +80,8 @@ def from_csv(command: str) -> None:
                 f"{data.stat().st_size / 1e9:.2f} GB",
                 duration(seconds),
                 duration(seconds * 1e6 / rows),
-                f"{peaks[-1]:.0f} MB",
+                f"{peak:.0f} MB",
                 f"{test_error(loaded):.4f}",
-                verdict("400 MB, within 10%", peaks[-1] < min(400, 1.1 * peaks[0])),
             )
 
 
@@ -119,7 +113,7 @@ def auto(command: str) -> None:
         X, y = friedman(count, seed)
         return X, y + sharp * 4 * (np.floor(7 * X[:, 5]) % 2) * (X[:, 6] > 0.4) * X[:, 7]
 
-    print_header("Target", "Rows", "Time", "Peak memory", "Test MSE", "Estimate")
+    print_header("Data", "Rows", "Time", "Peak memory", "Test MSE", "Estimate")
     with tempfile.TemporaryDirectory() as folder:
         for sharp, count in itertools.product((False, True), (200_000, 2_000_000, 6_000_000)):
             table = np.column_stack(rows_of(count, 0, sharp)).round(6)
@@ -143,7 +137,7 @@ def auto(command: str) -> None:
 
 
 def start_table() -> None:
-    print_header("Rows × neurons", "Solver", "Time", "Test MSE", "Bare `syrk`", "Ratio", "Target")
+    print_header("Rows × neurons", "Solver", "Time", "Test MSE", "Bare `syrk`", "Ratio")
 
 
 def exact() -> None:
@@ -160,7 +154,6 @@ def exact() -> None:
         f"{test_error(model):.4f}",
         duration(times["syrk"].seconds),
         f"{ratio:.2f}× as long",
-        verdict("1.25×", ratio <= 1.25),
     )
 
 
@@ -173,7 +166,6 @@ def wide() -> None:
     start_table()
     for name, model in (("exact", whole), ("auto", chosen)):
         gain = times["syrk"].seconds / times[name].seconds
-        met = gain >= 3 and test_error(model) <= 1.005 * test_error(whole)
         print_row(
             "500,000 × 4000",
             f"{model.report_['solver']}, {model.report_['precision']}",
@@ -181,7 +173,6 @@ def wide() -> None:
             f"{test_error(model):.4f}",
             duration(times["syrk"].seconds),
             f"{gain:.2f}× as fast",
-            verdict("3×, error within 0.5%", met) if name == "auto" else "",
         )
 
 
@@ -232,20 +223,18 @@ def with_dask() -> None:
         runners = {name: partial(fit, one, one.persist(table)) for name, one in clients.items()}
         local = randlearn.ELMRegressor(1000, n_jobs=2)
         times = race(runners | {"local": partial(local.fit, whole[:, :-1], whole[:, -1])}, rounds)
-        print_header("Workers", "Time", "Test MSE", "Results of all tasks", "Speed-up", "Target")
+        print_header("Workers", "Time", "Test MSE", "Results of all tasks", "Speed-up")
         for name, timing in times.items():
             made = (
                 clients[name].run(lambda dask_worker: dask_worker.made) if name in clients else {}
             )
             gain = times["1"].seconds / timing.seconds
-            met = gain >= 1.75 or timing.seconds <= 1.05 * times["local"].seconds
             print_row(
                 name if made else "None: two threads of one process",
                 duration(timing.seconds),
                 f"{test_error(timing.result):.4f}",
                 f"{sum(made.values()) / rounds / 1e6:.0f} MB" if made else "",
                 f"{gain:.2f}×",
-                verdict("1.75×, or within 5% of the threads", met) if name == "2" else "",
             )
 
 

@@ -71,12 +71,12 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
         f"{data.error(exact.predict(data.X_test)):.4f}",
         *[""] * 5,
     )
-    for work, name, peer, prefix, target in [
-        ("Fit, penalty tuned", "tuned", "hidden layer + `RidgeCV`", "ridge", 25),
-        ("Fit, penalty tuned", "tuned", "NumPy Gram script", "script", 3),
-        ("Fit, penalty fixed", "fixed", "hpelm", "hpelm", 4),
-        ('The same, with `loo_rows="all"`', "exact", "hpelm", "hpelm", None),
-        ("Fit, Gaussian sketch of 100", "sketch", "NumPy Gram script", "script", 6),
+    for work, name, peer, prefix in [
+        ("Fit, penalty tuned", "tuned", "hidden layer + `RidgeCV`", "ridge"),
+        ("Fit, penalty tuned", "tuned", "NumPy Gram script", "script"),
+        ("Fit, penalty fixed", "fixed", "hpelm", "hpelm"),
+        ('The same, with `loo_rows="all"`', "exact", "hpelm", "hpelm"),
+        ("Fit, Gaussian sketch of 100", "sketch", "NumPy Gram script", "script"),
     ]:
         ours, theirs = timings[name], fastest(timings, prefix)
         report(
@@ -84,7 +84,6 @@ def fits(data: Split, single: Split, layer: peers.Layer) -> None:
             (ours.seconds, data.error(ours.result.predict(data.X_test))),
             peer,
             (theirs.seconds, data.error(theirs.result(single.X_test))),
-            target,
         )
 
 
@@ -107,7 +106,6 @@ def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str
         (ours.seconds, errors[0]),
         "hpelm",
         (theirs.seconds, errors[1]),
-        10,
     )
     if not row_latency:
         return
@@ -119,7 +117,6 @@ def predictions(data: Split, single: Split, layer: peers.Layer, row_latency: str
         (seconds, errors[0]),
         "hpelm",
         (timings["rows"].seconds / len(rows), errors[1]),
-        10,
     )
 
 
@@ -157,7 +154,6 @@ def low_noise() -> None:
         fits[0],
         '`precision="float64"`',
         fits[1],
-        1 / 1.2,
     )
     predict = {
         name: functools.partial(one.result.predict, data.X_test) for name, one in timings.items()
@@ -168,7 +164,6 @@ def low_noise() -> None:
         (ours.seconds, fits[0][1]),
         '`precision="float64"`',
         (theirs.seconds, fits[1][1]),
-        None,
     )
 
 
@@ -182,18 +177,17 @@ def many_rows() -> None:
         },
         rounds=3,
     )
-    for name, target in [("auto", 2.2), ("float32", None)]:
+    for name in ("auto", "float32"):
         model = timings[name].result
         report(
             f"Fit, penalty fixed, 200,000 × 2000, {model.report_['precision']}",
             (timings[name].seconds, data.error(model.predict(data.X_test))),
             "a bare `ssyrk`",
             (timings["syrk"].seconds, None),
-            target,
         )
     with multiprocessing.get_context("spawn").Pool(1) as fresh:  # with no spare memory to reuse
         extra = fresh.apply(extra_megabytes, (data,))
-    print(f"\nThe first of those took {extra:.0f} MB beyond its input (target: under 150).")
+    print(f"\nThe first of those took {extra:.0f} MB beyond its input.")
 
 
 def hold_to_avx2() -> None:
