@@ -78,7 +78,7 @@ bench: develop
 bench-tables: develop
 	@scripts/setup bench
 	@build/develop/randlearn info
-	$(PYTHON) bench/tables.py build/develop/bench/row_latency docs/tables.svg
+	$(PYTHON) bench/tables.py build/develop/bench/row_latency docs/images/tables.svg
 
 bench-scaling: develop
 	@build/develop/randlearn info

@@ -1,4 +1,4 @@
-"""Prints the tables of sketches and of ensembles in docs/performance.md."""
+"""Prints the tables of sketches and of ensembles in docs/benchmarks.md."""
 
 import functools
 from typing import Any

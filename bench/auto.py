@@ -1,6 +1,6 @@
 """Auto beside the peers at their defaults, on every table with one target.
 
-It prints the tables of docs/auto.md. Usage: auto.py [--quick] [TABLE...]; --quick leaves out all
+It prints its tables for docs/benchmarks.md. Usage: auto.py [--quick] [TABLE...]; --quick leaves out all
 peers but scikit-learn's boosting.
 """
 

@@ -1,4 +1,4 @@
-"""Prints the tables of pruned, growing and SVM readouts in docs/performance.md."""
+"""Prints the tables of pruned, growing and SVM readouts in docs/benchmarks.md."""
 
 import functools
 from typing import Any

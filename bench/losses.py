@@ -1,6 +1,6 @@
 """Auto under each loss, beside LightGBM with the same objective and a linear model.
 
-It prints the tables of docs/losses.md. Usage: losses.py [PART...], where a part is costs,
+It prints its tables for docs/benchmarks.md. Usage: losses.py [PART...], where a part is costs,
 quantiles, odds, monotone, speed or explain.
 """
 

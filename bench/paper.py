@@ -1,6 +1,6 @@
 """Repeats both experiments of the Compressive ELM paper with `randlearn tradeoff`.
 
-It writes each one's page, numbers and plots, and prints the tables of docs/paper.md.
+It writes each one's page, numbers and plots, and prints the tables of docs/benchmarks.md.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Prints the table of projections and of the randomized SVD in docs/performance.md."""
+"""Prints the table of projections and of the randomized SVD in docs/benchmarks.md."""
 
 import functools
 from typing import Any

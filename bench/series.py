@@ -1,6 +1,6 @@
 """Convolutions beside aeon's MiniRocket and MultiRocket-Hydra, on two threads.
 
-It prints the tables of docs/series.md. The peers need the packages aeon and torch.
+It prints its tables for docs/benchmarks.md. The peers need the packages aeon and torch.
 Usage: series.py BUILD [PART...], where BUILD is a build's folder and a part is sets or large.
 """
 

@@ -1,4 +1,4 @@
-"""Times the ELM beside its peers, and prints the table of docs/performance.md.
+"""Times the ELM beside its peers, and prints the table of docs/benchmarks.md.
 
 Usage: speed.py PATH_OF_ROW_LATENCY, or speed.py avx2 to hold every contestant to AVX2.
 """

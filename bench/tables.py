@@ -1,6 +1,6 @@
 """Auto beside LightGBM, CatBoost and XGBoost on real tables, on two threads.
 
-It prints the tables of docs/tables.md, and draws its plot.
+It prints its tables for docs/benchmarks.md, and draws its plot.
 Usage: tables.py ROW_LATENCY PLOT [--quick] [TABLE...]; --quick leaves out all peers but LightGBM.
 """
 

@@ -51,7 +51,7 @@ class CaseSignals {
   Index length_ = 1;
 };
 
-/// Pools the outputs of random convolutions over a case's steps. docs/series.md describes them.
+/// Pools the outputs of random convolutions over a case's steps. docs/methods.md has more.
 class Convolutions final : public RowMap {
  public:
   struct Part {
