@@ -1,7 +1,7 @@
 """Auto beside the peers at their defaults, on every table with one target.
 
-It prints its tables for docs/benchmarks.md. Usage: auto.py [--quick] [TABLE...]; --quick leaves out all
-peers but scikit-learn's boosting.
+It prints its tables for docs/benchmarks.md. Usage: auto.py [--quick] [TABLE...]; --quick leaves
+out all peers but scikit-learn's boosting.
 """
 
 import sys
