@@ -23,7 +23,7 @@ develop:
 
 demo: BUILT := randlearn_cli
 demo: release
-	@$(PYTHON) scripts/demo.py build/release/randlearn "$(DATA)" "$(TARGET)"
+	@PYTHONPATH="$(CURDIR)/python" $(PYTHON) scripts/demo.py build/release/randlearn "$(DATA)" "$(TARGET)" $(FLAGS)
 
 # The tests run side by side, so an idle thread of OpenBLAS or OpenMP sleeps instead of spinning.
 test: export OPENBLAS_THREAD_TIMEOUT := 4

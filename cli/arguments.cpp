@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/files/reader.h"
 #include "randlearn/info.h"
+#include "report/summaries.h"
 
 namespace randlearn::cli {
 namespace {
@@ -78,6 +79,7 @@ const SettingHelp& help_of(const std::string& setting) {
       {"multiply", {Help::repeated, "COLUMN=FACTOR, for numbers in another unit. Repeatable."}},
       {"all_rows", {Help::flag, "Take even totals, units and repeated headers for data."}},
       {"format", {Help::once, "csv (any delimited text), arff, libsvm, npy, ts or ucr."}},
+      {"sheet", {Help::once, "Of an Excel workbook, by name or by position from 1."}},
       {"charset", {Help::once, "The text encoding, such as utf-8 or windows-1250."}},
       {"delimiter",
        {Help::once, "The character between cells, or tab, or space for any run of them."}},
@@ -122,6 +124,33 @@ void parse_all(CLI::App& app, int argc, const char* const* argv) try {
                    chosen.empty() ? "" : chosen[0]->get_name() + " ");
 }
 
+// The word after --help, or else the method of a command line that has --help.
+std::string help_topic(const std::vector<std::string>& words) {
+  const auto is_help = [](const std::string& word) { return word == "--help" || word == "-h"; };
+  const auto help = std::ranges::find_if(words, is_help);
+  if (help == words.end()) return {};
+  for (const auto flag : {help, std::ranges::find(words, "--method")}) {
+    if (words.end() - flag > 1 && !flag[1].starts_with('-')) return flag[1];
+  }
+  return {};
+}
+
+// For programs, such as the one that writes docs/options.md.
+[[noreturn]] void list_flags(const CLI::App& command) {
+  Report flags = Report::array();
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr()) continue;
+    std::string help = option->get_description();
+    replace_all(help, "\n", " ");
+    flags.push_back({{"name", option->get_name(false, true)},
+                     {"default", option->get_default_str()},
+                     {"group", option->get_group()},
+                     {"help", help}});
+  }
+  write_file("-", Report{{"help", command.get_description()}, {"flags", flags}}.dump() + '\n');
+  throw Answered();
+}
+
 }  // namespace
 
 void Arguments::required(const std::string& name, std::string& value, const std::string& help) {
@@ -155,7 +184,8 @@ void Arguments::option(std::string_view name, Options& options) {
   const auto& all = describe_options();
   const auto info = std::find_if(all.begin(), all.end(),
                                  [&](const OptionInfo& each) { return each.name == name; });
-  const OptionSpec::Also also = option_table()[info - all.begin()].also;
+  const KnownOption& spec = option_table()[info - all.begin()];
+  const OptionSpec::Also also = spec.also;
   const bool takes_matrix = also == OptionSpec::Also::matrix;
   // A list may come in several flags.
   const bool lists = also == OptionSpec::Also::directions || also == OptionSpec::Also::numbers;
@@ -164,14 +194,20 @@ void Arguments::option(std::string_view name, Options& options) {
     options.set(name,
                 takes_matrix && text.ends_with(".csv") ? OptionValue(read_matrix(text)) : text);
   };
+  const MethodKind* method = method_in_help();
+  const std::string_view help = method != nullptr ? spec.help : info->help;
   if (also == OptionSpec::Also::flag) {
-    app_.add_flag(info->flag)->description(wrapped(info->help))->each(set);
-    return;
+    app_.add_flag(info->flag)->description(wrapped(help))->each(set);
+  } else {
+    parsed(
+        info->flag, set,
+        fmt::format("{} Takes {}{}.", help, info->accepts, takes_matrix ? " as a .csv file" : ""),
+        to_string(method != nullptr ? method->default_of(spec) : info->default_value));
   }
-  parsed(info->flag, set,
-         fmt::format("{} Takes {}{}.", info->help, info->accepts,
-                     takes_matrix ? " as a .csv file" : ""),
-         to_string(info->default_value));
+  if (method != nullptr) {
+    app_.get_option(info->flag)
+        ->group(spec.applies_to(method->name) ? "Options of the method " + method->name : "");
+  }
   if (lists) app_.get_option(info->flag)->take_all();
 }
 
@@ -207,12 +243,12 @@ void Arguments::settings(DataFiles& data, const std::vector<std::string>& names)
 void Arguments::reading(DataFiles& data, bool typed) {
   app_.option_defaults()->group("Reading the data (by default, as the file shows)");
   if (typed) settings(data, {"categorical", "numeric"});
-  settings(data, {"missing", "multiply", "all_rows", "format", "charset", "delimiter", "decimal",
-                  "header", "skip", "date_order"});
+  settings(data, {"missing", "multiply", "all_rows", "sheet", "format", "charset", "delimiter",
+                  "decimal", "header", "skip", "date_order"});
 }
 
 void Arguments::checkpoints(FileJob& job) {
-  app_.option_defaults()->group("Checkpoints (of large files, with elm, ensemble or esn)");
+  app_.option_defaults()->group("Checkpoints (of large files)");
   flag("--resume", job.resume, "Go on from the checkpoint, if there is one.");
   optional("--checkpoint", job.checkpoint,
            "Its file. By default that of -o, with .checkpoint added.");
@@ -225,6 +261,29 @@ const bool& Arguments::json() {
   return json_;
 }
 
+const MethodKind* Arguments::method_in_help() const {
+  const auto found = std::ranges::find(method_kinds(), topic_, &MethodKind::name);
+  return found != method_kinds().end() ? &*found : nullptr;
+}
+
+void Arguments::hide(const std::vector<std::string>& flags) {
+  for (const std::string& flag : flags) app_.get_option(flag)->group("");
+}
+
+void Arguments::brief_help(const std::vector<std::string>& usual, const std::string& ending,
+                           const Methods& topics) {
+  if (!topic_.empty()) {
+    if (topic_ == "all" || topic_ == "json" || contains(topics, topic_)) return;
+    fail<UsageError>("--help takes all or a method, not {}; {}", quote(topic_),
+                     suggest(topic_, topics));
+  }
+  for (CLI::Option* option : app_.get_options()) {
+    if (option->nonpositional())
+      option->group(contains(usual, option->get_name()) ? "Options" : "");
+  }
+  app_.footer(ending);
+}
+
 void dispatch(const std::vector<Command>& commands, int argc, const char* const* argv) try {
   CLI::App app("Learning with random projections.", "randlearn");
   app.set_version_flag("--version", [] { return "randlearn " + version(); });
@@ -235,7 +294,10 @@ void dispatch(const std::vector<Command>& commands, int argc, const char* const*
   for (int i = 1; i < argc; ++i) {
     for (const Command& command : commands) {
       if (command.name != argv[i]) continue;
-      Arguments arguments(*app.get_subcommand(command.name), parse);
+      CLI::App& own = *app.get_subcommand(command.name);
+      const std::string topic = help_topic({argv + i, argv + argc});
+      Arguments arguments(
+          own, [&] { topic == "json" ? list_flags(own) : parse(); }, topic);
       return command.run(arguments);
     }
   }

@@ -23,8 +23,9 @@ class Arguments {
  public:
   using Take = std::function<void(const std::string& text)>;
 
-  Arguments(CLI::App& command, std::function<void()> parse)
-      : parse(std::move(parse)), app_(command) {}
+  /// `topic` is the word after --help, if there is one.
+  Arguments(CLI::App& command, std::function<void()> parse, std::string topic)
+      : parse(std::move(parse)), app_(command), topic_(std::move(topic)) {}
 
   void required(const std::string& name, std::string& value, const std::string& help);
   void several(const std::string& name, std::vector<std::string>& values, const std::string& help);
@@ -67,10 +68,21 @@ class Arguments {
   /// Declares `--json`, and returns where its value will be.
   const bool& json();
 
+  /// The method that the help is asked for, or null.
+  [[nodiscard]] const MethodKind* method_in_help() const;
+
+  /// Leaves flags out of the help.
+  void hide(const std::vector<std::string>& flags);
+
+  /// Without a topic, the help then has only the `usual` flags and the `ending`. Comes last.
+  void brief_help(const std::vector<std::string>& usual, const std::string& ending,
+                  const Methods& topics);
+
   const std::function<void()> parse;
 
  private:
   CLI::App& app_;
+  std::string topic_;
   bool json_ = false;
 };
 

@@ -15,7 +15,41 @@
 namespace randlearn::cli {
 namespace {
 
-constexpr const char* kFilesHelp = "Data files with the same columns, or - for standard input.";
+constexpr const char* kFilesHelp =
+    "Tables with the same columns: CSV, Parquet, Excel and others, a folder of Parquet parts, or - "
+    "for standard input.";
+
+constexpr const char* kFitExamples = R"(Examples:
+  randlearn fit houses.csv --target price -o model.safetensors
+  randlearn fit churn.xlsx --sheet 2024 --target left --ignore id --report churn.html
+  randlearn fit claims.parquet --target count --loss poisson --time-budget 60
+
+More flags:
+  randlearn fit --help auto     All that the default method takes, with its defaults.
+  randlearn fit --help METHOD   The same for another method, such as elm.
+  randlearn fit --help all      Those of every method.)";
+
+// The command's own flags that the method would refuse.
+std::vector<std::string> flags_not_for(const std::string& name) {
+  const MethodPtr method = method_of({{"method", name}});
+  const auto takes = [&](std::string_view option) {
+    return std::ranges::find(option_table(), option, &KnownOption::name)->applies_to(name);
+  };
+  std::vector<std::string> flags;
+  const auto only_if = [&](bool applies, std::initializer_list<const char*> some) {
+    if (!applies) flags.insert(flags.end(), some.begin(), some.end());
+  };
+  only_if(method->takes_groups, {"--group"});
+  only_if(takes("loss"), {"--exposure"});
+  only_if(takes("group_size"), {"--grow"});
+  only_if(method->takes == Takes::sequences || method->takes_series,
+          {"--sequence", "--separate-files"});
+  only_if(method->takes_series, {"--wide"});
+  only_if(method->takes == Takes::rows, {"--report"});
+  only_if(contains(summed_methods(true), name), {"--plan"});
+  only_if(method->summing() != nullptr, {"--resume", "--checkpoint", "--checkpoint-seconds"});
+  return flags;
+}
 
 volatile std::sig_atomic_t interrupted = 0;
 
@@ -63,6 +97,12 @@ void fit_command(Arguments& arguments) {
   arguments.options(methods_making(Product::model), options);
   arguments.reading(data, true);
   arguments.checkpoints(job);
+  arguments.brief_help(
+      {"--target", "--ignore", "--output", "--method", "--report", "--json", "--task",
+       "--time-budget", "--validation", "--loss", "--categorical", "--sheet"},
+      kFitExamples, methods_making(Product::model));
+  if (const MethodKind* kind = arguments.method_in_help())
+    arguments.hide(flags_not_for(kind->name));
   arguments.parse();
 
   files::check_outputs({"-", job.output, page}, data.paths);

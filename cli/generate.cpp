@@ -51,7 +51,7 @@ void generate_command(Arguments& arguments) {
   arguments.number("--degree", degree, whole(0, 100), "For polynomial; 5 by default.");
   arguments.number("--delay", delay, whole(1, 1000),
                    "For mackey-glass, 17 by default, and for polynomial, 3.");
-  arguments.optional("-o,--output", output, "The CSV file to write, or - for standard output.");
+  arguments.optional("-o,--output", output, kOutputHelp);
   arguments.option("random_state", options);
   arguments.parse();
 

@@ -11,6 +11,7 @@
 #include "fit/files/examine.h"
 #include "fit/files/model_data.h"
 #include "fit/files/outputs.h"
+#include "kept_columns.h"
 #include "model/measures.h"
 #include "model/model_state.h"
 #include "output.h"
@@ -32,6 +33,7 @@ struct Wishes {
   bool explain = false;
   Table background;
   std::string exposure;
+  std::vector<std::string> keep;
 };
 
 // Each output's shares and base value come after the `numbers`.
@@ -57,12 +59,14 @@ Matrix interleaved(const Intervals& found) {
 
 class PredictionWriter {
  public:
-  PredictionWriter(const Model& model, const Wishes& wishes, const std::string& path)
-      : model_(model), info_(model.info()), wishes_(wishes), out_(path) {}
+  PredictionWriter(const Model& model, const Wishes& wishes, const std::string& path,
+                   const std::string& source)
+      : model_(model), info_(model.info()), wishes_(wishes), out_(path, source) {}
 
   // A line that is no data gets empty cells, so that the output still lines up with the file.
   void see(const FileBlock& block) {
     if (block.opens_file) state_ = {};
+    kept_.add(block);
     if (per_case()) return;
     const std::span<const Index> lines = block.table.lines();
     for (const Index line : block.report.left_out)
@@ -81,6 +85,8 @@ class PredictionWriter {
     if (!info_.per_sequence) data.order.restore(view_of(numbers));
     const Groups* groups = data.inputs.groups();
     const bool named = per_case() && groups != nullptr && !groups->ids.empty();
+    const bool joins_rows = named || numbers.rows() != data.columns.rows();
+    if (joins_rows || !kept_.has_rows()) kept_.give_up(named ? groups->column : "");
     const std::vector<std::int32_t> classes =
         classifies ? classify(numbers) : std::vector<std::int32_t>();
     if (wishes_.explain) {
@@ -90,10 +96,12 @@ class PredictionWriter {
 
     if (std::exchange(width_, numbers.cols() + (classifies ? 1 : 0)) == 0) {
       if (named) out_.cell(groups->column);
+      for (const std::string& name : kept_.names()) out_.verbatim(name);
       write_header();
     }
     for (Index row = 0; row < numbers.rows(); ++row, ++rows_written_) {
       write_blanks();
+      kept_.write_next(out_);
       if (!empty_.empty() && empty_[row]) {
         out_.empty_row(width_);
         continue;
@@ -174,16 +182,22 @@ class PredictionWriter {
     return std::move(result.outputs);
   }
 
+  // The true target may be kept beside its prediction.
+  void write_name(std::string name) {
+    while (contains(kept_.names(), name)) name += "_predicted";
+    out_.cell(name);
+  }
+
   void write_header() {
     const std::vector<std::string> names = output_names(info_);
     for (const std::string& name : names) {
-      out_.cell(name);
+      write_name(name);
       if (!wishes_.level) continue;
-      out_.cell(name + "_lower");
-      out_.cell(name + "_upper");
+      write_name(name + "_lower");
+      write_name(name + "_upper");
     }
     if (wishes_.probabilities) {
-      for (const std::string& label : info_.labels) out_.cell("p_" + label);
+      for (const std::string& label : info_.labels) write_name("p_" + label);
     }
     if (wishes_.explain) write_share_names(info_.labels.size() > 2 ? info_.labels : names);
     out_.end_row();
@@ -194,21 +208,22 @@ class PredictionWriter {
       const std::string end = outputs.size() > 1 ? "_for_" + output : "";
       for (std::size_t col = 0; col < info_.inputs.size(); ++col) {
         const std::string& name = info_.inputs[col].name;
-        out_.cell(fmt::format("share_{}{}", name.empty() ? std::to_string(col + 1) : name, end));
+        write_name(fmt::format("share_{}{}", name.empty() ? std::to_string(col + 1) : name, end));
       }
-      out_.cell("base" + end);
+      write_name("base" + end);
     }
   }
 
   void write_blanks() {
     for (; !blanks_.empty() && blanks_.front() <= rows_written_; blanks_.pop_front())
-      out_.empty_row(width_);
+      out_.empty_row(std::ssize(kept_.names()) + width_);
   }
 
   const Model& model_;
   const ModelInfo& info_;
   const Wishes& wishes_;
   CsvWriter out_;
+  KeptColumns kept_{wishes_.keep};
   InputWatch watch_{state_of(model_).encoder};
   std::deque<Index> blanks_;  // for each line that is no data, the rows of data before it
   Index rows_read_ = 0;
@@ -230,7 +245,10 @@ void predict_command(Arguments& arguments) {
   arguments.required("MODEL", path, "A model file.");
   arguments.several("DATA", data.paths,
                     "Data files with the model's inputs, or - for standard input.");
-  arguments.optional("-o,--output", output, "The CSV file to write, or - for standard output.");
+  arguments.optional("-o,--output", output, kOutputHelp);
+  arguments.repeated(
+      "--keep", wishes.keep,
+      "A column, such as an id, to copy into the output as it is written. Repeatable.");
   arguments.flag("--probabilities", wishes.probabilities, "Add a column for each class.");
   arguments.number("--interval", wishes.level, real(0.01, 0.999),
                    "Add bounds that hold this share of true values, such as 0.9.");
@@ -280,7 +298,8 @@ void predict_command(Arguments& arguments) {
   if (info.report.sequences > 0 && !reads_targets) plan.unused = info.targets;
   plan.keep_empty_rows = true;
   if (reads_targets && !classifies) files::add_columns(plan.amounts, info.targets);
-  PredictionWriter writer(model, wishes, output);
+  files::add_columns(plan.verbatim, wishes.keep);
+  PredictionWriter writer(model, wishes, output, data.paths[0]);
   files::read_for_model(
       model, data, plan, terminal(), std::bind_front(&PredictionWriter::write, &writer),
       {.one_piece = wishes.online, .see = std::bind_front(&PredictionWriter::see, &writer)});

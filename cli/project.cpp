@@ -118,7 +118,7 @@ void project_command(Arguments& arguments) {
   std::string load;
   Options options;
   arguments.required("DATA", data.paths.emplace_back(), "A data file, or - for standard input.");
-  arguments.optional("-o,--output", output, "The CSV file to write, or - for standard output.");
+  arguments.optional("-o,--output", output, kOutputHelp);
   arguments.method(methods, options,
                    "The kind of map: " + one_of(methods) +
                        ". The last is the hidden layer of an ELM. By default gaussian.");

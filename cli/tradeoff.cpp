@@ -65,6 +65,8 @@ void write_rows(const std::string& path, const Report& rows) {
     for (const Report& value : row) {
       if (value.is_string()) {
         out.cell(value.get_ref<const std::string&>());
+      } else if (value.is_number_float()) {
+        out.cell(value.get<double>());
       } else {
         out.cell(value.is_null() ? "" : value.dump());
       }

@@ -29,6 +29,9 @@ struct ReadOptions {
   bool all_rows = false;  ///< Whether even totals, units and repeated headers are taken for data.
   /// Factors on columns of numbers, by name. A model takes such a column's unit on trust.
   std::map<std::string, double> multiply = {};
+  std::string sheet = {};  ///< Of a workbook, by name or by position from 1.
+  /// Columns whose cells the report should have as they are written; given like `categorical`.
+  std::vector<std::string> verbatim = {};
 };
 
 /// How a file was understood.
@@ -45,6 +48,7 @@ struct ReadReport {
   std::vector<Index> left_out;
   /// Each guess that could be wrong, with the option that settles it.
   std::vector<std::string> warnings;
+  Table verbatim;  ///< Those of `ReadOptions::verbatim`, with a cell for each row of the table.
 };
 
 /// Reads delimited text, ARFF, LIBSVM, .ts or NumPy's .npy, plain or in gzip; "-" is standard

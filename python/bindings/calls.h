@@ -4,14 +4,24 @@
 
 #include "convert.h"
 #include "core/clock.h"
+#include "core/progress_bar.h"
 
 namespace randlearn::python {
+
+/// On Python's standard error, which in a notebook is not that of the process.
+inline void show(const std::string& text) {
+  const nb::gil_scoped_acquire gil;
+  const nb::object stream = nb::module_::import_("sys").attr("stderr");
+  if (stream.is_none()) return;
+  stream.attr("write")(text.c_str());
+  stream.attr("flush")();
+}
 
 /// For work without the GIL. It takes the GIL now and then, so that signal handlers can raise.
 inline Monitor interruptible(bool verbose = false) {
   constexpr std::chrono::milliseconds kInterval(50);
-  return [bar = verbose ? progress_bar() : Monitor(), next = Clock::now() + kInterval, kInterval](
-             std::string_view stage, double done) mutable {
+  return [bar = verbose ? progress_bar(show) : Monitor(), next = Clock::now() + kInterval,
+          kInterval](std::string_view stage, double done) mutable {
     if (bar) bar(stage, done);
     if (Clock::now() < next) return;
     const nb::gil_scoped_acquire gil;

@@ -105,7 +105,9 @@ nb::object to_python(const Report& report) {
 
 nb::dict to_python(const ModelInfo& info) {
   nb::list inputs;
+  nb::list left_out;
   for (const InputInfo& input : info.inputs) {
+    if (!input.used) left_out.append(inputs.size());
     inputs.append(nb::make_tuple(
         input.name, input.categorical || input.date ? nb::cast(input.levels) : nb::none()));
   }
@@ -119,6 +121,7 @@ nb::dict to_python(const ModelInfo& info) {
   nb::dict fields;
   fields["task"] = report["task"];
   fields["inputs"] = inputs;
+  fields["left_out"] = left_out;
   fields["neurons"] = info.neurons;
   fields["per_sequence"] = info.per_sequence;
   fields["labels"] = info.labels;

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "calls.h"
+#include "core/converter.h"
 #include "fit/files/settings.h"
 #include "randlearn/error.h"
 #include "randlearn/report.h"
@@ -35,9 +36,9 @@ Model fit_paths(const std::vector<nb::bytes>& paths,
 }
 
 void report_to(const nb::bytes& path, const Model& model, const Dataset& rows,
-               const Options& options) {
+               const Options& options, bool verbose) {
   const std::string name = path.c_str();
-  without_gil([&] { write_report(name, model, rows, {}, options, interruptible()); });
+  without_gil([&] { write_report(name, model, rows, {}, options, interruptible(verbose)); });
 }
 
 }  // namespace
@@ -46,6 +47,7 @@ void bind_files(nb::module_& module) {
   nb::list names;
   for (const auto& [name, unset] : files::settings_of({})) names.append(name);
   module.attr("file_settings") = names;
+  module.def("use_converter", [](const nb::bytes& command) { Converter::use(bytes_in(command)); });
   module.def("fit_files", fit_paths);
   module.def("write_report", report_to);
 }

@@ -62,15 +62,15 @@ void bind_model(nb::module_& module) {
            })
       .def(
           "predict",
-          [](const Model& model, const Table& inputs, const Table& exposure,
-             const Options& options) {
-            return model.predict(inputs, options, interruptible(), exposure);
+          [](const Model& model, const Table& inputs, const Table& exposure, const Options& options,
+             bool verbose) {
+            return model.predict(inputs, options, interruptible(verbose), exposure);
           },
           kWithoutGil)
       .def(
           "features",
-          [](const Model& model, const Table& inputs, const Options& options) {
-            return model.features(inputs, options, interruptible());
+          [](const Model& model, const Table& inputs, const Options& options, bool verbose) {
+            return model.features(inputs, options, interruptible(verbose));
           },
           kWithoutGil)
       .def("classify", &Model::classify)
@@ -78,24 +78,26 @@ void bind_model(nb::module_& module) {
 }
 
 std::pair<Matrix, Matrix> bounds(const Model& model, const Table& inputs, const Table& exposure,
-                                 double level, const Options& options) {
-  Intervals found = predict_interval(model, inputs, level, options, interruptible(), exposure);
+                                 double level, const Options& options, bool verbose) {
+  Intervals found =
+      predict_interval(model, inputs, level, options, interruptible(verbose), exposure);
   return {std::move(found.lower), std::move(found.upper)};
 }
 
-std::vector<double> shares(const Model& model, const Table& inputs, const Options& options) {
-  return importances(model, inputs, options, interruptible());
+std::vector<double> shares(const Model& model, const Table& inputs, const Options& options,
+                           bool verbose) {
+  return importances(model, inputs, options, interruptible(verbose));
 }
 
 std::vector<Matrix> shapley_values(const Model& model, const Table& inputs, const Table& background,
-                                   const Table& exposure, const Options& options) {
-  return explain(model, inputs, {background, exposure}, options, interruptible());
+                                   const Table& exposure, const Options& options, bool verbose) {
+  return explain(model, inputs, {background, exposure}, options, interruptible(verbose));
 }
 
-nb::tuple errors_on(const Model& model, const Dataset& rows, const Options& options) {
+nb::tuple errors_on(const Model& model, const Dataset& rows, const Options& options, bool verbose) {
   std::vector<std::string> warnings;
-  const auto found =
-      without_gil([&] { return evaluate(model, rows, options, interruptible(), &warnings); });
+  const auto found = without_gil(
+      [&] { return evaluate(model, rows, options, interruptible(verbose), &warnings); });
   return nb::make_tuple(found, to_python(warnings));
 }
 

@@ -35,8 +35,8 @@ Matrix states(const Model& model, const Table& inputs, const Matrix& state, cons
 
 std::pair<Matrix, Matrix> outputs_and_state(const Model& model, const Table& inputs,
                                             const Matrix& state, const Table& teacher,
-                                            const Options& options) {
-  Run result = run(model, inputs, {state, teacher}, options, interruptible());
+                                            const Options& options, bool verbose) {
+  Run result = run(model, inputs, {state, teacher}, options, interruptible(verbose));
   return {std::move(result.outputs), std::move(result.state)};
 }
 

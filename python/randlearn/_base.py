@@ -1,7 +1,9 @@
 """What all estimators share: options, fitting, the fitted attributes and the model file."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -13,7 +15,9 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from . import _core
 from ._inputs import Levels, add_categories, add_numbers, read_inputs
 from ._options import as_options, warn_of
+from ._progress import shows_progress
 from ._strays import without_strays
+from ._summary import summary_html
 from ._values import Values, names_of, unmasked
 
 Self = TypeVar("Self", bound="Estimator")
@@ -90,12 +94,12 @@ class Estimator(Saveable):
     """Whether more rows can follow a fit."""
     device: str
     n_jobs: int | None
-    verbose: bool
+    verbose: bool | None
 
     def features(self, X: ArrayLike) -> NDArray[np.float64]:
         """The hidden layer for each row. The outputs are `features(X) @ coef_.T + intercept_`."""
         inputs = self._read(X)
-        return self._model.features(inputs, self._machine_options())
+        return self._model.features(inputs, self._machine_options(), self._shows_progress())
 
     def report(
         self,
@@ -109,7 +113,30 @@ class Estimator(Saveable):
         With `y`, it also shows the errors on these rows.
         """
         data = self._test_rows(self._read(X), y, None, exposure)
-        _core.write_report(os.fsencode(path), self._model, data, self._machine_options())
+        _core.write_report(
+            os.fsencode(path), self._model, data, self._machine_options(), self._shows_progress()
+        )
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        diagram = super()._repr_html_  # absent if scikit-learn is set to show text
+        return lambda: self._summary() + str(diagram())
+
+    def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
+        shown: dict[str, str] = super()._repr_mimebundle_(**keywords)
+        if "text/html" in shown:
+            shown["text/html"] = self._summary() + shown["text/html"]
+        return shown
+
+    def _summary(self) -> str:
+        fitted = self.__sklearn_is_fitted__()
+        return summary_html(type(self).__name__, self._model.info()) if fitted else ""
+
+    @cached_property
+    def _left_out(self) -> frozenset[str]:
+        """The names of the columns that the fit did not use."""
+        info = self._model.info()
+        return frozenset(info["inputs"][position][0] for position in info["left_out"])
 
     def _test_rows(
         self, inputs: _core.Columns, y: Any, sample_weight: Any, exposure: Any
@@ -209,7 +236,7 @@ class Estimator(Saveable):
         lesson = without_strays(self._gather, X, y, sample_weight, groups, exposure)
         options = self._options(lesson)
         model, learning = _core.fit(
-            lesson.data, options, bool(self.verbose), earlier, self._goes_on
+            lesson.data, options, self._shows_progress(), earlier, self._goes_on
         )
         self._note(lesson)
         self._adopt(model)
@@ -224,6 +251,7 @@ class Estimator(Saveable):
     def _adopt(self, model: _core.Model) -> None:
         info = model.info()
         self._model = model
+        self.__dict__.pop("_left_out", None)
         self._levels = [levels for _, levels in info["inputs"]]
         self.report_ = info["report"]
         if self._task == "none":
@@ -243,6 +271,9 @@ class Estimator(Saveable):
     def _machine_options(self) -> dict[str, Any]:
         return as_options({"device": getattr(self, "device", "cpu"), "n_jobs": self.n_jobs})
 
+    def _shows_progress(self) -> bool:
+        return shows_progress(self.verbose)
+
     def _decide(self, outputs: NDArray[np.float64]) -> NDArray[Any]:
         """From the model's outputs to what `predict` returns."""
         return outputs
@@ -250,7 +281,10 @@ class Estimator(Saveable):
     def _outputs(self, X: Any, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
         inputs = self._read(X)
         return self._model.predict(
-            inputs, read_column(exposure, "exposure"), self._machine_options()
+            inputs,
+            read_column(exposure, "exposure"),
+            self._machine_options(),
+            self._shows_progress(),
         )
 
 

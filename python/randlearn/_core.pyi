@@ -20,6 +20,7 @@ class Reading(Enum):
 class Info(TypedDict):
     task: str
     inputs: list[tuple[str, list[str] | None]]
+    left_out: list[int]
     neurons: int
     per_sequence: bool
     labels: list[str]
@@ -64,9 +65,11 @@ class Model:
     def decimal(self, position: int, /) -> str: ...
     def check_inputs(self, inputs: Columns, /) -> list[str]: ...
     def predict(
-        self, inputs: Columns, exposure: Columns, options: Mapping[str, Any], /
+        self, inputs: Columns, exposure: Columns, options: Mapping[str, Any], verbose: bool, /
     ) -> NDArray[np.float64]: ...
-    def features(self, inputs: Columns, options: Mapping[str, Any], /) -> NDArray[np.float64]: ...
+    def features(
+        self, inputs: Columns, options: Mapping[str, Any], verbose: bool, /
+    ) -> NDArray[np.float64]: ...
     def classify(self, scores: NDArray[np.float64], /) -> list[int]: ...
     def probabilities(self, scores: NDArray[np.float64], /) -> NDArray[np.float64]: ...
 
@@ -96,6 +99,7 @@ class Learning:
 def fit(
     data: Data, options: Mapping[str, Any], verbose: bool, start: Model | None, goes_on: bool, /
 ) -> tuple[Model, Learning | None]: ...
+def use_converter(command: bytes, /) -> None: ...
 def fit_files(
     paths: Sequence[bytes],
     settings: Mapping[str, Sequence[str]],
@@ -105,7 +109,9 @@ def fit_files(
     warnings: list[str],
     /,
 ) -> Model: ...
-def write_report(path: bytes, model: Model, data: Data, machine: Mapping[str, Any], /) -> None: ...
+def write_report(
+    path: bytes, model: Model, data: Data, machine: Mapping[str, Any], verbose: bool, /
+) -> None: ...
 def match_labels(labels: Sequence[str], known: Sequence[str], /) -> list[int]: ...
 def check_summed(options: Mapping[str, Any], who: str, /) -> None: ...
 def survey(
@@ -155,7 +161,13 @@ def arcsine_kernel(
 _Array = NDArray[np.float64]
 
 def run(
-    model: Model, inputs: Columns, state: _Array, teacher: Columns, options: Mapping[str, Any], /
+    model: Model,
+    inputs: Columns,
+    state: _Array,
+    teacher: Columns,
+    options: Mapping[str, Any],
+    verbose: bool,
+    /,
 ) -> tuple[_Array, _Array]: ...
 def run_states(
     model: Model,
@@ -204,7 +216,13 @@ def options() -> list[tuple[str, str, Any, str, str]]: ...
 def defaults(method: str, /) -> dict[str, Any]: ...
 def nnls(columns: NDArray[np.float64], /) -> list[float]: ...
 def predict_interval(
-    model: Model, inputs: Columns, exposure: Columns, level: float, options: Mapping[str, Any], /
+    model: Model,
+    inputs: Columns,
+    exposure: Columns,
+    level: float,
+    options: Mapping[str, Any],
+    verbose: bool,
+    /,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 def explain(
     model: Model,
@@ -212,12 +230,15 @@ def explain(
     background: Columns,
     exposure: Columns,
     options: Mapping[str, Any],
+    verbose: bool,
     /,
 ) -> list[_Array]: ...
 def evaluate(
-    model: Model, data: Data, options: Mapping[str, Any], /
+    model: Model, data: Data, options: Mapping[str, Any], verbose: bool, /
 ) -> tuple[dict[str, float], list[str]]: ...
 def stretch_shares(
     model: Model, cases: Columns, stretches: int, background: Columns, options: Mapping[str, Any], /
 ) -> NDArray[np.float64]: ...
-def importances(model: Model, inputs: Columns, options: Mapping[str, Any], /) -> list[float]: ...
+def importances(
+    model: Model, inputs: Columns, options: Mapping[str, Any], verbose: bool, /
+) -> list[float]: ...

@@ -26,7 +26,10 @@ def with_parameters(cls: Class) -> Class:
     """A docstring that has no attributes of its own gets those of a model with a readout."""
     described = {name: (accepts, text) for name, _, _, accepts, text in _core.options()}
     described["method"] = (", ".join(getattr(cls, "_methods", ())), "The kind of map.")
-    described["verbose"] = ("True or False", "Whether a long fit draws a progress bar.")
+    described["verbose"] = (
+        "True, False or None",
+        "Whether long work draws a progress bar. None means in a terminal or a notebook.",
+    )
     described["warm_start"] = ("True or False", "Whether `fit` grows the fitted model further.")
     summary, heading, attributes = inspect.cleandoc(cls.__doc__ or "").partition("Attributes\n")
     lines = [summary.strip(), "", "Parameters", "----------"]

@@ -37,7 +37,7 @@ class _ELM(Summed, Sketching, Importances):
     loo_rows: str | int = "auto"
     solver: str = "auto"
     cache_mb: str | int = "auto"
-    verbose: bool = False
+    verbose: bool | None = None
 
 
 @with_parameters

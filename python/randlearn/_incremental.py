@@ -55,7 +55,7 @@ class Incremental(Estimator):
 
         def __getattr__(self, name: str) -> Any:
             if name in _SOLVED and "_model" not in vars(self) and self.__sklearn_is_fitted__():
-                self._adopt(self._learning.solve(self._free_options(), bool(self.verbose)))
+                self._adopt(self._learning.solve(self._free_options(), self._shows_progress()))
                 warn_of(self.report_["warnings"], stacklevel=2)
             return object.__getattribute__(self, name)
 
@@ -90,7 +90,7 @@ class Incremental(Estimator):
         lesson = self._gather(X, y, sample_weight, classes=classes)
         if learning is None:
             learning = _core.Learning(self._options(None) | Estimator._overrides(self, lesson))
-        learning.add(lesson.data, lesson.continues, self._free_options(), bool(self.verbose))
+        learning.add(lesson.data, lesson.continues, self._free_options(), self._shows_progress())
         for name in _SOLVED:
             self.__dict__.pop(name, None)
         self._note(lesson)

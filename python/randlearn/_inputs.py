@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from . import _core
 from ._options import warn_of
+from ._records import columns_by_name
 from ._values import (
     Values,
     as_numbers,
@@ -104,6 +105,17 @@ def _add_column(
         add_numbers(columns, as_numbers(values.by_row(), place), [name])
 
 
+def _add_named(
+    columns: _core.Columns, estimator: Any, named: dict[str, Values], levels: list[Levels]
+) -> None:
+    """A column that the fit left out may be absent, and is then empty."""
+    gaps = Values(np.full(len(next(iter(named.values())).by_row()), np.nan))
+    for position, name in enumerate(estimator.feature_names_in_):
+        _add_column(
+            columns, position, name, named.get(name, gaps), levels[position], estimator._model
+        )
+
+
 def validated(estimator: Any, X: Any, *, reset: bool, **accepted: Any) -> Any:
     """scikit-learn's `validate_data`, which misses masks, and in some versions a frame's names."""
     frame = frame_of(X)
@@ -145,6 +157,11 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
     wants_categories = levels is not None and levels.count(None) < len(levels)
     if not (fitting or wants_categories) and _is_plainly_valid(estimator, X):
         add_numbers(columns, X)
+        return columns
+
+    if levels is not None and (named := columns_by_name(estimator, X)) is not None:
+        _add_named(columns, estimator, named, levels)
+        warn_of(columns.warnings(), stacklevel=5)
         return columns
 
     parts = split_columns(unmasked(X), wants_categories, fitting)

@@ -16,7 +16,7 @@ Auto = str | float
 class Run:
     n_jobs: int | None = None
     random_state: Seed = 0
-    verbose: bool = False
+    verbose: bool | None = None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

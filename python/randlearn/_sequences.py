@@ -88,11 +88,18 @@ class Sequences(Reservoir):
         inputs = self._read(batch)
         if self._per_sequence and state is None and teacher is None and not return_state:
             return self._decide(
-                self._model.predict(inputs, _core.Columns(), self._machine_options())
+                self._model.predict(
+                    inputs, _core.Columns(), self._machine_options(), self._shows_progress()
+                )
             )
         taught = self._teacher(batch, teacher)
         outputs, end = _core.run(
-            self._model, inputs, _state_rows(state), taught, self._machine_options()
+            self._model,
+            inputs,
+            _state_rows(state),
+            taught,
+            self._machine_options(),
+            self._shows_progress(),
         )
         result = batch.split(self._decide(outputs))
         return (result, end if batch.many else end[0]) if return_state else result

@@ -195,7 +195,7 @@ def fit(
     if whole:
         model = dask.delayed(_fit_whole)(_shared(survey.message), options | for_tasks).compute()
     else:
-        model = _core.fit_survey(survey.message, options, bool(estimator.verbose), ask)
+        model = _core.fit_survey(survey.message, options, estimator._shows_progress(), ask)
     forget_fit(estimator)
     estimator.__dict__.update(survey.attributes)
     estimator._note(survey.lesson)
@@ -212,6 +212,12 @@ def _predict_array(X: Any, exposure: Any, estimator: Any, method: str, meta: Any
     return np.asarray(getattr(estimator, method)(X))
 
 
+def _inputs_in(X: Any, estimator: Any) -> list[str]:
+    """The model's columns, but for those that its fit left out and the frame lacks."""
+    names = getattr(estimator, "feature_names_in_", ())
+    return [name for name in names if name in X.columns or name not in estimator._left_out]
+
+
 def _predict_frame(
     X: Any, estimator: Any, method: str, sequence: str | None, exposure: str | None, meta: Any
 ) -> Any:
@@ -219,7 +225,7 @@ def _predict_frame(
         return meta
     index, more = X.index, () if exposure is None else (X[exposure],)
     if hasattr(estimator, "feature_names_in_"):
-        X = X[[*estimator.feature_names_in_, *([] if sequence is None else [sequence])]]
+        X = X[[*_inputs_in(X, estimator), *([] if sequence is None else [sequence])]]
     if sequence is None:
         values = getattr(estimator, method)(X, *more)
     else:
@@ -279,8 +285,7 @@ def predict(
             exposure = estimator.report_["exposure"]
         if not isinstance(exposure, str | None):
             raise ValueError("the `exposure` of a data frame must be the name of its column")
-        names = [*getattr(estimator, "feature_names_in_", ()), *filter(None, [exposure])]
-        require_columns(X, names)
+        require_columns(X, [*_inputs_in(X, estimator), *filter(None, [exposure])])
         X = X if sequence is None else in_whole_sequences(X, sequence)
         index = pd.Index(X._meta[sequence]) if per_sequence else X._meta.index
         meta = pd.DataFrame(index=index, columns=columns, dtype=dtype)

@@ -1,3 +1,5 @@
+#include "core/progress_bar.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -5,20 +7,26 @@
 #include <cstdio>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "core/clock.h"
-#include "randlearn/progress.h"
 
 namespace randlearn {
 namespace {
 
+using Write = std::function<void(const std::string&)>;
+
+// Spaces erase the last line, since a notebook knows no escape codes.
 class Bar {
  public:
-  Bar() = default;
+  explicit Bar(Write write) : write_(std::move(write)) {}
   Bar(const Bar&) = delete;
   Bar& operator=(const Bar&) = delete;
   ~Bar() {
-    if (drawn_) std::fputs("\r\033[K", stderr);
+    try {
+      if (width_ > 0) write_("\r" + std::string(width_, ' ') + "\r");
+    } catch (...) {  // NOLINT(bugprone-empty-catch): a bar that stays does no harm
+    }
   }
 
   void update(std::string_view stage, double done) {
@@ -31,13 +39,13 @@ class Bar {
     last_done_ = done;
     if (now < next_) return;
     next_ = now + std::chrono::milliseconds(100);
-    drawn_ = true;
     constexpr int kWidth = 20;
     const double share = std::clamp(done, 0.0, 1.0);
-    const std::string line = fmt::format("\r{:<26} [{:<{}}] {:3.0f}% {:6.1f} s{}\033[K", stage,
+    const std::string line = fmt::format("{:<26} [{:<{}}] {:3.0f}% {:6.1f} s{}", stage,
                                          std::string(static_cast<std::size_t>(share * kWidth), '#'),
                                          kWidth, 100 * share, seconds_since(start_), time_left());
-    std::fputs(line.c_str(), stderr);
+    width_ = std::max(width_, line.size());
+    write_(fmt::format("\r{:<{}}", line, width_));
   }
 
  private:
@@ -52,19 +60,24 @@ class Bar {
                        : fmt::format(", {:.1f} h left", static_cast<double>(left) / 3600);
   }
 
+  Write write_;
   std::string stage_;
   Clock::time_point stage_start_;
   double first_done_ = 0;
   double last_done_ = 0;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_ = start_ + std::chrono::milliseconds(500);
-  bool drawn_ = false;
+  std::size_t width_ = 0;
 };
 
 }  // namespace
 
 Monitor progress_bar() {
-  return [bar = std::make_shared<Bar>()](std::string_view stage, double done) {
+  return progress_bar([](const std::string& text) { std::fputs(text.c_str(), stderr); });
+}
+
+Monitor progress_bar(std::function<void(const std::string& text)> write) {
+  return [bar = std::make_shared<Bar>(std::move(write))](std::string_view stage, double done) {
     bar->update(stage, done);
   };
 }

@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "data/files/converted.h"
 #include "data/values.h"
 
 namespace randlearn {
@@ -243,9 +244,10 @@ Table Table::in_sequences_by(const std::string& name) const {
 std::string Table::place(Index row, Index col) const {
   std::string text = source_;
   const auto append = [&](const std::string& part) { text += (text.empty() ? "" : ", ") + part; };
-  if (row >= 0) {
-    append(lines_ ? fmt::format("{} {}", source_.empty() ? "row" : "line", (*lines_)[row])
-                  : row_name(groups(), row));
+  if (row >= 0 && lines_ && !source_.empty()) {
+    text = place_of_line(source_, (*lines_)[row]);
+  } else if (row >= 0) {
+    append(lines_ ? fmt::format("row {}", (*lines_)[row]) : row_name(groups(), row));
   }
   if (col >= 0) {
     const std::string& name = columns_[col].name();

@@ -173,12 +173,12 @@ Report table_report(const DataFiles& data, const Listener& listener) {
   plan.tolerant = true;
   const std::string& path = data.paths.at(0);
   std::optional<Spool> spool;
-  if (!size_of_file(path)) spool.emplace(path);
+  if (!size_behind(path)) spool.emplace(path);
   const FileBlocks::Rules rules{
       .uniform = true, .warn = listener.warn, .monitor = listener.monitor};
   std::optional<FileBlocks> blocks(std::in_place, data.paths, plan, rules);
   ReadReport file = blocks->front().report;
-  const bool compressed = InputStream(path).compressed();
+  const bool compressed = !is_converted(path) && InputStream(path).compressed();
   if (files::find_all_columns(plan, data, blocks->front())) {
     blocks.emplace(data.paths, plan, rules);
   } else {

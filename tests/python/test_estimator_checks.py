@@ -116,7 +116,7 @@ def test_constructors_follow_the_option_table(cls):
         table["n_candidates"] = 1
     if "power" in table:
         table["loss"] = "squared"  # which is what auto means for a regression
-    assert defaults == table | {"verbose": False}
+    assert defaults == table | {"verbose": None}
 
 
 def test_the_options_page_is_current():

@@ -20,10 +20,14 @@ constexpr std::string_view kByteOrderMark = "\uFEFF";
 constexpr const char* kUsualCharset = "Windows-1252";
 
 // How each starts, and what it is.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 8> kOtherFormats = {
-    {{"PK\x03\x04", "a zip archive, such as an .xlsx workbook; unpack it, or save it as CSV"},
-     {"\xD0\xCF\x11\xE0", "an Excel workbook; save it as CSV"},
-     {"PAR1\x15", "a Parquet file; save it as CSV, or read it in Python"},
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kOtherFormats = {
+    {{"PK\x03\x04",
+      "a zip archive, such as an .xlsx workbook; give a workbook as a plain file, and unpack any "
+      "other"},
+     {"\xD0\xCF\x11\xE0",
+      "an Excel workbook; give it as a plain file, not through a pipe or in gzip"},
+     {"PAR1\x15", "Parquet; give it as a plain file, not through a pipe or in gzip"},
+     {"ARROW1", "Arrow; give it as a plain file, not through a pipe or in gzip"},
      {"BZh91AY", "compressed by bzip2; unpack it"},
      {"\xFD"
       "7zXZ",

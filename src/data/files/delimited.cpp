@@ -11,6 +11,7 @@
 #include "data/files/records.h"
 #include "data/split.h"
 #include "data/stray_rows.h"
+#include "data/values.h"
 
 // The body is cut into chunks of whole records, which threads parse straight into the columns. A
 // column is first tried as plain numbers. Any other is collected as text, on a second pass if the
@@ -79,13 +80,14 @@ class DelimitedReader {
     close_gaps(lines_);
     pool_.run(width_, [&](Index col, int /*worker*/) { collect(col); });
     if (!file_.plan.all_rows) drop_stray_rows(ends_file);
+    collect_verbatim();
     return assemble();
   }
 
  private:
-  // There, 1.234 is not what it seems.
+  // There, 1.234 is not what it seems. A converter's numbers have the mark that it was told.
   [[nodiscard]] bool had_comma(Index col) const {
-    if (layout_.decimal || file_.plan.decimals.empty()) return false;
+    if (layout_.decimal || converted_ || file_.plan.decimals.empty()) return false;
     const auto known = file_.plan.decimals.find(folded(layout_.names[col]));
     return known != file_.plan.decimals.end() && known->second == ',';
   }
@@ -246,7 +248,7 @@ class DelimitedReader {
     close_gaps(texts_[col]);
     TextCollector collector;
     for (const std::string_view cell : std::exchange(texts_[col], {})) collector.add(cell);
-    collected_[col] = std::move(collector).finish(layout_.names[col], file_.source);
+    collected_[col] = std::move(collector).finish(layout_.names[col], file_.source, converted_);
   }
 
   void drop_stray_rows(bool ends_file) {
@@ -261,7 +263,7 @@ class DelimitedReader {
     if (strays.empty()) return;
     for (const StrayRow& stray : strays) file_.report.left_out.push_back(lines_[stray.row]);
     for (const std::string& note :
-         stray_notes(strays, "line", [&](Index row) { return lines_[row]; }))
+         stray_notes(strays, line_word(file_.source), [&](Index row) { return lines_[row]; }))
       file_.report.warnings.push_back(
           fmt::format("{}, {}; `all_rows` keeps such rows", file_.source, note));
     const std::vector<Index> kept = rows_without(strays, std::ssize(lines_));
@@ -274,6 +276,28 @@ class DelimitedReader {
     for (std::optional<Column>& texts : collected_) {
       if (texts) texts = take_rows(Table({*texts}), kept)[0];
     }
+  }
+
+  // By a pass of its own, since such a column may be an input too.
+  void collect_verbatim() {
+    const std::vector<Index> cols = file_.verbatim(layout_.names);
+    if (cols.empty()) return;
+    std::vector<TextCollector> collectors(cols.size());
+    Records records(layout_.body, layout_.delimiter, file_.source, layout_.line);
+    std::vector<std::string_view> cells;
+    for (const Index line : lines_) {
+      while (records.line() < line && records.next(cells)) {
+      }
+      cells.clear();
+      do cells.push_back(records.verbatim_cell());
+      while (records.more());
+      cells.resize(width_);
+      for (std::size_t i = 0; i < cols.size(); ++i) collectors[i].add(cells[cols[i]]);
+    }
+    const auto column = [&](Index i) {
+      return std::move(collectors[i]).finish(layout_.names[cols[i]], file_.source, converted_);
+    };
+    file_.report.verbatim = Table(vector_of(std::ssize(cols), column), file_.source);
   }
 
   Column finish_column(Index col, std::vector<std::string>& warnings) {
@@ -298,6 +322,7 @@ class DelimitedReader {
   }
 
   const FileReading& file_;
+  bool converted_ = file_.conversion != nullptr;
   Layout layout_;
   char decimal_ = layout_.decimal.value_or('.');
   Index width_;

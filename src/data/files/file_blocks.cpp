@@ -15,7 +15,7 @@ FileBlocks::FileBlocks(std::vector<std::string> paths, ReadPlan plan, Rules rule
     : paths_(std::move(paths)), plan_(std::move(plan)), rules_(std::move(rules)) {
   plan_.may_be_empty = plan_.may_be_empty || paths_.size() > 1;
   for (const std::string& path : paths_) {
-    const std::optional<std::size_t> size = size_of_file(path);
+    const std::optional<std::size_t> size = size_behind(path);
     total_bytes_ += size ? static_cast<double>(*size) : HUGE_VAL;
   }
 }
@@ -42,14 +42,13 @@ std::optional<FileBlock> FileBlocks::read(bool wanted) {
   block.opens_file = !file_ || file_->ended();
   if (block.opens_file) {
     if (opened_ == paths_.size()) return std::nullopt;
-    if (file_) earlier_bytes_ += static_cast<double>(size_of_file(paths_[opened_ - 1]).value_or(0));
+    if (file_) earlier_bytes_ += static_cast<double>(size_behind(paths_[opened_ - 1]).value_or(0));
     file_.emplace(paths_[opened_++], plan_, rules_.sizes);
   }
   Bytes bytes = file_.value().cut();
   block.file = opened_ - 1;
   block.ends_file = file_->ended();
   block.last = block.ends_file && opened_ == paths_.size();
-  block.done = std::min(1.0, (earlier_bytes_ + file_->progress()) / (total_bytes_ + 1));
   if (rules_.signs) {
     const uLong own = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
     block.checksum = checksum_ = crc32_combine(checksum_, own, static_cast<z_off_t>(bytes.size()));
@@ -60,6 +59,7 @@ std::optional<FileBlock> FileBlocks::read(bool wanted) {
   } else if (!block.ends_file) {
     file_->skip(std::move(bytes));
   }
+  block.done = std::min(1.0, (earlier_bytes_ + file_->progress()) / (total_bytes_ + 1));
   return block;
 }
 

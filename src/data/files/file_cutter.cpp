@@ -18,9 +18,20 @@ constexpr std::size_t kSlack = 1 << 16;
 }  // namespace
 
 FileCutter::FileCutter(const std::string& path, const ReadPlan& plan, BlockSizes sizes)
-    : source_(input_name(path)), plan_(plan), sizes_(sizes), stream_(path), charset_(plan.charset) {
+    : source_(input_name(path)),
+      plan_(plan),
+      sizes_(sizes),
+      conversion_(is_converted(path) ? std::optional(Conversion()) : std::nullopt),
+      stream_(conversion_ ? InputStream(start_conversion(path, plan, *conversion_), source_)
+                          : InputStream(path)),
+      charset_(conversion_ ? "UTF-8" : plan.charset) {
   check_read_options(plan);
-  const std::optional<std::size_t> size = size_of_file(path);
+  if (conversion_) {
+    line_ = conversion_->first_line();
+    bytes_in_line_ = static_cast<double>(size_behind(path).value_or(0)) /
+                     static_cast<double>(conversion_->lines + 1);
+  }
+  const std::optional<std::size_t> size = conversion_ ? std::nullopt : size_of_file(path);
   if (size && *size <= sizes.whole && !stream_.compressed()) {
     buffer_ = read_file(path, plan.threads);
     return;
@@ -28,6 +39,11 @@ FileCutter::FileCutter(const std::string& path, const ReadPlan& plan, BlockSizes
   fill(1 + (size > sizes.whole ? std::min(sizes.whole, kHeadBytes) : sizes.whole));
   if (!stream_.ended()) find_form();
   if (form_ == Form::whole) fill(SIZE_MAX);
+}
+
+double FileCutter::progress() const {
+  return conversion_ ? static_cast<double>(line_) * bytes_in_line_
+                     : static_cast<double>(cut_) * stream_.packing();
 }
 
 void FileCutter::fill(std::size_t size) {
@@ -41,7 +57,7 @@ void FileCutter::fill(std::size_t size) {
 void FileCutter::find_form() {
   fill(2 * kHeadBytes);
   const std::string& format = plan_.format;
-  if (format == "npy" || (format.empty() && is_npy(rest()))) {
+  if (!conversion_ && (format == "npy" || (format.empty() && is_npy(rest())))) {
     array_.emplace(rest(), source_);
     preamble_ = array_->header_bytes;
     line_ = 0;
@@ -52,8 +68,8 @@ void FileCutter::find_form() {
   Bytes head(rest().substr(0, whole_lines(rest(), kHeadBytes)));
   if (head.size() == rest().size() && !stream_.ended()) return;  // a single line, if it is text
   ReadReport unused;
-  const std::string_view text = decode(head, plan_.charset, source_, unused);
-  const std::string found = text_format(text, plan_);
+  const std::string_view text = decode(head, charset_, source_, unused);
+  const std::string found = conversion_ ? "csv" : text_format(text, plan_);
   if (found == "libsvm") form_ = Form::libsvm;
   if (found == "ts" || found == "ucr")
     std::tie(form_, cases_.ucr) = std::pair(Form::cases, found == "ucr");
@@ -62,9 +78,9 @@ void FileCutter::find_form() {
   ReadPlan quiet = plan_;
   quiet.name_columns = {};
   const Monitor none;
-  layout_ = find_layout(text, {source_, quiet, unused, none});
+  layout_ = find_layout(text, reading(quiet, unused, none));
   std::string_view body = rest();
-  for (Index line = 1; line < layout_.line; ++line) take_line(body);
+  for (Index line = line_; line < layout_.line; ++line) take_line(body);
   preamble_ = rest().size() - body.size();
 }
 
@@ -106,8 +122,24 @@ std::string_view FileCutter::text_of(Bytes& block, ReadReport& report) {
 }
 
 Table FileCutter::parse(Bytes block, ReadReport& report, const Monitor& monitor) {
-  if (form_ == Form::whole) return parse_table(std::move(block), source_, plan_, report, monitor);
-  const FileReading file{source_, plan_, report, monitor};
+  if (form_ == Form::whole && !conversion_)
+    return parse_table(std::move(block), source_, plan_, report, monitor);
+  if (conversion_ && blocks_ == 1) report.warnings = conversion_->warnings;
+  const FileReading file = reading(plan_, report, monitor);
+  Table table = parse_block(std::move(block), file);
+  if (report.format != "csv") file.copy_verbatim(table);
+  if (conversion_) {
+    report.format = conversion_->format;
+    report.charset.clear();
+    report.delimiter.reset();
+    report.decimal.reset();
+    if (!conversion_->is_sheet) report.skip.reset();
+  }
+  return table;
+}
+
+Table FileCutter::parse_block(Bytes block, const FileReading& file) {
+  ReadReport& report = file.report;
   if (form_ == Form::npy) {
     report.format = "npy";
     const std::string_view rows = std::string_view(block).substr(blocks_ == 1 ? preamble_ : 0);
@@ -115,7 +147,7 @@ Table FileCutter::parse(Bytes block, ReadReport& report, const Monitor& monitor)
     const std::string source =
         line_ > 0 ? fmt::format("{} from row {} on", source_, line_) : source_;
     line_ += static_cast<Index>(rows.size() / array_->row_bytes());
-    return read_npy_rows(rows, *array_, {source, plan_, report, monitor});
+    return read_npy_rows(rows, *array_, {source, plan_, report, file.monitor});
   }
   const std::string_view text = text_of(block, report);
   const Index line = std::exchange(line_, line_ + count_line_ends(text));
@@ -125,6 +157,7 @@ Table FileCutter::parse(Bytes block, ReadReport& report, const Monitor& monitor)
   }
   report.format = form_ == Form::libsvm ? "libsvm" : "csv";
   if (form_ == Form::libsvm) return read_libsvm(text, file, line);
+  if (form_ == Form::whole) return read_delimited(text, file);
   if (blocks_ == 1) {
     layout_ = find_layout(text, file);
     header_ = report.header;

@@ -26,7 +26,7 @@ class FileCutter {
   }
 
   /// The bytes of the file that the blocks so far took.
-  [[nodiscard]] double progress() const { return static_cast<double>(cut_) * stream_.packing(); }
+  [[nodiscard]] double progress() const;
 
   /// The bytes of the next block.
   Bytes cut();
@@ -41,13 +41,20 @@ class FileCutter {
   [[nodiscard]] std::string_view rest() const { return std::string_view(buffer_).substr(used_); }
   void fill(std::size_t size);
   void find_form();
+  Table parse_block(Bytes block, const FileReading& file);
+  [[nodiscard]] FileReading reading(const ReadPlan& plan, ReadReport& report,
+                                    const Monitor& monitor) const {
+    return {source_, plan, report, monitor, conversion_ ? &*conversion_ : nullptr};
+  }
   [[nodiscard]] std::size_t block_length() const;
   std::string_view text_of(Bytes& block, ReadReport& report);
 
   std::string source_;
   const ReadPlan& plan_;
   BlockSizes sizes_;
+  std::optional<Conversion> conversion_;
   InputStream stream_;
+  double bytes_in_line_ = 0;  // of the file, for each line of a converter's text
   Bytes buffer_;
   std::size_t used_ = 0;
   std::size_t cut_ = 0;

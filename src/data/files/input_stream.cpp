@@ -37,6 +37,9 @@ InputStream::InputStream(std::string_view bytes, std::string source)
   start();
 }
 
+InputStream::InputStream(std::unique_ptr<Converter> converter, std::string source)
+    : source_(std::move(source)), converter_(std::move(converter)) {}
+
 InputStream::~InputStream() = default;
 
 void InputStream::start() {
@@ -74,6 +77,7 @@ void InputStream::fill(Bytes& bytes, std::size_t size) {
 }
 
 std::size_t InputStream::read(std::span<char> out) {
+  if (converter_) return converter_->read(out.data(), out.size());
   const std::size_t copied = waiting_.copy(out.data(), out.size());
   waiting_.remove_prefix(copied);
   const std::size_t more = file_ ? file_->read(out.data() + copied, out.size() - copied) : 0;

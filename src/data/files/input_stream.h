@@ -5,17 +5,19 @@
 #include <string>
 #include <string_view>
 
+#include "core/converter.h"
 #include "core/file.h"
 
 namespace randlearn {
 
-/// The bytes of a file or of memory, in order, with gzip undone.
+/// The bytes of a file, of a converter or of memory, in order, with gzip undone.
 class InputStream {
  public:
   /// "-" is standard input.
   explicit InputStream(const std::string& path);
   /// The bytes must outlive it. `source` names them in errors.
   InputStream(std::string_view bytes, std::string source);
+  InputStream(std::unique_ptr<Converter> converter, std::string source);
   InputStream(const InputStream&) = delete;
   InputStream& operator=(const InputStream&) = delete;
   ~InputStream();
@@ -44,6 +46,7 @@ class InputStream {
 
   std::string source_;
   std::unique_ptr<InputFile> file_;
+  std::unique_ptr<Converter> converter_;
   Bytes buffer_;
   std::string_view waiting_;  // of the file, and not yet used
   std::size_t size_ = 0;      // of the file, if that is known

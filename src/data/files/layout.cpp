@@ -104,17 +104,20 @@ class LayoutFinder {
       : text_(text), file_(file), plan_(file.plan) {}
 
   Layout find() {
-    skip_preamble();
+    // Parquet and Arrow have their names, and nothing above them.
+    const bool named = conversion_ != nullptr && !conversion_->is_sheet;
+    if (!named) skip_preamble();
+    if (conversion_ != nullptr) delimiter_ = ',';
     layout_.delimiter = delimiter_ ? *delimiter_ : find_delimiter(text_, file_);
     std::exception_ptr fault;
     sample_ = sample_rows(text_, layout_.delimiter, file_.source, line_, fault);
     if (sample_.size() < 2 && fault) std::rethrow_exception(fault);
     if (sample_.empty()) fail<DataError>("{}: there are no rows", file_.source);
     measure();
-    Rows rows = find_start();
+    Rows rows = named ? Rows(sample_) : find_start();
     ReadReport& report = file_.report;
     report.skip = rows[0].line - 1;
-    report.header = has_header(rows);
+    report.header = named || has_header(rows);
     if (report.header) {
       take_header(rows[0]);
       rows = rows.subspan(units_below_ ? 2 : 1);
@@ -123,6 +126,11 @@ class LayoutFinder {
     }
     warn_of_title();
     examine(rows);
+    if (conversion_ != nullptr) {
+      std::ranges::transform(layout_.names, layout_.names.begin(), restored);
+      if (layout_.decimal == ',')
+        layout_.decimal = plan_.decimal;  // texts may show one, numbers never
+    }
     report.delimiter = layout_.delimiter;
     report.decimal = layout_.decimal.value_or('.');
     return std::move(layout_);
@@ -206,9 +214,9 @@ class LayoutFinder {
         units_below_ = true;
       } else if (!next[0].after_blank && width_ > 1 && plan_.header != false) {
         fail<DataError>(
-            "{}: lines {} and {} both look like names; to pass over the first, set `skip` to {}, "
+            "{}: {}s {} and {} both look like names; to pass over the first, set `skip` to {}, "
             "or else remove the second",
-            file_.source, start->line, next[0].line, next[0].line - 1);
+            file_.source, line_word(file_.source), start->line, next[0].line, next[0].line - 1);
       }
       if (next[0].after_blank) ++start;
     }
@@ -223,16 +231,16 @@ class LayoutFinder {
     if (is_expected(rows[0])) return true;
     if (top.words > 0 && (top.words >= top.values || top.rises())) return true;
     if (top.words > 0) {
-      fail<DataError>("{}, line {}: this row may be names or data; set `header` to yes or no",
-                      file_.source, rows[0].line);
+      fail<DataError>("{}: this row may be names or data; set `header` to yes or no",
+                      place_of_line(file_.source, rows[0].line));
     }
     if (std::all_of(rows[0].cells.begin(), rows[0].cells.end(), is_standard_missing)) return false;
     if (top.values == 0) return 2 * top.recurring <= top.text_columns && !comment_header();
     if (!top.counts() || top.recurring > 0 || comment_header()) return false;
     file_.report.warnings.push_back(
-        fmt::format("{}, line {}: these numbers are read as names; if they are data, set `header` "
+        fmt::format("{}: these numbers are read as names; if they are data, set `header` "
                     "to no",
-                    file_.source, rows[0].line));
+                    place_of_line(file_.source, rows[0].line)));
     return true;
   }
 
@@ -297,10 +305,11 @@ class LayoutFinder {
 
   void warn_of_title() const {
     if (title_.empty()) return;
-    file_.report.warnings.push_back(
-        fmt::format("{}: the table is taken to start on line {}, below {}; `skip` sets the number "
-                    "of lines above it",
-                    file_.source, file_.report.skip.value_or(0) + 1, quote(title_[0].cells[0])));
+    file_.report.warnings.push_back(fmt::format(
+        "{0}: the table is taken to start on {1} {2}, below {3}; `skip` sets the number "
+        "of {1}s above it",
+        file_.source, line_word(file_.source), file_.report.skip.value_or(0) + 1,
+        quote(restored(title_[0].cells[0]))));
   }
 
   // The cells of one column that only one decimal mark can read.
@@ -351,7 +360,9 @@ class LayoutFinder {
     if (!layout_.decimal && points != commas) layout_.decimal = commas ? ',' : '.';
     if (!layout_.decimal && !points && plan_.usual_comma && layout_.delimiter != ',')
       layout_.decimal = ',';
-    if (layout_.decimal || doubtful.empty() || (layout_.delimiter != ';' && !commas)) return;
+    if (layout_.decimal || conversion_ != nullptr || doubtful.empty() ||
+        (layout_.delimiter != ';' && !commas))
+      return;
     if (beside_hundreds && !plan_.tolerant) {
       fail<DataError>("{}: the point in {} may mark decimals or thousands; name the `decimal` mark",
                       file_.source, quote(doubtful));
@@ -365,7 +376,8 @@ class LayoutFinder {
   std::string_view text_;
   const FileReading& file_;
   const ReadPlan& plan_;
-  Index line_ = 1;
+  const Conversion* conversion_ = file_.conversion;
+  Index line_ = conversion_ != nullptr ? conversion_->first_line() : 1;
   std::optional<char> delimiter_ = plan_.delimiter;
   std::vector<std::pair<Index, std::string_view>>
       comments_;  // each one's line, and the text from it

@@ -1,6 +1,7 @@
 #include "data/files/reader.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/fail.h"
 #include "core/limits.h"
@@ -8,6 +9,7 @@
 #include "core/text.h"
 #include "data/files/bytes.h"
 #include "data/files/cases.h"
+#include "data/files/file_cutter.h"
 #include "data/values.h"
 
 namespace randlearn {
@@ -17,6 +19,22 @@ void check_word(std::string_view option, const std::string& value,
                 const std::vector<std::string>& choices) {
   if (!value.empty() && !contains(choices, value))
     fail<UsageError>("`{}` must be {}, not {}", option, one_of(choices), quote(value));
+}
+
+// Of the columns that a list gives by name or by position from 1.
+std::vector<Index> positions_of(const std::vector<std::string>& list, const NameIndex& index,
+                                std::size_t count) {
+  std::vector<Index> positions;
+  for (const std::string& name : list) {
+    const bool digits = !name.empty() && std::all_of(name.begin(), name.end(), is_digit);
+    const double position = digits ? parse_number(name).value_or(0) : 0;
+    if (const auto col = index.find(name)) {
+      positions.push_back(static_cast<Index>(*col));
+    } else if (position >= 1 && position <= static_cast<double>(count)) {
+      positions.push_back(static_cast<Index>(position) - 1);
+    }
+  }
+  return positions;
 }
 
 }  // namespace
@@ -58,15 +76,7 @@ std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) c
   std::vector<Wanted> wanted(names.size(), plan.others);
   const NameIndex index(names);
   const auto mark = [&](const std::vector<std::string>& list, Wanted kind) {
-    for (const std::string& name : list) {
-      const bool digits = !name.empty() && std::all_of(name.begin(), name.end(), is_digit);
-      const double position = digits ? parse_number(name).value_or(0) : 0;
-      if (const auto col = index.find(name)) {
-        wanted[*col] = kind;
-      } else if (position >= 1 && position <= static_cast<double>(names.size())) {
-        wanted[static_cast<std::size_t>(position) - 1] = kind;
-      }
-    }
+    for (const Index col : positions_of(list, index, names.size())) wanted[col] = kind;
   };
   mark(plan.open, Wanted::anything);
   mark(plan.were_numbers, Wanted::more_numbers);
@@ -76,7 +86,23 @@ std::vector<Wanted> FileReading::wanted(const std::vector<std::string>& names) c
   mark(plan.amounts, Wanted::numbers);
   mark(plan.numeric, Wanted::numbers);
   mark(plan.categorical, Wanted::texts);
+  for (const Index col : verbatim(names)) {
+    if (wanted[col] == Wanted::nothing && report.format != "csv") wanted[col] = Wanted::texts;
+  }
   return wanted;
+}
+
+std::vector<Index> FileReading::verbatim(const std::vector<std::string>& names) const {
+  if (plan.verbatim.empty()) return {};
+  const std::vector<Index> all = positions_of(plan.verbatim, NameIndex(names), names.size());
+  const std::set<Index> distinct(all.begin(), all.end());
+  return {distinct.begin(), distinct.end()};
+}
+
+void FileReading::copy_verbatim(const Table& table) const {
+  std::vector<Column> columns;
+  for (const Index col : verbatim(table.names())) columns.push_back(table[col].to_categories());
+  report.verbatim = Table(std::move(columns), source);
 }
 
 Column FileReading::numbers(std::string name, std::vector<double> values, Wanted wanted) const {
@@ -109,8 +135,8 @@ Column FileReading::as_told(const Column& numbers) const {
 Column FileReading::texts(const Column& texts, TypingRules rules, const std::vector<Index>& lines,
                           std::vector<std::string>& warnings) const {
   const auto place = [&](Index row) {
-    const std::string line = row < 0 ? "" : fmt::format(", line {}", lines[row]);
-    return fmt::format("{}{}, column {}", source, line, quote(texts.name()));
+    return fmt::format("{}, column {}", row < 0 ? source : place_of_line(source, lines[row]),
+                       quote(texts.name()));
   };
   if (rules.wanted == Wanted::nothing) rules.wanted = Wanted::texts;
   rules.decimal = plan.decimal;
@@ -141,20 +167,22 @@ void TextCollector::add(std::string_view cell) {
   codes_.push_back(level->second);
 }
 
-Column TextCollector::finish(std::string name, const std::string& source) && {
+Column TextCollector::finish(std::string name, const std::string& source, bool converted) && {
   if (levels_.size() > kMostTexts) {
     fail<DataError>("{}, column {}: there are more than {} different texts, which is the limit",
                     source, quote(name), kMostTexts);
   }
   known_ = {};
+  if (converted) std::ranges::transform(levels_, levels_.begin(), restored);
   return Column::categories(std::move(name), std::move(codes_), std::move(levels_));
 }
 
-Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, ReadReport& report,
-                  const Monitor& monitor) {
-  check_read_options(plan);
-  decompress(bytes, source, report);
-  const FileReading file{source, plan, report, monitor};
+namespace {
+
+Table parse_any_format(Bytes bytes, const FileReading& file) {
+  const std::string& source = file.source;
+  const ReadPlan& plan = file.plan;
+  ReadReport& report = file.report;
   std::string& format = report.format = plan.format;
   if (format == "npy" || (format.empty() && is_npy(bytes))) {
     format = "npy";
@@ -172,9 +200,25 @@ Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, 
   return format == "csv" ? read_delimited(text, file) : read_cases(text, file, layout);
 }
 
+}  // namespace
+
+Table parse_table(Bytes bytes, const std::string& source, const ReadPlan& plan, ReadReport& report,
+                  const Monitor& monitor) {
+  check_read_options(plan);
+  decompress(bytes, source, report);
+  const FileReading file{source, plan, report, monitor};
+  Table table = parse_any_format(std::move(bytes), file);
+  if (report.format != "csv") file.copy_verbatim(table);
+  return table;
+}
+
 Table read_planned(const std::string& path, const ReadPlan& plan, ReadReport& report,
                    const Monitor& monitor) {
   check_read_options(plan);
+  if (is_converted(path)) {
+    FileCutter whole(path, plan, {.whole = SIZE_MAX - 1});
+    return whole.parse(whole.cut(), report, monitor);
+  }
   return parse_table(read_file(path, plan.threads), input_name(path), plan, report, monitor);
 }
 

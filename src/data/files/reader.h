@@ -10,6 +10,7 @@
 
 #include "core/file.h"
 #include "core/machine.h"
+#include "data/files/converted.h"
 #include "data/typing.h"
 #include "randlearn/read.h"
 
@@ -64,12 +65,19 @@ struct FileReading {
   const ReadPlan& plan;
   ReadReport& report;
   const Monitor& monitor;
+  const Conversion* conversion = nullptr;  ///< If the text is a converter's.
   MissingValues missing{plan.missing};
 
   [[nodiscard]] std::vector<std::string> names_for(Index count) const;
 
   /// What the plan wants of each column.
   [[nodiscard]] std::vector<Wanted> wanted(const std::vector<std::string>& names) const;
+
+  /// The positions of the plan's `verbatim` columns, in order.
+  [[nodiscard]] std::vector<Index> verbatim(const std::vector<std::string>& names) const;
+
+  /// For a format with types, in which a cell is written as its value.
+  void copy_verbatim(const Table& table) const;
 
   /// A column that the file holds as numbers.
   [[nodiscard]] Column numbers(std::string name, std::vector<double> values, Wanted wanted) const;
@@ -92,7 +100,7 @@ class TextCollector {
   /// The text must outlive this object.
   void add(std::string_view cell);
   void add_missing() { codes_.push_back(-1); }
-  Column finish(std::string name, const std::string& source) &&;
+  Column finish(std::string name, const std::string& source, bool converted = false) &&;
 
  private:
   std::unordered_map<std::string_view, std::int32_t> known_;

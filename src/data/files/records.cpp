@@ -6,6 +6,7 @@
 #include "core/limits.h"
 #include "core/text.h"
 #include "data/files/bytes.h"
+#include "data/files/converted.h"
 
 namespace randlearn {
 namespace {
@@ -43,19 +44,22 @@ bool Records::next(std::vector<std::string_view>& cells) {
   return true;
 }
 
-std::string_view Records::cell() {
+std::string_view Records::cell() { return trim(verbatim_cell()); }
+
+std::string_view Records::verbatim_cell() {
+  const char* before = at_;
   skip_spaces();
   const Index line = line_;
   std::string_view text;
   if (!done() && *at_ == '"') {
     text = quoted_cell();
   } else {
-    const char* start = at_;
+    const char* start = delimiter_ == ' ' ? at_ : before;
     at_ = std::find_if(at_, end_, [&](char c) { return ends_cell(c); });
     text = {start, at_};
   }
   check_cell_length(text, *source_, line);
-  return trim(text);
+  return text;
 }
 
 std::string_view Records::quoted_cell() {
@@ -120,8 +124,8 @@ void refuse_many_columns(const std::string& source, Index line) {
 
 void check_cell_length(std::string_view cell, const std::string& source, Index line) {
   if (cell.size() <= kLongestCell) return;
-  fail<DataError>("{}, line {}: a cell has {} bytes, but the limit is {}; is a quote left open?",
-                  source, line, cell.size(), kLongestCell);
+  fail<DataError>("{}: a cell has {} bytes, but the limit is {}; is a quote left open?",
+                  place_of_line(source, line), cell.size(), kLongestCell);
 }
 
 }  // namespace randlearn

@@ -41,6 +41,9 @@ class Records {
   /// Takes the next cell, and leaves what ends it.
   std::string_view cell();
 
+  /// The same, with any spaces around it.
+  std::string_view verbatim_cell();
+
   /// The same, but only if the cell is a plain number with this decimal mark.
   bool number(char decimal, double& value) {
     const bool has_room = std::min(at_ - begin_, end_ - at_) >= kQuickNumberReach;

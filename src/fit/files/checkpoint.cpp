@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/option_table.h"
+#include "data/files/converted.h"
 #include "fit/files/outputs.h"
 #include "fit/files/settings.h"
 #include "fit/sums/state_file.h"
@@ -23,10 +24,12 @@ using Json = nlohmann::json;
 std::string stamps_of(const std::vector<std::string>& paths) {
   std::string stamps;
   for (const std::string& path : paths) {
-    const std::optional<std::size_t> size = size_of_file(path);
-    std::error_code absent;
-    const auto time = std::filesystem::last_write_time(path, absent).time_since_epoch().count();
-    stamps += size ? fmt::format("{} {};", *size, time) : ";";
+    for (const std::string& file : files_behind(path)) {
+      const std::optional<std::size_t> size = size_of_file(file);
+      std::error_code absent;
+      const auto time = std::filesystem::last_write_time(file, absent).time_since_epoch().count();
+      stamps += size ? fmt::format("{} {};", *size, time) : ";";
+    }
   }
   return stamps;
 }

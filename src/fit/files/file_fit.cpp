@@ -32,7 +32,7 @@ FileFit::FileFit(const DataFiles& data, ReadPlan plan, const Method& method, Che
   std::optional<Progress> resumed = checkpoint.open(listener);
   // Other methods read their rows only once.
   for (const std::string& path : data.paths) {
-    if (why_not_summed(method, !data.group.empty()).empty() && !size_of_file(path) &&
+    if (why_not_summed(method, !data.group.empty()).empty() && !size_behind(path) &&
         !PipeCopy::of(path))
       spools_.emplace_back(path);
   }

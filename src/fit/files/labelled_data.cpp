@@ -102,7 +102,7 @@ Dataset read_labelled(const DataFiles& data, const Method& method, const Listene
 bool is_table_file(const std::string& path) {
   std::string name = lower_case(path);
   if (name.ends_with(".gz")) name.resize(name.size() - 3);
-  return name.ends_with(".csv") || name.ends_with(".arff");
+  return name.ends_with(".csv") || name.ends_with(".arff") || is_converted(path);
 }
 
 Table trees_in(const Table& table, const std::string& column) {

@@ -59,12 +59,14 @@ ModelData steps_for(const ModelInfo& model, const SequenceRules& rules, const Ta
 }
 
 ModelData trees_for(const ModelInfo& model, const DataFiles& file, const ReadPlan& plan,
-                    const Listener& listener) {
+                    const Listener& listener, const ModelReading& reading) {
   if (!is_table_file(file.paths[0])) {
     const Dataset trees = read_trees(file.paths[0]);
     return {trees.targets, trees.inputs};
   }
-  const Table table = read_whole(file, plan, listener);
+  FileBlock whole;
+  const Table& table = whole.table = read_whole(file, plan, listener, &whole.report);
+  if (reading.see) reading.see(whole);
   return {table,
           trees_in(table, model.sequence_column.empty() ? table[0].name() : model.sequence_column)};
 }
@@ -154,7 +156,8 @@ void read_for_model(const Model& model, const DataFiles& data, const ReadPlan& p
   };
   if (takes == Takes::trees) {
     for (const std::string& path : data.paths)
-      hand_over(trees_for(info, {.paths = {path}, .read = data.read}, plan, listener), true);
+      hand_over(trees_for(info, {.paths = {path}, .read = data.read}, plan, listener, reading),
+                true);
     return;
   }
   if (state_of(model).encoder.takes_series()) {

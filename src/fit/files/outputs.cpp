@@ -5,6 +5,7 @@
 
 #include "core/fail.h"
 #include "core/file.h"
+#include "data/files/converted.h"
 
 namespace randlearn::files {
 
@@ -20,9 +21,11 @@ void check_outputs(const std::vector<std::string>& outputs,
                        output == "-" ? "standard output" : output);
     }
     for (const std::string& input : inputs) {
-      if (std::filesystem::is_regular_file(output, absent) &&
-          std::filesystem::equivalent(output, input, absent))
-        fail<UsageError>("{}: the output would replace this input; give it another file", input);
+      if (!std::filesystem::is_regular_file(output, absent)) break;
+      for (const std::string& file : files_behind(input)) {
+        if (std::filesystem::equivalent(output, file, absent))
+          fail<UsageError>("{}: the output would replace this input; give it another file", file);
+      }
     }
     // A pipe that was opened and closed would end for its reader.
     if (!is_stream(output) || std::filesystem::is_directory(output, absent))

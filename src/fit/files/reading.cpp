@@ -112,6 +112,7 @@ bool is_saved_file(const std::string& path) {
   if (!std::filesystem::is_regular_file(path, error)) return false;
   std::array<char, 9> start{};
   std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  if (start[8] != '{' && is_converted(path)) return false;
   const bool sized = start[0] % 8 == 0 && start[5] == 0 && start[6] == 0 && start[7] == 0;
   return std::filesystem::file_size(path, error) >= 8 &&
          (sized || (start[7] == 0 && start[6] == 0 && start[8] == '{'));

@@ -36,6 +36,7 @@ void visit_settings(Data& data, const Visit& visit) {
   visit("header", data.read.header);
   visit("skip", data.read.skip);
   visit("wide", data.wide);
+  visit("sheet", data.read.sheet);
 }
 
 Texts texts_of(const Texts& list) { return list; }

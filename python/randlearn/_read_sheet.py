@@ -1,0 +1,78 @@
+"""Prints a sheet of a workbook as CSV, with a line for each of its rows."""
+
+import csv
+import datetime
+import io
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from ._convert import STAND_INS, ConversionError, announce
+
+_ONE_LINE = str.maketrans(STAND_INS)
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
+
+
+def _choose(book: CalamineWorkbook, asked: str, warnings: list[str]) -> str:
+    names = book.sheet_names
+    for position, name in enumerate(names, 1):
+        if name.strip().casefold() == asked.strip().casefold() or (
+            asked == str(position) and asked not in names
+        ):
+            return name
+    if asked:
+        raise ConversionError(f'there is no sheet "{asked}"; the sheets are {_listed(names)}')
+    shown = [
+        sheet.name
+        for sheet in book.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+    ]
+    filled = (name for name in shown if book.get_sheet_by_name(name).height > 0)
+    first = shown[0] if len(shown) == 1 else next(filled, None)
+    if first is None:
+        raise ConversionError("the workbook has no visible sheet with cells")
+    if len(shown) > 1 and next(filled, None) is not None:
+        warnings.append(f'of the sheets {_listed(shown)}, "{first}" is read; `sheet` names another')
+    return first
+
+
+def _cell(value: Any, with_time: bool, mark: str) -> str:
+    if isinstance(value, str):
+        return value.translate(_ONE_LINE)
+    if isinstance(value, datetime.timedelta):
+        value = value.total_seconds()
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0").replace(".", mark)
+    # The reader gives midnight as a bare date.
+    return f"{value} 00:00:00" if with_time and type(value) is datetime.date else str(value)
+
+
+def print_sheet(out: BinaryIO, path: str, asked: str, mark: str) -> None:
+    warnings: list[str] = []
+    try:
+        with Path(path).open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        name = _choose(book, asked, warnings)
+        sheet = book.get_sheet_by_name(name)
+        rows = sheet.to_python()
+    except CalamineError as error:
+        raise ConversionError(
+            f"this is no workbook that can be read ({error}); "
+            "unpack it if it is a zip archive, or save it again without a password"
+        ) from None
+    if sheet.start is None or not any(cell != "" for row in rows for cell in row):
+        raise ConversionError(f'the sheet "{name}" is empty')
+    above = sheet.start[0]
+    announce(out, "excel", [above + len(rows)], warnings)
+    timed = [datetime.datetime in map(type, column) for column in zip(*rows, strict=True)]
+    text = io.TextIOWrapper(out, encoding="utf-8", newline="")
+    text.write("\n" * above)
+    csv.writer(text, lineterminator="\n").writerows(
+        [_cell(value, with_time, mark) for value, with_time in zip(row, timed, strict=True)]
+        for row in rows
+    )
+    text.detach()
