@@ -153,6 +153,7 @@ void bind(nb::module_& module) {
   bind_model(module);
   bind_fits(module);
   bind_files(module);
+  bind_export(module);
   module.def("predict_interval", bounds, kWithoutGil);
   module.def("importances", shares, kWithoutGil);
   module.def("explain", shapley_values, kWithoutGil);

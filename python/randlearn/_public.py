@@ -6,6 +6,7 @@ from ._convolution import ConvolutionClassifier, ConvolutionFeatures, Convolutio
 from ._echo import ESNClassifier, ESNRegressor, R2SPClassifier, R2SPRegressor
 from ._elm import ELMClassifier, ELMRegressor
 from ._ensemble import EnsembleELMClassifier, EnsembleELMRegressor
+from ._export import to_onnx
 from ._features import RandomFeatures
 from ._files import fit_files
 from ._forecaster import Forecaster
@@ -52,4 +53,5 @@ __all__ = [
     "fit_files",
     "load",
     "randomized_svd",
+    "to_onnx",
 ]
