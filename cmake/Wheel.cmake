@@ -8,7 +8,7 @@ foreach(target randlearn_cli _core)
 endforeach()
 
 # A wheel cannot hold links, so each library is copied under the name by which it is asked for.
-install(CODE "set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${RANDLEARN_PRIVATE_LIBDIR}\")")
+install(CODE "set(folder \"\${CMAKE_INSTALL_PREFIX}/${RANDLEARN_PRIVATE_LIBDIR}\")")
 install(CODE [[
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES $<TARGET_FILE:randlearn_cli> MODULES $<TARGET_FILE:_core>
        PRE_INCLUDE_REGEXES "^lib(fmt|hwy|icu)" PRE_EXCLUDE_REGEXES "." RESOLVED_DEPENDENCIES_VAR libraries)

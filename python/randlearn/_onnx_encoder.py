@@ -21,7 +21,7 @@ _CLOCK_SPAN = (-2_208_988_800, 7_258_118_400)
 """The years 1900 to 2199, for which a graph knows when a zone's clocks change."""
 
 # A graph cannot fold a text as the library does, so it lists spellings with the library's answers.
-_GAPS = ("", " ", "?", "NA", "N/A", "N.A.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "NaT", "NULL")
+_GAPS = ("", "?", "NA", "N/A", "N.A.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "NaT", "NULL")
 _MORE_GAPS = ("(null)", "\\N", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#REF!", "#NAME?")
 _TRUTHS = ("true", "false", "yes", "no", "t", "f", "y", "n", "1", "0")
 
@@ -34,6 +34,7 @@ def _spellings(texts: list[str]) -> list[str]:
     forms = set()
     for text in texts:
         forms |= {text, text.strip(), text.lower(), text.upper(), text.title(), text.capitalize()}
+        forms |= {f" {text}", f"{text} "}
         with suppress(ValueError):
             forms |= {repr(float(text)), repr(float(text)).removesuffix(".0")}
     return sorted(forms)

@@ -267,7 +267,7 @@ def test_usual_spellings_of_levels_and_gaps_match():
     X, y = shop(400)
     model = randlearn.ELMRegressor(30, random_state=0).fit(X, y)
     other = X[:8].assign(
-        colour=["red", "RED", "Green", "BLÅ", "NA", "nan", "?", "null"],
+        colour=["red", " Red", "Green", "BLÅ", "NA", "nan", "?", "null"],
         store=["101.0", "101", "7", "", "N/A", "139.0", "#N/A", " "],
         open=["true", "YES", "0", "1.0", "f", "False", "", "perhaps"],
     )
