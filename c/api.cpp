@@ -23,6 +23,7 @@ struct randlearn_model {
           "run it with the command, from Python or from C++");
     }
     require_readout(state);
+    if (columns() == 0) rl::fail<rl::DataError>("the model has no columns; fit it again");
     outputs = classifies() ? state.info.labels : output_names(state.info);
     if (state.info.exposure) exposure.name = *state.info.exposure;
   }

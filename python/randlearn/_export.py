@@ -21,7 +21,9 @@ def to_onnx(model: Any) -> "onnx.ModelProto":
     outputs are `prediction`, or `label` and `probabilities`. See docs/deploy.md.
     """
     if find_spec("onnx") is None:
-        raise ImportError("an export needs the package onnx; run: pip install 'randlearn[onnx]'")
+        raise ImportError(
+            "an export needs the package onnx; install it with pip install 'randlearn[onnx]'"
+        )
     from ._onnx_model import onnx_model
 
     return onnx_model(model)

@@ -144,6 +144,26 @@ def test_every_shared_table(data, folder, name):
 
 
 @pytest.mark.parametrize(
+    ("file", "target", "reading"),
+    [
+        ("AirQualityUCI.csv", "T", {"sep": ";", "decimal": ",", "usecols": range(2, 15)}),
+        ("airquality_R.csv", "Ozone", {}),
+        ("auto-mpg.data", "a", {"sep": r"\s+", "names": list("abcdefghi"), "na_values": "?"}),
+        ("california_housing_raw.csv", "median_house_value", {}),
+        ("daily-min-temperatures.csv", "Temp", {"parse_dates": ["Date"]}),
+        ("penguins_raw.csv", "Body Mass (g)", {"parse_dates": ["Date Egg"]}),
+        ("titanic_train.csv", "Fare", {}),
+        ("winequality-white.csv", "quality", {"sep": ";"}),
+    ],
+)
+def test_tables_as_people_published_them(data, file, target, reading):
+    X = pd.read_csv(data / "wild" / file, nrows=500, **reading).dropna(subset=target)
+    y = X.pop(target)
+    model = randlearn.EnsembleELMRegressor(n_neurons=30, random_state=0, n_jobs=1)
+    assert_agrees(model.fit(X[::2], y[::2]), pd.concat([X, spoilt(X)]), y)
+
+
+@pytest.mark.parametrize(
     "model",
     [
         randlearn.ELMRegressor(60, activation="tanh+sigmoid+relu+cos+rbf+linear"),
