@@ -6,7 +6,13 @@ import io
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from ._convert import STAND_INS, ConversionError, announce
 
@@ -17,27 +23,36 @@ def _listed(names: list[str]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
 
-def _choose(book: CalamineWorkbook, asked: str, warnings: list[str]) -> str:
+def _asked_for(book: CalamineWorkbook, asked: str) -> CalamineSheet:
     names = book.sheet_names
-    for position, name in enumerate(names, 1):
-        if name.strip().casefold() == asked.strip().casefold() or (
-            asked == str(position) and asked not in names
-        ):
-            return name
-    if asked:
+    fitting = [name for name in names if name.strip().casefold() == asked.strip().casefold()]
+    fitting += [name for position, name in enumerate(names, 1) if asked == str(position)]
+    if not fitting:
         raise ConversionError(f'there is no sheet "{asked}"; the sheets are {_listed(names)}')
+    return book.get_sheet_by_name(fitting[0])
+
+
+def _first_table(book: CalamineWorkbook, warnings: list[str]) -> CalamineSheet:
+    """A sheet of one column or one row is more likely a note, and comes last."""
     shown = [
         sheet.name
         for sheet in book.sheets_metadata
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
-    filled = (name for name in shown if book.get_sheet_by_name(name).height > 0)
-    first = shown[0] if len(shown) == 1 else next(filled, None)
-    if first is None:
+    filled = (sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height > 0)
+    seen = []
+    for sheet in filled:
+        seen.append(sheet)
+        if min(sheet.width, sheet.height) > 1:
+            break
+    if not seen:
         raise ConversionError("the workbook has no visible sheet with cells")
-    if len(shown) > 1 and next(filled, None) is not None:
-        warnings.append(f'of the sheets {_listed(shown)}, "{first}" is read; `sheet` names another')
-    return first
+    chosen = max(seen, key=lambda sheet: min(sheet.width, sheet.height))
+    if len(seen) > 1 or next(filled, None) is not None:
+        warnings.append(
+            f'of the sheets {_listed(shown)}, "{chosen.name}" is read; `sheet` names another'
+        )
+    return chosen
 
 
 def _cell(value: Any, with_time: bool, mark: str) -> str:
@@ -56,8 +71,7 @@ def print_sheet(out: BinaryIO, path: str, asked: str, mark: str) -> None:
     try:
         with Path(path).open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-        name = _choose(book, asked, warnings)
-        sheet = book.get_sheet_by_name(name)
+        sheet = _asked_for(book, asked) if asked else _first_table(book, warnings)
         rows = sheet.to_python()
     except CalamineError as error:
         raise ConversionError(
@@ -65,7 +79,7 @@ def print_sheet(out: BinaryIO, path: str, asked: str, mark: str) -> None:
             "unpack it if it is a zip archive, or save it again without a password"
         ) from None
     if sheet.start is None or not any(cell != "" for row in rows for cell in row):
-        raise ConversionError(f'the sheet "{name}" is empty')
+        raise ConversionError(f'the sheet "{sheet.name}" is empty')
     above = sheet.start[0]
     announce(out, "excel", [above + len(rows)], warnings)
     timed = [datetime.datetime in map(type, column) for column in zip(*rows, strict=True)]

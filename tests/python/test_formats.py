@@ -193,18 +193,23 @@ def test_a_comma_in_texts_leaves_numbers_alone(installed):
     for command in ("book.xlsx", "book.xlsx --decimal comma", "table --decimal comma"):
         columns = installed.json("inspect", command)["columns"]
         assert [column["min"] for column in columns] == [1.5, 1.234]
+    write_book(installed.folder / "book.xlsx", {"A": [rows[0], ["1,5", "39.751"], ["2,5", "581"]]})
+    assert "decimals or thousands" in installed("fit book.xlsx --target 2", status=1).stderr
+    column = installed.json("inspect book.xlsx --decimal comma")["columns"][1]
+    assert column["max"] == 39751
 
 
 def test_the_choice_of_a_sheet(installed):
-    sheets = {"Cover": [], "2023": [["a", "b"], [1, 2]], "New": [["a", "b"], [1, 2], [3, 5]]}
+    table = [["a", "b"], [1, 2], [3, 5]]
+    sheets = {"Cover": [], "Notes": [["Read"], ["this"]], "2023": table[:2], "New": table}
     write_book(installed.folder / "book.xlsx", sheets)
     first = installed.json("inspect book.xlsx")
     assert (first["format"], first["rows"]) == ("excel", 1)
     assert '"2023" is read; --sheet names another' in first["warnings"][0]
-    for asked, rows in [("new", 2), ("3", 2), ("2023", 1)]:
+    for asked, rows in [("new", 2), ("4", 2), ("2023", 1)]:
         report = installed.json("inspect book.xlsx --sheet", asked)
         assert (report["rows"], report["warnings"]) == (rows, [])
-    assert '"Cover", "2023", "New"' in installed("inspect book.xlsx --sheet x", status=1).stderr
+    assert '"Notes", "2023", "New"' in installed("inspect book.xlsx --sheet x", status=1).stderr
     assert '"Cover" is empty' in installed("inspect book.xlsx --sheet 1", status=1).stderr
 
 

@@ -126,11 +126,8 @@ class LayoutFinder {
     }
     warn_of_title();
     examine(rows);
-    if (conversion_ != nullptr) {
+    if (conversion_ != nullptr)
       std::ranges::transform(layout_.names, layout_.names.begin(), restored);
-      if (layout_.decimal == ',')
-        layout_.decimal = plan_.decimal;  // texts may show one, numbers never
-    }
     report.delimiter = layout_.delimiter;
     report.decimal = layout_.decimal.value_or('.');
     return std::move(layout_);
@@ -360,9 +357,9 @@ class LayoutFinder {
     if (!layout_.decimal && points != commas) layout_.decimal = commas ? ',' : '.';
     if (!layout_.decimal && !points && plan_.usual_comma && layout_.delimiter != ',')
       layout_.decimal = ',';
-    if (layout_.decimal || conversion_ != nullptr || doubtful.empty() ||
-        (layout_.delimiter != ';' && !commas))
-      return;
+    // A comma in some texts says nothing of a converter's numbers, which have points.
+    if (conversion_ != nullptr && layout_.decimal == ',') layout_.decimal = plan_.decimal;
+    if (layout_.decimal || doubtful.empty() || (layout_.delimiter != ';' && !commas)) return;
     if (beside_hundreds && !plan_.tolerant) {
       fail<DataError>("{}: the point in {} may mark decimals or thousands; name the `decimal` mark",
                       file_.source, quote(doubtful));
