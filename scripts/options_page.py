@@ -37,6 +37,10 @@ OWN_FLAGS = """
 `fit_files` takes the flags for columns and for reading as arguments, with underscores for hyphens.
 [Data](data.md) gives the rules by which files are read."""
 
+EXPORT = """\
+`randlearn export MODEL -o FILE` writes a model as ONNX, and has no other flags. It needs the Python
+package with the extra `onnx`. [Deploying a model](deploy.md) describes it."""
+
 
 def output_of(*words: str) -> str:
     return subprocess.check_output([COMMAND, *words], text=True)
@@ -99,7 +103,7 @@ def print_commands() -> None:
     for name in re.findall(r"^  (\w+) ", listed, re.MULTILINE):
         print(f"\n### {name}\n")
         if name == "export":  # which is the Python package's
-            print("Write a model as ONNX. [Deploying a model](deploy.md) describes it.")
+            print(EXPORT)
             continue
         command = json.loads(output_of(name, "--help", "json"))
         rows, options = [], []

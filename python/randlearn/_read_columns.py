@@ -133,7 +133,7 @@ def _text_of(value: object) -> str | None:
 def _cells(column: Any, field: Any, unit: str | None, mark: str) -> Any:
     """The column in a type that pyarrow writes as the library reads it."""
     if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+        return _cells(column.dictionary, field, unit, mark).take(column.indices)
     kind, notes = column.type, field.metadata or {}
     if notes.get(b"ARROW:extension:name") == b"pandas.period":
         return _period_starts(column, json.loads(notes[b"ARROW:extension:metadata"])["freq"])

@@ -55,6 +55,11 @@ def _first_table(book: CalamineWorkbook, warnings: list[str]) -> CalamineSheet:
     return chosen
 
 
+def _has_time(value: Any) -> bool:
+    """Midnight comes as a date from some workbooks, and as a time from others."""
+    return isinstance(value, datetime.datetime) and value.time() != datetime.time()
+
+
 def _cell(value: Any, with_time: bool, mark: str) -> str:
     if isinstance(value, str):
         return value.translate(_ONE_LINE)
@@ -62,8 +67,9 @@ def _cell(value: Any, with_time: bool, mark: str) -> str:
         value = value.total_seconds()
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", mark)
-    # The reader gives midnight as a bare date.
-    return f"{value} 00:00:00" if with_time and type(value) is datetime.date else str(value)
+    if isinstance(value, datetime.date) and not _has_time(value):
+        return f"{value:%Y-%m-%d} 00:00:00" if with_time else f"{value:%Y-%m-%d}"
+    return str(value)
 
 
 def print_sheet(out: BinaryIO, path: str, asked: str, mark: str) -> None:
@@ -82,7 +88,7 @@ def print_sheet(out: BinaryIO, path: str, asked: str, mark: str) -> None:
         raise ConversionError(f'the sheet "{sheet.name}" is empty')
     above = sheet.start[0]
     announce(out, "excel", [above + len(rows)], warnings)
-    timed = [datetime.datetime in map(type, column) for column in zip(*rows, strict=True)]
+    timed = [any(map(_has_time, column)) for column in zip(*rows, strict=True)]
     text = io.TextIOWrapper(out, encoding="utf-8", newline="")
     text.write("\n" * above)
     csv.writer(text, lineterminator="\n").writerows(

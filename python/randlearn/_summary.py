@@ -34,7 +34,7 @@ def _facts(info: Mapping[str, Any]) -> Iterable[tuple[str, str | None]]:
     yield "Classes", _some(info["labels"])
     yield "Method", f"{info['options']['method']}, with {info['neurons']:,} random features"
     yield "Training rows", f"{report['rows']:,}"
-    yield "On held-out rows", _error(report, "loo_", loss)
+    yield "On held-out rows", _error(report, "loo_", loss) or _error(report, "validation_", loss)
     yield "With no model", _error(report, "baseline_", loss)
     if later := report.get("later_rows"):
         yield "On later rows", _error(later, "", loss)

@@ -1,4 +1,4 @@
-"""Parquet, Arrow and Excel through the installed command. pandas and openpyxl write the files."""
+"""Parquet, Arrow and Excel through the installed command. Other libraries write the files."""
 
 import datetime
 import decimal
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
@@ -82,6 +83,7 @@ WRITERS = {
     ),
     "arrow": lambda frame, path: frame.to_feather(path),
     "stream": write_stream,
+    "polars": lambda frame, path: pl.from_pandas(frame).write_ipc(path),
     "folder": write_parts,
     "excel": lambda frame, path: write_book(
         path, {"Data": [[], ["Houses"], [], *rows_of(frame)[:50], [], *rows_of(frame)[50:]]}

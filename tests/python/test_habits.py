@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 import randlearn
 import sklearn
-from randlearn import ELMClassifier, ELMRegressor, _core
+from randlearn import ELMClassifier, ELMRegressor, ESNRegressor, _core
 from randlearn._progress import shows_progress
 
 
@@ -120,6 +120,8 @@ def test_a_notebook_shows_a_summary(table):
         assert (rows["Inputs"], rows["Left out"]) == ("area, &lt;town&gt;, sold, new", "id")
         assert float(rows["With no model"].split()[0]) == pytest.approx(y.std(), rel=0.02)
     assert "% correct" in ELMClassifier(9).fit(X[["area"]], y > 200)._repr_html_()
+    steps = np.random.default_rng(0).random((200, 1))
+    assert "On held-out rows" in ESNRegressor(20).fit(steps, np.roll(steps, 1))._repr_html_()
     assert "Training rows" not in ELMRegressor()._repr_html_()
     with sklearn.config_context(display="text"):
         assert not hasattr(model, "_repr_html_")
