@@ -45,7 +45,7 @@ endfunction()
 
 # These have no hot loops, and compile in half the time when they are optimised for size. No file that
 # calls a numerical template such as `dot` belongs here, since the linker may give its copy to all.
-set(plumbing "report/|fit/files/|methods/(tradeoff/.*|.*/options)\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map")
+set(plumbing "report/|fit/files/|methods/(tradeoff/.*|.*/options|forecast/(future|remarks|tables))\\.cpp|core/(option|shared_|safet)|(model|fit|methods)/.*file\\.cpp|model/(envelope|migration)|features/layer_map")
 if(RANDLEARN_FUZZ)
   # The fuzzers follow the code that reads files. Counting in the kernels would only slow them.
   take("backend/|features/projection/|linalg/|random/|readout/")

@@ -57,6 +57,7 @@ nb::class_<Saved> bind_saved(nb::module_& module, const char* name) {
 void bind_export(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_fits(nb::module_& module);
+void bind_forecasts(nb::module_& module);
 void bind_projections(nb::module_& module);
 void bind_reservoirs(nb::module_& module);
 

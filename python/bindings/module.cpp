@@ -162,6 +162,7 @@ void bind(nb::module_& module) {
   bind_projections(module);
   bind_for_tests(module);
   bind_reservoirs(module);
+  bind_forecasts(module);
   module.def("write_file", [](const nb::bytes& path, const std::string& text) {
     write_file(path.c_str(), text);
   });

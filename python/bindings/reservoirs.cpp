@@ -54,30 +54,6 @@ std::vector<Index> order_of_steps(const Table& steps, const Model* model) {
       .rows();
 }
 
-Forecaster fit_forecaster(const Table& series, const Options& options, bool verbose) {
-  return Forecaster::fit(series, options, interruptible(verbose));
-}
-
-nb::dict to_python(const ForecasterInfo& info) {
-  nb::dict backtest;
-  backtest["origins"] = info.backtest.origins;
-  backtest["horizon"] = info.backtest.horizon;
-  backtest["mae"] = info.backtest.error;
-  backtest["standard_error"] = info.backtest.standard_error;
-  backtest["naive_mae"] = info.backtest.naive_error;
-  backtest["seasonal_naive_mae"] = info.backtest.seasonal_naive_error;
-  nb::dict fields;
-  fields["channels"] = info.channels;
-  fields["time_column"] = info.time_column;
-  fields["season"] = info.season;
-  fields["members"] = info.members;
-  fields["naive_shares"] = info.naive_shares;
-  fields["backtest"] = backtest;
-  fields["warnings"] = info.warnings;
-  fields["options"] = info.options;
-  return fields;
-}
-
 void bind_runs(nb::module_& module) {
   module.def("run", outputs_and_state, kWithoutGil);
   module.def("run_states", states<double>, "model"_a, "inputs"_a, "state"_a, "teacher"_a,
@@ -114,28 +90,11 @@ void bind_stepper(nb::module_& module) {
       .def("model", &Stepper::model);
 }
 
-void bind_forecaster(nb::module_& module) {
-  bind_saved<Forecaster>(module, "Forecaster")
-      .def_static("fit", fit_forecaster, kWithoutGil)
-      .def("info", [](const Forecaster& forecaster) { return to_python(forecaster.info()); })
-      .def("forecast",
-           [](const Forecaster& forecaster, Index horizon, double level) {
-             Forecast result = without_gil([&] { return forecaster.forecast(horizon, level); });
-             return nb::make_tuple(result.times, std::move(result.values), std::move(result.lower),
-                                   std::move(result.upper));
-           })
-      .def("plot",
-           [](const Forecaster& forecaster, Index horizon, double level, const Table& series) {
-             return forecaster.plot(forecaster.forecast(horizon, level), series);
-           });
-}
-
 }  // namespace
 
 void bind_reservoirs(nb::module_& module) {
   bind_runs(module);
   bind_stepper(module);
-  bind_forecaster(module);
   module.def("narma10", generate_narma10);
   module.def("lorenz", generate_lorenz);
   module.def("mackey_glass", generate_mackey_glass);

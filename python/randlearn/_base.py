@@ -82,6 +82,24 @@ class Saveable(BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        diagram = super()._repr_html_  # absent if scikit-learn is set to show text
+        return lambda: self._shown() + str(diagram())
+
+    def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
+        shown: dict[str, str] = super()._repr_mimebundle_(**keywords)
+        if "text/html" in shown:
+            shown["text/html"] = self._shown() + shown["text/html"]
+        return shown
+
+    def _shown(self) -> str:
+        return self._summary() if self.__sklearn_is_fitted__() else ""
+
+    def _summary(self) -> str:
+        """What a notebook shows of the fit, as HTML."""
+        return ""
+
 
 class Estimator(Saveable):
     """A subclass's constructor takes the library's options by their names, and `verbose`."""
@@ -117,20 +135,8 @@ class Estimator(Saveable):
             os.fsencode(path), self._model, data, self._machine_options(), self._shows_progress()
         )
 
-    @property
-    def _repr_html_(self) -> Callable[[], str]:
-        diagram = super()._repr_html_  # absent if scikit-learn is set to show text
-        return lambda: self._summary() + str(diagram())
-
-    def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
-        shown: dict[str, str] = super()._repr_mimebundle_(**keywords)
-        if "text/html" in shown:
-            shown["text/html"] = self._summary() + shown["text/html"]
-        return shown
-
     def _summary(self) -> str:
-        fitted = self.__sklearn_is_fitted__()
-        return summary_html(type(self).__name__, self._model.info()) if fitted else ""
+        return summary_html(type(self).__name__, self._model.info())
 
     @cached_property
     def _left_out(self) -> frozenset[str]:

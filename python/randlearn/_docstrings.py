@@ -31,6 +31,7 @@ def with_parameters(cls: Class) -> Class:
         "Whether long work draws a progress bar. None means in a terminal or a notebook.",
     )
     described["warm_start"] = ("True or False", "Whether `fit` grows the fitted model further.")
+    described.update(getattr(cls, "_described", {}))
     summary, heading, attributes = inspect.cleandoc(cls.__doc__ or "").partition("Attributes\n")
     lines = [summary.strip(), "", "Parameters", "----------"]
     for name, parameter in inspect.signature(cls).parameters.items():

@@ -8,6 +8,7 @@ import randlearn
 from . import _core
 from ._base import Estimator
 from ._forecaster import Forecaster
+from ._panel import PanelForecaster
 from ._projection import RandomProjection
 
 
@@ -25,7 +26,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     """Open a file that was saved from Python, from C++ or by the command, as its estimator."""
     saved, learning = _core.load(os.fsencode(path))
     if isinstance(saved, _core.Forecaster):
-        return Forecaster._from_forecaster(saved)
+        kind = PanelForecaster if saved.info()["id_columns"] else Forecaster
+        return kind._from_forecaster(saved)
     if isinstance(saved, _core.Projection):
         return RandomProjection._from_projection(saved)
     estimator = estimator_of(saved)

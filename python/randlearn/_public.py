@@ -15,6 +15,7 @@ from ._kernel import arcsine_kernel
 from ._liquid import LSMClassifier, LSMRegressor
 from ._load import load
 from ._options import FitWarning
+from ._panel import PanelForecaster
 from ._projection import RandomProjection, randomized_svd
 from ._pruned import PrunedELMClassifier, PrunedELMRegressor
 from ._svm import ELMSVC, ELMSVR
@@ -40,6 +41,7 @@ __all__ = [
     "GrowingELMRegressor",
     "LSMClassifier",
     "LSMRegressor",
+    "PanelForecaster",
     "PrunedELMClassifier",
     "PrunedELMRegressor",
     "R2SPClassifier",

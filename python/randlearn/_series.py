@@ -1,6 +1,7 @@
 """Turns a time series into the library's columns, which then finds the times among them."""
 
 import datetime
+from collections.abc import Sequence
 from numbers import Number
 from typing import Any
 
@@ -10,18 +11,20 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._inputs import add_categories, add_numbers, add_times
-from ._values import Values, as_numbers, is_missing, unmasked, values_of
+from ._values import Values, as_numbers, columns_of, has_long_integers, is_missing, unmasked, values_of
 
 _FIRST_YEAR = 1500
 _LAST_YEAR = 2200
 
 
 def _add_column(
-    columns: _core.Columns, position: int, part: "nw.Series[Any]", is_index: bool
+    columns: _core.Columns, position: int, name: object, values: Values, is_index: bool = False
 ) -> None:
     """Durations and the numbers of an index go as text, which is never a channel."""
-    name = part.name if isinstance(part.name, str) else ""
-    values = values_of(part)
+    name = name if isinstance(name, str) else ""
+    if values.picks is not None or values.declared:
+        add_categories(columns, name, values)
+        return
     items = values.items
     if items.dtype.kind == "M" and np.any(items > items.astype("M8[us]")):
         items = items - items[0]  # as seconds since 1970 have no room for nanoseconds
@@ -38,7 +41,7 @@ def _add_column(
     elif kind == "m" or is_index or items.dtype.kind not in "biuf":
         add_categories(columns, name, Values(items))
     else:
-        add_numbers(columns, items.astype(np.float64), [name])
+        add_numbers(columns, as_numbers(items, name), [name])
 
 
 def _are_times_of_day(durations: NDArray[Any]) -> bool:
@@ -73,6 +76,17 @@ def _index_levels(index: Any, parts: list[nw.Series[Any]]) -> list[Any]:
     return [index] if dated or all(part.dtype.is_numeric() for part in parts) else []
 
 
+def read_long(frame: "nw.DataFrame[Any]", ids: Sequence[str]) -> _core.Columns:
+    """A table of many series, whose index counts for nothing."""
+    columns = _core.Columns()
+    for position, (name, values) in enumerate(zip(frame.columns, columns_of(frame), strict=True)):
+        if name in ids and (values.items.dtype.kind in "MmOb" or has_long_integers(values.items)):
+            add_categories(columns, name, values)
+        else:
+            _add_column(columns, position, name, values)
+    return columns
+
+
 def read_series(series: Any) -> _core.Columns:
     columns = _core.Columns()
     data = nw.from_native(series, eager_only=True, allow_series=True, pass_through=True)
@@ -87,5 +101,5 @@ def read_series(series: Any) -> _core.Columns:
     levels = [] if index is None else _index_levels(index, parts)
     parts[:0] = [nw.from_native(level.to_series(), series_only=True) for level in levels]
     for position, part in enumerate(parts):
-        _add_column(columns, position, part, position < len(levels))
+        _add_column(columns, position, part.name, values_of(part), position < len(levels))
     return columns

@@ -46,10 +46,14 @@ def _facts(info: Mapping[str, Any]) -> Iterable[tuple[str, str | None]]:
 
 
 def summary_html(title: str, info: Mapping[str, Any]) -> str:
+    return facts_html(title, _facts(info))
+
+
+def facts_html(title: str, facts: Iterable[tuple[str, str | None]]) -> str:
     left = 'style="text-align: left; vertical-align: top"'
     rows = "".join(
         f"<tr><th {left}>{html.escape(name)}</th><td {left}>{html.escape(value)}</td></tr>"
-        for name, value in _facts(info)
+        for name, value in facts
         if value
     )
     return f"<table><caption {left}><b>{html.escape(title)}</b></caption>{rows}</table>"

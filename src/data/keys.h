@@ -11,7 +11,7 @@ namespace randlearn {
 /// Stands for a level, a token or a pair of levels.
 using Key = std::uint64_t;
 /// Of those in a model file, so that a double can hold them.
-constexpr int kKeyBits = 48;
+inline constexpr int kKeyBits = 48;
 
 /// Spreads the low bits of a number over the high ones.
 constexpr std::uint64_t scrambled(std::uint64_t bits) { return bits * 0x9E3779B97F4A7C15; }

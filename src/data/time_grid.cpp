@@ -15,7 +15,6 @@ using Values = std::vector<double>;
 
 constexpr double kWeek = 7 * kDay;
 constexpr double kMonth = Timeline::kMonth;
-constexpr double kTolerance = 0.35;  // of a step, by which a time may miss its slot
 // What a rule costs beyond even steps. It must save more, or a chance gap would become a habit.
 constexpr double kHabitBits = 4;
 constexpr double kBreakBits = 5;  // for each pause within a round
@@ -101,11 +100,9 @@ Values usual_days(std::span<const double> times, Timeline rule, Index count) {
 class Placing {
  public:
   Placing(std::span<const double> times, const Timeline& rule)
-      : times_(times), rule_(rule), count_(std::ssize(rule.slots)) {
-    const double unit = rule.unit == Unit::months ? 365.2425 * kDay / (12 * kMonth) : 1;
+      : times_(times), rule_(rule), count_(std::ssize(rule.slots)), mean_(rule.mean_step()) {
     const Values spaces = spacings(rule.slots, rule.step);
-    mean_ = unit * rule.step / static_cast<double>(count_);
-    least_ = unit * *std::min_element(spaces.begin(), spaces.end());
+    least_ = mean_ * static_cast<double>(count_) * *std::ranges::min_element(spaces) / rule.step;
   }
 
   TimeGrid grid() {
@@ -139,21 +136,15 @@ class Placing {
   }
 
   [[nodiscard]] Index nearest(double time) const {
-    const Index guess = std::llround((time - rule_.at(0)) / mean_);
-    Index low = guess - count_ - 1;
-    Index high = guess + count_ + 1;
-    while (high - low > 1) {
-      const Index middle = low + (high - low) / 2;
-      (rule_.at(middle) <= time ? low : high) = middle;
-    }
-    return time - rule_.at(low) <= rule_.at(high) - time ? low : high;
+    const Index before = rule_.step_before(time);
+    return time - rule_.at(before) <= rule_.at(before + 1) - time ? before : before + 1;
   }
 
   // Even steps follow a clock that drifts. Of two times for one step, the nearer has it.
   void place(Index i) {
     const Index step = nearest(times_[i] - drift_);
     const double miss = times_[i] - rule_.at(step);
-    if (std::abs(miss - drift_) > kTolerance * least_) return;
+    if (std::abs(miss - drift_) > Timeline::kTolerance * least_) return;
     if (!placed_.empty() && placed_.back().step >= step) {
       if (placed_.back().step == step && std::abs(miss) < std::abs(placed_.back().miss))
         placed_.back() = {i, step, miss};

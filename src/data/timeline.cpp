@@ -66,8 +66,47 @@ double Timeline::at(Index steps) const {
   return static_cast<double>(moment);
 }
 
-std::string Timeline::text(Index steps) const {
-  const double time = at(steps);
+double Timeline::mean_step() const {
+  const double seconds = unit == Unit::months ? 365.2425 * kDay / (12 * kMonth) : 1;
+  return seconds * step / static_cast<double>(slots.size());
+}
+
+Index Timeline::step_before(double time) const {
+  const Index guess = std::llround(std::clamp((time - at(0)) / mean_step(), -1e15, 1e15));
+  Index low = guess - std::ssize(slots) - 1;
+  Index high = guess + std::ssize(slots) + 1;
+  while (high - low > 1) {
+    const Index middle = low + (high - low) / 2;
+    (at(middle) <= time ? low : high) = middle;
+  }
+  return low;
+}
+
+std::optional<Index> Timeline::step_at(double time, bool roughly) const {
+  const Index before = step_before(time);
+  const Index near = time - at(before) <= at(before + 1) - time ? before : before + 1;
+  const double least = std::min(at(near) - at(near - 1), at(near + 1) - at(near));
+  // Seconds since 1970 are exact to about a microsecond.
+  const double exact = 1e-6 * (unit == Unit::numbers ? least : 2);
+  if (std::abs(time - at(near)) <= (roughly ? kTolerance * least : exact)) return near;
+  return std::nullopt;
+}
+
+std::vector<double> Timeline::shifts_to(double time) const {
+  const Index before = step_before(time);
+  if (unit != Unit::months) return {0, time - at(before)};
+  const double days = month_day_of(civil_of(static_cast<Moment>(time))) - tick(*this, before);
+  return {0, kMonth * std::round(days / kMonth), days};
+}
+
+std::string Timeline::text_in_full(double time) const {
+  Timeline full = *this;
+  if (pattern.find("%H") == std::string::npos && std::fmod(time, kDay) != 0)
+    full.pattern += " %H:%M:%S";
+  return full.text_of(time);
+}
+
+std::string Timeline::text_of(double time) const {
   if (unit == Unit::numbers) return number_text(time);
   const double scale = std::pow(10, digits);
   auto moment = static_cast<Moment>(std::floor(time + 0.5 / scale));

@@ -1,6 +1,7 @@
 // The times of a series, as a rule that continues them.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct Timeline {
     months,   ///< Days since the year 0, with `kMonth` of them in every month.
   };
   static constexpr int kMonth = 31;
+  /// The share of a step by which a time that wavers may miss it.
+  static constexpr double kTolerance = 0.35;
   static constexpr int kEveryDay = 0x7F;
   static constexpr int kWorkingDays = 0x1F;
 
@@ -38,7 +41,23 @@ struct Timeline {
 
   /// The time so many steps after `last`, or before it: a number, or seconds since 1970.
   [[nodiscard]] double at(Index steps) const;
-  [[nodiscard]] std::string text(Index steps) const;
+  [[nodiscard]] std::string text(Index steps) const { return text_of(at(steps)); }
+  [[nodiscard]] std::string text_of(double time) const;
+
+  /// For a time that the pattern may be too coarse to show.
+  [[nodiscard]] std::string text_in_full(double time) const;
+
+  /// The mean time from one step to the next, in the unit of `at`.
+  [[nodiscard]] double mean_step() const;
+
+  /// The last step that is not after the time.
+  [[nodiscard]] Index step_before(double time) const;
+
+  /// The step that has this time, or `roughly` one that is near it.
+  [[nodiscard]] std::optional<Index> step_at(double time, bool roughly) const;
+
+  /// What might be added to `last` so that a step has this time, the plainest first.
+  [[nodiscard]] std::vector<double> shifts_to(double time) const;
 
   /// The same times, counted from the one that is so many steps on.
   [[nodiscard]] Timeline moved(Index steps) const;

@@ -22,6 +22,7 @@ MethodKind r2sp_method();
 MethodKind lsm_method();
 MethodKind tree_esn_method();
 MethodKind forecast_method();
+MethodKind panel_method();
 MethodKind sketch_method(const char* name);
 MethodKind svd_method();
 

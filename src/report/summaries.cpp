@@ -165,21 +165,28 @@ Report projection_report(const ProjectionInfo& info) {
 
 Report forecaster_report(const ForecasterInfo& info) {
   const Backtest& backtest = info.backtest;
-  Report report = {{"method", "forecast"},
+  Report report = {{"method", method_kind(info.options).name},
+                   {"series", info.id_columns.empty() ? Report() : Report(info.series)},
                    {"rows", info.rows},
                    {"season", info.season},
+                   {"seasons", info.seasons.size() > 1 ? Report(info.seasons) : Report()},
+                   {"known_ahead", info.known_ahead},
+                   {"past_inputs", info.past_inputs},
+                   {"fixed_inputs", info.fixed_inputs},
                    {"predicts", info.members},
                    {"backtest_origins", backtest.origins},
                    {"backtest_horizon", backtest.horizon}};
   for (std::size_t k = 0; k < info.channels.size(); ++k) {
-    report["channels"].push_back(
-        {{"name", info.channels[k]},
-         {"backtest_mae", backtest.error[k]},
-         {"standard_error",
-          k < backtest.standard_error.size() ? Report(backtest.standard_error[k]) : Report()},
-         {"naive_mae", backtest.naive_error[k]},
-         {"seasonal_naive_mae", backtest.seasonal_naive_error[k]},
-         {"naive_share", info.naive_shares[k]}});
+    const auto figure = [k](const std::vector<double>& all) {
+      return k < all.size() && !std::isnan(all[k]) ? Report(all[k]) : Report();
+    };
+    report["channels"].push_back({{"name", info.channels[k]},
+                                  {"backtest_mae", figure(backtest.error)},
+                                  {"standard_error", figure(backtest.standard_error)},
+                                  {"naive_mae", figure(backtest.naive_error)},
+                                  {"seasonal_naive_mae", figure(backtest.seasonal_naive_error)},
+                                  {"mase", figure(backtest.mase)},
+                                  {"seasonal_naive_mase", figure(backtest.seasonal_naive_mase)}});
   }
   return report;
 }

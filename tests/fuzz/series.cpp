@@ -1,12 +1,14 @@
-// Dates, and the rule that continues them.
+// Dates, the rule that continues them, and the series of a long table.
 
-#include "data/series.h"
-
+#include "data/panel/panel.h"
 #include "fuzz.h"
 
 void randlearn::fuzz::try_bytes(std::string_view bytes) {
   ReadReport report;
-  const auto [times, channels] = split_times(parse_table(Bytes(bytes), "data", {}, report), true);
-  const Series series = series_of(times, channels, report.warnings);
-  static_cast<void>(series.timeline.text(1000));
+  const Table table = parse_table(Bytes(bytes), "data", {}, report);
+  SeriesColumns named;
+  if (table.cols() == 3) named.ids = {table[0].name()};
+  const Panel panel = panel_of({table, named}, false, report.warnings);
+  static_cast<void>(panel.schedule.timeline.text(1000));
+  static_cast<void>(NewRows(panel, table));
 }

@@ -1,150 +1,223 @@
-#include "core/fail.h"
-#include "methods/forecast/state.h"
+#include "methods/forecast/backtest.h"
 
-namespace randlearn {
+#include "data/values.h"
+#include "methods/forecast/mixture.h"
+
+namespace randlearn::forecasting {
 namespace {
 
-constexpr Index kMostOrigins = 200;
+constexpr Index kRounds = 2;  // each with a model of its own
+constexpr Index kStages = 6;  // each with a blend of its own
+constexpr Index kWantedOrigins = 6000;
+constexpr Index kMostOrigins = 200;  // in one series
+constexpr Index kMostTestRows = 5000;
+constexpr std::array<double, kCandidates> kUsualBlend = {0, 0, 0, 0, 0, 0.45, 0.05, 0.2, 0.3};
 
-// What the networks forecast from one origin.
-struct Run {
-  Index origin;
-  Matrix values;
-};
-
-// Sums of absolute errors.
-struct Scores {
-  double networks = 0;
-  double naive = 0;
-  double seasonal_naive = 0;
-  double count = 0;
-
-  Scores& operator+=(const Scores& other) {
-    networks += other.networks;
-    naive += other.naive;
-    seasonal_naive += other.seasonal_naive;
-    count += other.count;
-    return *this;
-  }
-};
-
-// Each run leans as the rows before its origin advise, so no error has taken part in its own blend.
-class ChannelTest {
+// The origins of one series: evenly spaced in its last fifth, or in up to a third if it is short.
+class Stretch {
  public:
-  ChannelTest(const ForecasterState& state, const std::vector<Run>& runs, In<double> series,
-              In<double> truth, Index channel)
-      : errors(std::ssize(runs), state.info.backtest.horizon),
-        ratios(errors),
-        season_(state.info.season) {
-    const Index first = runs.front().origin;
-    std::vector<Scores> by_row(series.rows - first);
-    Index passed = 0;
-    for (Index i = 0; i < errors.rows(); ++i) {
-      const Index origin = runs[i].origin;
-      while (first + passed < origin) scores += by_row[passed++];
-      const Lean so_far = lean();
-      const In<double> past = series.row_range(0, origin);
-      // A gap is filled from both sides, so a run that starts in one has seen what is to come.
-      const bool fair = !std::isnan(truth(origin - 1, channel));
-      for (Index step = 0; step < errors.cols(); ++step) {
-        const double actual = fair ? truth(origin + step, channel) : NAN;
-        const double own = std::max(runs[i].values(step, channel), state.floors[channel]);
-        const double value = so_far.blend(own, past, step, channel);
-        errors(i, step) = value - actual;
-        ratios(i, step) = state.relative ? std::log(value / actual) : 0;
-        if (std::isnan(actual)) continue;
-        by_row[origin + step - first] +=
-            {std::abs(own - actual), std::abs(repeated(past, 1, step, channel) - actual),
-             std::abs(repeated(past, season_, step, channel) - actual), 1};
-      }
-    }
-    while (passed < std::ssize(by_row)) scores += by_row[passed++];
+  Stretch(Index length, Index horizon, Index most)
+      : rows(std::min({std::max(2 * horizon, length / 5), length / 3, most * horizon, kMostTestRows})),
+        steps(std::clamp<Index>(2 * rows / 3, 1, horizon)),
+        origins(std::min(rows - steps + 1, most)),
+        length_(length) {}
+
+  // The rank of the first origin of one of so many parts.
+  [[nodiscard]] Index start(Index part, Index parts) const { return ceil_div(part * origins, parts); }
+
+  // Past the last origin, it is the length.
+  [[nodiscard]] Index row(Index rank) const {
+    if (rank >= origins) return length_;
+    return length_ - rows + rank * (rows - steps) / std::max<Index>(origins - 1, 1);
   }
 
-  [[nodiscard]] Lean lean() const {
-    // A backtest is noisy, so a narrow loss counts for little; twice the error leaves a 16th.
-    constexpr double kSharpness = 4;
-    const double best = std::min(scores.naive, scores.seasonal_naive);
-    return {scores.networks > best ? 1 - std::pow(best / scores.networks, kSharpness) : 0,
-            scores.seasonal_naive < scores.naive ? season_ : 1};
-  }
-
-  Matrix errors;  // origins × steps, with NaN where there is no truth
-  Matrix ratios;  // the same for the logarithm
-  Scores scores;
+  Index rows;
+  Index steps;
+  Index origins;
 
  private:
-  Index season_;
+  Index length_;
 };
 
-// Of |value - centre| to a power, without NaN.
-double mean_power(std::span<const double> values, double power, double centre = 0) {
-  double sum = 0;
-  double count = 0;
-  for (const double value : values) {
-    if (std::isnan(value)) continue;
-    sum += std::pow(std::abs(value - centre), power);
-    ++count;
+// One round's forecasts, before they are blended.
+struct Round {
+  std::vector<Origin> origins;
+  std::vector<Index> stages;
+  Windows windows;
+  Array<float> candidates;
+};
+
+class Tester {
+ public:
+  Tester(const Panel& panel, Index horizon) : panel_(panel), horizon_(horizon) {
+    const Index count = std::ssize(panel.series);
+    const Index most = std::clamp<Index>(kWantedOrigins / count, count > kWantedOrigins ? 2 : 4, kMostOrigins);
+    for (const Series& series : panel.series) {
+      stretches_.emplace_back(series.length(), horizon, most);
+      lengths.push_back(series.length());
+    }
   }
-  return count > 0 ? sum / count : NAN;
-}
 
-std::span<const double> cells(const Matrix& values) {
-  return {values.data(), static_cast<std::size_t>(values.rows() * values.cols())};
-}
+  void run(Context& context, Index round, const std::function<SharedModel(const Cutoffs&)>& fit) {
+    const Cutoffs cutoffs = starts_of(round * kStages / kRounds);
+    const SharedModel model = fit(cutoffs);
+    channel_ = model.observer.channel;
+    season_ = model.observer.shape.season();
+    std::vector<Origin> origins;
+    std::vector<Index> stages;
+    for (Index i = 0; i < std::ssize(stretches_); ++i) {
+      const Stretch& stretch = stretches_[i];
+      for (Index stage = round * kStages / kRounds; stage < (round + 1) * kStages / kRounds; ++stage) {
+        for (Index rank = stretch.start(stage, kStages); rank < stretch.start(stage + 1, kStages); ++rank) {
+          if (std::isnan(panel_.series[i].cells(channel_, stretch.row(rank) - 1))) continue;
+          origins.push_back({i, stretch.row(rank)});
+          stages.push_back(stage);
+        }
+      }
+    }
+    Windows windows = model.observer.observe(context, panel_.series, origins, cutoffs, lengths);
+    Array<float> candidates = model.candidates(context, windows);
+    windows.features = {};
+    windows.locals = {};
+    rounds_.push_back({std::move(origins), std::move(stages), std::move(windows), std::move(candidates)});
+  }
 
-void add_channel(Backtest& result, const ChannelTest& test, double independent) {
-  const double error = mean_power(cells(test.errors), 1);
-  std::vector<double> runs(test.errors.rows());
-  for (Index i = 0; i < test.errors.rows(); ++i) runs[i] = mean_power(test.errors.row(i), 1);
-  // Runs that overlap have nearly the same mean, so single errors show the spread as well.
-  const double single = mean_power(cells(test.errors), 2) - error * error;
-  const double variance =
-      std::max(mean_power(runs, 2, error), single / static_cast<double>(result.horizon));
-  result.error.push_back(error);
-  result.standard_error.push_back(std::sqrt(variance / (independent - 1)));
-  result.naive_error.push_back(test.scores.naive / test.scores.count);
-  result.seasonal_naive_error.push_back(test.scores.seasonal_naive / test.scores.count);
-}
+  // From the errors on the rows before the limits. Each series then leans to what suited it.
+  [[nodiscard]] Blend blend(const Cutoffs& limits) const {
+    Index cells = 0;
+    for_errors(limits, [&](const Round& /*round*/, Index /*i*/, Index /*step*/) { ++cells; });
+    Mixture mixture(kCandidates, cells);
+    Blend blend{.own = Matrix(std::ssize(limits), kCandidates)};
+    for_errors(limits, [&](const Round& round, Index i, Index step) {
+      const In<float> candidates{round.candidates.row(i), kCandidates, horizon_, horizon_};
+      const float truth = round.windows.truth(i, step);
+      const double cost = round.windows.cost(i, step);
+      mixture.add(candidates, step, truth, cost);
+      for (Index k = 0; k < kCandidates; ++k)
+        blend.own(round.origins[i].series, k) += cost * std::abs(candidates(k, step) - truth);
+    });
+    blend.shared = mixture.weights(kUsualBlend, independent(limits));
+    for (Index one = 0; one < blend.own.rows(); ++one)
+      lean(blend.own.row(one), blend.shared, independent(one, limits[one]));
+    return blend;
+  }
+
+  // Each stage is blended as the rows before it advise.
+  [[nodiscard]] Runs runs(Context& context) const {
+    std::vector<Blend> blends(kStages);
+    context.pool().run(kStages, [&](Index stage, int /*worker*/) { blends[stage] = blend(starts_of(stage)); });
+    const Index count = origins();
+    Runs runs{Matrix(count, Runs::kPlaces), Matrix(count, horizon_), Matrix(count, horizon_),
+              Matrix(count, horizon_), Matrix(count, 1)};
+    std::vector<std::pair<const Round*, Index>> order;
+    for (const Round& round : rounds_) {
+      for (Index i = 0; i < round.windows.count(); ++i) order.emplace_back(&round, i);
+    }
+    std::ranges::stable_sort(order, {}, [](const auto& run) { return run.first->origins[run.second].series; });
+    context.pool().run(count, [&](Index run, int /*worker*/) {
+      const auto [round, i] = order[run];
+      const auto [one, row] = round->origins[i];
+      const Series& series = panel_.series[one];
+      const auto values = series.cells.row(channel_);
+      const auto past = values.first(row).last(std::min(row, kMostTestRows + season_));
+      set_row(runs.places, run, one, series.first + row, mean_change(past, row > season_ ? season_ : 1));
+      runs.naive(run, 0) = values[row - 1];
+      for (Index step = 0; step < horizon_; ++step) {
+        const double value = blends[round->stages[i]].of(one, round->candidates.row(i), step, horizon_);
+        runs.forecasts(run, step) = std::max(round->windows.frames(i, step).applied(value), round->windows.floors[i]);
+        runs.actual(run, step) = step < stretches_[one].steps ? values[row + step] : NAN;
+        Index back = row - season_ + step % season_;
+        while (back >= 0 && std::isnan(values[back])) back -= season_;
+        runs.seasonal_naive(run, step) = values[back >= 0 ? back : row - 1];
+      }
+    });
+    return runs;
+  }
+
+  [[nodiscard]] ErrorModel errors(const Blend& blend) const {
+    Array<float> errors(origins(), horizon_);
+    std::fill_n(errors.data, errors.rows * horizon_, NAN);
+    for_errors(lengths, [&](const Round& round, Index i, Index step) {
+      const Index run = &round == rounds_.data() ? i : errors.rows - 1 - i;
+      errors(run, step) = round.windows.truth(i, step) -
+                          static_cast<float>(blend.of(round.origins[i].series, round.candidates.row(i), step, horizon_));
+    });
+    return ErrorModel::fit(errors, std::max(2.0, 2 * independent(lengths)));
+  }
+
+  Cutoffs lengths;
+
+ private:
+  // A candidate that was much worse than the best in this series loses its weight there. The power
+  // grows with the evidence, and a little weight for all lets an odd series take up any.
+  static void lean(std::span<double> errors, const std::vector<double>& shared, double independent) {
+    const double least = *std::ranges::min_element(errors) + 1e-12;
+    const double power = K("own", 1.5) * std::sqrt(independent);
+    double total = 0;
+    for (Index k = 0; k < kCandidates; ++k) {
+      const double likelihood = std::pow(least / (errors[k] + 1e-12), power);
+      total += errors[k] = (shared[k] + (independent > 0 ? K("eps", 0.003) : 0)) * likelihood;
+    }
+    for (double& weight : errors) weight /= total;
+  }
+
+  [[nodiscard]] Cutoffs starts_of(Index stage) const {
+    return vector_of(std::ssize(stretches_), [&](Index i) { return stretches_[i].row(stretches_[i].start(stage, kStages)); });
+  }
+
+  [[nodiscard]] Index origins() const { return rounds_[0].windows.count() + rounds_[1].windows.count(); }
+
+  // How many forecasts would fit end to end in the tested rows before the limit.
+  [[nodiscard]] double independent(Index one, Index limit) const {
+    const Stretch& stretch = stretches_[one];
+    return static_cast<double>(limit - stretch.row(0)) / static_cast<double>(stretch.steps + 1);
+  }
+
+  [[nodiscard]] double independent(const Cutoffs& limits) const {
+    double sum = 0;
+    for (Index one = 0; one < std::ssize(limits); ++one) sum += independent(one, limits[one]);
+    return sum;
+  }
+
+  template <class Visit>
+  void for_errors(const Cutoffs& limits, const Visit& visit) const {
+    for (const Round& round : rounds_) {
+      for (Index i = 0; i < round.windows.count(); ++i) {
+        const auto [one, row] = round.origins[i];
+        for (Index step = 0; step < std::min(stretches_[one].steps, limits[one] - row); ++step) {
+          if (!std::isnan(round.windows.truth(i, step))) visit(round, i, step);
+        }
+      }
+    }
+  }
+
+  const Panel& panel_;
+  Index horizon_;
+  Index channel_ = 0;
+  Index season_ = 1;
+  std::vector<Stretch> stretches_;
+  std::vector<Round> rounds_;
+};
 
 }  // namespace
 
-void backtest(Context& context, ForecasterState& state, std::vector<RunningNetwork> members,
-              In<double> series, In<double> truth, Index first, Index horizon) {
-  const Index tested = series.rows - first;
-  Backtest& result = state.info.backtest;
-  horizon = result.horizon = std::clamp<Index>(2 * tested / 3, 1, horizon);
-  const Index places = tested - horizon + 1;
-  result.origins = std::min(places, kMostOrigins);
-  std::vector<Run> runs;
-  for (Index i = 0, last = first; i < result.origins; ++i) {
-    context.report("backtesting", static_cast<double>(i) / static_cast<double>(result.origins));
-    const Index origin = first + i * places / result.origins;
-    for (RunningNetwork& member : members) member.follow(state.waves, series, last, origin);
-    last = origin;
-    runs.push_back(
-        {origin, mean_run(members, state.waves, series.row_range(0, origin), origin, horizon)});
-  }
-  const double independent =
-      std::max(2.0, 2 * static_cast<double>(tested) / static_cast<double>(horizon + 1));
-  std::vector<ChannelTest> tests;
-  for (Index k = 0; k < series.cols; ++k) {
-    const ChannelTest& test = tests.emplace_back(state, runs, series, truth, k);
-    if (test.scores.count == 0) {
-      fail<DataError>(
-          "{}: the last fifth of the series has too many gaps for a backtest; fill them in, or "
-          "end the series before them",
-          channel_place(state.info, k));
-    }
-    add_channel(result, test, independent);
-    state.leans.push_back(test.lean());
-  }
-  // Large errors of the logarithm would give absurd upper bounds.
-  for (const ChannelTest& test : tests)
-    state.relative = state.relative && mean_power(cells(test.ratios), 2) < 0.25;
-  for (const ChannelTest& test : tests)
-    state.errors.push_back(
-        ErrorModel::fit(view_of(state.relative ? test.ratios : test.errors), independent));
+double Blend::of(Index series, const float* candidates, Index step, Index steps) const {
+  double sum = 0;
+  for (Index k = 0; k < kCandidates; ++k) sum += own(series, k) * candidates[k * steps + step];
+  return sum;
 }
 
-}  // namespace randlearn
+ChannelModel fit_and_backtest(Context& context, const Panel& panel,
+                              const std::function<SharedModel(const Cutoffs&)>& fit, Index horizon) {
+  Tester tester(panel, horizon);
+  for (Index round = 0; round < kRounds; ++round) {
+    const Context::Part part(context, "backtesting", round, kRounds);
+    tester.run(context, round, fit);
+  }
+  const Context::Part part(context, "fitting", 0, 1);
+  ChannelModel model{fit(tester.lengths), tester.blend(tester.lengths), {}, tester.runs(context)};
+  model.errors = tester.errors(model.blend);
+  return model;
+}
+
+}  // namespace randlearn::forecasting

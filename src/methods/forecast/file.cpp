@@ -1,138 +1,231 @@
-#include "methods/forecast/state.h"
+#include "core/text.h"
+#include "features/reservoir/echo.h"
+#include "methods/forecast/first_format.h"
+#include "methods/forecast/remarks.h"
 #include "model/envelope.h"
 #include "model/model_file.h"
 #include "model/model_json.h"
 
 namespace randlearn {
 
-inline auto enum_names(Timeline::Unit /*tag*/) {
-  return std::array{"numbers", "seconds", "months"};
-}
+inline auto enum_names(Timeline::Unit /*tag*/) { return std::array{"numbers", "seconds", "months"}; }
+inline auto enum_names(Schedule::Form /*tag*/) { return std::array{"numbers", "dates", "texts"}; }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Backtest, origins, horizon, error, standard_error,
-                                                naive_error, seasonal_naive_error)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecasterInfo, channels, time_column, rows, season, members,
-                                   backtest, warnings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Timeline, unit, last, step, slots, second, weekdays, backwards,
                                    pattern, digits, zone, universal)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Lean, share, lag)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Transform, logarithm, lags)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorModel, scales, quantiles, growth)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForecasterState, info, timeline, waves, errors, floors, relative,
-                                   leans)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schedule, columns, form, timeline, wavers, staggered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, is_channel, categorical, levels)
+
+// The rest of a series is in tensors, which hold many in less room.
+inline void to_json(nlohmann::json& out, const Series& series) { out = series.id; }
+inline void from_json(const nlohmann::json& in, Series& series) { in.get_to(series.id); }
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, id_columns, id_types, schedule, variables, zero_gaps, series)
+
+namespace forecasting {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, horizon, seasons, memory, lags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputCode::Source, variable, centred, logarithm, levels)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputCode, sources, encoder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, fixed, past, ahead)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InputEffects, weights, multiply, persistence, scale)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Observer, channel, shape, volatility, inputs, effects)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SharedModel, observer, rate, mixture, spreads, mean_cost, threshold, gains)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Blend, shared)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorModel, scales, quantiles, growth, signed_quantiles, lean)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChannelModel, shared, blend, errors)
 
 namespace {
 
 using Json = nlohmann::json;
 
-std::string prefix_of(std::size_t member) { return fmt::format("members.{}.", member); }
+constexpr Index kFarthestStep = Index{1} << 50;
 
-// Version 1 had a unit for each rule, and counted them all from a time in seconds.
-Timeline first_timeline(const Json& old) {
-  const std::string unit = old.at("unit");
-  Timeline timeline{.last = old.at("last"), .step = old.at("step"), .pattern = old.at("pattern")};
-  if (unit == "numbers") return timeline;
-  require_agreement(std::abs(timeline.last) < 1e12, "the times and the calendar");
-  const auto last = static_cast<Moment>(timeline.last);
-  timeline.unit = Timeline::Unit::seconds;
-  if (unit == "seconds") return timeline;
-  if (unit == "weekdays") {
-    timeline.step = 7 * kDay;
-    for (Moment ahead = kDay; ahead < 7 * kDay; ahead += kDay) {
-      if (weekday_of(last + ahead) < 5) timeline.slots.push_back(static_cast<double>(ahead));
-    }
-    return timeline;
+// Calls `visit(name, matrix)` for those of a channel, whether it is written or read.
+template <class Channel, class Visit>
+void for_matrices(Channel& channel, const Visit& visit) {
+  visit("layer.weights", channel.shared.observer.layer.weights);
+  visit("effects.weights", channel.shared.observer.effects.layer.weights);
+  visit("gram", channel.shared.gram);
+  visit("products", channel.shared.products);
+  visit("coefficients", channel.shared.coefficients);
+  visit("blend", channel.blend.own);
+  visit("runs.places", channel.runs.places);
+  visit("runs.forecasts", channel.runs.forecasts);
+  visit("runs.seasonal_naive", channel.runs.seasonal_naive);
+  visit("runs.actual", channel.runs.actual);
+  visit("runs.naive", channel.runs.naive);
+}
+
+std::string prefix_of(std::size_t channel) { return fmt::format("channels.{}.", channel); }
+
+void write_channel(Safetensors& file, const std::string& prefix, const ChannelModel& channel) {
+  const Observer& observer = channel.shared.observer;
+  for_matrices(channel, [&](const char* name, const Matrix& matrix) { file.tensors[prefix + name] = matrix; });
+  file.tensors[prefix + "layer.biases"] = matrix_of(view_of(observer.layer.biases));
+  file.tensors[prefix + "effects.biases"] = matrix_of(view_of(observer.effects.layer.biases));
+  for (auto& [name, matrix] : observer.reservoir->tensors()) file.tensors[fmt::format("{}reservoir.{}", prefix, name)] = std::move(matrix);
+}
+
+// The steps of all series, end to end.
+void write_cells(Safetensors& file, const Panel& panel) {
+  Matrix places(std::ssize(panel.series), 3);
+  Matrix least(places.rows(), std::ssize(panel.variables));
+  Index steps = 0;
+  for (Index i = 0; i < places.rows(); ++i) {
+    const Series& series = panel.series[i];
+    set_row(places, i, series.length(), series.first, series.shift);
+    std::ranges::copy(series.least, least.row(i).begin());
+    steps += series.length();
   }
-  CivilTime time = civil_of(last);
-  timeline.backwards = unit == "last-weekdays";
-  time.day = timeline.backwards ? Timeline::kMonth : 1;
-  if (unit == "months") time.day = std::clamp(old.at("day").get<int>(), 1, Timeline::kMonth);
-  timeline.unit = Timeline::Unit::months;
-  timeline.last = month_day_of(time);
-  timeline.step *= Timeline::kMonth;
-  timeline.second = time.second;
-  timeline.weekdays = unit == "months" ? Timeline::kEveryDay : Timeline::kWorkingDays;
-  return timeline;
-}
-
-Json in_present_form(Json state) {
-  if (state.contains("leans")) return state;
-  state["leans"] = std::vector<Lean>(state.at("floors").size());
-  state["timeline"] = first_timeline(state.at("timeline"));
-  return state;
-}
-
-RunningNetwork read_member(const Safetensors& file, const std::string& prefix,
-                           const ForecasterState& state) {
-  RunningNetwork member{Json::parse(file.metadata.at(prefix + "transform")),
-                        model_of(read_parts(file, prefix, {})), file.values(prefix + "state"),
-                        file.values(prefix + "low"), file.values(prefix + "high")};
-  const std::vector<Index>& lags = member.transform.lags;
-  const auto within = [&](Index lag) { return lag > 0 && lag <= state.tail.rows(); };
-  require_agreement(lags.size() <= 2 && std::all_of(lags.begin(), lags.end(), within) &&
-                        member.transform.reach() <= state.tail.rows(),
-                    "the lags and the last rows");
-  const Index channels = state.tail.cols();
-  require_agreement(
-      member.model.coefficients().rows() == channels && std::ssize(member.low) == channels &&
-          std::ssize(member.high) == channels &&
-          std::equal(member.low.begin(), member.low.end(), member.high.begin(), std::less_equal()),
-      "a network and the channels");
-  return member;
-}
-
-void check_forecaster(const ForecasterState& state) {
-  const ForecasterInfo& info = state.info;
-  const Backtest& backtest = info.backtest;
-  for (const std::size_t count :
-       {info.channels.size(), state.errors.size(), state.floors.size(), state.leans.size(),
-        backtest.error.size(), backtest.naive_error.size(), backtest.seasonal_naive_error.size()}) {
-    require_agreement(static_cast<Index>(count) == state.tail.cols(), "the counts of channels");
+  Matrix cells(std::ssize(panel.variables), steps);
+  steps = 0;
+  for (const Series& series : panel.series) {
+    convert(view_of(series.cells), view_of(cells).col_range(steps, series.length()));
+    steps += series.length();
   }
-  for (const ErrorModel& errors : state.errors)
-    require_agreement(!errors.scales.empty() && !errors.quantiles.empty(),
-                      "the intervals and the backtest");
-  for (const Lean& lean : state.leans)
-    require_agreement(
-        lean.lag > 0 && lean.lag <= state.tail.rows() && lean.share >= 0 && lean.share <= 1,
-        "the naive forecasts and the last rows");
-  const Timeline& timeline = state.timeline;
+  file.tensors["series.places"] = std::move(places);
+  file.tensors["series.least"] = std::move(least);
+  file.tensors["series.cells"] = std::move(cells);
+}
+
+void read_cells(const Safetensors& file, Panel& panel) {
+  const Matrix& places = tensor_of(file.tensors, "series.places", 3);
+  const Matrix& least = tensor_of(file.tensors, "series.least", std::ssize(panel.variables));
+  const Matrix& cells = file.tensors.at("series.cells");
+  const Timeline& timeline = panel.schedule.timeline;
+  require_agreement(places.rows() == std::ssize(panel.series) && places.rows() > 0 && least.rows() == places.rows() &&
+                        cells.rows() == std::ssize(panel.variables) && panel.id_types.size() == panel.id_columns.size(),
+                    "the series and their cells");
   require_agreement(!timeline.slots.empty() && (timeline.weekdays & Timeline::kEveryDay) != 0 &&
-                        timeline.digits >= 0 && timeline.digits <= 9,
+                        timeline.digits >= 0 && timeline.digits <= 9 && timeline.step > 0,
                     "the times and the calendar");
-  const auto is_count = [](Index count) { return count > 0 && count < Index{1} << 53; };
-  require_agreement(state.tail.rows() > 0 && !info.members.empty() && is_count(info.rows) &&
-                        is_count(info.season),
-                    "the series and its networks");
+  for (Index i = 0, steps = 0; i < places.rows(); ++i) {
+    Series& series = panel.series[i];
+    const Index length = position_below(places(i, 0) - 1, cells.cols() - steps) + 1;
+    series.cells = matrix_of(view_of(cells).col_range(steps, length));
+    steps += length;
+    require_agreement(series.id.size() == panel.id_columns.size() && std::abs(places(i, 1)) < kFarthestStep && std::isfinite(places(i, 2)),
+                      "a series and its times");
+    series.first = static_cast<Index>(places(i, 1));
+    series.shift = places(i, 2);
+    series.least.assign(least.row(i).begin(), least.row(i).end());
+    for (Index k = 0; k < cells.rows(); ++k) {
+      const Variable& variable = panel.variables[k];
+      for (const double value : series.cells.row(k)) {
+        if (variable.categorical && !std::isnan(value)) position_below(value, std::ssize(variable.levels));
+      }
+    }
+  }
+  for (const Index k : panel.channels()) {
+    const auto has_value = [&](const Series& series) { return !std::isnan(last_value(series.cells.row(k))); };
+    require_agreement(std::ranges::any_of(panel.series, has_value), "the channels and their values");
+  }
+}
+
+void check_code(const InputCode& code, const Panel& panel) {
+  require_agreement(code.sources.size() == code.encoder.columns.size() && !code.encoder.takes_series(),
+                    "the inputs and their encoder");
+  if (!code.sources.empty()) check_encoder(code.encoder);
+  for (std::size_t col = 0; col < code.sources.size(); ++col) {
+    const Index k = position_below(static_cast<double>(code.sources[col].variable), std::ssize(panel.variables));
+    const ColumnCode& column = code.encoder.columns[col];
+    require_agreement(column.categorical == panel.variables[k].categorical, "the inputs and their encoder");
+  }
+}
+
+void finish_layer(Layer& layer, std::vector<double> biases) {
+  layer.biases = std::move(biases);
+  layer.groups = {{Activation::tanh, layer.neurons()}};
+  require_agreement(std::ssize(layer.biases) == layer.neurons(), "the counts of neurons");
+}
+
+void read_observer(const Safetensors& file, const std::string& prefix, const Panel& panel, Observer& observer) {
+  const Shape& shape = observer.shape;
+  const auto is_season = [](double season) { return season >= 2 && season <= 1e9; };
+  require_agreement(shape.horizon > 0 && shape.seasons.size() < 100 && std::ranges::all_of(shape.seasons, is_season) &&
+                        shape == shape_of(shape.seasons, shape.horizon) && contains(panel.channels(), observer.channel),
+                    "the seasons and the windows");
+  for (const InputCode* code : {&observer.inputs.fixed, &observer.inputs.past, &observer.inputs.ahead})
+    check_code(*code, panel);
+  const std::string start = prefix + "reservoir.";
+  Tensors own;
+  for (const auto& [name, matrix] : file.tensors) {
+    if (name.starts_with(start)) own[name.substr(start.size())] = matrix;
+  }
+  observer.reservoir = std::make_shared<const EchoReservoir>(EchoReservoir::read(own, 1), true);
+  InputEffects& effects = observer.effects;
+  finish_layer(observer.layer, file.values(prefix + "layer.biases"));
+  finish_layer(effects.layer, file.values(prefix + "effects.biases"));
+  require_agreement(observer.layer.neurons() > 0 && observer.layer.inputs() == std::ssize(observer.importances()),
+                    "the windows and the layer");
+  require_agreement(effects.weights.empty() ||
+                        (effects.layer.neurons() > 0 && effects.layer.inputs() == 2 * observer.inputs.ahead.width() &&
+                         std::ssize(effects.weights) == effects.layer.neurons() + effects.layer.inputs()),
+                    "the inputs and their effects");
+}
+
+void read_channel(const Safetensors& file, const std::string& prefix, const Panel& panel, ChannelModel& channel) {
+  for_matrices(channel, [&](const char* name, Matrix& matrix) { matrix = file.tensors.at(prefix + name); });
+  const SharedModel& shared = channel.shared;
+  read_observer(file, prefix, panel, channel.shared.observer);
+  const Index steps = shared.observer.shape.horizon;
+  const Index width = shared.observer.width();
+  const Runs& runs = channel.runs;
+  const Index origins = runs.places.rows();
+  const auto has = [](const Matrix& matrix, Index rows, Index cols) { return matrix.rows() == rows && matrix.cols() == cols; };
+  require_agreement(has(shared.gram, width, width) && has(shared.products, steps, width) &&
+                        has(shared.coefficients, std::ssize(kPenalties) * steps, width) && shared.mixture.size() == kLocals &&
+                        std::ssize(shared.spreads) == steps && std::ssize(shared.gains) == steps && shared.rate > 1e-12,
+                    "the layer and the readout");
+  require_agreement(has(channel.blend.own, std::ssize(panel.series), kCandidates) && channel.blend.shared.size() == kCandidates,
+                    "the series and their blends");
+  require_agreement(has(runs.places, origins, Runs::kPlaces) && has(runs.forecasts, origins, steps) && has(runs.actual, origins, steps) &&
+                        has(runs.seasonal_naive, origins, steps) && has(runs.naive, origins, 1) && !channel.errors.scales.empty() &&
+                        !channel.errors.quantiles.empty() && (channel.errors.lean == 0 || !channel.errors.signed_quantiles.empty()),
+                    "the intervals and the backtest");
+  for (Index run = 0; run < origins; ++run) {
+    position_below(runs.places(run, Runs::kSeries), std::ssize(panel.series));
+    require_agreement(std::abs(runs.places(run, Runs::kStep)) < kFarthestStep, "the series and the backtest");
+  }
+}
+
+void read_state(const Safetensors& file, ForecasterState& state) {
+  const Json fields = Json::parse(file.metadata.at("forecaster"));
+  fields.at("rows").get_to(state.info.rows);
+  fields.at("warnings").get_to(state.info.warnings);
+  fields.at("panel").get_to(state.panel);
+  fields.at("ahead").get_to(state.ahead);
+  fields.at("channels").get_to(state.channels);
+  read_cells(file, state.panel);
+  require_agreement(!state.channels.empty() && state.info.rows > 0 && state.info.rows < kFarthestStep, "the series and their models");
+  for (const Index k : state.ahead.value_or(std::vector<Index>()))
+    position_below(static_cast<double>(k), std::ssize(state.panel.variables));
+  for (std::size_t i = 0; i < state.channels.size(); ++i) read_channel(file, prefix_of(i), state.panel, state.channels[i]);
+  describe(state);
 }
 
 }  // namespace
+}  // namespace forecasting
 
 std::string Forecaster::to_bytes() const {
   const ForecasterState& state = *state_;
-  Safetensors file{{{"forecaster", json_text(state)}}, {{"tail", state.tail}}};
-  for (std::size_t i = 0; i < state.members.size(); ++i) {
-    const RunningNetwork& member = state.members[i];
-    const std::string prefix = prefix_of(i);
-    write_parts(file, prefix, state_of(member.model));
-    file.metadata[prefix + "transform"] = json_text(member.transform);
-    file.tensors[prefix + "state"] = matrix_of(view_of(member.state));
-    file.tensors[prefix + "low"] = matrix_of(view_of(member.low));
-    file.tensors[prefix + "high"] = matrix_of(view_of(member.high));
-  }
+  if (state.first_format) return seal(state.first_format->file, state.info.options);
+  const nlohmann::json fields = {{"rows", state.info.rows}, {"warnings", state.info.warnings}, {"panel", state.panel},
+                                 {"ahead", state.ahead}, {"channels", state.channels}};
+  Safetensors file{{{"forecaster", json_text(fields)}}};
+  forecasting::write_cells(file, state.panel);
+  for (std::size_t i = 0; i < state.channels.size(); ++i)
+    forecasting::write_channel(file, forecasting::prefix_of(i), state.channels[i]);
   return seal(std::move(file), state.info.options);
 }
 
 Forecaster decode_forecaster(const SavedFile& saved) {
   ForecasterState state;
   saved.read(FileKind::forecaster, [&](const Safetensors& file, const Options& options) {
-    in_present_form(Json::parse(file.metadata.at("forecaster"))).get_to(state);
     state.info.options = options;
-    state.tail = file.tensors.at("tail");
-    check_forecaster(state);
-    for (const Lean& lean : state.leans) state.info.naive_shares.push_back(lean.share);
-    for (std::size_t i = 0; i < state.info.members.size(); ++i)
-      state.members.push_back(read_member(file, prefix_of(i), state));
+    if (!forecasting::FirstFormat::holds(file)) return forecasting::read_state(file, state);
+    state.first_format = std::make_shared<const forecasting::FirstFormat>(file, state);
   });
   return Forecaster(std::make_shared<const ForecasterState>(std::move(state)));
 }

@@ -2,178 +2,187 @@
 #include "core/fail.h"
 #include "core/shared_options.h"
 #include "core/text.h"
-#include "data/series.h"
-#include "methods/forecast/gaps.h"
+#include "data/values.h"
+#include "methods/forecast/remarks.h"
 #include "methods/forecast/state.h"
 #include "methods/list.h"
 
 namespace randlearn {
+namespace forecasting {
 namespace {
 
-constexpr Index kLeastRows = 12;
-constexpr Index kMostTestRows = 5000;
-constexpr double kLongestExpected = 400;  // steps of a season whose absence is worth a word
+constexpr Index kLeastRows = 12;  // of a lone series
 
-// Sets the season, and the waves of the cycles that the series goes through twice.
-void find_cycles(ForecasterState& state, In<double> series, const ForecastOptions& options) {
-  std::vector<double> cycles = state.timeline.cycles();
-  const auto too_long = [&](double cycle) { return 2 * cycle > static_cast<double>(series.rows); };
-  if (const auto given = options.season) {
-    cycles = {static_cast<double>(*given)};
-    if (*given > 1 && too_long(cycles[0])) {
-      fail<UsageError>(
-          "`season` is {}, but only {} rows come before the backtest, and two seasons must fit; "
-          "lower it",
-          *given, series.rows);
-    }
-  } else if (cycles.empty() ? state.timeline.unit == Timeline::Unit::numbers
-                            : too_long(cycles[0])) {
-    const Index found = find_season(series);
-    if (found == 1 && !cycles.empty() && cycles[0] <= kLongestExpected)
-      state.info.warnings.push_back(
-          fmt::format("the series is too short to show its season of {:.0f} steps", cycles[0]));
-    cycles = {static_cast<double>(found)};
+std::vector<double> read_seasons(OptionReader& read) {
+  OptionSpec spec = number_or("auto", "season", "--season", whole(1, 1e6),
+                              "The steps in a season, or in each of several; 1 for none. auto takes "
+                              "them from the dates, or else from the autocorrelation.");
+  spec.also = OptionSpec::Also::numbers;
+  const Setting setting = read(spec);
+  if (const auto one = setting.as<Index>()) return {static_cast<double>(*one)};
+  const std::string text = setting.text();
+  std::vector<double> seasons;
+  for (const std::string_view part : split(text, ",")) {
+    if (const auto season = parse_number(part)) seasons.push_back(*season);
   }
-  std::erase_if(cycles, too_long);
-  state.info.season = cycles.empty() ? 1 : std::lround(cycles[0]);
-  state.waves = waves_of(cycles);
+  return seasons;
 }
 
-std::vector<RunningNetwork> fit_members(Context& context, const std::vector<NetworkPlan>& plans,
-                                        In<double> series, const Waves& waves,
-                                        const ForecastOptions& options) {
-  std::vector<RunningNetwork> members;
-  members.reserve(plans.size());
-  for (const NetworkPlan& plan : plans)
-    members.push_back(fit_member(context, plan, series, waves, options));
-  return members;
+struct ForecastOptions : Configured {
+  explicit ForecastOptions(OptionReader& read)
+      : Configured(read),
+        neurons(read_neurons(read)),
+        horizon(read_horizon(read)),
+        seasons(read_seasons(read)),
+        zero_gaps(read(choice_of("gaps", "--gaps", {"unknown", "zero"},
+                                 "What an absent row or an empty cell of a series stands for."))
+                      .text() == "zero") {}
+
+  Index neurons;
+  std::optional<Index> horizon;
+  std::vector<double> seasons;
+  bool zero_gaps;
+};
+
+std::shared_ptr<const ForecastOptions> typed(const Options& options) {
+  return std::dynamic_pointer_cast<const ForecastOptions>(configure(options));
 }
 
-void warn_of_losses(ForecasterState& state, Index horizon) {
-  ForecasterInfo& info = state.info;
-  const Backtest& backtest = info.backtest;
-  if (backtest.horizon < horizon) {
-    info.warnings.push_back(fmt::format(
-        "the series leaves room to backtest only {} steps ahead; later intervals are extrapolated",
-        backtest.horizon));
-  }
-  for (Index k = 0; k < std::ssize(info.channels); ++k) {
-    const Lean& lean = state.leans[k];
-    const double naive = std::min(backtest.naive_error[k], backtest.seasonal_naive_error[k]);
-    if (backtest.error[k] <= 1.02 * naive + 1e-12) continue;
-    std::string text = fmt::format("{}: in the backtest, repeating the last {} did better",
-                                   channel_place(info, k), lean.lag == 1 ? "value" : "season");
-    if (lean.share > 0.01)
-      text += fmt::format(", so that makes up {:.0f}% of the forecast", 100 * lean.share);
-    info.warnings.push_back(std::move(text));
-  }
+Cutoffs lengths_of(const Panel& panel) {
+  return vector_of(std::ssize(panel.series), [&](Index i) { return panel.series[i].length(); });
 }
 
-// A forecast builds on the last rows, so an odd one moves it by more than the intervals allow.
-void warn_of_odd_end(ForecasterState& state, In<double> series) {
-  const RunningNetwork& member = state.members.front();
-  const Index rows = std::min(std::max<Index>(member.transform.reach(), 3),
-                              series.rows - member.transform.reach());
-  const Matrix last = member.transform.apply(series.row_range(
-      series.rows - rows - member.transform.reach(), rows + member.transform.reach()));
-  for (Index i = 0; i < rows; ++i) {
-    for (Index k = 0; k < series.cols; ++k) {
-      const double margin =
-          (member.high[k] - member.low[k]) / 4 + 1e-9 * std::abs(series(series.rows - 1, k));
-      if (last(i, k) >= member.low[k] - margin && last(i, k) <= member.high[k] + margin) continue;
-      state.info.warnings.push_back(
-          fmt::format("the value {} at {} is far from what came before, and the forecast builds on "
-                      "it; check it",
-                      series(series.rows - rows + i, k), state.timeline.text(i + 1 - rows)));
-      return;
-    }
+// All that a forecast and an update look back on.
+void forget_early_rows(ForecasterState& state) {
+  if (!state.ahead) return;
+  Index kept = 0;
+  for (const ChannelModel& channel : state.channels) {
+    const Shape& shape = channel.shared.observer.shape;
+    kept = std::max(kept, shape.memory + shape.horizon);
+  }
+  state.panel.forget(kept);
+}
+
+// New series have come between the others.
+void renumber(ChannelModel& channel, const std::vector<Index>& places, Index series) {
+  Matrix own(series, kCandidates);
+  for (Index i = 0; i < series; ++i) std::ranges::copy(channel.blend.shared, own.row(i).begin());
+  for (Index i = 0; i < std::ssize(places); ++i)
+    std::ranges::copy(channel.blend.own.row(i), own.row(places[i]).begin());
+  channel.blend.own = std::move(own);
+  for (Index run = 0; run < channel.runs.places.rows(); ++run) {
+    double& one = channel.runs.places(run, Runs::kSeries);
+    one = static_cast<double>(places[static_cast<Index>(one)]);
   }
 }
 
 }  // namespace
 
-Matrix mean_run(const std::vector<RunningNetwork>& members, const Waves& waves, In<double> past,
-                Index origin, Index horizon) {
-  Matrix mean(horizon, past.cols);
-  for (const RunningNetwork& member : members) {
-    add_multiple(1 / static_cast<double>(members.size()),
-                 member.run_free(waves, past, origin, horizon).data(), mean.data(),
-                 horizon * past.cols);
+std::vector<Index> possibly_ahead(const Panel& panel) {
+  const Cutoffs lengths = lengths_of(panel);
+  const bool spare_channels = panel.channels().size() > 1;
+  std::vector<Index> found;
+  for (Index k = 0; k < std::ssize(panel.variables); ++k) {
+    const Variable& variable = panel.variables[k];
+    if (!variable.name.empty() && (variable.is_channel ? spare_channels : varies(panel, k, lengths)))
+      found.push_back(k);
   }
-  return mean;
+  return found;
 }
 
-ForecastOptions::ForecastOptions(OptionReader& read)
-    : Configured(read),
-      neurons(read_neurons(read)),
-      horizon(read_horizon(read)),
-      season(read(number_or("auto", "season", "--season", whole(1, 1e6),
-                            "The steps in a season; 1 for none. auto takes it from the dates, or "
-                            "else from the autocorrelation."))
-                 .as<Index>()) {}
+void require_present_format(const ForecasterState& state, std::string_view work) {
+  if (state.first_format)
+    fail<UsageError>("a forecaster of format version 1 has too few rows for {}; fit it again", work);
+}
+
+ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead, const Options& options,
+                          const Monitor& monitor, std::vector<std::string> warnings) {
+  const auto own = typed(options);
+  ForecasterState state{{.warnings = std::move(warnings), .options = saved_options(own->given)},
+                        std::move(rows), std::move(ahead)};
+  const Panel& panel = state.panel;
+  if (!state.ahead && possibly_ahead(panel).empty()) state.ahead.emplace();
+  Context context(own->given, monitor);
+  const auto session = make_backend<double>(context);
+  std::optional<Index> horizon = own->horizon;
+  for (const Index channel : panel.channels()) {
+    std::vector<double> seasons = find_seasons(panel, channel, own->seasons, state.info.warnings);
+    horizon = horizon.value_or(std::clamp<Index>(seasons.empty() ? 1 : std::lround(seasons[0]), 12, 200));
+    const Shape shape = shape_of(std::move(seasons), *horizon);
+    const auto fit = [&](const Cutoffs& cutoffs) {
+      return SharedModel::fit(context, panel,
+                              Observer::fit(context, panel, channel, shape, state.ahead.value_or(std::vector<Index>()),
+                                            cutoffs, own->neurons, own->seed),
+                              cutoffs, own->seed);
+    };
+    state.channels.push_back(fit_and_backtest(context, panel, fit, shape.horizon));
+  }
+  for (const Series& series : panel.series) state.info.rows += series.length();
+  describe(state);
+  add_warnings(state, horizon.value_or(1));
+  forget_early_rows(state);
+  return state;
+}
+
+}  // namespace forecasting
 
 MethodKind forecast_method() {
-  return {"forecast", maker<ForecastOptions>(), {{"n_neurons", 150}}, {}, Product::forecaster};
+  return {"forecast", maker<forecasting::ForecastOptions>(), {{"n_neurons", 150}}, {}, Product::forecaster};
 }
 
-std::string channel_place(const ForecasterInfo& info, Index channel) {
-  const std::string& name = info.channels[channel];
-  return "column " + (name.empty() ? std::to_string(channel) : quote(name));
+MethodKind panel_method() {
+  return {"panel", maker<forecasting::ForecastOptions>(), {{"n_neurons", 400}}, {}, Product::forecaster};
 }
 
-Forecaster Forecaster::fit(const TimeSeries& series, const Options& options,
-                           const Monitor& monitor) {
-  const auto typed = configure(Options(options).set("method", "forecast"));
-  const auto& own = dynamic_cast<const ForecastOptions&>(*typed);
-  const auto require_rows = [&](Index rows) {
-    if (rows < kLeastRows)
-      fail<DataError>("{}: a forecast needs {} rows or more, but there are {}",
-                      series.channels.place(), kLeastRows, rows);
-  };
-  require_rows(std::max(series.times.rows(), series.channels.rows()));
-  ForecasterState state;
-  ForecasterInfo& info = state.info;
-  const Series regular = series_of(series.times, series.channels, info.warnings);
-  info.channels = regular.names;
-  info.time_column = regular.time_column;
-  info.rows = regular.values.rows();
-  info.options = saved_options(own.given);
-  state.timeline = regular.timeline;
-  require_rows(info.rows);
-
-  const Index early_rows = info.rows - std::min(info.rows / 5, kMostTestRows);
-  Matrix values = without_gaps(regular.values, 1);
-  find_cycles(state, view_of(std::as_const(values)).row_range(0, early_rows), own);
-  values = without_gaps(regular.values, info.season);
-  const In<double> all = view_of(values);
-  const In<double> early = all.row_range(0, early_rows);
-  for (Index k = 0; k < all.cols; ++k) {
-    bool negative = false;
-    for (Index i = 0; i < all.rows; ++i) negative = negative || all(i, k) < 0;
-    state.floors.push_back(negative ? -1e300 : 0);
+Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const Monitor& monitor) {
+  const bool many = series.ids.cols() > 0;
+  const Options options = Options(given).set("method", many ? "panel" : "forecast");
+  const Index rows = std::max(series.times.rows(), series.channels.rows());
+  if (!many && rows < forecasting::kLeastRows)
+    fail<DataError>("{}: a forecast needs {} rows or more, but there are {}", series.channels.place(),
+                    forecasting::kLeastRows, rows);
+  std::vector<std::string> warnings;
+  TimeSeries used = series;
+  if (!many && series.known_ahead) used.inputs = series.inputs.select(*series.known_ahead);
+  Panel panel = panel_of(used, forecasting::typed(options)->zero_gaps, warnings);
+  std::optional<std::vector<Index>> ahead;
+  if (series.known_ahead) {
+    ahead.emplace();
+    for (Index k = 0; k < std::ssize(panel.variables); ++k) {
+      if (!panel.variables[k].is_channel && contains(*series.known_ahead, panel.variables[k].name))
+        ahead->push_back(k);
+    }
   }
-  const Index horizon = own.horizon.value_or(std::clamp<Index>(info.season, 12, 200));
-  Context context(own.given, monitor);
-  const auto session = make_backend<double>(context);
-  const bool positive = *std::min_element(all.data, all.row(all.rows)) > 0;
-  const std::vector<NetworkPlan> plans = choose_plans(
-      context, early, state.waves, transforms_for(early.rows, info.season, positive), horizon, own);
-  state.relative = std::all_of(plans.begin(), plans.end(),
-                               [](const NetworkPlan& plan) { return plan.transform.logarithm; });
-  backtest(context, state, fit_members(context, plans, early, state.waves, own), all,
-           view_of(regular.values), early.rows, horizon);
-  for (const Lean& lean : state.leans) info.naive_shares.push_back(lean.share);
-  warn_of_losses(state, horizon);
+  return Forecaster(std::make_shared<const ForecasterState>(
+      forecasting::fit_state(std::move(panel), std::move(ahead), options, monitor, std::move(warnings))));
+}
 
-  state.members = fit_members(context, plans, all, state.waves, own);
-  warn_of_odd_end(state, all);
-  Index reach = 1;
-  for (const Lean& lean : state.leans) reach = std::max(reach, lean.lag);
-  for (const NetworkPlan& plan : plans) {
-    info.members.push_back(plan.transform.words());
-    reach = std::max(reach, plan.transform.reach());
+Forecaster Forecaster::update(const Table& rows, const Options& machine) const {
+  using namespace forecasting;
+  const ForecasterState& old = *state_;
+  require_present_format(old, "an update");
+  ForecasterState state{old.info, with_rows(old.panel, rows), old.ahead, old.channels};
+  const std::vector<Series>& series = state.panel.series;
+  std::vector<Index> places;
+  Cutoffs before(series.size());
+  for (Index i = 0; i < std::ssize(series); ++i) {
+    const std::size_t next = places.size();
+    if (next < old.panel.series.size() && old.panel.series[next].id == series[i].id) {
+      before[i] = old.panel.series[next].length();
+      places.push_back(i);
+    }
+    state.info.rows += series[i].length() - before[i];
   }
-  state.tail = matrix_of(all.row_range(all.rows - reach, reach));
+  state.info.series = std::ssize(series);
+  const auto options = typed(with_machine(old.info.options, machine));
+  Context context(options->given);
+  for (ChannelModel& channel : state.channels) {
+    renumber(channel, places, std::ssize(series));
+    channel.shared.update(context, state.panel, before, options->seed);
+  }
+  state.info.warnings.clear();
+  warn_of_ends(state);
+  forget_early_rows(state);
   return Forecaster(std::make_shared<const ForecasterState>(std::move(state)));
 }
 

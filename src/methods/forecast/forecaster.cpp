@@ -1,48 +1,213 @@
+#include "backend/backend.h"
 #include "core/fail.h"
 #include "core/file.h"
-#include "data/series.h"
-#include "methods/forecast/state.h"
+#include "data/values.h"
+#include "methods/forecast/first_format.h"
+#include "methods/forecast/future.h"
+#include "methods/forecast/keys.h"
 #include "model/envelope.h"
 
 namespace randlearn {
+namespace forecasting {
+namespace {
 
-TimeSeries::TimeSeries(const Table& table) { std::tie(times, channels) = split_times(table, true); }
+constexpr Index kMostHorizon = 1'000'000;
+constexpr Index kMostRows = 200'000'000;
+constexpr Index kSeriesAtOnce = 2048;
 
-Forecaster Forecaster::load(const std::string& path) {
-  return decode_forecaster(SavedFile::load(path));
+// Writes one channel of a forecast. A series goes on from its last value, through any gap at its
+// end, and past the model's horizon from its own forecasts.
+class Continuation {
+ public:
+  Continuation(Context& context, const ForecasterState& state, const Future& future, Index channel,
+               Index horizon, Forecast& out)
+      : context_(context),
+        panel_(state.panel),
+        future_(future),
+        model_(state.channels[channel]),
+        observer_(model_.shared.observer),
+        channel_(channel),
+        horizon_(horizon),
+        reaches_(model_.errors.reaches(out.level)),
+        out_(out) {}
+
+  // Returns the series that have no value to go on from.
+  std::vector<Index> run() {
+    std::vector<Index> empty;
+    const Index count = std::ssize(panel_.series);
+    for (Index one = 0; one < count; ++one) {
+      const Series& series = panel_.series[one];
+      Index end = series.end();
+      while (end > series.first && std::isnan(series.cells(observer_.channel, end - 1 - series.first))) --end;
+      if (end > series.first) runners_.push_back({one, end, end, 0, series.around(end, observer_.shape.memory, 0)});
+      if (end == series.first) empty.push_back(one);
+      if (std::ssize(runners_) == kSeriesAtOnce || one + 1 == count) {
+        while (!runners_.empty()) advance();
+      }
+    }
+    return empty;
+  }
+
+ private:
+  struct Runner {
+    Index series;
+    Index start;  // the first step without a value
+    Index next;
+    double unit;  // the mean one of its first window, since forecasts are smoother than values
+    Series recent;
+  };
+
+  void advance() {
+    const Index steps = observer_.shape.horizon;
+    std::vector<Series> work;
+    std::vector<Origin> origins;
+    Cutoffs known;
+    for (const Runner& runner : runners_) {
+      const Series& whole = panel_.series[runner.series];
+      Series& series = work.emplace_back(runner.recent.around(runner.next, observer_.shape.memory, steps));
+      known.push_back(runner.next - series.first);
+      origins.push_back({std::ssize(origins), known.back()});
+      for (Index step = runner.next; step < std::min(series.end(), whole.end()); ++step) {
+        for (Index k = 0; k < series.cells.rows(); ++k) series.cells(k, step - series.first) = whole.cells(k, step - whole.first);
+      }
+      future_.write(series, whole.end());
+    }
+    const Windows windows = observer_.observe(context_, work, origins, known, known);
+    const Array<float> candidates = model_.shared.candidates(context_, windows);
+    for (Index i = 0; i < windows.count(); ++i) {
+      Runner& runner = runners_[i];
+      for (Index step = 0; step < steps; ++step) {
+        const Adjustment& frame = windows.frames(i, step);
+        const double value = frame.applied(model_.blend.of(runner.series, candidates.row(i), step, steps));
+        const bool first = runner.next == runner.start;
+        if (first) runner.unit += frame.factor / static_cast<double>(steps);
+        work[i].cells(observer_.channel, known[i] + step) =
+            write(runner, runner.next + step, value, first ? frame.factor : runner.unit, windows.floors[i]);
+      }
+      runner.next += steps;
+      runner.recent = std::move(work[i]);
+    }
+    std::erase_if(runners_, [&](const Runner& runner) { return runner.next >= panel_.series[runner.series].end() + horizon_; });
+  }
+
+  // Returns the value as it is written.
+  double write(const Runner& runner, Index step, double value, double unit, double floor) {
+    const Series& series = panel_.series[runner.series];
+    const double scale = unit * model_.errors.scale(step - runner.start);
+    value = std::max(value, floor);
+    const Index ahead = step - series.end();
+    if (ahead >= horizon_) return value;
+    if (!(std::abs(value) + scale < 1e100))
+      fail<DataError>("step {}: the forecast of {} diverges; lower `horizon`", ahead + 1, id_text(series.id));
+    if (ahead < 0) return value;
+    const Index row = runner.series * horizon_ + ahead;
+    out_.lower(row, channel_) = std::max(value - reaches_.first * scale, floor);
+    out_.upper(row, channel_) = value + reaches_.second * scale;
+    return out_.values(row, channel_) = value;
+  }
+
+  Context& context_;
+  const Panel& panel_;
+  const Future& future_;
+  const ChannelModel& model_;
+  const Observer& observer_;
+  Index channel_;
+  Index horizon_;
+  std::pair<double, double> reaches_;
+  Forecast& out_;
+  std::vector<Runner> runners_;
+};
+
+// A series without a value gets the median forecast of the others, and bounds that span most of
+// theirs. Each fixed input in turn narrows those down, as long as a few are left.
+void write_strangers(const ForecasterState& state, const std::vector<const Series*>& all,
+                     const std::vector<Index>& strangers, Index channel, Index horizon, Forecast& out) {
+  constexpr std::size_t kLeastPeers = 3;
+  constexpr std::size_t kMostPeers = 500;
+  std::vector<Index> others;
+  for (Index one = 0; one < std::ssize(all); ++one) {
+    if (!std::ranges::binary_search(strangers, one)) others.push_back(one);
+  }
+  for (const Index stranger : strangers) {
+    std::vector<Index> peers = others;
+    for (const InputCode::Source& source : state.channels[channel].shared.observer.inputs.fixed.sources) {
+      const double own = last_value(all[stranger]->cells.row(source.variable));
+      std::vector<Index> alike;
+      std::ranges::copy_if(peers, std::back_inserter(alike),
+                           [&](Index one) { return last_value(all[one]->cells.row(source.variable)) == own; });
+      if (alike.size() >= kLeastPeers) peers = std::move(alike);
+    }
+    for (Index step = 0; step < horizon; ++step) {
+      for (const auto& [matrix, share] : {std::pair(&out.values, 0.5), {&out.lower, (1 - out.level) / 2},
+                                          {&out.upper, (1 + out.level) / 2}}) {
+        std::vector<double> values;
+        for (std::size_t i = 0; i < peers.size(); i += 1 + peers.size() / kMostPeers)
+          values.push_back((*matrix)(peers[i] * horizon + step, channel));
+        (*matrix)(stranger * horizon + step, channel) = value_at_share(std::move(values), share);
+      }
+    }
+  }
 }
+
+void require_horizon(Index horizon, Index series) {
+  const Index most = std::min(kMostHorizon, kMostRows / series);
+  if (horizon < 1 || horizon > most) fail<UsageError>("`horizon` must be from 1 to {}, not {}", most, horizon);
+}
+
+void add_keys(const ForecasterState& state, const std::vector<const Series*>& all, Index horizon, bool spelt, Forecast& out) {
+  TimeColumn times(state.panel.schedule);
+  std::vector<Index> rows;
+  for (Index one = 0; one < std::ssize(all); ++one) {
+    const Index first = one < std::ssize(state.panel.series) ? all[one]->end() : all[one]->first;
+    for (Index step = first; step < first + horizon; ++step) times.add(all[one]->shift, step);
+    rows.insert(rows.end(), horizon, one);
+  }
+  std::vector<Column> keys = id_columns(state.panel, all, rows);
+  keys.push_back(times.finish(time_name(state.info), spelt));
+  const Column texts = keys.back().is_categorical() ? keys.back() : times.finish("", true);
+  out.times = vector_of(texts.rows(), [&](Index row) { return texts.levels()[texts.code(row)]; });
+  out.keys = Table(std::move(keys));
+}
+
+}  // namespace
+}  // namespace forecasting
+
+Forecaster Forecaster::load(const std::string& path) { return decode_forecaster(SavedFile::load(path)); }
 
 void Forecaster::save(const std::string& path) const { write_file(path, to_bytes()); }
 
-Forecaster Forecaster::from_bytes(std::string_view bytes) {
-  return decode_forecaster({bytes, "the forecaster"});
-}
+Forecaster Forecaster::from_bytes(std::string_view bytes) { return decode_forecaster({bytes, "the forecaster"}); }
 
 const ForecasterInfo& Forecaster::info() const { return state_->info; }
 
-Forecast Forecaster::forecast(Index horizon, double level) const {
-  if (horizon < 1 || horizon > 1'000'000)
-    fail<UsageError>("`horizon` must be from 1 to 1000000, not {}", horizon);
+Table Forecaster::next_rows(Index horizon, bool spelt) const {
+  forecasting::require_horizon(horizon, state_->info.series);
+  Forecast rows;
+  forecasting::add_keys(*state_, forecasting::all_series(state_->panel), horizon, spelt, rows);
+  return rows.keys;
+}
+
+Forecast Forecaster::forecast(Index horizon, double level, const Table& table, const Options& machine) const {
+  using namespace forecasting;
   if (!(level > 0 && level < 1))
-    fail<UsageError>("the level of an interval must be between 0 and 1, such as 0.9, not {}",
-                     level);
-  const ForecasterState& state = *state_;
-  Forecast result{
-      .values = mean_run(state.members, state.waves, view_of(state.tail), state.info.rows, horizon),
-      .level = level};
-  result.lower = result.upper = result.values;
-  for (Index step = 0; step < horizon; ++step) {
-    result.times.push_back(state.timeline.text(step + 1));
-    for (Index k = 0; k < result.values.cols(); ++k) {
-      const double value = result.values(step, k) = state.leans[k].blend(
-          std::max(result.values(step, k), state.floors[k]), view_of(state.tail), step, k);
-      const double width = state.errors[k].half_width(step, level);
-      result.lower(step, k) =
-          state.relative ? value * std::exp(-width) : std::max(value - width, state.floors[k]);
-      result.upper(step, k) = state.relative ? value * std::exp(width) : value + width;
-      if (!(std::abs(result.upper(step, k)) < 1e120))
-        fail<DataError>("step {}: the forecast diverges; lower `horizon`", step + 1);
-    }
+    fail<UsageError>("the level of an interval must be between 0 and 1, such as 0.9, not {}", level);
+  require_horizon(horizon, state_->info.series);
+  const Future future(*state_, table, horizon);
+  std::vector<const Series*> all = all_series(state_->panel);
+  all.insert(all.end(), future.newcomers().begin(), future.newcomers().end());
+  require_horizon(horizon, std::ssize(all));
+  const std::optional<ForecasterState> refitted = future.refit(machine);
+  const ForecasterState& state = refitted ? *refitted : *state_;
+  const Matrix blank(std::ssize(all) * horizon, std::ssize(state.info.channels));
+  Forecast result{{}, blank, blank, blank, level, state.info.channels, {}, future.warnings()};
+  add_keys(state, all, horizon, false, result);
+  if (state.first_format) state.first_format->forecast(result);
+  Context context(machine);
+  const auto session = make_backend<float>(context);
+  for (Index channel = 0; channel < std::ssize(state.channels); ++channel) {
+    std::vector<Index> strangers = Continuation(context, state, future, channel, horizon, result).run();
+    for (Index one = state.info.series; one < std::ssize(all); ++one) strangers.push_back(one);
+    write_strangers(state, all, strangers, channel, horizon, result);
   }
   return result;
 }

@@ -3,17 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
-namespace randlearn {
+namespace randlearn::forecasting {
 namespace {
 
 constexpr double kSeasonsRemembered = 4;
 
-void fill(std::vector<double>& values, Index season) {
+}  // namespace
+
+void fill_gaps(std::span<double> values, Index season) {
   const Index rows = std::ssize(values);
   const auto is_known = [](double value) { return !std::isnan(value); };
-  const auto start = std::find_if(values.begin(), values.end(), is_known);
-  const double least = *std::min_element(start, values.end());  // which passes over NaN
-  std::fill(values.begin(), start, *start);
+  if (std::ranges::all_of(values, is_known)) return;
+  season = std::min(season, rows);
+  const double least = *std::ranges::min_element(values);  // which passes over NaN
   // The usual change into each step of the season. A gap in the first season looks to the second.
   std::vector<double> changes(season);
   std::vector<double> counts(season);
@@ -21,7 +23,7 @@ void fill(std::vector<double>& values, Index season) {
     if (is_known(values[row] - values[row - 1]))
       changes[row % season] = values[row] - values[row - 1];
   }
-  for (Index last = start - values.begin(), row = last + 1; row < rows; ++row) {
+  for (Index last = 0, row = 1; row < rows; ++row) {
     if (!is_known(values[row])) continue;
     if (row == last + 1 && season > 1) {
       double& count = counts[row % season];
@@ -40,16 +42,4 @@ void fill(std::vector<double>& values, Index season) {
   }
 }
 
-}  // namespace
-
-Matrix without_gaps(Matrix series, Index season) {
-  std::vector<double> values(series.rows());
-  for (Index k = 0; k < series.cols(); ++k) {
-    for (Index i = 0; i < series.rows(); ++i) values[i] = series(i, k);
-    fill(values, std::min(season, series.rows()));
-    for (Index i = 0; i < series.rows(); ++i) series(i, k) = values[i];
-  }
-  return series;
-}
-
-}  // namespace randlearn
+}  // namespace randlearn::forecasting

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <span>
+
 #include "randlearn/matrix.h"
 
-namespace randlearn {
+namespace randlearn::forecasting {
 
 /// Bridges each run of NaN with the changes that earlier seasons had there, and a straight line for
-/// the rest. Every channel ends with a value.
-Matrix without_gaps(Matrix series, Index season);
+/// the rest. The first value and the last are known.
+void fill_gaps(std::span<double> values, Index season);
 
-}  // namespace randlearn
+}  // namespace randlearn::forecasting

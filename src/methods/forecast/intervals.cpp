@@ -2,10 +2,14 @@
 
 #include <cmath>
 
-namespace randlearn {
+#include "data/values.h"
+#include "methods/forecast/mixture.h"  // TEMP
+
+namespace randlearn::forecasting {
 namespace {
 
 constexpr Index kQuantiles = 201;
+constexpr Index kMostErrors = 200'000;
 
 double quantile(const std::vector<double>& sorted, double level) {
   const double place = level * static_cast<double>(sorted.size() - 1);
@@ -31,63 +35,81 @@ void make_rising(std::vector<double>& values) {
     values.insert(values.end(), static_cast<std::size_t>(count), mean);
 }
 
-// For each step.
-std::vector<double> mean_squares(In<double> errors) {
-  std::vector<double> squares(errors.cols);
-  for (Index step = 0; step < errors.cols; ++step) {
-    double count = 0;
-    for (Index i = 0; i < errors.rows; ++i) {
+// For each step up to the last that has an error. The mean size is steadier than the mean square.
+std::vector<double> scales_of(In<float> errors) {
+  constexpr float kWildest = 50;
+  constexpr double kRootMeanSquare = 1.25;  // of normal errors whose mean size is 1
+  std::vector<double> sums(errors.cols);
+  std::vector<double> counts(errors.cols);
+  for (Index i = 0; i < errors.rows; ++i) {
+    for (Index step = 0; step < errors.cols; ++step) {
       if (std::isnan(errors(i, step))) continue;
-      squares[step] += (std::pow(errors(i, step), 2) - squares[step]) / ++count;
+      sums[step] += std::min(std::abs(errors(i, step)), kWildest);
+      ++counts[step];
     }
-    if (count == 0) squares[step] = NAN;
   }
-  // A step that met only gaps is like its neighbour.
-  for (Index step = 1; step < errors.cols; ++step) {
-    if (std::isnan(squares[step])) squares[step] = squares[step - 1];
-  }
-  for (Index step = errors.cols - 2; step >= 0; --step) {
-    if (std::isnan(squares[step])) squares[step] = squares[step + 1];
-  }
-  return squares;
+  while (!counts.empty() && counts.back() == 0) counts.pop_back();
+  std::vector<double> scales(counts.size());
+  // A step that met only gaps is like the next.
+  for (Index step = std::ssize(scales) - 1; step >= 0; --step)
+    scales[step] = counts[step] > 0 ? kRootMeanSquare * sums[step] / counts[step] : scales[step + 1];
+  return scales;
+}
+
+std::vector<double> quantiles_of(std::vector<double> values, double factor) {
+  std::ranges::sort(values);
+  return vector_of(kQuantiles, [&](Index i) {
+    return factor * quantile(values, static_cast<double>(i) / (kQuantiles - 1));
+  });
 }
 
 }  // namespace
 
-ErrorModel ErrorModel::fit(In<double> errors, double independent) {
-  ErrorModel model{.scales = mean_squares(errors), .growth = 0.5};
+ErrorModel ErrorModel::fit(In<float> errors, double independent) {
+  constexpr double kForecastsToLean = 40;
+  ErrorModel model{.scales = scales_of(errors), .growth = 0.5};
+  if (model.scales.empty()) return {{1.25}, {0, 0.25, 0.52, 0.84, 1.28, 2.6}, 0.5};
   make_rising(model.scales);
-  for (double& scale : model.scales) scale = std::sqrt(scale);
-  const Index middle = errors.cols / 3;
-  if (errors.cols >= 6 && model.scales[middle] > 0) {
-    const double slope =
-        std::log(model.scales.back() / model.scales[middle]) /
-        std::log(static_cast<double>(errors.cols) / static_cast<double>(middle + 1));
+  const Index steps = std::ssize(model.scales);
+  const Index middle = steps / 3;
+  if (steps >= 6 && model.scales[middle] > 0) {
+    const double slope = std::log(model.scales.back() / model.scales[middle]) /
+                         std::log(static_cast<double>(steps) / static_cast<double>(middle + 1));
     model.growth = std::clamp(slope, 0.25, 1.0);
   }
-  std::vector<double> ratios;
-  for (Index i = 0; i < errors.rows; ++i) {
-    for (Index step = 0; step < errors.cols; ++step) {
+  std::vector<double> ratios = {0};
+  for (Index i = 0; i < errors.rows; i += 1 + errors.rows * steps / kMostErrors) {
+    for (Index step = 0; step < steps; ++step) {
       if (std::isnan(errors(i, step))) continue;
-      ratios.push_back(model.scales[step] > 0 ? std::abs(errors(i, step)) / model.scales[step] : 0);
+      ratios.push_back(model.scales[step] > 0 ? errors(i, step) / model.scales[step] : 0);
     }
   }
-  std::sort(ratios.begin(), ratios.end());
   // A scale from few errors is itself uncertain. At 90%, Student's t exceeds the normal by this.
   const double caution = 1 + 0.93 / independent + 0.9 / (independent * independent);
-  for (Index i = 0; i < kQuantiles; ++i)
-    model.quantiles.push_back(caution *
-                              quantile(ratios, static_cast<double>(i) / (kQuantiles - 1)));
+  model.signed_quantiles = quantiles_of(ratios, caution);
+  for (double& ratio : ratios) ratio = std::abs(ratio);
+  model.quantiles = quantiles_of(std::move(ratios), caution);
+  // The next errors may lean the other way, if these did because of the times.
+  model.lean = K("lean", 0.6) * independent / (independent + kForecastsToLean);
   return model;
 }
 
-double ErrorModel::half_width(Index step, double level) const {
-  // A backtest is too short to show the far tail, so a normal one bounds it from below.
-  const double tail = level > 0.98 ? std::sqrt(-2 * std::log(1 - level)) : 0;
+double ErrorModel::scale(Index step) const {
   const Index known = std::ssize(scales);
   const double beyond = std::max(1.0, static_cast<double>(step + 1) / static_cast<double>(known));
-  return scales[std::min(step, known - 1)] * std::pow(beyond, growth) *
-         std::max(quantile(quantiles, level), tail);
+  return scales[std::min(step, known - 1)] * std::pow(beyond, growth);
 }
 
-}  // namespace randlearn
+std::pair<double, double> ErrorModel::reaches(double level) const {
+  // A backtest is too short to show the far tail, so a normal one bounds it from below.
+  const double tail = level > 0.98 ? std::sqrt(-2 * std::log(1 - level)) : 0;
+  const double even = std::max(quantile(quantiles, level), tail);
+  if (lean == 0) return {even, even};
+  const auto reach = [&](double side) {
+    const double own = side * quantile(signed_quantiles, (1 + side * level) / 2);
+    return std::lerp(even, std::max(own, tail), lean);
+  };
+  return {reach(-1), reach(1)};
+}
+
+}  // namespace randlearn::forecasting

@@ -1,39 +1,41 @@
 #pragma once
 
-#include "data/timeline.h"
-#include "methods/forecast/intervals.h"
-#include "methods/forecast/lean.h"
-#include "methods/forecast/member.h"
+#include "methods/forecast/backtest.h"
 #include "randlearn/forecast.h"
 
 namespace randlearn {
 
 class SavedFile;
 
+namespace forecasting {
+class FirstFormat;
+}
+
 struct ForecasterState {
   ForecasterInfo info;
-  Timeline timeline;
-  Waves waves;
-  std::vector<RunningNetwork> members;
-  Matrix tail;                     ///< The last rows, for differences and naive forecasts.
-  std::vector<ErrorModel> errors;  ///< For each channel.
-  bool relative = false;           ///< Whether those are errors of the logarithm.
-  std::vector<double> floors;      ///< 0 for a channel that was never negative.
-  std::vector<Lean> leans;
+  Panel panel;
+  /// The variables that are known ahead. Nothing if a forecast's `future` is to decide; the panel
+  /// then has all its rows.
+  std::optional<std::vector<Index>> ahead;
+  std::vector<forecasting::ChannelModel> channels;
+  /// In place of those, for a file of format version 1.
+  std::shared_ptr<const forecasting::FirstFormat> first_format = {};
 };
-
-/// The mean of the members' free runs.
-Matrix mean_run(const std::vector<RunningNetwork>& members, const Waves& waves, In<double> past,
-                Index origin, Index horizon);
-
-/// Forecasts from origins after the row `first`, where the members stand, and sets the state's
-/// backtest, leans and errors. `truth` is the series with its gaps still open.
-void backtest(Context& context, ForecasterState& state, std::vector<RunningNetwork> members,
-              In<double> series, In<double> truth, Index first, Index horizon);
-
-/// For messages.
-std::string channel_place(const ForecasterInfo& info, Index channel);
 
 Forecaster decode_forecaster(const SavedFile& saved);
 
+namespace forecasting {
+
+/// Fits each channel of the panel by itself, so that none can spoil another.
+ForecasterState fit_state(Panel panel, std::optional<std::vector<Index>> ahead,
+                          const Options& options, const Monitor& monitor,
+                          std::vector<std::string> warnings);
+
+/// The variables that a `future` may hold if the fit has left that open.
+std::vector<Index> possibly_ahead(const Panel& panel);
+
+/// Refuses a file of format version 1, which has neither the rows nor the sums for this `work`.
+void require_present_format(const ForecasterState& state, std::string_view work);
+
+}  // namespace forecasting
 }  // namespace randlearn
