@@ -59,9 +59,11 @@ Table table_of(const Forecast& forecast, bool many) {
   if (!columns.back().is_categorical())
     columns.back() = Column::categories(columns.back().name(), std::move(codes), forecast.times);
   for (Index k = 0; k < forecast.values.cols(); ++k) {
-    const std::string name = forecast.channels[k].empty() ? fmt::format("channel_{}", k + 1) : forecast.channels[k];
+    const std::string name =
+        forecast.channels[k].empty() ? fmt::format("channel_{}", k + 1) : forecast.channels[k];
     const auto add = [&](const char* alone, const char* ending, const Matrix& values) {
-      columns.push_back(Column::view(many ? alone : name + ending, values.data() + k, values.rows(), values.cols()));
+      columns.push_back(Column::view(many ? alone : name + ending, values.data() + k, values.rows(),
+                                     values.cols()));
     };
     add("forecast", "", forecast.values);
     add("lower", "_lower", forecast.lower);
@@ -92,14 +94,15 @@ Report full_report(const ForecasterInfo& info, const Forecast& forecast) {
 }
 
 // Only the file of the fit must have the columns that flags name.
-Table read_rows(const Request& request, const std::string& path, const Names& ids, const Options& options) {
+Table read_rows(const Request& request, const std::string& path, const Names& ids,
+                const Options& options) {
   if (path.empty()) return {};
   DataFiles data = request.data;
   ReadPlan plan = files::read_plan_of(data, options);
   if (path != data.paths[0]) data = {.paths = {path}};
   plan.keep_empty_rows = true;
   files::add_columns(plan.categorical, request.data.ignore);
-  files::add_columns(plan.verbatim, ids);
+  files::add_columns(plan.categorical, ids);
   if (!request.time.empty()) files::add_columns(plan.labels, {request.time});
   const Table all = files::read_whole(data, plan, terminal());
   return all.drop(files::column_names(all, data.ignore));
@@ -111,7 +114,8 @@ TimeSeries series_in(const Table& rows, const Table& future, const Request& requ
                       request.time.empty() ? Names() : files::column_names(rows, {request.time}),
                       files::column_names(rows, request.data.target)};
   // A lone series has no use for the columns beside its target, so they are not kept.
-  if (future.cols() > 0 || (named.ids.empty() && !named.targets.empty())) named.known_ahead = future.names();
+  if (future.cols() > 0 || (named.ids.empty() && !named.targets.empty()))
+    named.known_ahead = future.names();
   named.strict = false;
   return {rows, named};
 }
@@ -123,25 +127,31 @@ void forecast_command(Arguments& arguments) {
   DataFiles& data = request.data;
   std::string& path = data.paths.emplace_back();
   Options options;
-  arguments.required("DATA", path,
-                     "A data file with a row for each time, - for standard input, or a saved forecaster.");
+  arguments.required(
+      "DATA", path,
+      "A data file with a row for each time, - for standard input, or a saved forecaster.");
   arguments.required("--horizon", request.steps, "The number of steps to forecast.");
-  arguments.repeated("--id", request.ids, "The column that tells the series of a long table apart. Repeatable.");
+  arguments.repeated("--id", request.ids,
+                     "The column that tells the series of a long table apart. Repeatable.");
   arguments.number("--interval", request.level, real(0.01, 0.999),
                    "The share of true values that the intervals should hold.");
   arguments.repeated("--target", data.target,
-                     "A column to forecast. Repeatable without --id. By default all numbers, or with --id the column y.");
+                     "A column to forecast. Repeatable without --id. By default all numbers, or "
+                     "with --id the column y.");
   arguments.optional("--time", request.time,
                      "The column of times, or a list such as year,month. By default they are found "
                      "by their names and values.");
-  arguments.optional("--future", request.future,
-                     "A file with the coming times, their ids, and the inputs that are known for them.");
-  arguments.optional("--update", request.update, "A file of later rows for a saved forecaster to take in.");
+  arguments.optional(
+      "--future", request.future,
+      "A file with the coming times, their ids, and the inputs that are known for them.");
+  arguments.optional("--update", request.update,
+                     "A file of later rows for a saved forecaster to take in.");
   arguments.settings(data, {"ignore"});
   arguments.optional("-o,--output", request.output, kOutputHelp);
   arguments.optional("--plot", request.picture, "An SVG file for a picture.");
   arguments.optional("--report", request.page, "An HTML file for the charts and the backtest.");
-  arguments.optional("--backtest", request.backtest, "A table for the backtest's forecasts of the first column.");
+  arguments.optional("--backtest", request.backtest,
+                     "A table for the backtest's forecasts of the first column.");
   arguments.optional("--save", request.saved, "A file for the fitted or updated forecaster.");
   const bool& json = arguments.json();
   arguments.options({"forecast"}, options, {"horizon"});
@@ -152,10 +162,12 @@ void forecast_command(Arguments& arguments) {
   const std::string output = request.output == "-" ? "" : request.output;
   const bool loads = files::is_saved_file(path);
   // An update may replace the forecaster that it started from.
-  files::check_outputs({"-", output, request.picture, request.page, request.backtest, request.saved},
-                       {loads ? "" : path, request.future, request.update});
+  files::check_outputs(
+      {"-", output, request.picture, request.page, request.backtest, request.saved},
+      {loads ? "" : path, request.future, request.update});
   files::check_outputs({output, request.picture, request.page, request.backtest}, data.paths);
-  if (loads && (!data.target.empty() || !data.ignore.empty() || !request.time.empty() || !request.ids.empty() ||
+  if (loads && (!data.target.empty() || !data.ignore.empty() || !request.time.empty() ||
+                !request.ids.empty() ||
                 std::ranges::any_of(std::array{"season", "gaps", "n_neurons", "random_state"},
                                     [&](const char* name) { return options.is_set(name); })))
     fail<UsageError>("{} is fitted already, so the flags of a fit do not apply", path);
@@ -163,7 +175,8 @@ void forecast_command(Arguments& arguments) {
     fail<UsageError>("--update needs a saved forecaster, and {} is none", path);
   CsvWriter out(request.output, loads ? request.future : path);
 
-  std::optional<Forecaster> forecaster = loads ? std::optional(Forecaster::load(path)) : std::nullopt;
+  std::optional<Forecaster> forecaster =
+      loads ? std::optional(Forecaster::load(path)) : std::nullopt;
   const Names ids = forecaster ? forecaster->info().id_columns : request.ids;
   const Table future = read_rows(request, request.future, ids, options);
   if (!forecaster) {
@@ -182,7 +195,8 @@ void forecast_command(Arguments& arguments) {
   }
   warn(info.warnings);
   warn(forecast.warnings);
-  if (!json || !output.empty()) write_table(out, table_of(forecast, !info.id_columns.empty()), info.id_columns.size());
+  if (!json || !output.empty())
+    write_table(out, table_of(forecast, !info.id_columns.empty()), info.id_columns.size());
   // Last, so that an update which fails can be run again.
   if (!request.saved.empty()) forecaster->save(request.saved);
   if (json) return print(full_report(info, forecast), true);

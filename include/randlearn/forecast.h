@@ -27,7 +27,8 @@ struct Backtest {
   std::vector<double> seasonal_naive_mase;
 };
 
-/// The backtest of one channel in full. Each error stands beside that of the seasonal naive forecast.
+/// The backtest of one channel in full. Each error stands beside that of the seasonal naive
+/// forecast.
 struct BacktestTables {
   Table forecasts;  ///< A row for each series, origin and step that has a true value.
   Table by_series;
@@ -60,12 +61,13 @@ struct Forecast {
   Matrix upper;
   double level = 0;
   std::vector<std::string> channels = {};
-  Table keys = {};  ///< Each row's ids, and last its time, in a column of the type that the fit got.
+  Table keys =
+      {};  ///< Each row's ids, and last its time, in a column of the type that the fit got.
   std::vector<std::string> warnings = {};
 };
 
-/// Columns by name. The times and the targets are found, as docs/forecasting-reference.md describes,
-/// unless they are named.
+/// Columns by name. The times and the targets are found, as docs/forecasting-reference.md
+/// describes, unless they are named.
 struct SeriesColumns {
   std::vector<std::string> ids = {};  ///< That tell the series of a long table apart.
   std::vector<std::string> times = {};

@@ -19,7 +19,8 @@ nb::list columns_of(const Table& table) {
   for (const Column& column : table.columns()) {
     const bool coded = column.is_categorical();
     Matrix values(1, column.rows());
-    for (Index row = 0; row < column.rows(); ++row) values(0, row) = coded ? column.code(row) : column.number(row);
+    for (Index row = 0; row < column.rows(); ++row)
+      values(0, row) = coded ? column.code(row) : column.number(row);
     columns.append(nb::make_tuple(
         column.name(), std::move(values), coded ? nb::cast(column.levels()) : nb::none(),
         coded ? column.label_type() : LabelType::number,
@@ -28,10 +29,11 @@ nb::list columns_of(const Table& table) {
   return columns;
 }
 
-Forecaster fit_forecaster(const Table& rows, Texts ids, Texts times, Texts targets, std::optional<Texts> known_ahead,
-                          const Options& options, bool verbose) {
-  return Forecaster::fit({rows, {std::move(ids), std::move(times), std::move(targets), std::move(known_ahead)}}, options,
-                         interruptible(verbose));
+Forecaster fit_forecaster(const Table& rows, Texts ids, Texts times, Texts targets,
+                          std::optional<Texts> known_ahead, const Options& options, bool verbose) {
+  return Forecaster::fit(
+      {rows, {std::move(ids), std::move(times), std::move(targets), std::move(known_ahead)}},
+      options, interruptible(verbose));
 }
 
 nb::dict fields_of(const Forecaster& forecaster) {
@@ -71,19 +73,22 @@ void bind_forecasts(nb::module_& module) {
   nb::class_<Forecast>(module, "Forecast")
       .def_ro("channels", &Forecast::channels)
       .def_ro("warnings", &Forecast::warnings)
-      .def("arrays", [](const Forecast& made) { return nb::make_tuple(made.values, made.lower, made.upper); })
+      .def("arrays",
+           [](const Forecast& made) { return nb::make_tuple(made.values, made.lower, made.upper); })
       .def("keys", [](const Forecast& made) { return columns_of(made.keys); });
   bind_saved<Forecaster>(module, "Forecaster")
-      .def_static("fit", fit_forecaster, "rows"_a, "ids"_a, "times"_a, "targets"_a, "known_ahead"_a.none(), "options"_a,
-                  "verbose"_a, kWithoutGil)
+      .def_static("fit", fit_forecaster, "rows"_a, "ids"_a, "times"_a, "targets"_a,
+                  "known_ahead"_a.none(), "options"_a, "verbose"_a, kWithoutGil)
       .def("info", fields_of)
       .def("forecast", &Forecaster::forecast, kWithoutGil)
-      .def("next_rows", [](const Forecaster& forecaster, Index horizon, bool spelt) { return columns_of(forecaster.next_rows(horizon, spelt)); })
+      .def("next_rows", [](const Forecaster& forecaster, Index horizon,
+                           bool spelt) { return columns_of(forecaster.next_rows(horizon, spelt)); })
       .def("update", &Forecaster::update, kWithoutGil)
       .def("backtest",
            [](const Forecaster& forecaster, Index channel) {
              const BacktestTables tables = forecaster.backtest(channel, false);
-             return std::vector{columns_of(tables.forecasts), columns_of(tables.by_series), columns_of(tables.by_step)};
+             return std::vector{columns_of(tables.forecasts), columns_of(tables.by_series),
+                                columns_of(tables.by_step)};
            })
       .def("plot",
            [](const Forecaster& forecaster, const Forecast& made, const Table& series) {

@@ -44,7 +44,9 @@ class FrameStyle:
     def frame(self, columns: Sequence[Column], time: str = "") -> Any:
         """A column named "cutoff" is like that of the `time`."""
         parts = {
-            column[0]: self._series(column, self.dtypes.get(time if column[0] == "cutoff" else column[0]))
+            column[0]: self._series(
+                column, self.dtypes.get(time if column[0] == "cutoff" else column[0])
+            )
             for column in columns
         }
         return nw.from_dict(parts).to_native() if parts else None
@@ -59,7 +61,10 @@ class FrameStyle:
         is_text = values.dtype == object
         library: Any = self.library
         series: nw.Series[Any] = nw.new_series(
-            name, values.tolist() if is_text else values, nw.String() if is_text and not len(values) else None, backend=library
+            name,
+            values.tolist() if is_text else values,
+            nw.String() if is_text and not len(values) else None,
+            backend=library,
         )
         if zone:
             series = series.dt.replace_time_zone("UTC").dt.convert_time_zone(zone)

@@ -11,7 +11,15 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._inputs import add_categories, add_numbers, add_times
-from ._values import Values, as_numbers, columns_of, has_long_integers, is_missing, unmasked, values_of
+from ._values import (
+    Values,
+    as_numbers,
+    columns_of,
+    has_long_integers,
+    is_missing,
+    unmasked,
+    values_of,
+)
 
 _FIRST_YEAR = 1500
 _LAST_YEAR = 2200

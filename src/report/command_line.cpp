@@ -14,9 +14,9 @@ std::string with_flags(std::string_view message) {
   };
   for (const OptionInfo& option : describe_options()) spell(option.name, option.flag);
   for (const auto& [name, unset] : files::settings_of({})) spell(name, files::flag_of(name));
-  for (const char* name :
-       {"output", "checkpoint", "checkpoint_seconds", "resume", "grow", "allow_missing", "methods",
-        "neurons", "sketch_sizes", "train_rows", "time_limit", "background", "future", "known_ahead"})
+  for (const char* name : {"output", "checkpoint", "checkpoint_seconds", "resume", "grow",
+                           "allow_missing", "methods", "neurons", "sketch_sizes", "train_rows",
+                           "time_limit", "background", "future", "known_ahead"})
     spell(name, files::flag_of(name));
   return text;
 }

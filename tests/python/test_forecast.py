@@ -121,16 +121,41 @@ def test_an_odd_last_value_is_named_and_cannot_run_away():
 def test_bad_series():
     table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=80), "y": seasonal(80)})
     for broken, message in [
-        (table.assign(y=table.y.mask(table.index == 79)), 'row 79, column "y": the last value is'),
-        (table.assign(y=table.y.mask(table.index % 3 > 1), z=np.nan), "80 of 80 steps have no"),
+        (table.assign(z=np.nan), 'column "z": the column has no value'),
         (table.assign(y=table.y.mask(table.index % 9 == 3, -200)), "row 3, .* -200 looks like a"),
         (table.assign(day=table.day.mask(table.index == 9)), 'row 9, column "day": the time is m'),
         (table.iloc[[*range(30), 4, *range(30, 80)]], "row 30.*repeated from row 4"),
         (table[:5], "needs 12 rows or more, but there are 5"),
-        (table.assign(shop="a"), 'column "shop".*second column of text'),
     ]:
         with pytest.raises(ValueError, match=message):
             Forecaster(2).fit(broken)
+
+
+def test_a_gap_at_the_end_is_bridged():
+    y = seasonal(207)
+    with pytest.warns(FitWarning) as heard:
+        model = Forecaster(20).fit(np.r_[y[:197], [np.nan] * 3])
+    assert "the last row, at 200, has no value" in str(heard[-1].message)
+    assert np.abs(model.forecast(7) - y[200:]).mean() < 0.5
+
+
+def test_other_columns_do_not_change_a_forecast():
+    table = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=90), "y": seasonal(90)})
+    noise = np.random.default_rng(0).standard_cauchy(90)
+    with pytest.warns(FitWarning) as heard:
+        wide = Forecaster(20).fit(table.assign(z=noise, note=[f"call {i}" for i in range(90)]))
+    assert 'column "note": left out' in str(heard[0].message)
+    np.testing.assert_array_equal(wide.forecast(7)[:, 0], Forecaster(20).fit(table).forecast(7))
+
+
+@quiet
+def test_a_known_input_and_an_update():
+    offer = np.random.default_rng(1).random(214) < 0.2
+    days = pd.date_range("2024-01-01", periods=214)
+    table = pd.DataFrame({"day": days, "y": seasonal(214) + 6 * offer, "offer": offer * 1.0})
+    model = Forecaster(20).fit(table[:190]).update(table[190:200])
+    assert model.forecast_times(1) == ["2024-07-19"]
+    assert np.abs(model.forecast(14, table[200:][["day", "offer"]]) - table.y[200:]).mean() < 0.5
 
 
 @quiet
@@ -153,7 +178,7 @@ def test_the_backtest_scores_no_value_that_was_filled_in():
 
 
 @quiet
-def test_networks_that_lose_the_backtest_give_way(data):
+def test_a_series_that_has_gone_flat_stays_so(data):
     table = pd.read_csv(data / "panels/m3_monthly.csv.gz").query("unique_id == 'N2446'")
     for seed in (0, 1, 8):
         model = Forecaster(horizon=18, random_state=seed).fit(table[~table.is_test][["ds", "y"]])

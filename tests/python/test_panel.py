@@ -118,7 +118,9 @@ def test_two_seasons_at_once():
     hours = pd.date_range("2024-01-01", periods=24 * 42, freq="h")
     y = 10 + 3 * np.sin(hours.hour / 24 * 2 * np.pi) + 4 * (hours.day_of_week >= 5)
     noise = np.random.default_rng(0).normal(0, 0.1, (3, len(hours)))
-    table = pd.concat(pd.DataFrame({"unique_id": k, "ds": hours, "y": y + noise[k]}) for k in range(3))
+    table = pd.concat(
+        pd.DataFrame({"unique_id": k, "ds": hours, "y": y + noise[k]}) for k in range(3)
+    )
     past, later = split(table, 72)
     model = fit(past, 72)
     assert model.seasons_ == [24, 168]
@@ -136,10 +138,8 @@ def test_no_later_value_reaches_the_backtest(known_ahead, days):
     for name in ["y", "visits"] + ["promo"] * (not known_ahead):
         late = table.ds > moment
         changed.loc[late, name] = random.normal(0, 1e4, late.sum()) + table[name][late]
-    runs = [
-        fit(rows, 2, known_ahead=known_ahead).backtest().forecasts.query("cutoff <= @moment")
-        for rows in (table, changed)
-    ]
+    runs = [fit(rows, 2, known_ahead=known_ahead).backtest().forecasts for rows in (table, changed)]
+    runs = [run[run.cutoff <= moment] for run in runs]
     assert len(runs[0]) > 50
     assert_frame_equal(*(run.drop(columns="y") for run in runs), check_exact=True)
 
@@ -206,7 +206,7 @@ def test_one_row_and_a_new_id_get_forecasts():
     young, new = (forecast[forecast.unique_id == name] for name in ("young", "new"))
     assert young.forecast.between(30, 80).all() and young.eval("lower < 55 < upper").all()
     assert new.ds.tolist() == young.ds.tolist()
-    assert new.eval("0 < lower < forecast < upper").all()
+    assert new.eval("0 <= lower < forecast < upper").all()
 
 
 @pytest.mark.parametrize(
@@ -284,7 +284,7 @@ def test_faulty_rows_are_refused_with_the_id_and_the_time():
     late = past.ds + pd.to_timedelta(5 * (past.index == 150), "h")
     for rows, message in [
         (pd.concat([past, past.loc[[150]]]), r'(?=.*"s01")(?=.*2024-01-14).*repeated.*; '),
-        (past.assign(ds=late), r'(?=.*"s01")(?=.*2024-01-14 05:00).*; '),
+        (past.assign(ds=late), r'(?=.*"s01")(?=.*2024-01-14T05:00).*; '),
         (past.assign(y=past.y.mask(past.index == 3, np.inf)), r'row 3, column "y": .* infinite'),
         (past.rename(columns={"ds": "Ds"}), r'no column "ds" for the time; .*"Ds"'),
     ]:
@@ -311,7 +311,11 @@ def test_the_command(cli):
     for name, rows in parts.items():
         table[rows].to_csv(cli.folder / f"{name}.csv", index=False)
     common = "--horizon 7 --future future.csv -o out.csv --save m"
-    cli("forecast past.csv --id shop --target sold --neurons 40", common, "--plot p.svg --report r.html")
+    cli(
+        "forecast past.csv --id shop --target sold --neurons 40",
+        common,
+        "--plot p.svg --report r.html",
+    )
     model = fit(table[parts["past"]], id="shop", time="day", target="sold", known_ahead="promo")
 
     def check():

@@ -87,8 +87,8 @@ void fill_with_zeros(Panel& panel) {
   Index steps = 0;
   for (const Series& series : panel.series) steps += end - series.first;
   if (steps > kMostSteps)
-    fail<DataError>("with `gaps` as zero, the series have {} steps up to {}; the limit is {}", steps,
-                    panel.schedule.timeline.text(end - 1), kMostSteps);
+    fail<DataError>("with `gaps` as zero, the series have {} steps up to {}; the limit is {}",
+                    steps, panel.schedule.timeline.text(end - 1), kMostSteps);
   for (Series& series : panel.series) {
     if (series.end() < end) series = series.over(series.first, end);
     for (const Index k : panel.channels())
@@ -168,14 +168,17 @@ Series Series::over(Index from, Index to) const {
   for (Index k = 0; k < cells.rows(); ++k) {
     const auto row = cells.row(k);
     result.least[k] = least[k];
-    for (const double value : row.first(start - first)) result.least[k] = value < result.least[k] ? value : result.least[k];
-    std::copy_n(row.begin() + (start - first), std::min(to, end()) - start, result.cells.row(k).begin() + (start - from));
+    for (const double value : row.first(start - first))
+      result.least[k] = value < result.least[k] ? value : result.least[k];
+    std::copy_n(row.begin() + (start - first), std::min(to, end()) - start,
+                result.cells.row(k).begin() + (start - from));
   }
   return result;
 }
 
 double last_value(std::span<const double> values) {
-  const auto found = std::find_if(values.rbegin(), values.rend(), [](double value) { return !std::isnan(value); });
+  const auto found =
+      std::find_if(values.rbegin(), values.rend(), [](double value) { return !std::isnan(value); });
   return found == values.rend() ? NAN : *found;
 }
 
@@ -220,7 +223,8 @@ Panel panel_of(const TimeSeries& whole, bool zero_gaps, std::vector<std::string>
   std::vector<std::optional<CellSource>> sources;
   for (Index col = 0; col < channels.cols(); ++col) {
     if (channels[col].reading() == Reading::seconds)
-      fail<DataError>("{}: these are dates, and only numbers are forecast", channels.place(-1, col));
+      fail<DataError>("{}: these are dates, and only numbers are forecast",
+                      channels.place(-1, col));
     panel.variables.push_back({channels[col].name(), true});
     sources.emplace_back(std::in_place, panel.variables.back(), channels, col);
     if (!channels[col].is_categorical()) refuse_gap_code(channels, col, {channels.rows()});
@@ -229,14 +233,15 @@ Panel panel_of(const TimeSeries& whole, bool zero_gaps, std::vector<std::string>
     const Column& column = given.inputs[col];
     const bool known = given.known_ahead && contains(*given.known_ahead, column.name());
     if (!known && is_remark(column, rows.count())) {
-      warnings.push_back(fmt::format("{}: left out, as it holds remarks or dates",
-                                     given.inputs.place(-1, col)));
+      warnings.push_back(
+          fmt::format("{}: left out, as it holds remarks or dates", given.inputs.place(-1, col)));
       continue;
     }
     panel.variables.push_back({column.name(), false, column.is_categorical()});
     sources.emplace_back(std::in_place, panel.variables.back(), given.inputs, col);
   }
-  panel.series = series_in(rows, find_schedule(given.times, rows, panel.schedule, warnings), sources);
+  panel.series =
+      series_in(rows, find_schedule(given.times, rows, panel.schedule, warnings), sources);
   if (zero_gaps) fill_with_zeros(panel);
   warn_of_gaps(panel, channels, warnings);
   return panel;
@@ -266,9 +271,10 @@ NewRows::NewRows(const Panel& panel, const Table& table) : variables(panel.varia
       return Placement{first, 0, {rows.rows(one).begin(), rows.rows(one).end()}};
     });
   } else {
-    placements = place_on(panel.schedule, parts.times, rows, vector_of(rows.count(), [&](Index one) {
-      return known[one] != nullptr ? std::optional(known[one]->shift) : std::nullopt;
-    }));
+    placements =
+        place_on(panel.schedule, parts.times, rows, vector_of(rows.count(), [&](Index one) {
+                   return known[one] != nullptr ? std::optional(known[one]->shift) : std::nullopt;
+                 }));
   }
   series = series_in(rows, placements, sources);
 }

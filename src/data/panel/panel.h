@@ -53,7 +53,9 @@ struct Panel {
 
   [[nodiscard]] bool has_ids() const { return !id_columns.empty(); }
   [[nodiscard]] std::vector<Index> channels() const;
-  [[nodiscard]] std::optional<Index> find(const SeriesId& id) const { return find_series(series, id); }
+  [[nodiscard]] std::optional<Index> find(const SeriesId& id) const {
+    return find_series(series, id);
+  }
 
   /// Keeps only the last so many steps of each series.
   void forget(Index kept);

@@ -161,9 +161,8 @@ class Placer {
         "{}: {} has the time {}, which is off the pattern, between {} and {}; move it to one of "
         "those, or drop the row",
         times.place(row, col), id_text(id),
-        times[col].reading() == Reading::seconds
-            ? timeline.text_in_full(time(row))
-            : texts.levels()[texts.code(distinct_.codes[row])],
+        times[col].reading() == Reading::seconds ? timeline.text_in_full(time(row))
+                                                 : texts.levels()[texts.code(distinct_.codes[row])],
         timeline.text(near), timeline.text(near + 1));
   }
 
@@ -265,15 +264,16 @@ std::vector<Placement> find_schedule(const Table& times, const SeriesRows& serie
     return {place_alone(times, col, all, warnings)};
   }
 
-  // Series that are weekly on different weekdays, or that lie far apart, have a pattern only singly.
+  // Series that are weekly on different weekdays, or that lie far apart, have a pattern only
+  // singly.
   std::vector<Index> own;
   for (const Index row : series.rows(series.longest())) own.push_back(distinct.codes[row]);
-  const Arrangement longest = all.grid.holds() ? Arrangement(*all.reading, own)
-                                               : arrange(distinct.table, found, own);
-  const bool singly =
-      longest.grid.holds() &&
-      (!all.grid.holds() || longest.grid.timeline.mean_step() > 1.5 * all.grid.timeline.mean_step()) &&
-      (adopt(schedule, longest, true, distinct, series) > 0.8 || !all.grid.holds());
+  const Arrangement longest =
+      all.grid.holds() ? Arrangement(*all.reading, own) : arrange(distinct.table, found, own);
+  const bool singly = longest.grid.holds() &&
+                      (!all.grid.holds() ||
+                       longest.grid.timeline.mean_step() > 1.5 * all.grid.timeline.mean_step()) &&
+                      (adopt(schedule, longest, true, distinct, series) > 0.8 || !all.grid.holds());
   if (!singly && !all.grid.holds()) refuse_uneven(distinct.table, col, all);
   if (!singly) adopt(schedule, all, false, distinct, series);
   return Placer(schedule, distinct, (singly ? longest : all).reading->times)

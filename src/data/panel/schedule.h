@@ -31,8 +31,8 @@ struct Schedule {
 struct Placement {
   static constexpr std::int32_t kNoRow = -1;
 
-  Index first = 0;   ///< The step of its earliest row.
-  double shift = 0;  ///< Of its times from the timeline's, in that one's unit.
+  Index first = 0;                      ///< The step of its earliest row.
+  double shift = 0;                     ///< Of its times from the timeline's, in that one's unit.
   std::vector<std::int32_t> rows = {};  ///< Of the table, for each step up to its latest.
 };
 

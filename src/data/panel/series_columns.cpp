@@ -45,8 +45,8 @@ bool holds_numbers(const Column& column) {
   return !column.is_categorical() && column.reading() != Reading::seconds;
 }
 
-// Moves out the columns that tell the time, as the `sample` of its rows shows them. With `keep_one`,
-// some numbers stay.
+// Moves out the columns that tell the time, as the `sample` of its rows shows them. With
+// `keep_one`, some numbers stay.
 Table take_times(Table& table, const Table& sample, bool keep_one) {
   std::vector<TimeRole> roles = time_roles(sample);
   bool bare = keep_one;
@@ -58,7 +58,8 @@ Table take_times(Table& table, const Table& sample, bool keep_one) {
     bare = false;
   }
   const bool timed = any_between(roles, TimeRole::dates, TimeRole::counter);
-  Table times = columns_where(table, [&](Index col) { return timed && roles[col] != TimeRole::none; });
+  Table times =
+      columns_where(table, [&](Index col) { return timed && roles[col] != TimeRole::none; });
   table = columns_where(table, [&](Index col) { return roles[col] == TimeRole::none; });
   return times;
 }
@@ -99,7 +100,8 @@ TimeSeries::TimeSeries(const Table& table, const SeriesColumns& named) {
   if (named.known_ahead) {
     Table others = rest;
     Names names = *named.known_ahead;
-    if (!named.strict) std::erase_if(names, [&](const std::string& name) { return !rest.find(name); });
+    if (!named.strict)
+      std::erase_if(names, [&](const std::string& name) { return !rest.find(name); });
     known_ahead = take_out(others, names, "inputs known ahead").names();
   }
   const auto is_ahead = [&](Index col) {
@@ -110,8 +112,8 @@ TimeSeries::TimeSeries(const Table& table, const SeriesColumns& named) {
   };
   if (by_default) channels = columns_where(rest, is_channel);
   if (many && channels.cols() > 1)
-    fail<UsageError>("{}: name the one column to forecast with --target, of {}",
-                     table.place(), quote_all(channels.names()));
+    fail<UsageError>("{}: name the one column to forecast with --target, of {}", table.place(),
+                     quote_all(channels.names()));
   inputs = columns_where(rest, [&](Index col) { return !is_channel(col); });
 }
 

@@ -17,13 +17,16 @@ constexpr std::array<double, kCandidates> kUsualBlend = {0, 0, 0, 0, 0, 0.45, 0.
 class Stretch {
  public:
   Stretch(Index length, Index horizon, Index most)
-      : rows(std::min({std::max(2 * horizon, length / 5), length / 3, most * horizon, kMostTestRows})),
+      : rows(std::min(
+            {std::max(2 * horizon, length / 5), length / 3, most * horizon, kMostTestRows})),
         steps(std::clamp<Index>(2 * rows / 3, 1, horizon)),
         origins(std::min(rows - steps + 1, most)),
         length_(length) {}
 
   // The rank of the first origin of one of so many parts.
-  [[nodiscard]] Index start(Index part, Index parts) const { return ceil_div(part * origins, parts); }
+  [[nodiscard]] Index start(Index part, Index parts) const {
+    return ceil_div(part * origins, parts);
+  }
 
   // Past the last origin, it is the length.
   [[nodiscard]] Index row(Index rank) const {
@@ -51,7 +54,8 @@ class Tester {
  public:
   Tester(const Panel& panel, Index horizon) : panel_(panel), horizon_(horizon) {
     const Index count = std::ssize(panel.series);
-    const Index most = std::clamp<Index>(kWantedOrigins / count, count > kWantedOrigins ? 2 : 4, kMostOrigins);
+    const Index most =
+        std::clamp<Index>(kWantedOrigins / count, count > kWantedOrigins ? 2 : 4, kMostOrigins);
     for (const Series& series : panel.series) {
       stretches_.emplace_back(series.length(), horizon, most);
       lengths.push_back(series.length());
@@ -67,8 +71,10 @@ class Tester {
     std::vector<Index> stages;
     for (Index i = 0; i < std::ssize(stretches_); ++i) {
       const Stretch& stretch = stretches_[i];
-      for (Index stage = round * kStages / kRounds; stage < (round + 1) * kStages / kRounds; ++stage) {
-        for (Index rank = stretch.start(stage, kStages); rank < stretch.start(stage + 1, kStages); ++rank) {
+      for (Index stage = round * kStages / kRounds; stage < (round + 1) * kStages / kRounds;
+           ++stage) {
+        for (Index rank = stretch.start(stage, kStages); rank < stretch.start(stage + 1, kStages);
+             ++rank) {
           if (std::isnan(panel_.series[i].cells(channel_, stretch.row(rank) - 1))) continue;
           origins.push_back({i, stretch.row(rank)});
           stages.push_back(stage);
@@ -79,7 +85,8 @@ class Tester {
     Array<float> candidates = model.candidates(context, windows);
     windows.features = {};
     windows.locals = {};
-    rounds_.push_back({std::move(origins), std::move(stages), std::move(windows), std::move(candidates)});
+    rounds_.push_back(
+        {std::move(origins), std::move(stages), std::move(windows), std::move(candidates)});
   }
 
   // From the errors on the rows before the limits. Each series then leans to what suited it.
@@ -105,7 +112,8 @@ class Tester {
   // Each stage is blended as the rows before it advise.
   [[nodiscard]] Runs runs(Context& context) const {
     std::vector<Blend> blends(kStages);
-    context.pool().run(kStages, [&](Index stage, int /*worker*/) { blends[stage] = blend(starts_of(stage)); });
+    context.pool().run(
+        kStages, [&](Index stage, int /*worker*/) { blends[stage] = blend(starts_of(stage)); });
     const Index count = origins();
     Runs runs{Matrix(count, Runs::kPlaces), Matrix(count, horizon_), Matrix(count, horizon_),
               Matrix(count, horizon_), Matrix(count, 1)};
@@ -113,18 +121,22 @@ class Tester {
     for (const Round& round : rounds_) {
       for (Index i = 0; i < round.windows.count(); ++i) order.emplace_back(&round, i);
     }
-    std::ranges::stable_sort(order, {}, [](const auto& run) { return run.first->origins[run.second].series; });
+    std::ranges::stable_sort(order, {},
+                             [](const auto& run) { return run.first->origins[run.second].series; });
     context.pool().run(count, [&](Index run, int /*worker*/) {
       const auto [round, i] = order[run];
       const auto [one, row] = round->origins[i];
       const Series& series = panel_.series[one];
       const auto values = series.cells.row(channel_);
       const auto past = values.first(row).last(std::min(row, kMostTestRows + season_));
-      set_row(runs.places, run, one, series.first + row, mean_change(past, row > season_ ? season_ : 1));
+      set_row(runs.places, run, one, series.first + row,
+              mean_change(past, row > season_ ? season_ : 1));
       runs.naive(run, 0) = values[row - 1];
       for (Index step = 0; step < horizon_; ++step) {
-        const double value = blends[round->stages[i]].of(one, round->candidates.row(i), step, horizon_);
-        runs.forecasts(run, step) = std::max(round->windows.frames(i, step).applied(value), round->windows.floors[i]);
+        const double value =
+            blends[round->stages[i]].of(one, round->candidates.row(i), step, horizon_);
+        runs.forecasts(run, step) =
+            std::max(round->windows.frames(i, step).applied(value), round->windows.floors[i]);
         runs.actual(run, step) = step < stretches_[one].steps ? values[row + step] : NAN;
         Index back = row - season_ + step % season_;
         while (back >= 0 && std::isnan(values[back])) back -= season_;
@@ -140,7 +152,8 @@ class Tester {
     for_errors(lengths, [&](const Round& round, Index i, Index step) {
       const Index run = &round == rounds_.data() ? i : errors.rows - 1 - i;
       errors(run, step) = round.windows.truth(i, step) -
-                          static_cast<float>(blend.of(round.origins[i].series, round.candidates.row(i), step, horizon_));
+                          static_cast<float>(blend.of(round.origins[i].series,
+                                                      round.candidates.row(i), step, horizon_));
     });
     return ErrorModel::fit(errors, std::max(2.0, 2 * independent(lengths)));
   }
@@ -150,7 +163,8 @@ class Tester {
  private:
   // A candidate that was much worse than the best in this series loses its weight there. The power
   // grows with the evidence, and a little weight for all lets an odd series take up any.
-  static void lean(std::span<double> errors, const std::vector<double>& shared, double independent) {
+  static void lean(std::span<double> errors, const std::vector<double>& shared,
+                   double independent) {
     const double least = *std::ranges::min_element(errors) + 1e-12;
     const double power = K("own", 1.5) * std::sqrt(independent);
     double total = 0;
@@ -162,10 +176,14 @@ class Tester {
   }
 
   [[nodiscard]] Cutoffs starts_of(Index stage) const {
-    return vector_of(std::ssize(stretches_), [&](Index i) { return stretches_[i].row(stretches_[i].start(stage, kStages)); });
+    return vector_of(std::ssize(stretches_), [&](Index i) {
+      return stretches_[i].row(stretches_[i].start(stage, kStages));
+    });
   }
 
-  [[nodiscard]] Index origins() const { return rounds_[0].windows.count() + rounds_[1].windows.count(); }
+  [[nodiscard]] Index origins() const {
+    return rounds_[0].windows.count() + rounds_[1].windows.count();
+  }
 
   // How many forecasts would fit end to end in the tested rows before the limit.
   [[nodiscard]] double independent(Index one, Index limit) const {
@@ -208,7 +226,8 @@ double Blend::of(Index series, const float* candidates, Index step, Index steps)
 }
 
 ChannelModel fit_and_backtest(Context& context, const Panel& panel,
-                              const std::function<SharedModel(const Cutoffs&)>& fit, Index horizon) {
+                              const std::function<SharedModel(const Cutoffs&)>& fit,
+                              Index horizon) {
   Tester tester(panel, horizon);
   for (Index round = 0; round < kRounds; ++round) {
     const Context::Part part(context, "backtesting", round, kRounds);

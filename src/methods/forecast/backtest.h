@@ -33,8 +33,9 @@ struct ChannelModel {
   Runs runs;
 };
 
-/// Fits the shared model twice more on earlier rows, and forecasts from rolling origins near the end
-/// of each series. Neither those models nor the blend of a run have seen a row after its origin.
+/// Fits the shared model twice more on earlier rows, and forecasts from rolling origins near the
+/// end of each series. Neither those models nor the blend of a run have seen a row after its
+/// origin.
 ChannelModel fit_and_backtest(Context& context, const Panel& panel,
                               const std::function<SharedModel(const Cutoffs&)>& fit, Index horizon);
 

@@ -136,9 +136,10 @@ std::vector<Lesson> lessons_of(const Panel& panel, Index channel, const Shape& s
     const auto all = panel.series[i].cells.row(channel).first(cutoffs[i]);
     const auto recent = all.last(std::min(cutoffs[i], shape.memory));
     const auto target = all.last(std::min(cutoffs[i], most));
-    Lesson lesson{&panel.series[i], cutoffs[i], target, {target, shape.season()},
+    Lesson lesson{&panel.series[i],       cutoffs[i],        target, {target, shape.season()},
                   {recent, false, scale}, {recent, true, 0}, rows};
-    if (lesson.filter.rows.size() < 2 || !lesson.added.holds() || !lesson.multiplied.holds()) continue;
+    if (lesson.filter.rows.size() < 2 || !lesson.added.holds() || !lesson.multiplied.holds())
+      continue;
     rows += std::ssize(lesson.filter.rows);
     lessons.push_back(std::move(lesson));
   }
@@ -164,7 +165,8 @@ double exchange_of(const std::vector<Lesson>& lessons) {
   for (const Lesson& lesson : lessons) {
     for (const Index row : lesson.filter.rows) {
       if (lesson.target[row] < 0) return NAN;
-      mean += (lesson.multiplied(lesson.target[row]) - std::log(lesson.added.scale) - mean) / ++count;
+      mean +=
+          (lesson.multiplied(lesson.target[row]) - std::log(lesson.added.scale) - mean) / ++count;
     }
   }
   return mean;
@@ -178,7 +180,8 @@ void correct(std::vector<double>& effects, In<float> inputs, const Filter& filte
   convert(inputs, view_of(terms).col_range(1, inputs.cols));
   for (Index i = 0; i < terms.rows(); ++i) terms(i, 0) = effects[i];
   Matrix filtered(std::ssize(target), terms.cols());
-  filter.apply<double>(view_of(terms).row_range(first, terms.rows() - first), persistence, view_of(filtered));
+  filter.apply<double>(view_of(terms).row_range(first, terms.rows() - first), persistence,
+                       view_of(filtered));
   Matrix columns(filtered.cols(), filtered.rows());
   transpose(view_of(filtered), view_of(columns));
   const Index rows = columns.cols();
@@ -187,7 +190,8 @@ void correct(std::vector<double>& effects, In<float> inputs, const Filter& filte
     const double* column = columns.row(k).data();
     const double square = dot(column, column, rows);
     // Inputs are standardised, so one that hardly changes in this series is held back by more.
-    const double prior = kRowsOfPrior * std::max(square / static_cast<double>(rows), k > 0 ? 0.25 : 1e-12);
+    const double prior =
+        kRowsOfPrior * std::max(square / static_cast<double>(rows), k > 0 ? 0.25 : 1e-12);
     const double slope = dot(column, target.data(), rows) / (square + prior);
     add_multiple(-slope, column, target.data(), rows);
     for (Index i = 0; i < terms.rows(); ++i) effects[i] += slope * terms(i, k);
@@ -196,14 +200,16 @@ void correct(std::vector<double>& effects, In<float> inputs, const Filter& filte
 
 }  // namespace
 
-InputEffects fit_input_effects(Context& context, const Panel& panel, Index channel, const Shape& shape,
-                         const InputCode& code, const Cutoffs& cutoffs, std::uint64_t seed) {
+InputEffects fit_input_effects(Context& context, const Panel& panel, Index channel,
+                               const Shape& shape, const InputCode& code, const Cutoffs& cutoffs,
+                               std::uint64_t seed) {
   InputEffects effects;
   if (code.width() == 0) return effects;
   if (cutoffs.size() == 1)
     effects.scale = mean_change(panel.series[0].cells.row(channel).first(cutoffs[0]), 1);
   const std::vector<Lesson> lessons = lessons_of(panel, channel, shape, cutoffs, effects.scale);
-  const Index rows = lessons.empty() ? 0 : lessons.back().first_row + std::ssize(lessons.back().filter.rows);
+  const Index rows =
+      lessons.empty() ? 0 : lessons.back().first_row + std::ssize(lessons.back().filter.rows);
   if (rows < kLeastRows) return effects;
   effects.persistence = persistence_of(lessons);
   std::vector<double> importances(code.width(), 1);
@@ -219,8 +225,8 @@ InputEffects fit_input_effects(Context& context, const Panel& panel, Index chann
     const Index count = std::ssize(lesson.target);
     const Array<float> inputs = code.encode(*lesson.series, lesson.known, shape.memory);
     lesson.filter.apply<float>(
-        features_of(layer, neurons, inputs.row_range(lesson.known - count, count)), effects.persistence,
-        features.row_range(lesson.first_row, std::ssize(lesson.filter.rows)));
+        features_of(layer, neurons, inputs.row_range(lesson.known - count, count)),
+        effects.persistence, features.row_range(lesson.first_row, std::ssize(lesson.filter.rows)));
     for (const Link* link : {&lesson.added, &lesson.multiplied}) {
       Index row = lesson.first_row;
       for (const double value : lesson.filter.of_target(*link, effects.persistence))
@@ -230,13 +236,16 @@ InputEffects fit_input_effects(Context& context, const Panel& panel, Index chann
 
   // Both links are fitted at once, in units in which their errors compare.
   const double exchange = std::exp(exchange_of(lessons));
-  for (Index i = 0; i < rows; ++i) targets(i, 1) = std::isnan(exchange) ? targets(i, 0) : targets(i, 1) * exchange;
+  for (Index i = 0; i < rows; ++i)
+    targets(i, 1) = std::isnan(exchange) ? targets(i, 0) : targets(i, 1) * exchange;
   const MatrixProblem problem(In<float>(features), std::move(targets), {1, 1}, {});
-  const Readout readout =
-      fit_ridge(context, problem, {.precision = Precision::float64, .loo_rows = std::min<Index>(rows, 8000), .seed = seed});
+  const Readout readout = fit_ridge(
+      context, problem,
+      {.precision = Precision::float64, .loo_rows = std::min<Index>(rows, 8000), .seed = seed});
   double lead = 0;
   const Matrix& residuals = readout.loo.value().residuals;
-  for (Index i = 0; i < residuals.rows(); ++i) lead += std::abs(residuals(i, 0)) - std::abs(residuals(i, 1));
+  for (Index i = 0; i < residuals.rows(); ++i)
+    lead += std::abs(residuals(i, 0)) - std::abs(residuals(i, 1));
   effects.multiply = !std::isnan(exchange) && lead > 0;
   for (const double weight : readout.coefficients.row(effects.multiply ? 1 : 0))
     effects.weights.push_back(effects.multiply ? weight / exchange : weight);
@@ -257,8 +266,10 @@ std::vector<Adjustment> EffectReader::read(const Series& series, Index channel, 
   std::vector<double> effects = vector_of(features.rows, [&](Index i) -> double {
     return dot(features.row(i), weights.data(), features.cols);
   });
-  if (const Filter filter(recent, shape_.season()); effects_.scale == 0 && std::ssize(filter.rows) >= kLeastRows)
-    correct(effects, inputs, filter, filter.of_target(link, effects_.persistence), first, effects_.persistence);
+  if (const Filter filter(recent, shape_.season());
+      effects_.scale == 0 && std::ssize(filter.rows) >= kLeastRows)
+    correct(effects, inputs, filter, filter.of_target(link, effects_.persistence), first,
+            effects_.persistence);
   const double usual = std::accumulate(effects.begin() + first, effects.begin() + known, 0.0) /
                        static_cast<double>(known - first);
   return vector_of(features.rows, [&](Index i) { return link.adjustment(effects[i] - usual); });

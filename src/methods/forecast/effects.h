@@ -20,8 +20,9 @@ struct InputEffects {
   double scale = 0;
 };
 
-InputEffects fit_input_effects(Context& context, const Panel& panel, Index channel, const Shape& shape,
-                         const InputCode& code, const Cutoffs& cutoffs, std::uint64_t seed);
+InputEffects fit_input_effects(Context& context, const Panel& panel, Index channel,
+                               const Shape& shape, const InputCode& code, const Cutoffs& cutoffs,
+                               std::uint64_t seed);
 
 /// All the arguments must outlive it.
 class EffectReader {
@@ -29,7 +30,8 @@ class EffectReader {
   EffectReader(const InputEffects& effects, const InputCode& code, const Shape& shape);
 
   /// For each step of the series. Of the channel, it reads only the rows before `known`.
-  [[nodiscard]] std::vector<Adjustment> read(const Series& series, Index channel, Index known) const;
+  [[nodiscard]] std::vector<Adjustment> read(const Series& series, Index channel,
+                                             Index known) const;
 
  private:
   const InputEffects& effects_;

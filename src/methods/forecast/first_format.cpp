@@ -47,7 +47,8 @@ void read_info(const Json& old, ForecasterInfo& info) {
   old.at("members").get_to(info.members);
   old.at("warnings").get_to(info.warnings);
   const Json& backtest = old.at("backtest");
-  info.backtest = {backtest.at("origins"), backtest.at("horizon"), backtest.at("error"), {},
+  info.backtest = {backtest.at("origins"),     backtest.at("horizon"),
+                   backtest.at("error"),       {},
                    backtest.at("naive_error"), backtest.at("seasonal_naive_error")};
   if (info.season > 1) info.seasons = {static_cast<double>(info.season)};
 }
@@ -64,34 +65,46 @@ FirstFormat::FirstFormat(Safetensors content, ForecasterState& state)
   old.at("floors").get_to(floors_);
   old.at("relative").get_to(relative_);
   for (const Json& each : old.at("errors")) {
-    const ErrorModel& errors = errors_.emplace_back(ErrorModel{each.at("scales"), each.at("quantiles"), each.at("growth")});
-    require_agreement(!errors.scales.empty() && !errors.quantiles.empty(), "the intervals and the backtest");
+    const ErrorModel& errors = errors_.emplace_back(
+        ErrorModel{each.at("scales"), each.at("quantiles"), each.at("growth")});
+    require_agreement(!errors.scales.empty() && !errors.quantiles.empty(),
+                      "the intervals and the backtest");
   }
-  for (const std::size_t count : {info.channels.size(), errors_.size(), floors_.size(), info.backtest.error.size(),
-                                  info.backtest.naive_error.size(), info.backtest.seasonal_naive_error.size()})
+  for (const std::size_t count :
+       {info.channels.size(), errors_.size(), floors_.size(), info.backtest.error.size(),
+        info.backtest.naive_error.size(), info.backtest.seasonal_naive_error.size()})
     require_agreement(static_cast<Index>(count) == tail_.cols(), "the counts of channels");
   const auto is_count = [](Index count) { return count > 0 && count < Index{1} << 53; };
-  require_agreement(tail_.rows() > 0 && !info.members.empty() && is_count(rows_) && is_count(info.season),
-                    "the series and its networks");
-  for (std::size_t i = 0; i < info.members.size(); ++i) networks_.push_back(read_network(fmt::format("members.{}.", i)));
+  require_agreement(
+      tail_.rows() > 0 && !info.members.empty() && is_count(rows_) && is_count(info.season),
+      "the series and its networks");
+  for (std::size_t i = 0; i < info.members.size(); ++i)
+    networks_.push_back(read_network(fmt::format("members.{}.", i)));
 
   state.ahead.emplace();
-  state.panel.schedule = {{info.time_column}, Schedule::Form::texts, first_timeline(old.at("timeline"))};
+  state.panel.schedule = {
+      {info.time_column}, Schedule::Form::texts, first_timeline(old.at("timeline"))};
   for (const std::string& name : info.channels) state.panel.variables.push_back({name, true});
-  Series& series = state.panel.series.emplace_back(Series{{}, 1 - tail_.rows(), 0, Matrix(tail_.cols(), tail_.rows())});
+  Series& series = state.panel.series.emplace_back(
+      Series{{}, 1 - tail_.rows(), 0, Matrix(tail_.cols(), tail_.rows())});
   transpose(view_of(tail_), view_of(series.cells));
 }
 
 FirstFormat::Network FirstFormat::read_network(const std::string& prefix) const {
   const Json transform = Json::parse(file.metadata.at(prefix + "transform"));
-  Network network{transform.at("logarithm"), transform.at("lags"), model_of(read_parts(file, prefix, {})),
-                  file.values(prefix + "state"), file.values(prefix + "low"), file.values(prefix + "high")};
+  Network network{transform.at("logarithm"),
+                  transform.at("lags"),
+                  model_of(read_parts(file, prefix, {})),
+                  file.values(prefix + "state"),
+                  file.values(prefix + "low"),
+                  file.values(prefix + "high")};
   const std::vector<Index>& lags = network.lags;
   const auto within = [&](Index lag) { return lag > 0 && lag <= tail_.rows(); };
   require_agreement(lags.size() <= 2 && std::ranges::all_of(lags, within) &&
                         std::accumulate(lags.begin(), lags.end(), Index{0}) <= tail_.rows(),
                     "the lags and the last rows");
-  require_agreement(network.model.coefficients().rows() == tail_.cols() && std::ssize(network.low) == tail_.cols() &&
+  require_agreement(network.model.coefficients().rows() == tail_.cols() &&
+                        std::ssize(network.low) == tail_.cols() &&
                         std::ranges::equal(network.low, network.high, std::less_equal()),
                     "a network and the channels");
   return network;
@@ -108,11 +121,13 @@ Matrix FirstFormat::run_free(const Network& network, Index horizon) const {
   for (Index i = 0; i < horizon; ++i) {
     std::vector<double> waves;
     for (const double period : periods_) {
-      const double angle = 2 * std::numbers::pi * std::fmod(static_cast<double>(rows_ + i) / period, 1) + 1;
+      const double angle =
+          2 * std::numbers::pi * std::fmod(static_cast<double>(rows_ + i) / period, 1) + 1;
       waves.insert(waves.end(), {std::cos(angle), std::sin(angle)});
     }
     const std::span<const double> next = stepper.step(waves);
-    for (Index k = 0; k < values.cols(); ++k) values(i, k) = std::clamp(next[k], network.low[k], network.high[k]);
+    for (Index k = 0; k < values.cols(); ++k)
+      values(i, k) = std::clamp(next[k], network.low[k], network.high[k]);
     stepper.teach(values.row(i));
     for (const auto& [back, weight] : std::span(terms).subspan(1)) {
       for (Index k = 0; k < values.cols(); ++k) {
@@ -129,14 +144,15 @@ Matrix FirstFormat::run_free(const Network& network, Index horizon) const {
 void FirstFormat::forecast(Forecast& out) const {
   const Index horizon = out.values.rows();
   for (const Network& network : networks_) {
-    add_multiple(1 / static_cast<double>(networks_.size()), run_free(network, horizon).data(), out.values.data(),
-                 horizon * tail_.cols());
+    add_multiple(1 / static_cast<double>(networks_.size()), run_free(network, horizon).data(),
+                 out.values.data(), horizon * tail_.cols());
   }
   for (Index step = 0; step < horizon; ++step) {
     for (Index k = 0; k < tail_.cols(); ++k) {
       const double value = out.values(step, k) = std::max(out.values(step, k), floors_[k]);
       const double width = errors_[k].scale(step) * errors_[k].reaches(out.level).first;
-      out.lower(step, k) = relative_ ? value * std::exp(-width) : std::max(value - width, floors_[k]);
+      out.lower(step, k) =
+          relative_ ? value * std::exp(-width) : std::max(value - width, floors_[k]);
       out.upper(step, k) = relative_ ? value * std::exp(width) : value + width;
       if (!(std::abs(out.upper(step, k)) < 1e120))
         fail<DataError>("step {}: the forecast diverges; lower `horizon`", step + 1);

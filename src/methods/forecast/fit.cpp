@@ -14,9 +14,10 @@ namespace {
 constexpr Index kLeastRows = 12;  // of a lone series
 
 std::vector<double> read_seasons(OptionReader& read) {
-  OptionSpec spec = number_or("auto", "season", "--season", whole(1, 1e6),
-                              "The steps in a season, or in each of several; 1 for none. auto takes "
-                              "them from the dates, or else from the autocorrelation.");
+  OptionSpec spec =
+      number_or("auto", "season", "--season", whole(1, 1e6),
+                "The steps in a season, or in each of several; 1 for none. auto takes "
+                "them from the dates, or else from the autocorrelation.");
   spec.also = OptionSpec::Also::numbers;
   const Setting setting = read(spec);
   if (const auto one = setting.as<Index>()) return {static_cast<double>(*one)};
@@ -84,7 +85,8 @@ std::vector<Index> possibly_ahead(const Panel& panel) {
   std::vector<Index> found;
   for (Index k = 0; k < std::ssize(panel.variables); ++k) {
     const Variable& variable = panel.variables[k];
-    if (!variable.name.empty() && (variable.is_channel ? spare_channels : varies(panel, k, lengths)))
+    if (!variable.name.empty() &&
+        (variable.is_channel ? spare_channels : varies(panel, k, lengths)))
       found.push_back(k);
   }
   return found;
@@ -92,14 +94,17 @@ std::vector<Index> possibly_ahead(const Panel& panel) {
 
 void require_present_format(const ForecasterState& state, std::string_view work) {
   if (state.first_format)
-    fail<UsageError>("a forecaster of format version 1 has too few rows for {}; fit it again", work);
+    fail<UsageError>("a forecaster of format version 1 has too few rows for {}; fit it again",
+                     work);
 }
 
-ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead, const Options& options,
-                          const Monitor& monitor, std::vector<std::string> warnings) {
+ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead,
+                          const Options& options, const Monitor& monitor,
+                          std::vector<std::string> warnings) {
   const auto own = typed(options);
   ForecasterState state{{.warnings = std::move(warnings), .options = saved_options(own->given)},
-                        std::move(rows), std::move(ahead)};
+                        std::move(rows),
+                        std::move(ahead)};
   const Panel& panel = state.panel;
   if (!state.ahead && possibly_ahead(panel).empty()) state.ahead.emplace();
   Context context(own->given, monitor);
@@ -107,13 +112,15 @@ ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead, c
   std::optional<Index> horizon = own->horizon;
   for (const Index channel : panel.channels()) {
     std::vector<double> seasons = find_seasons(panel, channel, own->seasons, state.info.warnings);
-    horizon = horizon.value_or(std::clamp<Index>(seasons.empty() ? 1 : std::lround(seasons[0]), 12, 200));
+    horizon =
+        horizon.value_or(std::clamp<Index>(seasons.empty() ? 1 : std::lround(seasons[0]), 12, 200));
     const Shape shape = shape_of(std::move(seasons), *horizon);
     const auto fit = [&](const Cutoffs& cutoffs) {
-      return SharedModel::fit(context, panel,
-                              Observer::fit(context, panel, channel, shape, state.ahead.value_or(std::vector<Index>()),
-                                            cutoffs, own->neurons, own->seed),
-                              cutoffs, own->seed);
+      return SharedModel::fit(
+          context, panel,
+          Observer::fit(context, panel, channel, shape, state.ahead.value_or(std::vector<Index>()),
+                        cutoffs, own->neurons, own->seed),
+          cutoffs, own->seed);
     };
     state.channels.push_back(fit_and_backtest(context, panel, fit, shape.horizon));
   }
@@ -127,11 +134,19 @@ ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead, c
 }  // namespace forecasting
 
 MethodKind forecast_method() {
-  return {"forecast", maker<forecasting::ForecastOptions>(), {{"n_neurons", 150}}, {}, Product::forecaster};
+  return {"forecast",
+          maker<forecasting::ForecastOptions>(),
+          {{"n_neurons", 150}},
+          {},
+          Product::forecaster};
 }
 
 MethodKind panel_method() {
-  return {"panel", maker<forecasting::ForecastOptions>(), {{"n_neurons", 400}}, {}, Product::forecaster};
+  return {"panel",
+          maker<forecasting::ForecastOptions>(),
+          {{"n_neurons", 400}},
+          {},
+          Product::forecaster};
 }
 
 Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const Monitor& monitor) {
@@ -139,8 +154,8 @@ Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const
   const Options options = Options(given).set("method", many ? "panel" : "forecast");
   const Index rows = std::max(series.times.rows(), series.channels.rows());
   if (!many && rows < forecasting::kLeastRows)
-    fail<DataError>("{}: a forecast needs {} rows or more, but there are {}", series.channels.place(),
-                    forecasting::kLeastRows, rows);
+    fail<DataError>("{}: a forecast needs {} rows or more, but there are {}",
+                    series.channels.place(), forecasting::kLeastRows, rows);
   std::vector<std::string> warnings;
   TimeSeries used = series;
   if (!many && series.known_ahead) used.inputs = series.inputs.select(*series.known_ahead);
@@ -153,8 +168,8 @@ Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const
         ahead->push_back(k);
     }
   }
-  return Forecaster(std::make_shared<const ForecasterState>(
-      forecasting::fit_state(std::move(panel), std::move(ahead), options, monitor, std::move(warnings))));
+  return Forecaster(std::make_shared<const ForecasterState>(forecasting::fit_state(
+      std::move(panel), std::move(ahead), options, monitor, std::move(warnings))));
 }
 
 Forecaster Forecaster::update(const Table& rows, const Options& machine) const {

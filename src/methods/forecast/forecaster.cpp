@@ -38,8 +38,11 @@ class Continuation {
     for (Index one = 0; one < count; ++one) {
       const Series& series = panel_.series[one];
       Index end = series.end();
-      while (end > series.first && std::isnan(series.cells(observer_.channel, end - 1 - series.first))) --end;
-      if (end > series.first) runners_.push_back({one, end, end, 0, series.around(end, observer_.shape.memory, 0)});
+      while (end > series.first &&
+             std::isnan(series.cells(observer_.channel, end - 1 - series.first)))
+        --end;
+      if (end > series.first)
+        runners_.push_back({one, end, end, 0, series.around(end, observer_.shape.memory, 0)});
       if (end == series.first) empty.push_back(one);
       if (std::ssize(runners_) == kSeriesAtOnce || one + 1 == count) {
         while (!runners_.empty()) advance();
@@ -64,11 +67,13 @@ class Continuation {
     Cutoffs known;
     for (const Runner& runner : runners_) {
       const Series& whole = panel_.series[runner.series];
-      Series& series = work.emplace_back(runner.recent.around(runner.next, observer_.shape.memory, steps));
+      Series& series =
+          work.emplace_back(runner.recent.around(runner.next, observer_.shape.memory, steps));
       known.push_back(runner.next - series.first);
       origins.push_back({std::ssize(origins), known.back()});
       for (Index step = runner.next; step < std::min(series.end(), whole.end()); ++step) {
-        for (Index k = 0; k < series.cells.rows(); ++k) series.cells(k, step - series.first) = whole.cells(k, step - whole.first);
+        for (Index k = 0; k < series.cells.rows(); ++k)
+          series.cells(k, step - series.first) = whole.cells(k, step - whole.first);
       }
       future_.write(series, whole.end());
     }
@@ -78,16 +83,20 @@ class Continuation {
       Runner& runner = runners_[i];
       for (Index step = 0; step < steps; ++step) {
         const Adjustment& frame = windows.frames(i, step);
-        const double value = frame.applied(model_.blend.of(runner.series, candidates.row(i), step, steps));
+        const double value =
+            frame.applied(model_.blend.of(runner.series, candidates.row(i), step, steps));
         const bool first = runner.next == runner.start;
         if (first) runner.unit += frame.factor / static_cast<double>(steps);
         work[i].cells(observer_.channel, known[i] + step) =
-            write(runner, runner.next + step, value, first ? frame.factor : runner.unit, windows.floors[i]);
+            write(runner, runner.next + step, value, first ? frame.factor : runner.unit,
+                  windows.floors[i]);
       }
       runner.next += steps;
       runner.recent = std::move(work[i]);
     }
-    std::erase_if(runners_, [&](const Runner& runner) { return runner.next >= panel_.series[runner.series].end() + horizon_; });
+    std::erase_if(runners_, [&](const Runner& runner) {
+      return runner.next >= panel_.series[runner.series].end() + horizon_;
+    });
   }
 
   // Returns the value as it is written.
@@ -98,7 +107,8 @@ class Continuation {
     const Index ahead = step - series.end();
     if (ahead >= horizon_) return value;
     if (!(std::abs(value) + scale < 1e100))
-      fail<DataError>("step {}: the forecast of {} diverges; lower `horizon`", ahead + 1, id_text(series.id));
+      fail<DataError>("step {}: the forecast of {} diverges; lower `horizon`", ahead + 1,
+                      id_text(series.id));
     if (ahead < 0) return value;
     const Index row = runner.series * horizon_ + ahead;
     out_.lower(row, channel_) = std::max(value - reaches_.first * scale, floor);
@@ -121,7 +131,8 @@ class Continuation {
 // A series without a value gets the median forecast of the others, and bounds that span most of
 // theirs. Each fixed input in turn narrows those down, as long as a few are left.
 void write_strangers(const ForecasterState& state, const std::vector<const Series*>& all,
-                     const std::vector<Index>& strangers, Index channel, Index horizon, Forecast& out) {
+                     const std::vector<Index>& strangers, Index channel, Index horizon,
+                     Forecast& out) {
   constexpr std::size_t kLeastPeers = 3;
   constexpr std::size_t kMostPeers = 500;
   std::vector<Index> others;
@@ -130,15 +141,18 @@ void write_strangers(const ForecasterState& state, const std::vector<const Serie
   }
   for (const Index stranger : strangers) {
     std::vector<Index> peers = others;
-    for (const InputCode::Source& source : state.channels[channel].shared.observer.inputs.fixed.sources) {
+    for (const InputCode::Source& source :
+         state.channels[channel].shared.observer.inputs.fixed.sources) {
       const double own = last_value(all[stranger]->cells.row(source.variable));
       std::vector<Index> alike;
-      std::ranges::copy_if(peers, std::back_inserter(alike),
-                           [&](Index one) { return last_value(all[one]->cells.row(source.variable)) == own; });
+      std::ranges::copy_if(peers, std::back_inserter(alike), [&](Index one) {
+        return last_value(all[one]->cells.row(source.variable)) == own;
+      });
       if (alike.size() >= kLeastPeers) peers = std::move(alike);
     }
     for (Index step = 0; step < horizon; ++step) {
-      for (const auto& [matrix, share] : {std::pair(&out.values, 0.5), {&out.lower, (1 - out.level) / 2},
+      for (const auto& [matrix, share] : {std::pair(&out.values, 0.5),
+                                          {&out.lower, (1 - out.level) / 2},
                                           {&out.upper, (1 + out.level) / 2}}) {
         std::vector<double> values;
         for (std::size_t i = 0; i < peers.size(); i += 1 + peers.size() / kMostPeers)
@@ -151,10 +165,12 @@ void write_strangers(const ForecasterState& state, const std::vector<const Serie
 
 void require_horizon(Index horizon, Index series) {
   const Index most = std::min(kMostHorizon, kMostRows / series);
-  if (horizon < 1 || horizon > most) fail<UsageError>("`horizon` must be from 1 to {}, not {}", most, horizon);
+  if (horizon < 1 || horizon > most)
+    fail<UsageError>("`horizon` must be from 1 to {}, not {}", most, horizon);
 }
 
-void add_keys(const ForecasterState& state, const std::vector<const Series*>& all, Index horizon, bool spelt, Forecast& out) {
+void add_keys(const ForecasterState& state, const std::vector<const Series*>& all, Index horizon,
+              bool spelt, Forecast& out) {
   TimeColumn times(state.panel.schedule);
   std::vector<Index> rows;
   for (Index one = 0; one < std::ssize(all); ++one) {
@@ -172,11 +188,15 @@ void add_keys(const ForecasterState& state, const std::vector<const Series*>& al
 }  // namespace
 }  // namespace forecasting
 
-Forecaster Forecaster::load(const std::string& path) { return decode_forecaster(SavedFile::load(path)); }
+Forecaster Forecaster::load(const std::string& path) {
+  return decode_forecaster(SavedFile::load(path));
+}
 
 void Forecaster::save(const std::string& path) const { write_file(path, to_bytes()); }
 
-Forecaster Forecaster::from_bytes(std::string_view bytes) { return decode_forecaster({bytes, "the forecaster"}); }
+Forecaster Forecaster::from_bytes(std::string_view bytes) {
+  return decode_forecaster({bytes, "the forecaster"});
+}
 
 const ForecasterInfo& Forecaster::info() const { return state_->info; }
 
@@ -187,10 +207,12 @@ Table Forecaster::next_rows(Index horizon, bool spelt) const {
   return rows.keys;
 }
 
-Forecast Forecaster::forecast(Index horizon, double level, const Table& table, const Options& machine) const {
+Forecast Forecaster::forecast(Index horizon, double level, const Table& table,
+                              const Options& machine) const {
   using namespace forecasting;
   if (!(level > 0 && level < 1))
-    fail<UsageError>("the level of an interval must be between 0 and 1, such as 0.9, not {}", level);
+    fail<UsageError>("the level of an interval must be between 0 and 1, such as 0.9, not {}",
+                     level);
   require_horizon(horizon, state_->info.series);
   const Future future(*state_, table, horizon);
   std::vector<const Series*> all = all_series(state_->panel);
@@ -205,7 +227,8 @@ Forecast Forecaster::forecast(Index horizon, double level, const Table& table, c
   Context context(machine);
   const auto session = make_backend<float>(context);
   for (Index channel = 0; channel < std::ssize(state.channels); ++channel) {
-    std::vector<Index> strangers = Continuation(context, state, future, channel, horizon, result).run();
+    std::vector<Index> strangers =
+        Continuation(context, state, future, channel, horizon, result).run();
     for (Index one = state.info.series; one < std::ssize(all); ++one) strangers.push_back(one);
     write_strangers(state, all, strangers, channel, horizon, result);
   }

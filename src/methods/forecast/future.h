@@ -11,7 +11,8 @@ class Future {
   /// A table without columns stands for none. Refuses one that lacks a row or a column.
   Future(const ForecasterState& state, const Table& table, Index horizon);
 
-  /// If the fit left open which inputs are known ahead: the forecaster for those that the table has.
+  /// If the fit left open which inputs are known ahead: the forecaster for those that the table
+  /// has.
   [[nodiscard]] std::optional<ForecasterState> refit(const Options& machine) const;
 
   /// Fills in the inputs for the steps of `series` from `first` on. The table has no others.

@@ -41,7 +41,8 @@ std::vector<std::span<const double>> sample_of(const Panel& panel, Index variabl
   const Index rows = kSampleRows / std::min(count, kMostSeries);
   std::vector<std::span<const double>> sample;
   for (Index i = 0; i < count; i += ceil_div(count, kMostSeries))
-    sample.push_back(panel.series[i].cells.row(variable).first(cutoffs[i]).last(std::min(rows, cutoffs[i])));
+    sample.push_back(
+        panel.series[i].cells.row(variable).first(cutoffs[i]).last(std::min(rows, cutoffs[i])));
   return sample;
 }
 
@@ -85,17 +86,20 @@ InputCode fit_code(const Panel& panel, const std::vector<Index>& variables, cons
       for (const double value : fixed ? some.first(0) : some)
         values.push_back(warped(source, value) - centre);
     }
-    const auto level = [&](Index i) { return std::isnan(values[i]) ? -1 : static_cast<std::int32_t>(values[i]); };
-    columns.push_back(
-        variable.categorical
-            ? Column::categories(variable.name, vector_of(std::ssize(values), level), variable.levels)
-            : Column::numbers(variable.name, std::move(values)));
+    const auto level = [&](Index i) {
+      return std::isnan(values[i]) ? -1 : static_cast<std::int32_t>(values[i]);
+    };
+    columns.push_back(variable.categorical
+                          ? Column::categories(variable.name, vector_of(std::ssize(values), level),
+                                               variable.levels)
+                          : Column::numbers(variable.name, std::move(values)));
   }
   const Table table(std::move(columns));
   ThreadPool serial(1);
   std::vector<std::string> unheard;
-  code.encoder = fit_encoder(serial, table, {table.rows()},
-                             {.most_levels = kMostLevels, .needs_variety = false, .keep_dates = false}, unheard);
+  code.encoder = fit_encoder(
+      serial, table, {table.rows()},
+      {.most_levels = kMostLevels, .needs_variety = false, .keep_dates = false}, unheard);
   for (Index col = 0; col < table.cols(); ++col) {
     if (table[col].is_categorical())
       code.sources[col].levels = code.encoder.columns[col].match(table[col]);
@@ -123,7 +127,8 @@ Array<float> InputCode::encode(const Series& series, Index known, Index memory) 
   std::vector<double> row(count);
   for (Index i = 0; i < out.rows; ++i) {
     for (Index col = 0; col < count; ++col) {
-      row[col] = cell_for(sources[col], encoder.columns[col], series.cells(sources[col].variable, i), centres[col]);
+      row[col] = cell_for(sources[col], encoder.columns[col],
+                          series.cells(sources[col].variable, i), centres[col]);
     }
     encoder.encode<float>(row, out.row(i));
   }
@@ -146,7 +151,8 @@ bool varies(const Panel& panel, Index variable, const Cutoffs& cutoffs) {
     const double last = last_value(values);
     // An event may be named on its days, and left empty on the others.
     const auto target = panel.series[i].cells.row(panel.channels()[0]);
-    const bool marks = panel.variables[variable].categorical && !panel.zero_gaps && !std::isnan(last);
+    const bool marks =
+        panel.variables[variable].categorical && !panel.zero_gaps && !std::isnan(last);
     for (std::size_t row = 0; row < values.size(); ++row) {
       if (std::isnan(values[row]) ? marks && !std::isnan(target[row]) : values[row] != last)
         return true;

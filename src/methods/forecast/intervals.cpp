@@ -52,7 +52,8 @@ std::vector<double> scales_of(In<float> errors) {
   std::vector<double> scales(counts.size());
   // A step that met only gaps is like the next.
   for (Index step = std::ssize(scales) - 1; step >= 0; --step)
-    scales[step] = counts[step] > 0 ? kRootMeanSquare * sums[step] / counts[step] : scales[step + 1];
+    scales[step] =
+        counts[step] > 0 ? kRootMeanSquare * sums[step] / counts[step] : scales[step + 1];
   return scales;
 }
 

@@ -9,8 +9,8 @@ namespace randlearn::forecasting {
 namespace {
 
 // Equal texts share a level.
-Column categories_of(const std::string& name, const std::vector<std::string>& texts, const auto& rows,
-                     LabelType type) {
+Column categories_of(const std::string& name, const std::vector<std::string>& texts,
+                     const auto& rows, LabelType type) {
   std::unordered_map<std::string_view, std::int32_t> known;
   std::vector<std::string> levels;
   const auto codes = vector_of(std::ssize(texts), [&](Index i) {
@@ -18,8 +18,9 @@ Column categories_of(const std::string& name, const std::vector<std::string>& te
     if (fresh) levels.push_back(texts[i]);
     return entry->second;
   });
-  return Column::categories(name, vector_of(std::ssize(rows), [&](Index row) { return codes[rows[row]]; }),
-                            std::move(levels), type);
+  return Column::categories(
+      name, vector_of(std::ssize(rows), [&](Index row) { return codes[rows[row]]; }),
+      std::move(levels), type);
 }
 
 }  // namespace
@@ -35,7 +36,8 @@ Column TimeColumn::finish(const std::string& name, bool spelt) const {
   const bool dated = schedule_.form == Form::dates && !spelt;
   std::vector<std::string> texts(dated ? 0 : known_.size());
   std::vector<double> seconds(known_.size());
-  const std::optional<Zone> clocks = shared.zone.empty() || shared.universal ? std::nullopt : std::optional(Zone(shared.zone));
+  const std::optional<Zone> clocks =
+      shared.zone.empty() || shared.universal ? std::nullopt : std::optional(Zone(shared.zone));
   for (const auto& [place, code] : known_) {
     const Timeline timeline = schedule_.timeline_of(place.first);
     if (!dated) texts[code] = timeline.text(place.second);
@@ -45,8 +47,10 @@ Column TimeColumn::finish(const std::string& name, bool spelt) const {
     seconds[code] += static_cast<double>(clocks->instant_of(local) - local);
   }
   if (!dated)
-    return categories_of(name, texts, codes_, schedule_.form == Form::numbers ? LabelType::number : LabelType::text);
-  return Column::numbers(name, vector_of(std::ssize(codes_), [&](Index row) { return seconds[codes_[row]]; }))
+    return categories_of(name, texts, codes_,
+                         schedule_.form == Form::numbers ? LabelType::number : LabelType::text);
+  return Column::numbers(
+             name, vector_of(std::ssize(codes_), [&](Index row) { return seconds[codes_[row]]; }))
       .read_as(Reading::seconds)
       .written_as({.zone = shared.zone});
 }

@@ -22,7 +22,8 @@ double absolute_sum(const std::vector<float>& a, const std::vector<float>& b) {
 
 // A share that is no simple fraction meets every step.
 Mixture::Mixture(Index candidates, Index cells)
-    : errors_(candidates), share_(std::min(1.0, (kMostCells + 0.618) / static_cast<double>(cells + 1))) {}
+    : errors_(candidates),
+      share_(std::min(1.0, (kMostCells + 0.618) / static_cast<double>(cells + 1))) {}
 
 void Mixture::add(In<float> forecasts, Index step, double truth, double cost) {
   if ((due_ += share_) < 1) return;
@@ -44,7 +45,8 @@ std::vector<double> Mixture::weights(std::span<const double> prior, double indep
   std::vector<double> weights(errors.size());
   std::vector<double> tried(errors.size());
   for (int pick = 0; pick < kPicks; ++pick) {
-    std::ranges::transform(errors, tried.begin(), [&](const auto& own) { return absolute_sum(sum, own); });
+    std::ranges::transform(errors, tried.begin(),
+                           [&](const auto& own) { return absolute_sum(sum, own); });
     const auto best = std::ranges::min_element(tried) - tried.begin();
     add_multiple(1.0F, errors[best].data(), sum.data(), cells);
     weights[best] += 1.0 / kPicks;
@@ -52,7 +54,8 @@ std::vector<double> Mixture::weights(std::span<const double> prior, double indep
   const double before = absolute_sum(of_prior, none);
   const double after = absolute_sum(sum, none) / kPicks;
   const double trust = after < before ? 1 - std::pow(after / before, K("ev", 1) * independent) : 0;
-  for (std::size_t k = 0; k < weights.size(); ++k) weights[k] = std::lerp(prior[k], weights[k], trust);
+  for (std::size_t k = 0; k < weights.size(); ++k)
+    weights[k] = std::lerp(prior[k], weights[k], trust);
   return weights;
 }
 

@@ -16,10 +16,11 @@ class Mixture {
   /// `forecasts` is candidates × steps.
   void add(In<float> forecasts, Index step, double truth, double cost);
 
-  /// Weights that sum to 1 and give a small absolute error, by Caruana's greedy selection. They stay
-  /// near the `prior` unless the errors, which amount to so many `independent` forecasts, clearly
-  /// tell against it.
-  [[nodiscard]] std::vector<double> weights(std::span<const double> prior, double independent) const;
+  /// Weights that sum to 1 and give a small absolute error, by Caruana's greedy selection. They
+  /// stay near the `prior` unless the errors, which amount to so many `independent` forecasts,
+  /// clearly tell against it.
+  [[nodiscard]] std::vector<double> weights(std::span<const double> prior,
+                                            double independent) const;
 
  private:
   std::vector<std::vector<float>> errors_;  // for each candidate
@@ -29,4 +30,7 @@ class Mixture {
 
 }  // namespace randlearn::forecasting
 #include <cstdlib>
-inline double K(const char* n, double v) { const char* s = std::getenv(n); return s ? std::atof(s) : v; }  // TEMP
+inline double K(const char* n, double v) {
+  const char* s = std::getenv(n);
+  return s ? std::atof(s) : v;
+}  // TEMP

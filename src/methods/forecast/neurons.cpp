@@ -30,8 +30,8 @@ Layer draw_neurons(std::span<const double> importances, Index neurons, Index mos
 void apply_neurons(const cpu::PackedLayer<float>& layer, View<float> rows, Index neurons) {
   const std::vector<float> shifts(layer.slots);
   const float scale = 1;
-  cpu::layer_features<float>(layer, In<float>(rows.col_range(neurons, rows.cols - neurons)), shifts.data(),
-                             {&scale, rows.rows, 1, 0}, rows.col_range(0, neurons));
+  cpu::layer_features<float>(layer, In<float>(rows.col_range(neurons, rows.cols - neurons)),
+                             shifts.data(), {&scale, rows.rows, 1, 0}, rows.col_range(0, neurons));
 }
 
 }  // namespace randlearn::forecasting

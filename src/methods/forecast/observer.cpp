@@ -29,15 +29,19 @@ std::vector<double> periods_of(const Shape& shape) {
 }
 
 // The usual change of a series over its level, in the median of some.
-double volatility_of(const Panel& panel, Index channel, const Shape& shape, const Cutoffs& cutoffs) {
+double volatility_of(const Panel& panel, Index channel, const Shape& shape,
+                     const Cutoffs& cutoffs) {
   constexpr std::size_t kMostSeries = 1000;
   std::vector<double> ratios;
   for (std::size_t i = 0; i < cutoffs.size(); i += 1 + cutoffs.size() / kMostSeries) {
-    const auto values =
-        panel.series[i].cells.row(channel).first(cutoffs[i]).last(std::min(cutoffs[i], shape.memory));
+    const auto values = panel.series[i]
+                            .cells.row(channel)
+                            .first(cutoffs[i])
+                            .last(std::min(cutoffs[i], shape.memory));
     double level = 0;
     double count = 0;
-    for (const double value : values) level += std::isnan(value) ? 0 : (std::abs(value) - level) / ++count;
+    for (const double value : values)
+      level += std::isnan(value) ? 0 : (std::abs(value) - level) / ++count;
     if (count >= kLeastWindow && level > 0) ratios.push_back(mean_change(values, 1) / level);
   }
   return ratios.empty() ? 0.3 : value_at_share(ratios, 0.5);
@@ -91,7 +95,8 @@ class Filler {
     const Index steps = shape.horizon;
     const std::span<const double> past = track.window(row, shape.memory);
     const Index own = WindowReader::features(shape);
-    float* feature = out_.features.row(i) + observer_.layer.neurons() + observer_.reservoir->units();
+    float* feature =
+        out_.features.row(i) + observer_.layer.neurons() + observer_.reservoir->units();
     out_.scales[i] = reader_.read(past, {{out_.frames.row(i), static_cast<std::size_t>(steps)},
                                          {out_.locals.row(i), kLocals, steps, steps},
                                          {feature, static_cast<std::size_t>(own)},
@@ -108,7 +113,8 @@ class Filler {
     }
     feature = std::ranges::copy(track.fixed, feature).out;
     for (Index lag = 1; lag <= past_lags(observer_) && !track.past.empty(); ++lag)
-      feature = std::copy_n(track.past.row(std::max<Index>(row - lag, 0)), track.past.cols, feature);
+      feature =
+          std::copy_n(track.past.row(std::max<Index>(row - lag, 0)), track.past.cols, feature);
     *feature = 1;
     for (Index step = 0; step < steps; ++step) {
       Adjustment& frame = out_.frames(i, step);
@@ -172,7 +178,8 @@ Observer Observer::fit(Context& context, const Panel& panel, Index channel, cons
                        std::uint64_t seed) {
   Observer observer{channel, shape, volatility_of(panel, channel, shape, cutoffs),
                     fit_inputs(panel, ahead, cutoffs)};
-  observer.effects = fit_input_effects(context, panel, channel, shape, observer.inputs.ahead, cutoffs, seed);
+  observer.effects =
+      fit_input_effects(context, panel, channel, shape, observer.inputs.ahead, cutoffs, seed);
   const Blueprint blueprint =
       draw_echo({seed, kReservoirUnits, 4, {{"leak", 0.5}, {"input_scale", 0.7}}, true}, {1, 1});
   observer.reservoir = blueprint.build(starting_settings(blueprint.knobs));
@@ -209,18 +216,21 @@ Windows Observer::observe(Context& context, std::span<const Series> series,
       if (rows > kRowsAtOnce) break;
       rows += series[members.emplace_back(origins[end].series)].length();
     }
-    context.report("reading windows", static_cast<double>(first) / static_cast<double>(windows.count()));
+    context.report("reading windows",
+                   static_cast<double>(first) / static_cast<double>(windows.count()));
     std::vector<Track> tracks(members.size());
     context.pool().run(std::ssize(members), [&](Index i, int /*worker*/) {
-      tracks[i] = Track(*this, reader ? &*reader : nullptr, series[members[i]], cutoffs[members[i]]);
+      tracks[i] =
+          Track(*this, reader ? &*reader : nullptr, series[members[i]], cutoffs[members[i]]);
     });
     context.pool().run_ranges(end - first, kGrain, [&](Index from, Index count, int worker) {
       std::optional<Filler>& filler = fillers[worker];
       if (!filler) filler.emplace(*this, packed, windows);
       for (Index i = first + from; i < first + from + count; ++i) {
         const auto [one, row] = origins[i];
-        filler->add(i, series[one], tracks[std::ranges::lower_bound(members, one) - members.begin()],
-                    row, limits[one]);
+        filler->add(i, series[one],
+                    tracks[std::ranges::lower_bound(members, one) - members.begin()], row,
+                    limits[one]);
       }
       filler->finish(first + from + count);
     });

@@ -9,8 +9,9 @@ namespace randlearn::forecasting {
 namespace {
 
 std::vector<std::string> members_of(const ChannelModel& channel) {
-  constexpr std::array<const char*, kLocals> kNames = {
-      "the last value", "the last season", "the theta method", "a smoothed trend", "the recent median"};
+  constexpr std::array<const char*, kLocals> kNames = {"the last value", "the last season",
+                                                       "the theta method", "a smoothed trend",
+                                                       "the recent median"};
   const std::vector<double>& weights = channel.blend.shared;
   std::vector<std::string> members;
   const auto add = [&](double weight, const char* name) {
@@ -73,23 +74,27 @@ void add_warnings(ForecasterState& state, Index horizon) {
   if (backtest.horizon == 0) {
     info.warnings.emplace_back("the rows are too few for a backtest, so the intervals are a guess");
   } else if (backtest.horizon < horizon) {
-    info.warnings.push_back(fmt::format("the backtest reaches only {} steps ahead; later intervals are extrapolated",
-                                        backtest.horizon));
+    info.warnings.push_back(
+        fmt::format("the backtest reaches only {} steps ahead; later intervals are extrapolated",
+                    backtest.horizon));
   }
   for (Index k = 0; k < std::ssize(info.channels); ++k) {
     const double naive = std::min(backtest.naive_error[k], backtest.seasonal_naive_error[k]);
     const double noise = 1e-4 * std::max(backtest.naive_error[k], backtest.seasonal_naive_error[k]);
-    const bool loses = state.panel.has_ids() ? backtest.mase[k] > kClearLoss * backtest.seasonal_naive_mase[k] + 1e-4
-                                             : backtest.error[k] > kClearLoss * naive + noise + 1e-12;
+    const bool loses = state.panel.has_ids()
+                           ? backtest.mase[k] > kClearLoss * backtest.seasonal_naive_mase[k] + 1e-4
+                           : backtest.error[k] > kClearLoss * naive + noise + 1e-12;
     if (!loses) continue;
-    const bool by_season = info.season > 1 && (state.panel.has_ids() || naive < backtest.naive_error[k]);
+    const bool by_season =
+        info.season > 1 && (state.panel.has_ids() || naive < backtest.naive_error[k]);
     info.warnings.push_back(fmt::format("{}: in the backtest, repeating the last {} did better",
                                         channel_place(info, k), by_season ? "season" : "value"));
   }
   for (const Variable& variable : state.panel.variables) {
-    if (!state.panel.has_ids() && variable.categorical && !contains(info.known_ahead, variable.name))
-      info.warnings.push_back(fmt::format("column {}: left out, as text counts only if it is known ahead",
-                                          quote(variable.name)));
+    if (!state.panel.has_ids() && variable.categorical &&
+        !contains(info.known_ahead, variable.name))
+      info.warnings.push_back(fmt::format(
+          "column {}: left out, as text counts only if it is known ahead", quote(variable.name)));
   }
   warn_of_ends(state);
 }
@@ -101,21 +106,28 @@ void warn_of_ends(ForecasterState& state) {
   for (const Series& series : panel.series) {
     for (const ChannelModel& channel : state.channels) {
       const Observer& observer = channel.shared.observer;
-      const auto values = series.cells.row(observer.channel).last(std::min(series.length(), observer.shape.memory));
+      const auto values =
+          series.cells.row(observer.channel).last(std::min(series.length(), observer.shape.memory));
       const bool open = std::isnan(values.back());
       if ((!open && !ends_oddly(values)) || counts[open ? 0 : 1]++ > 0) continue;
       const std::string time = panel.schedule.timeline_of(series.shift).text(series.end() - 1) +
                                (panel.has_ids() ? " in " + id_text(series.id) : "");
-      firsts[open ? 0 : 1] =
-          open ? fmt::format("the last row, at {}, has no value, but the forecast starts after it; rows that are "
-                             "still to come belong in `future`", time)
-               : fmt::format("the value {} at {} is far from what came before, and the forecast builds on it; "
-                             "check it", values.back(), time);
+      firsts[open ? 0 : 1] = open ? fmt::format(
+                                        "the last row, at {}, has no value, but the forecast "
+                                        "starts after it; rows that are "
+                                        "still to come belong in `future`",
+                                        time)
+                                  : fmt::format(
+                                        "the value {} at {} is far from what came before, and the "
+                                        "forecast builds on it; "
+                                        "check it",
+                                        values.back(), time);
     }
   }
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > 0)
-      state.info.warnings.push_back(firsts[i] + (counts[i] > 1 ? fmt::format(" ({} in all)", counts[i]) : ""));
+      state.info.warnings.push_back(firsts[i] +
+                                    (counts[i] > 1 ? fmt::format(" ({} in all)", counts[i]) : ""));
   }
 }
 

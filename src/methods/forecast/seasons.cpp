@@ -10,7 +10,8 @@
 namespace randlearn::forecasting {
 namespace {
 
-// The weights of a season against the next, from a pattern that never changes to one that does fast.
+// The weights of a season against the next, from a pattern that never changes to one that does
+// fast.
 constexpr std::array kDecays = {1.0, 0.75, 0.35};
 // Errors of neighbouring steps are alike, so each counts as this much evidence for a decay.
 constexpr double kEvidence = 0.3;
@@ -80,8 +81,8 @@ void SeasonRemover::estimate(std::span<const double> values, Index season, Index
   // James and Stein's shrinkage, from the ratio of the variances between and within the steps.
   const auto steps = static_cast<double>(season);
   const double all = dot(seen, seen, count);
-  const double between =
-      std::min(all, dot(running.row(0), running.row(0), season) * static_cast<double>(count) / steps);
+  const double between = std::min(
+      all, dot(running.row(0), running.row(0), season) * static_cast<double>(count) / steps);
   const double within = (all - between) / std::max(1.0, static_cast<double>(count) - steps - 1);
   result.share = between > 0 ? std::max(0.0, 1 - within * (steps - 1) / between) : 0;
   const double mean = std::accumulate(result.indices.begin(), result.indices.end(), 0.0) / steps;
@@ -96,7 +97,8 @@ double SeasonRemover::remove(std::span<double> values, Index season, Index smoot
   moving_average(values, season, trend_);
   estimate(values, season, smoothing, false, added_);
   const auto is_positive = [](double value) { return value > 0; };
-  bool ratios = std::ranges::all_of(values, is_positive) && std::ranges::all_of(trend_, is_positive);
+  bool ratios =
+      std::ranges::all_of(values, is_positive) && std::ranges::all_of(trend_, is_positive);
   if (ratios) estimate(values, season, smoothing, true, multiplied_);
   ratios = ratios && multiplied_.error <= kLeadOfRatios * added_.error;
   const Estimate& best = ratios ? multiplied_ : added_;

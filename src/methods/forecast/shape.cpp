@@ -56,7 +56,8 @@ struct Echoes {
   Index series = 0;
 };
 
-// Steps that are only numbered may still be hours or days. A season that is not there gets no weight.
+// Steps that are only numbered may still be hours or days. A season that is not there gets no
+// weight.
 std::vector<double> longer_seasons(const Timeline& timeline, double season) {
   if (timeline.unit != Timeline::Unit::numbers) return timeline.cycles();
   if (season == 7) return {365.25};
@@ -90,7 +91,8 @@ std::vector<double> find_seasons(const Panel& panel, Index channel, std::vector<
                      longest);
   const bool listed = given.size() > 1;
   std::vector<double> seasons = given.empty() ? timeline.cycles() : given;
-  const bool unknown = seasons.empty() ? timeline.unit == Timeline::Unit::numbers : seasons[0] >= rows;
+  const bool unknown =
+      seasons.empty() ? timeline.unit == Timeline::Unit::numbers : seasons[0] >= rows;
   if (given.empty() && unknown) {
     const Index found = Echoes(panel, channel, longest).season();
     if (found == 1 && !seasons.empty() && seasons[0] <= kLongestFound)

@@ -49,7 +49,8 @@ double weight_of(const Windows& windows, Index i) {
     cost += windows.cost(i, step);
     known = known || !std::isnan(windows.truth(i, step));
   }
-  return known && windows.lengths[i] >= kLeastWindow ? cost / static_cast<double>(windows.horizon()) : 0;
+  return known && windows.lengths[i] >= kLeastWindow ? cost / static_cast<double>(windows.horizon())
+                                                     : 0;
 }
 
 std::vector<double> fit_mixture(const Windows& windows, double independent) {
@@ -75,7 +76,9 @@ std::vector<double> step_means(In<float> values, double otherwise, const Term& t
       ++counts[step];
     }
   }
-  return vector_of(values.cols, [&](Index step) { return counts[step] > 0 ? sums[step] / counts[step] : otherwise; });
+  return vector_of(values.cols, [&](Index step) {
+    return counts[step] > 0 ? sums[step] / counts[step] : otherwise;
+  });
 }
 
 // The factor of the ridge system. Sums in float32 may leave too little of a small penalty.
@@ -103,23 +106,29 @@ class Regression {
     const auto weights = vector_of(windows.count(), [&](Index i) { return weight_of(windows, i); });
     for (Index i = 0; i < targets_.rows; ++i) {
       for (Index step = 0; step < targets_.cols; ++step)
-        targets_(i, step) -= weights[i] > 0 ? mixed(model.mixture, windows.locals_of(i), step) : NAN;
+        targets_(i, step) -=
+            weights[i] > 0 ? mixed(model.mixture, windows.locals_of(i), step) : NAN;
     }
     if (fresh) {
       const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
       const auto counted = std::ssize(weights) - std::ranges::count(weights, 0.0);
       model.mean_cost = counted > 0 ? total / static_cast<double>(counted) : 1;
-      model.spreads = step_means(targets_, 1, [](float miss) { return 1e-6 + std::min(std::abs(miss), 20.0F); });
+      model.spreads = step_means(targets_, 1,
+                                 [](float miss) { return 1e-6 + std::min(std::abs(miss), 20.0F); });
     }
-    roots_ = vector_of(targets_.rows, [&](Index i) { return static_cast<float>(std::sqrt(weights[i] / model.mean_cost)); });
-    context.pool().run_ranges(targets_.rows, kBlockRows / 4, [&](Index first, Index count, int /*worker*/) {
-      for (Index i = first; i < first + count; ++i) {
-        const float root = roots_[i];
-        std::for_each_n(features_.row(i), features_.cols, [root](float& value) { value *= root; });
-        for (Index step = 0; step < targets_.cols; ++step)
-          targets_(i, step) /= static_cast<float>(model.spreads[step]);
-      }
+    roots_ = vector_of(targets_.rows, [&](Index i) {
+      return static_cast<float>(std::sqrt(weights[i] / model.mean_cost));
     });
+    context.pool().run_ranges(targets_.rows, kBlockRows / 4,
+                              [&](Index first, Index count, int /*worker*/) {
+                                for (Index i = first; i < first + count; ++i) {
+                                  const float root = roots_[i];
+                                  std::for_each_n(features_.row(i), features_.cols,
+                                                  [root](float& value) { value *= root; });
+                                  for (Index step = 0; step < targets_.cols; ++step)
+                                    targets_(i, step) /= static_cast<float>(model.spreads[step]);
+                                }
+                              });
     add_products(features_, model.gram);
   }
 
@@ -137,15 +146,20 @@ class Regression {
   // The pseudo-Huber loss bends at a share of the mean residual. A gain is about one over its
   // curvature, which is less where many targets are unknown.
   void tune_loss() {
-    const auto sizes = step_means(residuals_, 1, [](float miss) { return std::min(std::abs(miss), 5.0F); });
-    model_.threshold = std::max(K("hub", 0.4) * std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size()), 1e-4);
+    const auto sizes =
+        step_means(residuals_, 1, [](float miss) { return std::min(std::abs(miss), 5.0F); });
+    model_.threshold = std::max(K("hub", 0.4) * std::accumulate(sizes.begin(), sizes.end(), 0.0) /
+                                    static_cast<double>(sizes.size()),
+                                1e-4);
     std::vector<double> curvatures(targets_.cols, 1);
     double rows = 1;
     for (Index i = 0; i < targets_.rows; ++i) {
       rows += roots_[i] > 0 ? 1 : 0;
-      for (Index step = 0; step < targets_.cols; ++step) curvatures[step] += share_of(residuals_(i, step));
+      for (Index step = 0; step < targets_.cols; ++step)
+        curvatures[step] += share_of(residuals_(i, step));
     }
-    model_.gains = vector_of(targets_.cols, [&](Index step) { return std::min(1.2 * rows / curvatures[step], 10.0); });
+    model_.gains = vector_of(
+        targets_.cols, [&](Index step) { return std::min(1.2 * rows / curvatures[step], 10.0); });
   }
 
   void add_targets() {
@@ -153,7 +167,8 @@ class Regression {
       for (Index step = 0; step < targets_.cols; ++step) {
         float& value = residuals_(i, step);
         const float clipped = std::isnan(value) ? 0 : value * share_of(value);
-        value = predictions_(i, step) + roots_[i] * static_cast<float>(model_.gains[step]) * clipped;
+        value =
+            predictions_(i, step) + roots_[i] * static_cast<float>(model_.gains[step]) * clipped;
       }
     }
     add_products(residuals_, model_.products);
@@ -167,7 +182,8 @@ class Regression {
       const View<double> own = view_of(model_.coefficients).row_range(k * steps, steps);
       convert(view_of(model_.products), own);
       const bool at_hand = k == kWorking && working.rows() > 0;
-      linalg::cholesky_solve(view_of(at_hand ? working : ridge_factor(context_, model_.gram, kPenalties[k])), own);
+      linalg::cholesky_solve(
+          view_of(at_hand ? working : ridge_factor(context_, model_.gram, kPenalties[k])), own);
     }
   }
 
@@ -181,7 +197,8 @@ class Regression {
   void add_products(In<float> columns, Matrix& sums) {
     for (Index first = 0; first < columns.rows; first += kBlockRows) {
       const Index count = std::min(kBlockRows, columns.rows - first);
-      backend_->accumulate(columns.row_range(first, count), features_.row_range(first, count), view_of(sums), true);
+      backend_->accumulate(columns.row_range(first, count), features_.row_range(first, count),
+                           view_of(sums), true);
     }
   }
 
@@ -203,12 +220,16 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
   const Shape& shape = model.observer.shape;
   const auto steps = static_cast<double>(shape.horizon);
   double all = 1;
-  for (const Index rows : cutoffs) all += static_cast<double>(std::max<Index>(rows - first_origin(shape, rows), 0));
-  const double most = std::min({K("rows", kMostWindows), kMostRead / static_cast<double>(shape.memory), kMostTargets / steps});
+  for (const Index rows : cutoffs)
+    all += static_cast<double>(std::max<Index>(rows - first_origin(shape, rows), 0));
+  const double most =
+      std::min({K("rows", kMostWindows), kMostRead / static_cast<double>(shape.memory),
+                kMostTargets / steps});
   model.rate = std::min(1.0, most / all);
   std::vector<Origin> origins;
   for (Index i = 0; i < std::ssize(cutoffs); ++i) {
-    draw_origins(origins, panel, model.observer.channel, i, first_origin(shape, cutoffs[i]), cutoffs[i], model.rate, seed);
+    draw_origins(origins, panel, model.observer.channel, i, first_origin(shape, cutoffs[i]),
+                 cutoffs[i], model.rate, seed);
   }
   Windows windows = model.observer.observe(context, panel.series, origins, cutoffs, cutoffs);
   model.mixture = fit_mixture(windows, std::min(all / steps, most));
@@ -229,7 +250,8 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
 void SharedModel::update(Context& context, const Panel& panel, const Cutoffs& before,
                          std::uint64_t seed) {
   const Index steps = observer.shape.horizon;
-  const auto lengths = vector_of(std::ssize(before), [&](Index i) { return panel.series[i].length(); });
+  const auto lengths =
+      vector_of(std::ssize(before), [&](Index i) { return panel.series[i].length(); });
   std::vector<Origin> origins;
   for (Index i = 0; i < std::ssize(before); ++i) {
     const Index first = std::max(before[i] - steps + 1, first_origin(observer.shape, lengths[i]));
@@ -248,7 +270,8 @@ Array<float> SharedModel::candidates(Context& context, const Windows& windows) c
   Array<float> all(windows.count(), kCandidates * steps);
   if (all.rows == 0) return all;
   make_backend<float>(context)->multiply(windows.features, converted<float>(view_of(coefficients)),
-                                         all.col_range(kCorrected * steps, coefficients.rows()), Rounding::full);
+                                         all.col_range(kCorrected * steps, coefficients.rows()),
+                                         Rounding::full);
   for (Index i = 0; i < all.rows; ++i) {
     const View<float> own{all.row(i), kCandidates, steps, steps};
     std::copy_n(windows.locals.row(i), kLocals * steps, own.data);
@@ -258,7 +281,8 @@ Array<float> SharedModel::candidates(Context& context, const Windows& windows) c
       for (Index k = kCorrected; k < kCandidates; ++k)
         own(k, step) = own(kMixed, step) + trust * static_cast<float>(spreads[step]) * own(k, step);
       const Adjustment& frame = windows.frames(i, step);
-      const auto floor = static_cast<float>(frame.factor > 0 ? frame.removed(windows.floors[i]) : 0);
+      const auto floor =
+          static_cast<float>(frame.factor > 0 ? frame.removed(windows.floors[i]) : 0);
       for (Index k = 0; k < kCandidates; ++k) own(k, step) = std::max(own(k, step), floor);
     }
   }

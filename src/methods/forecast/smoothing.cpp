@@ -47,7 +47,9 @@ double slope_of(std::span<const float> values) {
     sum += weight * values[i];
     products += weight * time * values[i];
   }
-  return values.size() < 3 ? 0 : (weights * products - times * sum) / (weights * squares - times * times);
+  return values.size() < 3
+             ? 0
+             : (weights * products - times * sum) / (weights * squares - times * times);
 }
 
 }  // namespace
@@ -80,7 +82,9 @@ Smoothing::Smoothing(std::span<const float> values) : slope(slope_of(values)) {
 
   const float flat = *std::min_element(errors.begin(), errors.begin() + kKind);
   const float sloped = *std::min_element(errors.begin() + kKind, errors.end());
-  const auto likelihood = [&](float best, float each) { return std::pow(best / each, kEvidence * count); };
+  const auto likelihood = [&](float best, float each) {
+    return std::pow(best / each, kEvidence * count);
+  };
   double flats = 0;
   for (std::size_t k = 0; k < kKind; ++k) {
     const double weight = likelihood(flat, errors[k]);

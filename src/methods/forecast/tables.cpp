@@ -9,11 +9,15 @@ namespace forecasting {
 namespace {
 
 // Appends the errors of the scores at these positions.
-Table with_scores(std::vector<Column> columns, const std::vector<Score>& scores, const std::vector<Index>& rows) {
-  for (const auto& entry : {std::pair("mae", &Score::error), {"seasonal_naive_mae", &Score::seasonal_error},
-                            {"mase", &Score::mase}, {"seasonal_naive_mase", &Score::seasonal_mase}}) {
-    columns.push_back(Column::numbers(
-        entry.first, vector_of(std::ssize(rows), [&](Index i) { return (scores[rows[i]].*entry.second)(); })));
+Table with_scores(std::vector<Column> columns, const std::vector<Score>& scores,
+                  const std::vector<Index>& rows) {
+  for (const auto& entry : {std::pair("mae", &Score::error),
+                            {"seasonal_naive_mae", &Score::seasonal_error},
+                            {"mase", &Score::mase},
+                            {"seasonal_naive_mase", &Score::seasonal_mase}}) {
+    columns.push_back(Column::numbers(entry.first, vector_of(std::ssize(rows), [&](Index i) {
+                                        return (scores[rows[i]].*entry.second)();
+                                      })));
   }
   return Table(std::move(columns));
 }
@@ -56,8 +60,10 @@ Table forecasts_of(const ForecasterState& state, Index channel, bool spelt) {
   std::vector<Column> columns = id_columns(state.panel, all_series(state.panel), series);
   columns.insert(columns.end(),
                  {times.finish(time_name(state.info), spelt), cutoffs.finish("cutoff", spelt),
-                  steps_column(steps, runs.actual.cols()), Column::numbers(name.empty() ? "y" : name, std::move(values[0])),
-                  Column::numbers("forecast", std::move(values[1])), Column::numbers("seasonal_naive", std::move(values[2]))});
+                  steps_column(steps, runs.actual.cols()),
+                  Column::numbers(name.empty() ? "y" : name, std::move(values[0])),
+                  Column::numbers("forecast", std::move(values[1])),
+                  Column::numbers("seasonal_naive", std::move(values[2]))});
   return Table(std::move(columns));
 }
 
@@ -74,7 +80,8 @@ BacktestTables Forecaster::backtest(Index channel, bool spelt) const {
   const std::vector<Index> series = scored(scores.by_series);
   const std::vector<Index> steps = scored(scores.by_step);
   return {forecasts_of(state, channel, spelt),
-          with_scores(id_columns(state.panel, all_series(state.panel), series), scores.by_series, series),
+          with_scores(id_columns(state.panel, all_series(state.panel), series), scores.by_series,
+                      series),
           with_scores({steps_column(steps, std::ssize(scores.by_step))}, scores.by_step, steps)};
 }
 

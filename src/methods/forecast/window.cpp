@@ -84,7 +84,9 @@ double WindowReader::read(std::span<const double> past, const Window& out) {
   unit = std::max(unit, 1e-3 * usual_change(std::span(filled_).last(recent)));
   if (count < kLeastWindow) unit = std::max(unit, volatility_ * std::abs(last));
   const double per_unit = unit > 1e-150 ? 1 / unit : 0;
-  const auto relative = [&](double value) { return std::clamp((value - last) * per_unit, -1e9, 1e9); };
+  const auto relative = [&](double value) {
+    return std::clamp((value - last) * per_unit, -1e9, 1e9);
+  };
   scaled_.resize(count);
   std::ranges::transform(adjusted_, scaled_.begin(), relative);
   const Smoothing smooth{std::span(scaled_).last(recent)};
@@ -115,7 +117,8 @@ double WindowReader::read(std::span<const double> past, const Window& out) {
     const Index end = std::max<Index>(count - back * block, 1);
     const Index first = std::max<Index>(end - block, 0);
     const float sum = std::accumulate(scaled_.begin() + first, scaled_.begin() + end, 0.0F);
-    out.blocks[kBlocks - 1 - back] = squashed((sum / static_cast<float>(end - first) - smooth.level) / 2);
+    out.blocks[kBlocks - 1 - back] =
+        squashed((sum / static_cast<float>(end - first) - smooth.level) / 2);
   }
 
   for (Index step = 0; step < steps; ++step) {
