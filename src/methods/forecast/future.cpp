@@ -91,8 +91,7 @@ void Future::require_rows(const Table& table, const Series& series, Index first,
     if (one && rows_.value().has(*one, step)) continue;
     fail<DataError>(
         "{}: `future` has no row for {}; it needs the {} steps after the last row of each series, "
-        "with "
-        "empty cells where an input is unknown",
+        "with empty cells where an input is unknown",
         table.place(), next_place(state_.panel, series, step), horizon);
   }
 }

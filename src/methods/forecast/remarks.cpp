@@ -44,6 +44,19 @@ bool ends_oddly(std::span<const double> values) {
          (values.back() < low - margin || values.back() > high + margin);
 }
 
+std::string open_end(const std::string& time) {
+  return fmt::format(
+      "the last row, at {}, has no value, but the forecast starts after it; rows that are still to "
+      "come belong in `future`",
+      time);
+}
+
+std::string odd_end(double value, const std::string& time) {
+  return fmt::format(
+      "the value {} at {} is far from what came before, and the forecast builds on it; check it",
+      value, time);
+}
+
 }  // namespace
 
 void describe(ForecasterState& state) {
@@ -112,16 +125,7 @@ void warn_of_ends(ForecasterState& state) {
       if ((!open && !ends_oddly(values)) || counts[open ? 0 : 1]++ > 0) continue;
       const std::string time = panel.schedule.timeline_of(series.shift).text(series.end() - 1) +
                                (panel.has_ids() ? " in " + id_text(series.id) : "");
-      firsts[open ? 0 : 1] = open ? fmt::format(
-                                        "the last row, at {}, has no value, but the forecast "
-                                        "starts after it; rows that are "
-                                        "still to come belong in `future`",
-                                        time)
-                                  : fmt::format(
-                                        "the value {} at {} is far from what came before, and the "
-                                        "forecast builds on it; "
-                                        "check it",
-                                        values.back(), time);
+      firsts[open ? 0 : 1] = open ? open_end(time) : odd_end(values.back(), time);
     }
   }
   for (std::size_t i = 0; i < counts.size(); ++i) {
