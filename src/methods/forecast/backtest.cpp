@@ -13,33 +13,67 @@ constexpr Index kMostOrigins = 200;  // in one series
 constexpr Index kMostTestRows = 5000;
 constexpr std::array<double, kCandidates> kUsualBlend = {0, 0, 0, 0, 0, 0.45, 0.05, 0.2, 0.3};
 
-// The origins of one series: evenly spaced in its last fifth, or in up to a third if it is short.
+// That of the series with the median row.
+Index usual_length(Cutoffs lengths) {
+  std::ranges::sort(lengths);
+  Index rest = std::accumulate(lengths.begin(), lengths.end(), Index{0}) / 2;
+  return *std::ranges::find_if(lengths, [&](Index length) { return (rest -= length) < 0; });
+}
+
+// The origins: evenly spaced in the last fifth of a usual series, or in up to a third if that is
+// short. All series that run up to the present have them at the same times, or one would show the
+// model what was to come for another.
 class Stretch {
  public:
-  Stretch(Index length, Index horizon, Index most)
-      : rows(std::min(
-            {std::max(2 * horizon, length / 5), length / 3, most * horizon, kMostTestRows})),
-        steps(std::clamp<Index>(2 * rows / 3, 1, horizon)),
-        origins(std::min(rows - steps + 1, most)),
-        length_(length) {}
-
-  // The rank of the first origin of one of so many parts.
-  [[nodiscard]] Index start(Index part, Index parts) const {
-    return ceil_div(part * origins, parts);
+  Stretch(const Panel& panel, Index horizon) {
+    const Index count = std::ssize(panel.series);
+    const Index most =
+        std::clamp<Index>(kWantedOrigins / count, count > kWantedOrigins ? 2 : 4, kMostOrigins);
+    for (const Series& series : panel.series) lengths.push_back(series.length());
+    const Index usual = usual_length(lengths);
+    rows_ = std::min({std::max(2 * horizon, usual / 5), usual / 3, most * horizon, kMostTestRows});
+    steps = std::clamp<Index>(2 * rows_ / 3, 1, horizon);
+    origins_ = std::min(rows_ - steps + 1, most);
+    const Index present = std::ranges::max_element(panel.series, {}, &Series::end)->end();
+    for (const Series& series : panel.series) {
+      const Index pause = present - series.end();
+      ends_.push_back(series.length() + (2 * pause <= rows_ ? pause : 0));
+      Index rank = 0;
+      while (rank < origins_ && !tests(std::ssize(firsts_), rank)) ++rank;
+      firsts_.push_back(row(std::ssize(firsts_), rank));
+    }
   }
+
+  // The rank of the first origin of that stage.
+  [[nodiscard]] Index start(Index stage) const { return ceil_div(stage * origins_, kStages); }
 
   // Past the last origin, it is the length.
-  [[nodiscard]] Index row(Index rank) const {
-    if (rank >= origins) return length_;
-    return length_ - rows + rank * (rows - steps) / std::max<Index>(origins - 1, 1);
+  [[nodiscard]] Index row(Index one, Index rank) const {
+    if (rank >= origins_) return lengths[one];
+    const Index back = rows_ - rank * (rows_ - steps) / std::max<Index>(origins_ - 1, 1);
+    return std::clamp<Index>(ends_[one] - back, 0, lengths[one]);
   }
 
-  Index rows;
-  Index steps;
-  Index origins;
+  // The first half of a young series is unlike the window that it will be forecast from.
+  [[nodiscard]] bool tests(Index one, Index rank) const {
+    const Index at = row(one, rank);
+    return at > 0 && at < lengths[one] && (2 * at >= lengths[one] || rank + 1 == origins_);
+  }
+
+  // How many forecasts would fit end to end in the tested rows before the limit.
+  [[nodiscard]] double independent(Index one, Index limit) const {
+    return static_cast<double>(std::max<Index>(limit - firsts_[one], 0)) /
+           static_cast<double>(steps + 1);
+  }
+
+  Cutoffs lengths;
+  Index steps = 0;
 
  private:
-  Index length_;
+  Index rows_ = 0;
+  Index origins_ = 0;
+  Cutoffs ends_;
+  Cutoffs firsts_;
 };
 
 // One round's forecasts, before they are blended.
@@ -52,15 +86,10 @@ struct Round {
 
 class Tester {
  public:
-  Tester(const Panel& panel, Index horizon) : panel_(panel), horizon_(horizon) {
-    const Index count = std::ssize(panel.series);
-    const Index most =
-        std::clamp<Index>(kWantedOrigins / count, count > kWantedOrigins ? 2 : 4, kMostOrigins);
-    for (const Series& series : panel.series) {
-      stretches_.emplace_back(series.length(), horizon, most);
-      lengths.push_back(series.length());
-    }
-  }
+  Tester(const Panel& panel, Index horizon)
+      : panel_(panel), horizon_(horizon), stretch_(panel, horizon) {}
+
+  [[nodiscard]] const Cutoffs& lengths() const { return stretch_.lengths; }
 
   void run(Context& context, Index round, const std::function<SharedModel(const Cutoffs&)>& fit) {
     const Cutoffs cutoffs = starts_of(round * kStages / kRounds);
@@ -69,19 +98,19 @@ class Tester {
     season_ = model.observer.shape.season();
     std::vector<Origin> origins;
     std::vector<Index> stages;
-    for (Index i = 0; i < std::ssize(stretches_); ++i) {
-      const Stretch& stretch = stretches_[i];
+    for (Index i = 0; i < std::ssize(cutoffs); ++i) {
       for (Index stage = round * kStages / kRounds; stage < (round + 1) * kStages / kRounds;
            ++stage) {
-        for (Index rank = stretch.start(stage, kStages); rank < stretch.start(stage + 1, kStages);
-             ++rank) {
-          if (std::isnan(panel_.series[i].cells(channel_, stretch.row(rank) - 1))) continue;
-          origins.push_back({i, stretch.row(rank)});
+        for (Index rank = stretch_.start(stage); rank < stretch_.start(stage + 1); ++rank) {
+          const Index row = stretch_.row(i, rank);
+          if (!stretch_.tests(i, rank) || std::isnan(panel_.series[i].cells(channel_, row - 1)))
+            continue;
+          origins.push_back({i, row});
           stages.push_back(stage);
         }
       }
     }
-    Windows windows = model.observer.observe(context, panel_.series, origins, cutoffs, lengths);
+    Windows windows = model.observer.observe(context, panel_.series, origins, cutoffs, lengths());
     Array<float> candidates = model.candidates(context, windows);
     windows.features = {};
     windows.locals = {};
@@ -105,7 +134,7 @@ class Tester {
     });
     blend.shared = mixture.weights(kUsualBlend, independent(limits));
     for (Index one = 0; one < blend.own.rows(); ++one)
-      lean(blend.own.row(one), blend.shared, independent(one, limits[one]));
+      lean(blend.own.row(one), blend.shared, stretch_.independent(one, limits[one]));
     return blend;
   }
 
@@ -137,7 +166,8 @@ class Tester {
             blends[round->stages[i]].of(one, round->candidates.row(i), step, horizon_);
         runs.forecasts(run, step) =
             std::max(round->windows.frames(i, step).applied(value), round->windows.floors[i]);
-        runs.actual(run, step) = step < stretches_[one].steps ? values[row + step] : NAN;
+        const bool scored = step < std::min(stretch_.steps, series.length() - row);
+        runs.actual(run, step) = scored ? values[row + step] : NAN;
         Index back = row - season_ + step % season_;
         while (back >= 0 && std::isnan(values[back])) back -= season_;
         runs.seasonal_naive(run, step) = values[back >= 0 ? back : row - 1];
@@ -149,16 +179,14 @@ class Tester {
   [[nodiscard]] ErrorModel errors(const Blend& blend) const {
     Array<float> errors(origins(), horizon_);
     std::fill_n(errors.data, errors.rows * horizon_, NAN);
-    for_errors(lengths, [&](const Round& round, Index i, Index step) {
+    for_errors(lengths(), [&](const Round& round, Index i, Index step) {
       const Index run = &round == rounds_.data() ? i : errors.rows - 1 - i;
       errors(run, step) = round.windows.truth(i, step) -
                           static_cast<float>(blend.of(round.origins[i].series,
                                                       round.candidates.row(i), step, horizon_));
     });
-    return ErrorModel::fit(errors, std::max(2.0, 2 * independent(lengths)));
+    return ErrorModel::fit(errors, std::max(2.0, 2 * independent(lengths())));
   }
-
-  Cutoffs lengths;
 
  private:
   // A candidate that was much worse than the best in this series loses its weight there. The power
@@ -176,24 +204,17 @@ class Tester {
   }
 
   [[nodiscard]] Cutoffs starts_of(Index stage) const {
-    return vector_of(std::ssize(stretches_), [&](Index i) {
-      return stretches_[i].row(stretches_[i].start(stage, kStages));
-    });
+    return vector_of(std::ssize(lengths()),
+                     [&](Index i) { return stretch_.row(i, stretch_.start(stage)); });
   }
 
   [[nodiscard]] Index origins() const {
     return rounds_[0].windows.count() + rounds_[1].windows.count();
   }
 
-  // How many forecasts would fit end to end in the tested rows before the limit.
-  [[nodiscard]] double independent(Index one, Index limit) const {
-    const Stretch& stretch = stretches_[one];
-    return static_cast<double>(limit - stretch.row(0)) / static_cast<double>(stretch.steps + 1);
-  }
-
   [[nodiscard]] double independent(const Cutoffs& limits) const {
     double sum = 0;
-    for (Index one = 0; one < std::ssize(limits); ++one) sum += independent(one, limits[one]);
+    for (Index one = 0; one < std::ssize(limits); ++one) sum += stretch_.independent(one, limits[one]);
     return sum;
   }
 
@@ -202,7 +223,7 @@ class Tester {
     for (const Round& round : rounds_) {
       for (Index i = 0; i < round.windows.count(); ++i) {
         const auto [one, row] = round.origins[i];
-        for (Index step = 0; step < std::min(stretches_[one].steps, limits[one] - row); ++step) {
+        for (Index step = 0; step < std::min(stretch_.steps, limits[one] - row); ++step) {
           if (!std::isnan(round.windows.truth(i, step))) visit(round, i, step);
         }
       }
@@ -213,7 +234,7 @@ class Tester {
   Index horizon_;
   Index channel_ = 0;
   Index season_ = 1;
-  std::vector<Stretch> stretches_;
+  Stretch stretch_;
   std::vector<Round> rounds_;
 };
 
@@ -234,7 +255,7 @@ ChannelModel fit_and_backtest(Context& context, const Panel& panel,
     tester.run(context, round, fit);
   }
   const Context::Part part(context, "fitting", 0, 1);
-  ChannelModel model{fit(tester.lengths), tester.blend(tester.lengths), {}, tester.runs(context)};
+  ChannelModel model{fit(tester.lengths()), tester.blend(tester.lengths()), {}, tester.runs(context)};
   model.errors = tester.errors(model.blend);
   return model;
 }
