@@ -101,17 +101,14 @@ def test_an_input_that_is_known_up_to_now_is_used():
 
 
 def test_a_fixed_input_is_used():
-    """Young series of one kind jump at their tenth step, as the older ones did."""
-    random = np.random.default_rng(0)
-    parts = []
-    for one in range(400):
-        steps = np.arange(16 if one < 380 else 10)
-        y = 20 + random.normal(size=len(steps)) + (steps >= 10) * (4 if one % 2 else -4)
-        parts.append(pd.DataFrame({"unique_id": one, "ds": steps, "y": y, "kind": "ab"[one % 2]}))
-    model = fit(pd.concat(parts), 2, season=1)
-    assert model.inputs_["fixed"] == ["kind"]
-    young = model.forecast().query("unique_id >= 380")
-    assert np.diff(young.groupby(young.unique_id % 2).forecast.mean())[0] > 3
+    """Walks of one kind drift up and the others down, which their few rows hardly show."""
+    steps = np.random.default_rng(0).normal(size=(600, 12)) + np.tile([[0.5], [-0.5]], (300, 1))
+    table = pd.DataFrame(steps.cumsum(1)).stack().rename_axis(KEYS).rename("y").reset_index()
+    past, later = split(table.assign(kind=np.where(table.unique_id % 2, "a", "b")), 3)
+    models = [fit(rows, 3, season=1) for rows in (past, past.drop(columns="kind"))]
+    assert models[0].inputs_["fixed"] == ["kind"]
+    told, untold = ((model.forecast().forecast - later.y).abs().mean() for model in models)
+    assert told < 0.93 * untold
 
 
 def test_two_seasons_at_once():
@@ -288,7 +285,7 @@ def test_faulty_rows_are_refused_with_the_id_and_the_time():
         (pd.concat([past, past.loc[[150]]]), r'(?=.*"s01")(?=.*2024-01-14).*repeated.*; '),
         (past.assign(ds=late), r'(?=.*"s01")(?=.*2024-01-14T05:00).*; '),
         (past.assign(y=past.y.mask(past.index == 3, np.inf)), r'row 3, column "y": .* infinite'),
-        (past.rename(columns={"ds": "Ds"}), r'no column "ds" for the time; .*"Ds"'),
+        (past.rename(columns={"ds": "dss"}), r'no column "ds" for the time; .*"dss"'),
     ]:
         with pytest.raises(ValueError, match=message):
             fit(rows)

@@ -127,6 +127,8 @@ void warn_of_gaps(const Panel& panel, const Table& channels, std::vector<std::st
       channels.place(), gaps, cells, first));
 }
 
+bool is_number(const std::string& text) { return parse_number(text).has_value(); }
+
 // Text that hardly recurs, or a date, tells nothing about another row.
 bool is_remark(const Column& column, Index series) {
   if (!column.is_categorical()) return column.reading() == Reading::seconds;
@@ -233,6 +235,9 @@ Panel panel_of(const TimeSeries& whole, bool zero_gaps, std::vector<std::string>
     const Column& column = given.inputs[col];
     const bool known = given.known_ahead && contains(*given.known_ahead, column.name());
     if (!known && is_remark(column, rows.count())) {
+      if (column.is_categorical() && std::ranges::all_of(column.levels(), is_number))
+        fail<DataError>("{}: these numbers are held as text; convert them, or drop the column",
+                        given.inputs.place(-1, col));
       warnings.push_back(
           fmt::format("{}: left out, as it holds remarks or dates", given.inputs.place(-1, col)));
       continue;

@@ -129,8 +129,10 @@ class Tester {
       const float truth = round.windows.truth(i, step);
       const double cost = round.windows.cost(i, step);
       mixture.add(candidates, step, truth, cost);
+      // A season that repeats exactly has no MASE, but its errors still tell what suits it.
+      const double weight = std::max(cost, 1e-3);
       for (Index k = 0; k < kCandidates; ++k)
-        blend.own(round.origins[i].series, k) += cost * std::abs(candidates(k, step) - truth);
+        blend.own(round.origins[i].series, k) += weight * std::abs(candidates(k, step) - truth);
     });
     blend.shared = mixture.weights(kUsualBlend, independent(limits));
     for (Index one = 0; one < blend.own.rows(); ++one)
