@@ -241,7 +241,8 @@ std::string Forecaster::report(const Forecast& forecast) const {
     if (k == 0)
       body +=
           "<p>The backtest forecasts the last rows from earlier ones alone. Seasonal naive repeats "
-          "the last season. MASE is the error in units of a series' usual change over a season, so that large and "
+          "the last season. MASE is the error in units of a series' usual change over a season, so "
+          "that large and "
           "small series compare.</p>\n";
     if (const Chart chart = steps_chart(scores, info.channels[k]);
         chart.series[0].points.size() > 1)

@@ -130,7 +130,9 @@ def test_no_later_value_reaches_the_backtest(known_ahead, days):
     """The series begin at different times, and two end a little early."""
     random = np.random.default_rng(days)
     table = shops().assign(visits=lambda t: t.y * random.uniform(1, 2, len(t)))
-    table = table.query("(unique_id != 's05' or ds > '2024-04-28') and (unique_id > 's01' or ds < '2024-05-17')").copy()
+    table = table.query(
+        "(unique_id != 's05' or ds > '2024-04-28') and (unique_id > 's01' or ds < '2024-05-17')"
+    ).copy()
     table.loc[random.random(len(table)) < 0.03, "y"] = np.nan
     moment = table.ds.max() - pd.Timedelta(days=days)
     changed = table.copy()

@@ -57,7 +57,7 @@ class Stretch {
   // The first half of a young series is unlike the window that it will be forecast from.
   [[nodiscard]] bool tests(Index one, Index rank) const {
     const Index at = row(one, rank);
-    return at > 0 && at < lengths[one] && (2 * at >= lengths[one] || rank + 1 == origins_);
+    return at > 0 && at < lengths[one] && (rank + 1 == origins_ ? 3 : 2) * at >= lengths[one];
   }
 
   // How many forecasts would fit end to end in the tested rows before the limit.
@@ -196,11 +196,11 @@ class Tester {
   static void lean(std::span<double> errors, const std::vector<double>& shared,
                    double independent) {
     const double least = *std::ranges::min_element(errors) + 1e-12;
-    const double power = K("own", 1.5) * std::sqrt(independent);
+    const double power = 1.5 * std::sqrt(independent);
     double total = 0;
     for (Index k = 0; k < kCandidates; ++k) {
       const double likelihood = std::pow(least / (errors[k] + 1e-12), power);
-      total += errors[k] = (shared[k] + (independent > 0 ? K("eps", 0.003) : 0)) * likelihood;
+      total += errors[k] = (shared[k] + (independent > 0 ? 0.003 : 0)) * likelihood;
     }
     for (double& weight : errors) weight /= total;
   }
@@ -216,7 +216,8 @@ class Tester {
 
   [[nodiscard]] double independent(const Cutoffs& limits) const {
     double sum = 0;
-    for (Index one = 0; one < std::ssize(limits); ++one) sum += stretch_.independent(one, limits[one]);
+    for (Index one = 0; one < std::ssize(limits); ++one)
+      sum += stretch_.independent(one, limits[one]);
     return sum;
   }
 
@@ -257,7 +258,8 @@ ChannelModel fit_and_backtest(Context& context, const Panel& panel,
     tester.run(context, round, fit);
   }
   const Context::Part part(context, "fitting", 0, 1);
-  ChannelModel model{fit(tester.lengths()), tester.blend(tester.lengths()), {}, tester.runs(context)};
+  ChannelModel model{
+      fit(tester.lengths()), tester.blend(tester.lengths()), {}, tester.runs(context)};
   model.errors = tester.errors(model.blend);
   return model;
 }

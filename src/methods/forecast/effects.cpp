@@ -12,12 +12,18 @@ namespace {
 constexpr Index kSampleRows = 40'000;
 constexpr Index kLeastRows = 8;
 
-// Steps × [neurons | inputs | the inputs of the step before].
-Array<float> features_of(const cpu::PackedLayer<float>& layer, Index neurons, In<float> inputs) {
-  Array<float> features(inputs.rows, neurons + 2 * inputs.cols);
+// Steps × [neurons | inputs | those of the step before | their running means]. The last are for
+// effects that build up, as that of a hot week does.
+Array<float> features_of(const cpu::PackedLayer<float>& layer, Index neurons, In<float> inputs,
+                         const Shape& shape) {
+  const Index width = inputs.cols;
+  const float gain = 1 / static_cast<float>(std::max<Index>(shape.season(), 6));
+  Array<float> features(inputs.rows, neurons + InputEffects::kViews * width);
+  std::vector<float> means(inputs.row(0), inputs.row(0) + width);
   for (Index i = 0; i < inputs.rows; ++i) {
-    float* before = std::copy_n(inputs.row(i), inputs.cols, features.row(i) + neurons);
-    std::copy_n(inputs.row(std::max<Index>(i - 1, 0)), inputs.cols, before);
+    float* next = std::copy_n(inputs.row(i), width, features.row(i) + neurons);
+    next = std::copy_n(inputs.row(std::max<Index>(i - 1, 0)), width, next);
+    for (Index k = 0; k < width; ++k) next[k] = means[k] += gain * (inputs(i, k) - means[k]);
   }
   apply_neurons(layer, features, neurons);
   return features;
@@ -102,7 +108,7 @@ class Filter {
  private:
   template <class Visit>
   void for_earlier(Index row, const Visit& visit) const {
-    constexpr Index kSeasons = 4;
+    constexpr Index kSeasons = 14;
     for (Index other = row - season_; other >= std::max<Index>(row - kSeasons * season_, 0);
          other -= season_) {
       if (!std::isnan(target_[other])) visit(other);
@@ -154,7 +160,7 @@ double persistence_of(const std::vector<Lesson>& lessons) {
     products += dot(values.data(), values.data() + 1, std::ssize(values) - 1);
     squares += dot(values.data(), values.data(), std::ssize(values));
   }
-  return std::clamp(products / squares, 0.0, 0.9);
+  return std::clamp(products / squares, 0.0, 0.7);
 }
 
 // The mean logarithm of what a unit of the multiplied link is worth in the added one, which makes
@@ -172,10 +178,25 @@ double exchange_of(const std::vector<Lesson>& lessons) {
   return mean;
 }
 
+// The neurons of an input with few values are nearly collinear, and a smaller penalty would fit
+// their rounding, which the filter hides but a forecast shows. Only few rows call for a larger one.
+Readout fit_effects(Context& context, const Problem& problem, Index rows, std::uint64_t seed) {
+  constexpr double kLeastPenalty = 1;
+  constexpr Index kRowsToTune = 2000;
+  RidgeSettings settings{
+      .precision = Precision::float64, .loo_rows = std::min(rows, 2 * kRowsToTune), .seed = seed};
+  if (rows < kRowsToTune) {
+    Readout tuned = fit_ridge(context, problem, settings);
+    if (tuned.penalty >= kLeastPenalty) return tuned;
+  }
+  settings.penalty = kLeastPenalty;
+  return fit_ridge(context, problem, settings);
+}
+
 // Lets the series depart from the others: in the strength of all effects, and in each input's.
 void correct(std::vector<double>& effects, In<float> inputs, const Filter& filter,
              std::vector<double> target, Index first, double persistence) {
-  constexpr double kRowsOfPrior = 25;
+  constexpr double kRowsOfPrior = 40;
   Matrix terms(std::ssize(effects), inputs.cols + 1);
   convert(inputs, view_of(terms).col_range(1, inputs.cols));
   for (Index i = 0; i < terms.rows(); ++i) terms(i, 0) = effects[i];
@@ -214,18 +235,19 @@ InputEffects fit_input_effects(Context& context, const Panel& panel, Index chann
   effects.persistence = persistence_of(lessons);
   std::vector<double> importances(code.width(), 1);
   importances.resize(2 * code.width(), 0.3);
-  const Index neurons = std::min<Index>(16 * code.width(), 64);
-  effects.layer = draw_neurons(importances, neurons, 2, seed, 1);
+  importances.resize(InputEffects::kViews * code.width(), 0.7);
+  const Index neurons = std::min<Index>(24 * code.width(), 128);
+  effects.layer = draw_neurons(importances, neurons, 3, seed, 1);
 
   const cpu::PackedLayer<float> layer(effects.layer);
-  Array<float> features(rows, neurons + 2 * code.width());
+  Array<float> features(rows, neurons + effects.layer.inputs());
   Matrix targets(rows, 2);
   context.pool().run(std::ssize(lessons), [&](Index i, int /*worker*/) {
     const Lesson& lesson = lessons[i];
     const Index count = std::ssize(lesson.target);
     const Array<float> inputs = code.encode(*lesson.series, lesson.known, shape.memory);
     lesson.filter.apply<float>(
-        features_of(layer, neurons, inputs.row_range(lesson.known - count, count)),
+        features_of(layer, neurons, inputs.row_range(lesson.known - count, count), shape),
         effects.persistence, features.row_range(lesson.first_row, std::ssize(lesson.filter.rows)));
     for (const Link* link : {&lesson.added, &lesson.multiplied}) {
       Index row = lesson.first_row;
@@ -239,9 +261,7 @@ InputEffects fit_input_effects(Context& context, const Panel& panel, Index chann
   for (Index i = 0; i < rows; ++i)
     targets(i, 1) = std::isnan(exchange) ? targets(i, 0) : targets(i, 1) * exchange;
   const MatrixProblem problem(In<float>(features), std::move(targets), {1, 1}, {});
-  const Readout readout = fit_ridge(
-      context, problem,
-      {.precision = Precision::float64, .loo_rows = std::min<Index>(rows, 8000), .seed = seed});
+  const Readout readout = fit_effects(context, problem, rows, seed);
   double lead = 0;
   const Matrix& residuals = readout.loo.value().residuals;
   for (Index i = 0; i < residuals.rows(); ++i)
@@ -261,7 +281,7 @@ std::vector<Adjustment> EffectReader::read(const Series& series, Index channel, 
   const Link link(recent, effects_.multiply, effects_.scale);
   if (!link.holds()) return std::vector<Adjustment>(series.length());
   const Array<float> inputs = code_.encode(series, known, shape_.memory);
-  const Array<float> features = features_of(layer_, effects_.layer.neurons(), inputs);
+  const Array<float> features = features_of(layer_, effects_.layer.neurons(), inputs, shape_);
   const std::vector<float> weights(effects_.weights.begin(), effects_.weights.end());
   std::vector<double> effects = vector_of(features.rows, [&](Index i) -> double {
     return dot(features.row(i), weights.data(), features.cols);

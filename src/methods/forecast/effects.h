@@ -10,8 +10,10 @@
 
 namespace randlearn::forecasting {
 
-/// A ridge regression for all series, on the inputs of a step and of the one before.
+/// A ridge regression for all series, on the inputs of a step and of those before it.
 struct InputEffects {
+  static constexpr Index kViews = 3;  ///< Of each input: now, a step ago, and its running mean.
+
   Layer layer;
   std::vector<double> weights;  ///< Of the neurons and then of their inputs. Empty for no effect.
   bool multiply = false;        ///< Whether an effect is one on the logarithm.

@@ -184,7 +184,7 @@ void read_observer(const Safetensors& file, const std::string& prefix, const Pan
   require_agreement(
       effects.weights.empty() ||
           (effects.layer.neurons() > 0 &&
-           effects.layer.inputs() == 2 * observer.inputs.ahead.width() &&
+           effects.layer.inputs() == InputEffects::kViews * observer.inputs.ahead.width() &&
            std::ssize(effects.weights) == effects.layer.neurons() + effects.layer.inputs()),
       "the inputs and their effects");
 }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "data/values.h"
-#include "methods/forecast/mixture.h"  // TEMP
 
 namespace randlearn::forecasting {
 namespace {
@@ -91,7 +90,7 @@ ErrorModel ErrorModel::fit(In<float> errors, double independent) {
   for (double& ratio : ratios) ratio = std::abs(ratio);
   model.quantiles = quantiles_of(std::move(ratios), caution);
   // The next errors may lean the other way, if these did because of the times.
-  model.lean = K("lean", 0.6) * independent / (independent + kForecastsToLean);
+  model.lean = 0.6 * independent / (independent + kForecastsToLean);
   return model;
 }
 

@@ -53,7 +53,7 @@ std::vector<double> Mixture::weights(std::span<const double> prior, double indep
   }
   const double before = absolute_sum(of_prior, none);
   const double after = absolute_sum(sum, none) / kPicks;
-  const double trust = after < before ? 1 - std::pow(after / before, K("ev", 1) * independent) : 0;
+  const double trust = after < before ? 1 - std::pow(after / before, independent) : 0;
   for (std::size_t k = 0; k < weights.size(); ++k)
     weights[k] = std::lerp(prior[k], weights[k], trust);
   return weights;

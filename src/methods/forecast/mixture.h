@@ -29,8 +29,3 @@ class Mixture {
 };
 
 }  // namespace randlearn::forecasting
-#include <cstdlib>
-inline double K(const char* n, double v) {
-  const char* s = std::getenv(n);
-  return s ? std::atof(s) : v;
-}  // TEMP

@@ -10,7 +10,7 @@
 namespace randlearn::forecasting {
 namespace {
 
-constexpr double kMostWindows = 16'000;  // more gained under 0.2% on any panel that was tried
+constexpr double kMostWindows = 16'000;  // more gained 0.2% on average, in twice the time
 constexpr double kMostRead = 2.5e7;      // values in all those windows
 constexpr double kMostTargets = 2e6;
 constexpr int kPasses = 4;
@@ -148,9 +148,9 @@ class Regression {
   void tune_loss() {
     const auto sizes =
         step_means(residuals_, 1, [](float miss) { return std::min(std::abs(miss), 5.0F); });
-    model_.threshold = std::max(K("hub", 0.4) * std::accumulate(sizes.begin(), sizes.end(), 0.0) /
-                                    static_cast<double>(sizes.size()),
-                                1e-4);
+    model_.threshold = std::max(
+        0.4 * std::accumulate(sizes.begin(), sizes.end(), 0.0) / static_cast<double>(sizes.size()),
+        1e-4);
     std::vector<double> curvatures(targets_.cols, 1);
     double rows = 1;
     for (Index i = 0; i < targets_.rows; ++i) {
@@ -223,8 +223,7 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
   for (const Index rows : cutoffs)
     all += static_cast<double>(std::max<Index>(rows - first_origin(shape, rows), 0));
   const double most =
-      std::min({K("rows", kMostWindows), kMostRead / static_cast<double>(shape.memory),
-                kMostTargets / steps});
+      std::min({kMostWindows, kMostRead / static_cast<double>(shape.memory), kMostTargets / steps});
   model.rate = std::min(1.0, most / all);
   std::vector<Origin> origins;
   for (Index i = 0; i < std::ssize(cutoffs); ++i) {
