@@ -82,6 +82,18 @@ def test_an_input_that_is_known_ahead_is_used():
     assert_frame_equal(declared.forecast(future), model.forecast(future))
 
 
+def test_an_input_of_two_values_in_a_long_series():
+    """Its neurons are collinear, and a penalty below their rounding gave wild effects."""
+    random = np.random.default_rng(0)
+    hours = pd.date_range("2024-01-01", periods=4000, freq="h")
+    working = (random.random(200) < 0.7)[np.arange(4000) // 24]
+    heat = 5 * np.sin(hours.hour / 24 * 2 * np.pi) + random.normal(0, 0.2, 4000).cumsum()
+    y = (50 + np.abs(heat)) * (1 + working * (0.2 + 0.1 * (hours.hour > 8)))
+    table = pd.DataFrame({"unique_id": 0, "ds": hours, "y": y, "working": working, "heat": heat})
+    told, untold = (fit(table, 48, known_ahead=names) for names in (["working", "heat"], []))
+    assert told.backtest().mase < 0.5 * untold.backtest().mase
+
+
 def test_an_input_that_is_known_up_to_now_is_used():
     """The orders of today are the sales of the day after tomorrow."""
     random = np.random.default_rng(0)
@@ -108,7 +120,9 @@ def test_a_fixed_input_is_used():
     models = [fit(rows, 3, season=1) for rows in (past, past.drop(columns="kind"))]
     assert models[0].inputs_["fixed"] == ["kind"]
     told, untold = ((model.forecast().forecast - later.y).abs().mean() for model in models)
-    assert told < 0.93 * untold
+    drift = np.where(later.kind == "a", -0.5, 0.5) * (later.ds - 8)
+    best = (later.unique_id.map(past.groupby("unique_id").y.last()) + drift - later.y).abs().mean()
+    assert told - best < 0.7 * (untold - best)
 
 
 def test_two_seasons_at_once():
@@ -196,6 +210,7 @@ def test_rare_counts_get_no_negative_forecast():
     forecast = fit(table).forecast(level=0.99)
     assert forecast.lower.min() == 0 <= forecast.forecast.min()
     assert (forecast.query("unique_id == 's00'").forecast == 0).all()
+    assert forecast.forecast.mean() < 0.1  # as the median of such counts is 0
 
 
 def test_one_row_and_a_new_id_get_forecasts():

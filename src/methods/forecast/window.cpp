@@ -121,6 +121,9 @@ double WindowReader::read(std::span<const double> past, const Window& out) {
         squashed((sum / static_cast<float>(end - first) - smooth.level) / 2);
   }
 
+  // A season that chance has put into rare counts would lift their median off zero.
+  const bool mostly_zero =
+      2 * std::count(filled_.end() - std::ssize(sorted_), filled_.end(), 0.0) >= std::ssize(sorted_);
   for (Index step = 0; step < steps; ++step) {
     const Adjustment seasons = out.frames[step];
     const auto set = [&](Local local, double value) {
@@ -130,7 +133,7 @@ double WindowReader::read(std::span<const double> past, const Window& out) {
     set(kSeasonalNaive, relative(seasons.removed(filled_[count - season + step % season])));
     set(kTheta, smooth.theta(step));
     set(kTrend, smooth.trended(step));
-    set(kMedian, median);
+    set(kMedian, mostly_zero ? relative(seasons.removed(0)) : median);
     out.frames[step] = seasons.around({unit, level});
   }
   return mean_change(filled_, count > season ? season : 1);
