@@ -9,7 +9,7 @@ export PYTHONPATH := $(CURDIR)/build/develop/python
 # scripts/setup leaves it to Python to compile each module once, when it is first imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: release develop demo test sanitize thread-sanitize debug-check lint format bench bench-tables bench-scaling paper gpu-kit docs
+.PHONY: release develop demo test sanitize thread-sanitize debug-check lint format bench bench-tables bench-forecasts bench-scaling paper gpu-kit docs
 
 release:
 	@scripts/setup demo
@@ -79,6 +79,13 @@ bench-tables: develop
 	@scripts/setup bench
 	@build/develop/randlearn info
 	$(PYTHON) bench/tables.py build/develop/bench/row_latency docs/images/tables.svg
+
+# statsforecast needs an older pandas than the other benchmarks.
+bench-forecasts: develop
+	python3 -m venv build/forecasts
+	build/forecasts/bin/pip install --quiet statsforecast==2.1.1 mlforecast==1.1.0 lightgbm==4.7.0 narwhals
+	@build/develop/randlearn info
+	build/forecasts/bin/python bench/forecasts.py
 
 bench-scaling: develop
 	@build/develop/randlearn info

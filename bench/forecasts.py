@@ -1,6 +1,7 @@
 """Forecasts of many series beside statsforecast and mlforecast, on two threads.
 
-It prints its tables for docs/benchmarks.md. The part "peers" needs those two packages.
+It prints its tables for docs/benchmarks.md. The part "peers" needs those two packages, and so
+runs in an environment of its own: make bench-forecasts.
 Usage: forecasts.py [PART...], where a part is peers, single or scale.
 """
 

@@ -6,8 +6,9 @@
 namespace randlearn::forecasting {
 namespace {
 
-constexpr Index kRounds = 2;  // each with a model of its own
-constexpr Index kStages = 6;  // each with a blend of its own
+constexpr Index kRounds = 2;     // each with a model of its own
+constexpr double kEffort = 0.4;  // of those models
+constexpr Index kStages = 6;     // each with a blend of its own
 constexpr Index kWantedOrigins = 6000;
 constexpr Index kMostOrigins = 200;  // in one series
 constexpr Index kMostTestRows = 5000;
@@ -91,9 +92,9 @@ class Tester {
 
   [[nodiscard]] const Cutoffs& lengths() const { return stretch_.lengths; }
 
-  void run(Context& context, Index round, const std::function<SharedModel(const Cutoffs&)>& fit) {
+  void run(Context& context, Index round, const SharedFit& fit) {
     const Cutoffs cutoffs = starts_of(round * kStages / kRounds);
-    const SharedModel model = fit(cutoffs);
+    const SharedModel model = fit(cutoffs, kEffort);
     channel_ = model.observer.channel;
     season_ = model.observer.shape.season();
     std::vector<Origin> origins;
@@ -249,8 +250,7 @@ double Blend::of(Index series, const float* candidates, Index step, Index steps)
   return sum;
 }
 
-ChannelModel fit_and_backtest(Context& context, const Panel& panel,
-                              const std::function<SharedModel(const Cutoffs&)>& fit,
+ChannelModel fit_and_backtest(Context& context, const Panel& panel, const SharedFit& fit,
                               Index horizon) {
   Tester tester(panel, horizon);
   for (Index round = 0; round < kRounds; ++round) {
@@ -259,7 +259,7 @@ ChannelModel fit_and_backtest(Context& context, const Panel& panel,
   }
   const Context::Part part(context, "fitting", 0, 1);
   ChannelModel model{
-      fit(tester.lengths()), tester.blend(tester.lengths()), {}, tester.runs(context)};
+      fit(tester.lengths(), 1), tester.blend(tester.lengths()), {}, tester.runs(context)};
   model.errors = tester.errors(model.blend);
   return model;
 }

@@ -33,10 +33,13 @@ struct ChannelModel {
   Runs runs;
 };
 
+/// On the rows before the cutoffs, with that share of the usual number of windows.
+using SharedFit = std::function<SharedModel(const Cutoffs&, double effort)>;
+
 /// Fits the shared model twice more on earlier rows, and forecasts from rolling origins near the
 /// end of each series. Neither those models nor the blend of a run have seen a row after its
 /// origin.
-ChannelModel fit_and_backtest(Context& context, const Panel& panel,
-                              const std::function<SharedModel(const Cutoffs&)>& fit, Index horizon);
+ChannelModel fit_and_backtest(Context& context, const Panel& panel, const SharedFit& fit,
+                              Index horizon);
 
 }  // namespace randlearn::forecasting

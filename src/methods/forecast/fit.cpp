@@ -115,12 +115,12 @@ ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead,
     horizon =
         horizon.value_or(std::clamp<Index>(seasons.empty() ? 1 : std::lround(seasons[0]), 12, 200));
     const Shape shape = shape_of(std::move(seasons), *horizon);
-    const auto fit = [&](const Cutoffs& cutoffs) {
+    const auto fit = [&](const Cutoffs& cutoffs, double effort) {
       return SharedModel::fit(
           context, panel,
           Observer::fit(context, panel, channel, shape, state.ahead.value_or(std::vector<Index>()),
                         cutoffs, own->neurons, own->seed),
-          cutoffs, own->seed);
+          cutoffs, effort, own->seed);
     };
     state.channels.push_back(fit_and_backtest(context, panel, fit, shape.horizon));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -16,6 +17,16 @@ constexpr std::array kDecays = {1.0, 0.75, 0.35};
 // Errors of neighbouring steps are alike, so each counts as this much evidence for a decay.
 constexpr double kEvidence = 0.3;
 constexpr double kLeastFactor = 0.02;
+
+// Of finite values, by their bits, which vectorises: only a positive one leaves the sign clear.
+bool is_positive(std::span<const double> values) {
+  std::uint64_t bits = 0;
+  for (const double value : values) {
+    const auto own = std::bit_cast<std::uint64_t>(value);
+    bits |= own | (own - 1);
+  }
+  return bits >> 63 == 0;
+}
 
 // At both ends, where half the width is lacking, it goes on in a straight line.
 void moving_average(std::span<const double> values, Index width, std::vector<double>& out) {
@@ -96,9 +107,7 @@ double SeasonRemover::remove(std::span<double> values, Index season, Index smoot
   if (count < 2 * season) return 0;
   moving_average(values, season, trend_);
   estimate(values, season, smoothing, false, added_);
-  const auto is_positive = [](double value) { return value > 0; };
-  bool ratios =
-      std::ranges::all_of(values, is_positive) && std::ranges::all_of(trend_, is_positive);
+  bool ratios = is_positive(values) && is_positive(trend_);
   if (ratios) estimate(values, season, smoothing, true, multiplied_);
   ratios = ratios && multiplied_.error <= kLeadOfRatios * added_.error;
   const Estimate& best = ratios ? multiplied_ : added_;
@@ -106,9 +115,17 @@ double SeasonRemover::remove(std::span<double> values, Index season, Index smoot
     return ratios ? Adjustment{std::max(1 + best.indices[phase], kLeastFactor), 0}
                   : Adjustment{1, best.indices[phase]};
   };
+  means_.resize(2 * season);
+  double* scales = means_.data();
+  double* offsets = scales + season;
+  for (Index p = 0; p < season; ++p) {
+    scales[p] = 1 / at(p).factor;
+    offsets[p] = at(p).offset;
+  }
   for (Index first = 0; first < count; first += season) {
+    double* some = values.data() + first;
     for (Index p = 0; p < std::min(season, count - first); ++p)
-      values[first + p] = at(p).removed(values[first + p]);
+      some[p] = (some[p] - offsets[p]) * scales[p];
   }
   for (Index step = 0; step < std::ssize(ahead); ++step)
     ahead[step] = ahead[step].around(at((count + step) % season));

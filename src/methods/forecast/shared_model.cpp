@@ -215,7 +215,7 @@ class Regression {
 }  // namespace
 
 SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer observer,
-                             const Cutoffs& cutoffs, std::uint64_t seed) {
+                             const Cutoffs& cutoffs, double effort, std::uint64_t seed) {
   SharedModel model{std::move(observer)};
   const Shape& shape = model.observer.shape;
   const auto steps = static_cast<double>(shape.horizon);
@@ -223,6 +223,7 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
   for (const Index rows : cutoffs)
     all += static_cast<double>(std::max<Index>(rows - first_origin(shape, rows), 0));
   const double most =
+      effort *
       std::min({kMostWindows, kMostRead / static_cast<double>(shape.memory), kMostTargets / steps});
   model.rate = std::min(1.0, most / all);
   std::vector<Origin> origins;

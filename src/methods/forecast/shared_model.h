@@ -17,9 +17,10 @@ enum Candidate { kMixed = kLocals, kCorrected, kCandidates = kCorrected + kPenal
 /// replaces the targets with predictions plus clipped residuals, and so all passes and all steps
 /// share one Gram matrix. An unknown target has no residual.
 struct SharedModel {
-  /// On a sample of the windows, with their targets, that lie before the cutoffs.
+  /// On a sample of the windows, with their targets, that lie before the cutoffs. It has the
+  /// share `effort` of the usual size.
   static SharedModel fit(Context& context, const Panel& panel, Observer observer,
-                         const Cutoffs& cutoffs, std::uint64_t seed);
+                         const Cutoffs& cutoffs, double effort, std::uint64_t seed);
 
   /// Adds the windows whose targets have become complete since the series had these lengths.
   void update(Context& context, const Panel& panel, const Cutoffs& before, std::uint64_t seed);

@@ -123,7 +123,8 @@ double WindowReader::read(std::span<const double> past, const Window& out) {
 
   // A season that chance has put into rare counts would lift their median off zero.
   const bool mostly_zero =
-      2 * std::count(filled_.end() - std::ssize(sorted_), filled_.end(), 0.0) >= std::ssize(sorted_);
+      2 * std::count(filled_.end() - std::ssize(sorted_), filled_.end(), 0.0) >=
+      std::ssize(sorted_);
   for (Index step = 0; step < steps; ++step) {
     const Adjustment seasons = out.frames[step];
     const auto set = [&](Local local, double value) {
