@@ -232,15 +232,18 @@ std::string to_svg(const Chart& chart) { return Painter(chart).paint(); }
 std::string to_svg(const std::vector<Chart>& charts) {
   if (charts.size() == 1) return to_svg(charts[0]);
   const auto [width, height] = Painter(charts.at(0)).size();
+  const Index columns = charts.size() > 3 ? 2 : 1;
+  const Index rows = (std::ssize(charts) + columns - 1) / columns;
   std::string svg;
-  double top = 0;
-  for (const Chart& chart : charts) {
-    svg += fmt::format(R"(<svg y="{}" width="{:.0f}" height="{}">{}</svg>)", top, width, height,
-                       to_svg(chart));
-    top += height;
+  for (Index i = 0; i < std::ssize(charts); ++i) {
+    const Index column = i / rows;
+    const Index row = i % rows;
+    svg += fmt::format(R"(<svg x="{:.0f}" y="{}" width="{:.0f}" height="{}">{}</svg>)",
+                       static_cast<double>(column) * width, static_cast<double>(row) * height,
+                       width, height, to_svg(charts[i]));
   }
   return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {:.0f} {}">{}</svg>)",
-                     width, top, svg);
+                     static_cast<double>(columns) * width, static_cast<double>(rows) * height, svg);
 }
 
 std::string duration_text(double seconds) {

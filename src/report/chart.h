@@ -48,7 +48,7 @@ std::string short_number(double value, int digits);
 /// One SVG element that needs nothing else. A point above the plot is an arrow at its top edge.
 std::string to_svg(const Chart& chart);
 
-/// The same for charts of one size, one below another.
+/// The same for charts of one size, one below another. More than three fill two columns.
 std::string to_svg(const std::vector<Chart>& charts);
 
 /// Such as "2.5 ms".

@@ -177,8 +177,7 @@ std::string score_table(const char* heading, const char* first,
                         const std::vector<std::pair<std::string, const Score*>>& rows) {
   std::string html = fmt::format(
       "<h2>{}</h2>\n<div class=\"wide\"><table><tr><th>{}</th><th>Mean absolute error</th><th>Of "
-      "seasonal naive</th>"
-      "<th>MASE</th><th>Of seasonal naive</th></tr>\n",
+      "seasonal naive</th><th>MASE</th><th>Of seasonal naive</th></tr>\n",
       heading, first);
   for (const auto& [name, score] : rows) {
     html += "<tr><td>" + markup(name) + "</td>";
