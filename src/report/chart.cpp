@@ -232,12 +232,12 @@ std::string to_svg(const Chart& chart) { return Painter(chart).paint(); }
 std::string to_svg(const std::vector<Chart>& charts) {
   if (charts.size() == 1) return to_svg(charts[0]);
   const auto [width, height] = Painter(charts.at(0)).size();
-  const Index columns = charts.size() > 3 ? 2 : 1;
-  const Index rows = (std::ssize(charts) + columns - 1) / columns;
+  const std::size_t columns = charts.size() > 3 ? 2 : 1;
+  const std::size_t rows = (charts.size() + columns - 1) / columns;
   std::string svg;
-  for (Index i = 0; i < std::ssize(charts); ++i) {
-    const Index column = i / rows;
-    const Index row = i % rows;
+  for (std::size_t i = 0; i < charts.size(); ++i) {
+    const std::size_t column = i / rows;
+    const std::size_t row = i % rows;
     svg += fmt::format(R"(<svg x="{:.0f}" y="{}" width="{:.0f}" height="{}">{}</svg>)",
                        static_cast<double>(column) * width, static_cast<double>(row) * height,
                        width, height, to_svg(charts[i]));
