@@ -1,7 +1,7 @@
 """Forecasts of many series beside statsforecast and mlforecast, on two threads.
 
-It prints its tables for docs/benchmarks.md. The part "peers" needs those two packages, and so
-runs in an environment of its own: make bench-forecasts.
+It prints its tables for docs/benchmarks.md. It needs those two packages, and so runs
+in an environment of its own: make bench-forecasts.
 Usage: forecasts.py [PART...], where a part is peers, single or scale.
 """
 
@@ -149,7 +149,7 @@ def peers() -> None:
 
 def single() -> None:
     """Up to 100 series of each panel, each alone and without inputs."""
-    print_header("Panel", "Alone", "Covered", "Time a series", "In the panel")
+    print_header("Panel", "Alone", "Covered", "Time a series", "In the panel", "AutoETS")
     for panel in panels():
         if panel.inputs:
             continue
@@ -166,8 +166,10 @@ def single() -> None:
         columns = np.hstack([each[1:] for each in sorted(alone, key=lambda each: each[0])])
         own = together.sort_values(KEYS)
         own = own.assign(forecast=columns[0], lower=columns[1], upper=columns[2])
-        errors = [f"{panel.mase(forecast):.3f}" for forecast in (own, together)]
-        print_row(panel.name, errors[0], f"{panel.coverage(own):.1%}", duration(seconds), errors[1])
+        train, frequency = regular(panel)
+        peer = local_peer(panel, train[train.unique_id.isin(own.unique_id)], frequency, "AutoETS")
+        first, *others = (f"{panel.mase(forecast):.3f}" for forecast in (own, together, peer))
+        print_row(panel.name, first, f"{panel.coverage(own):.1%}", duration(seconds), *others)
     print()
 
 

@@ -4,6 +4,7 @@ To keep those of the installed release: python tests/python/kept_files.py tests/
 """
 
 import contextlib
+import copy
 import io
 import json
 import pickle
@@ -50,6 +51,16 @@ TYPED = FRAME.assign(
     day=pd.Timestamp("2021-01-01") + pd.to_timedelta(np.arange(ROWS) * 37 % ROWS * 151, "h"),
 )
 ZONED = TYPED.assign(day=TYPED.day.dt.tz_localize("UTC").dt.tz_convert("America/New_York"))
+LONG = pd.DataFrame(
+    {
+        "unique_id": np.tile(["a", "b", "c"], 40),
+        "ds": pd.date_range("2024-01-01", periods=40).repeat(3),
+        "y": 10 + Y + 3 * WAVE,
+        "region": np.tile(["north", "north", "south"], 40),
+        "visits": ARRAY[:, 1],
+        "price": ARRAY[:, 0],
+    }
+)
 FIXED = {"spectral_radius": 0.8, "leak": 0.7, "input_scale": 0.5, "bias_scale": 0.2}
 
 
@@ -127,6 +138,15 @@ def answers(model, inputs):
             name: np.asarray(getattr(model, name)(7)).tolist()
             for name in ("forecast", "forecast_interval", "forecast_times")
         }
+    if isinstance(model, rl.PanelForecaster):
+        first = model.forecast(LONG[-21:].drop(columns="y"), level=0.8)
+        later = copy.deepcopy(model).update(LONG[-21:-18]).forecast(LONG[-18:].drop(columns="y"))
+        return {
+            "times": first.ds.astype(str).tolist(),
+            "forecast": first[["forecast", "lower", "upper"]].to_numpy().tolist(),
+            "updated": later.forecast.tolist(),
+            "backtest": model.backtest().by_series.mase.tolist(),
+        }
     if inputs is None:
         return {"predict": model.predict(28, teacher=WAVE[:24])[24:].tolist()}
     names = ["predict", "predict_proba", "predict_interval", "transform"]
@@ -157,6 +177,7 @@ def newer_estimators():
         "auto-stages": (rl.AutoClassifier(recipe=recipe), FRAME, GRADE),
         "convolution": (rl.ConvolutionClassifier(250), CASES, GRADE[:8]),
         "convolution-features": (rl.ConvolutionFeatures(60), CASES),
+        "panel": (rl.PanelForecaster(3, n_neurons=3, known_ahead=["price"]), LONG[:-21]),
     }
 
 

@@ -197,7 +197,7 @@ class Tester {
   static void lean(std::span<double> errors, const std::vector<double>& shared,
                    double independent) {
     const double least = *std::ranges::min_element(errors) + 1e-12;
-    const double power = 1.5 * std::sqrt(independent);
+    const double power = std::sqrt(independent);
     double total = 0;
     for (Index k = 0; k < kCandidates; ++k) {
       const double likelihood = std::pow(least / (errors[k] + 1e-12), power);

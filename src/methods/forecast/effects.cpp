@@ -9,7 +9,7 @@
 namespace randlearn::forecasting {
 namespace {
 
-constexpr Index kSampleRows = 40'000;
+constexpr Index kSampleRows = 20'000;
 constexpr Index kLeastRows = 8;
 
 // Steps × [neurons | inputs | those of the step before | their running means]. The last are for

@@ -84,8 +84,9 @@ ErrorModel ErrorModel::fit(In<float> errors, double independent) {
       ratios.push_back(model.scales[step] > 0 ? errors(i, step) / model.scales[step] : 0);
     }
   }
-  // A scale from few errors is itself uncertain. At 90%, Student's t exceeds the normal by this.
-  const double caution = 1 + 0.93 / independent + 0.9 / (independent * independent);
+  // A scale from few errors is itself uncertain. At 90%, Student's t exceeds the normal by this
+  // with 0.93 for the 1.5. The rest is because the blend was chosen on the same errors.
+  const double caution = 1 + 1.5 / independent + 0.9 / (independent * independent);
   model.signed_quantiles = quantiles_of(ratios, caution);
   for (double& ratio : ratios) ratio = std::abs(ratio);
   model.quantiles = quantiles_of(std::move(ratios), caution);

@@ -7,6 +7,7 @@ namespace {
 
 constexpr double kMostCells = 24'000;
 constexpr int kPicks = 20;
+constexpr double kSpentOnChoice = 2;  // forecasts, on which some weights look good by chance
 constexpr Index kLanes = 16;
 
 // Of |a + b|, in partial sums that vectorise. The length is a multiple of those.
@@ -53,7 +54,8 @@ std::vector<double> Mixture::weights(std::span<const double> prior, double indep
   }
   const double before = absolute_sum(of_prior, none);
   const double after = absolute_sum(sum, none) / kPicks;
-  const double trust = after < before ? 1 - std::pow(after / before, independent) : 0;
+  const double evidence = std::max(independent - kSpentOnChoice, 0.0);
+  const double trust = after < before ? 1 - std::pow(after / before, evidence) : 0;
   for (std::size_t k = 0; k < weights.size(); ++k)
     weights[k] = std::lerp(prior[k], weights[k], trust);
   return weights;

@@ -272,10 +272,13 @@ Array<float> SharedModel::candidates(Context& context, const Windows& windows) c
   make_backend<float>(context)->multiply(windows.features, converted<float>(view_of(coefficients)),
                                          all.col_range(kCorrected * steps, coefficients.rows()),
                                          Rounding::full);
+  // Windows overlap, so those of a short series amount to few lessons. The last sum counts them.
+  const double lessons = gram(gram.rows() - 1, gram.rows() - 1) / static_cast<double>(steps);
+  const auto earned = static_cast<float>(lessons > 0 ? lessons / (lessons + 3) : 0);
   for (Index i = 0; i < all.rows; ++i) {
     const View<float> own{all.row(i), kCandidates, steps, steps};
     std::copy_n(windows.locals.row(i), kLocals * steps, own.data);
-    const float trust = windows.lengths[i] >= kLeastWindow ? 1 : 0;
+    const float trust = windows.lengths[i] >= kLeastWindow ? earned : 0;
     for (Index step = 0; step < steps; ++step) {
       own(kMixed, step) = mixed(mixture, own, step);
       for (Index k = kCorrected; k < kCandidates; ++k)
