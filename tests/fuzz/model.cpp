@@ -33,6 +33,22 @@ void go_on(Learning learning) {
   static_cast<void>(learning.solve(session.context));
 }
 
+void use(const Forecaster& forecaster) {
+  const Table keys = forecaster.next_rows(kRows, true);
+  std::vector<Column> columns = keys.columns();
+  const auto add = [&](const std::vector<std::string>& names) {
+    for (const std::string& name : names)
+      columns.push_back(Column::numbers(name, std::vector<double>(keys.rows(), 1)));
+  };
+  const ForecasterInfo& info = forecaster.info();
+  add(info.known_ahead);
+  const Table future = info.known_ahead.empty() ? Table() : Table(columns);
+  static_cast<void>(forecaster.plot(forecaster.forecast(kRows, 0.9, future)));
+  static_cast<void>(forecaster.backtest());
+  for (const auto* names : {&info.channels, &info.past_inputs, &info.fixed_inputs}) add(*names);
+  static_cast<void>(forecaster.update(Table(std::move(columns))));
+}
+
 }  // namespace
 
 void try_bytes(std::string_view bytes) {
@@ -51,8 +67,7 @@ void try_bytes(std::string_view bytes) {
     if (model.info().report.recipe.empty()) static_cast<void>(model.features(rows, serial));
     static_cast<void>(model.probabilities(model.predict(rows, serial)));
   } else if (kind == FileKind::forecaster) {
-    const Forecaster forecaster = Forecaster::from_bytes(sealed);
-    static_cast<void>(forecaster.plot(forecaster.forecast(kRows)));
+    use(Forecaster::from_bytes(sealed));
   } else if (const Projection map = Projection::from_bytes(sealed); map.info().inputs < 1000) {
     static_cast<void>(map.transform(rows_of(Matrix(kRows, map.info().inputs)), serial));
   }

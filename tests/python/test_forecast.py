@@ -188,7 +188,7 @@ def test_a_series_that_has_gone_flat_stays_so(data):
 @quiet
 def test_the_choice_of_a_blend_does_not_flatter_the_backtest():
     """Nothing beats the last value of a random walk, though the better of two would seem to."""
-    walks = np.random.default_rng(0).normal(size=(40, 60)).cumsum(axis=1)
+    walks = np.random.default_rng(0).normal(size=(400, 60)).cumsum(axis=1)
     found = [Forecaster(5).fit(walk).backtest_ for walk in walks]
     assert sum(one["mae"][0] for one in found) > sum(one["naive_mae"][0] for one in found)
 

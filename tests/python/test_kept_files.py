@@ -63,6 +63,11 @@ def test_a_newer_kind_of_model_answers_as_before(name):
     assert_as_before(MODELS / "v2", name, answers(model, NEWER[name][1]))
 
 
+def test_a_pickle_of_a_panel_answers_as_before():
+    name, model = unpickled(MODELS / "v2", "PanelForecaster")
+    assert_as_before(MODELS / "v2", name, answers(model, None))
+
+
 def test_each_estimator_of_the_first_release_has_a_pickle():
     assert len(CLASSES) == 23
 
