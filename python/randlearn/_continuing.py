@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeVar
 
+import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from . import _core
@@ -98,6 +99,8 @@ class Continuing(Run, Saveable):
 
     def _forecast(self, horizon: int | None, level: float, future: Any) -> _core.Forecast:
         check_is_fitted(self)
+        if np.ndim(level) > 0:
+            raise TypeError(f"`level` must be one number, such as 0.9, not {level!r}")
         rows = _core.Columns() if future is None else self._read(future)
         made = self._model.forecast(self._steps(horizon), level, rows, self._machine())
         warn_of(made.warnings, stacklevel=3)

@@ -24,7 +24,10 @@ def _typed(levels: list[str], kind: _core.LabelType, dtype: Any) -> NDArray[Any]
         return np.array(levels, dtype=object)
     if all(level.lstrip("-").isdigit() for level in levels):
         return np.array([int(level) for level in levels])
-    return np.array(levels, dtype=np.float64)
+    try:
+        return np.array(levels, dtype=np.float64)
+    except ValueError:  # an id of text has joined those of numbers
+        return np.array(levels, dtype=object)
 
 
 @dataclass
@@ -72,6 +75,14 @@ class FrameStyle:
             return series
         if is_text:
             return series.cast(dtype) if dtype == nw.Categorical else series
+        if dtype.is_integer() and len(values):
+            limits = (
+                np.iinfo(str(dtype).lower())
+                if dtype not in (nw.Int128, nw.UInt128)
+                else np.iinfo(np.int64)
+            )
+            if values.min() < limits.min or values.max() > limits.max:
+                return series.cast(nw.Int64)
         return series.cast(dtype) if dtype.is_numeric() or dtype.is_temporal() else series
 
 

@@ -325,7 +325,13 @@ class Search {
 }  // namespace
 
 bool TimeGrid::holds() const {
-  return length > 1 && 2 * gaps() <= length && strays <= std::max<Index>(1, std::ssize(steps) / 20);
+  const Index count = std::ssize(steps);
+  if (length < 2 || strays > std::max<Index>(1, count / 20)) return false;
+  if (2 * gaps() <= length) return true;
+  Index runs = 1;
+  for (Index i = 1; i < count; ++i) runs += steps[i] == steps[i - 1] + 1 ? 0 : 1;
+  // A time by itself at either end is more likely mistyped.
+  return strays == 0 && 20 * runs <= count && steps[1] == 1 && steps[count - 2] == length - 2;
 }
 
 TimeGrid grid_of(std::span<const double> times, const Timeline& spelling) {

@@ -19,7 +19,7 @@ struct TimeGrid {
 
   [[nodiscard]] Index gaps() const { return length - (std::ssize(steps) - strays); }
 
-  /// Whether the times fill half of it, and hardly any is off it.
+  /// Whether the times fill half of it, or come in long runs, and hardly any is off it.
   [[nodiscard]] bool holds() const;
 };
 

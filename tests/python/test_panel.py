@@ -1,6 +1,7 @@
 """Forecasts of many series: what the model learns, what it must not see, and its updates."""
 
 import pickle
+import warnings
 import xml.etree.ElementTree as ET
 
 import numpy as np
@@ -29,6 +30,11 @@ def shops(count=12, days=140, seed=0, noise=0.03):
         part = {"unique_id": f"s{shop:02}", "ds": dates, "y": y, "promo": promo}
         parts.append(pd.DataFrame(part)[3 * shop % 40 :])
     return pd.concat(parts, ignore_index=True)
+
+
+def grid(count, steps, step="D", start="2025-01-01", zone=None):
+    times = pd.date_range(start, periods=steps, freq=step, tz=zone)
+    return pd.MultiIndex.from_product([range(count), times], names=KEYS).to_frame(index=False)
 
 
 def split(table, steps=7):
@@ -92,6 +98,79 @@ def test_an_input_of_two_values_in_a_long_series():
     table = pd.DataFrame({"unique_id": 0, "ds": hours, "y": y, "working": working, "heat": heat})
     told, untold = (fit(table, 48, known_ahead=names) for names in (["working", "heat"], []))
     assert told.backtest().mase < 0.5 * untold.backtest().mase
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_an_input_that_nearly_comes_round_with_the_season(seed):
+    """Some shops have opened on a Sunday, and the others never."""
+    random, table = np.random.default_rng(seed), grid(8, 207)
+    table["open"] = (table.ds.dt.day_of_week != 6) | (random.random(len(table)) < 0.1)
+    model = fit(table.assign(y=random.poisson(100, len(table)) * table.open), known_ahead="open")
+    assert model.backtest().mase < 0.8 * model.backtest().seasonal_naive_mase
+    assert model.forecast(model.future_frame().assign(open=True)).forecast.between(60, 150).all()
+
+
+def test_inputs_unlike_those_of_the_fit_are_named():
+    past, later = split(shops().assign(event=lambda t: np.where(t.ds.dt.day == 3, "fair", "none")))
+    model = fit(past, known_ahead=["promo", "event"])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        model.forecast(later)
+    for name, value, cause in (("promo", 3, "lies beyond"), ("event", "flood", "is a category")):
+        with pytest.warns(FitWarning, match=f'"{name}": .* "s01" at 2024-05-15 {cause}'):
+            model.forecast(later.assign(**{name: later[name].mask(later.index == 9, value)}))
+    with pytest.raises(ValueError, match='lack the column "promo"'):
+        model.update(later.drop(columns="promo"))
+
+
+def test_an_input_that_is_absent_just_where_nothing_was_sold_is_refused():
+    past, later = split(shops())
+    sold = past.sample(frac=0.7, random_state=0)
+    with pytest.raises(ValueError, match=r'30% of the steps have no row and so no "promo".*; add'):
+        fit(sold, gaps="zero").forecast(later)
+    assert len(fit(past, gaps="zero").forecast(later)) == len(later)
+
+
+def test_a_mistyped_year_is_named_where_gaps_are_zeros():
+    table = shops().drop(columns="promo")
+    table.loc[150, "ds"] = pd.Timestamp("2042-01-06")
+    with pytest.warns(FitWarning, match='between 2024-05-19 and .* 2042-01-06 in series "s01"'):
+        fit(table, gaps="zero")
+
+
+@pytest.mark.parametrize("start", ["2025-02-25", "2025-09-23"])
+@pytest.mark.parametrize("days", [32, 33, 34, 36])
+def test_the_season_follows_the_clocks_when_they_change(start, days):
+    """They do so on the 34th day."""
+    table = grid(4, 24 * days + 72, "h", start, "Europe/Berlin")
+    y = np.random.default_rng(0).normal(10, 0.5, len(table)) + 100 * (table.ds.dt.hour == 9)
+    past, later = split(table.assign(y=y), 72)
+    assert (fit(past, 72).forecast().forecast - later.y).abs().max() < 5
+
+
+@pytest.mark.parametrize("back", ["2025-11-01", "2025-12-20"])
+def test_a_pause_of_most_of_the_year(back):
+    table = grid(30, 365)
+    table["y"] = np.random.default_rng(0).poisson(50, len(table))
+    past, later = split(table[(table.ds < "2025-04-15") | (table.ds >= back)], 3)
+    both = later.merge(fit(past, 3).forecast(level=0.9))
+    assert len(both) == len(later) and both.eval("lower <= y <= upper").mean() > 0.8
+
+
+def test_a_new_id_is_like_its_kind_on_the_same_weekday():
+    table = grid(12, 100).assign(kind=lambda t: np.where(t.unique_id < 2, "small", "big"))
+    usual = np.where(table.kind == "big", 1000, 100) * np.where(table.ds.dt.day_of_week > 4, 3, 1)
+    model = fit(table.assign(y=np.random.default_rng(0).poisson(usual)))
+    new = grid(1, 7, start="2025-04-14").assign(unique_id=99, kind="small")
+    forecast = model.forecast(pd.concat([model.future_frame(), new])).tail(7)
+    np.testing.assert_allclose(forecast.forecast, [100] * 5 + [300] * 2, rtol=0.15)
+
+
+def test_keys_that_outgrow_their_type():
+    table = pd.DataFrame({"unique_id": 1, "ds": np.arange(100, 127, dtype=np.int8), "y": 5.0})
+    model = fit(table, 2)
+    assert model.forecast().ds.tolist() == [127, 128]
+    assert set(model.update(table.assign(unique_id="B7")).forecast().unique_id) == {"1", "B7"}
 
 
 def test_an_input_that_is_known_up_to_now_is_used():

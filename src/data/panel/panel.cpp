@@ -97,6 +97,25 @@ void fill_with_zeros(Panel& panel) {
   }
 }
 
+// One mistyped year would otherwise add years of zeros to every series.
+void warn_of_silence(const Panel& panel, std::vector<std::string>& warnings) {
+  const Series& latest = *std::ranges::max_element(panel.series, {}, &Series::end);
+  const Index start = std::ranges::min_element(panel.series, {}, &Series::first)->first;
+  Index before = start;  // the last step but one that has a value
+  for (const Series& series : panel.series) {
+    const auto values = series.cells.row(0);
+    Index row = std::min(series.end(), latest.end() - 1) - series.first;
+    while (row > 0 && std::isnan(values[row - 1])) --row;
+    if (row > 0) before = std::max(before, series.first + row - 1);
+  }
+  if (latest.end() - before < 10 + (latest.end() - start) / 4) return;
+  const Timeline& timeline = panel.schedule.timeline;
+  warnings.push_back(
+      fmt::format("there is no value between {} and the last time, {} in {}, so every series ends "
+                  "in zeros; check that time",
+                  timeline.text(before), timeline.text(latest.end() - 1), id_text(latest.id)));
+}
+
 void warn_of_gaps(const Panel& panel, const Table& channels, std::vector<std::string>& warnings) {
   Index cells = 0;
   Index gaps = 0;
@@ -247,7 +266,13 @@ Panel panel_of(const TimeSeries& whole, bool zero_gaps, std::vector<std::string>
   }
   panel.series =
       series_in(rows, find_schedule(given.times, rows, panel.schedule, warnings), sources);
-  if (zero_gaps) fill_with_zeros(panel);
+  if (zero_gaps) {
+    warn_of_silence(panel, warnings);
+    fill_with_zeros(panel);
+    double steps = 0;
+    for (const Series& series : panel.series) steps += static_cast<double>(series.length());
+    panel.invented = 1 - static_cast<double>(channels.rows()) / steps;
+  }
   warn_of_gaps(panel, channels, warnings);
   return panel;
 }
@@ -289,15 +314,17 @@ bool NewRows::has(Index one, Index step) const {
          placements[one].rows[step - series[one].first] != Placement::kNoRow;
 }
 
-Panel with_rows(const Panel& panel, const Table& table) {
+Panel with_rows(const Panel& panel, const Table& table, const std::vector<Index>& needed) {
   constexpr Index kLongestPause = 1'000'000;
   NewRows rows(panel, table);
-  for (const Index k : panel.channels()) {
-    if (rows.given[k] == 0)
+  for (Index k = 0; k < std::ssize(panel.variables); ++k) {
+    if (rows.given[k] == 0 && (panel.variables[k].is_channel || contains(needed, k)))
       fail<DataError>("{}: the new rows lack the column {}; add it", table.place(),
                       quote(panel.variables[k].name));
   }
-  Panel result{panel.id_columns, panel.id_types, panel.schedule, rows.variables, panel.zero_gaps};
+  Panel result{panel.id_columns, panel.id_types,  panel.schedule,
+               rows.variables,   panel.zero_gaps, {},
+               panel.invented};
   auto old = panel.series.begin();
   for (Index one = 0; one < std::ssize(rows.series); ++one) {
     const Series& fresh = rows.series[one];

@@ -50,6 +50,7 @@ struct Panel {
   std::vector<Variable> variables;
   bool zero_gaps = false;      ///< Whether a channel is 0 where it has no value.
   std::vector<Series> series;  ///< In the order of their ids.
+  double invented = 0;  ///< The share of the steps of the fit that are such a 0 for want of a row.
 
   [[nodiscard]] bool has_ids() const { return !id_columns.empty(); }
   [[nodiscard]] std::vector<Index> channels() const;
@@ -78,7 +79,7 @@ struct NewRows {
   std::vector<Placement> placements;
 };
 
-/// Refuses rows that lack a channel, and a value for a step that has one.
-Panel with_rows(const Panel& panel, const Table& rows);
+/// Refuses rows that lack a channel or a `needed` input, and a value for a step that has one.
+Panel with_rows(const Panel& panel, const Table& rows, const std::vector<Index>& needed);
 
 }  // namespace randlearn

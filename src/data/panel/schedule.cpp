@@ -69,14 +69,17 @@ struct DistinctTimes {
                  : ", or add the column that tells them apart to the id");
 }
 
-[[noreturn]] void refuse_uneven(const Table& times, Index col, const Arrangement& found) {
+[[noreturn]] void refuse_uneven(const Table& times, Index col, const Arrangement& found,
+                                bool many) {
   if (found.times.size() < 2)
     fail<DataError>("{}: all rows have one time, so the step is unknown; give at least two",
                     times.place(-1, col));
   fail<DataError>(
       "{}: the times follow no even pattern, as here; resample the rows, or to take each as one "
-      "step, put the oldest first and drop or `ignore` the column",
-      times.place(found.oddest(), col));
+      "step, {}",
+      times.place(found.oddest(), col),
+      many ? "number them within each series"
+           : "put the oldest first and drop or `ignore` the column");
 }
 
 // The steps of the distinct times, each worked out once for each shift.
@@ -181,7 +184,7 @@ Placement place_alone(const Table& times, Index col, const Arrangement& found,
                   found.reading->spelling.text_of(found.reading->times[later]));
   }
   const TimeGrid& grid = found.grid;
-  if (!grid.holds()) refuse_uneven(times, col, found);
+  if (!grid.holds()) refuse_uneven(times, col, found, false);
   Placement placed{1 - grid.length, 0, std::vector(grid.length, Placement::kNoRow)};
   for (std::size_t i = 0; i < found.rows.size(); ++i) {
     if (grid.steps[i] != TimeGrid::kStray)
@@ -274,7 +277,7 @@ std::vector<Placement> find_schedule(const Table& times, const SeriesRows& serie
                       (!all.grid.holds() ||
                        longest.grid.timeline.mean_step() > 1.5 * all.grid.timeline.mean_step()) &&
                       (adopt(schedule, longest, true, distinct, series) > 0.8 || !all.grid.holds());
-  if (!singly && !all.grid.holds()) refuse_uneven(distinct.table, col, all);
+  if (!singly && !all.grid.holds()) refuse_uneven(distinct.table, col, all, true);
   if (!singly) adopt(schedule, all, false, distinct, series);
   return Placer(schedule, distinct, (singly ? longest : all).reading->times)
       .place(times, col, series, {});

@@ -33,8 +33,9 @@ Table take_out(Table& table, const Names& names, std::string_view role) {
   if (names.empty()) return {};
   for (const std::string& name : names) {
     if (!table.find(name))
-      fail<DataError>("{}: there is no column {} for the {}; {}", table.place(), quote(name), role,
-                      suggest(name, table.names()));
+      fail<DataError>(
+          "{}: there is no column {} for the {}; {}", table.place(), quote(name), role,
+          table.names() == Names{""} ? "give a table that has it" : suggest(name, table.names()));
   }
   Table taken = table.select(names);
   table = table.drop(names);

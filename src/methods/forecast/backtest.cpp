@@ -111,7 +111,8 @@ class Tester {
         }
       }
     }
-    Windows windows = model.observer.observe(context, panel_.series, origins, cutoffs, lengths());
+    Windows windows = model.observer.observe(context, panel_.schedule.timeline, panel_.series,
+                                             origins, cutoffs, lengths());
     Array<float> candidates = model.candidates(context, windows);
     windows.features = {};
     windows.locals = {};

@@ -200,6 +200,9 @@ void correct(std::vector<double>& effects, In<float> inputs, const Filter& filte
   Matrix terms(std::ssize(effects), inputs.cols + 1);
   convert(inputs, view_of(terms).col_range(1, inputs.cols));
   for (Index i = 0; i < terms.rows(); ++i) terms(i, 0) = effects[i];
+  const std::span<const double> seen = std::span(effects).subspan(first, filter.rows.back() + 1);
+  const auto [low, high] = std::ranges::minmax(seen);
+  const double spread = 1e-12 + (high - low) * (high - low) / 8;
   Matrix filtered(std::ssize(target), terms.cols());
   filter.apply<double>(view_of(terms).row_range(first, terms.rows() - first), persistence,
                        view_of(filtered));
@@ -210,9 +213,9 @@ void correct(std::vector<double>& effects, In<float> inputs, const Filter& filte
   for (Index k = 0; k < columns.rows(); ++k) {
     const double* column = columns.row(k).data();
     const double square = dot(column, column, rows);
-    // Inputs are standardised, so one that hardly changes in this series is held back by more.
-    const double prior =
-        kRowsOfPrior * std::max(square / static_cast<double>(rows), k > 0 ? 0.25 : 1e-12);
+    // Of a term that comes round with the season, the filter leaves too little to judge by.
+    const double variance = k > 0 ? 1 : spread;  // as inputs are standardised
+    const double prior = kRowsOfPrior * std::max(square / static_cast<double>(rows), variance / 4);
     const double slope = dot(column, target.data(), rows) / (square + prior);
     add_multiple(-slope, column, target.data(), rows);
     for (Index i = 0; i < terms.rows(); ++i) effects[i] += slope * terms(i, k);

@@ -23,7 +23,7 @@ inline void to_json(nlohmann::json& out, const Series& series) { out = series.id
 inline void from_json(const nlohmann::json& in, Series& series) { in.get_to(series.id); }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Panel, id_columns, id_types, schedule, variables, zero_gaps,
-                                   series)
+                                   series, invented)
 
 namespace forecasting {
 

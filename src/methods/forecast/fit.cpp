@@ -53,6 +53,16 @@ Cutoffs lengths_of(const Panel& panel) {
   return vector_of(std::ssize(panel.series), [&](Index i) { return panel.series[i].length(); });
 }
 
+// An input that is absent just where nothing was sold would give the answer away.
+void require_rows_for_zeros(const Panel& panel, const std::vector<Index>& ahead) {
+  if (ahead.empty() || panel.invented <= 0.01) return;
+  fail<DataError>(
+      "with `gaps` as zero, {:.0f}% of the steps have no row and so no {}, whose effect cannot be "
+      "learnt from the others alone; add those rows with their inputs, or forecast without inputs "
+      "that are known ahead",
+      100 * panel.invented, quote(panel.variables[ahead[0]].name));
+}
+
 // All that a forecast and an update look back on.
 void forget_early_rows(ForecasterState& state) {
   if (!state.ahead) return;
@@ -107,6 +117,7 @@ ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead,
                         std::move(ahead)};
   const Panel& panel = state.panel;
   if (!state.ahead && possibly_ahead(panel).empty()) state.ahead.emplace();
+  if (state.ahead) require_rows_for_zeros(panel, *state.ahead);
   Context context(own->given, monitor);
   const auto session = make_backend<double>(context);
   std::optional<Index> horizon = own->horizon;
@@ -176,7 +187,9 @@ Forecaster Forecaster::update(const Table& rows, const Options& machine) const {
   using namespace forecasting;
   const ForecasterState& old = *state_;
   require_present_format(old, "an update");
-  ForecasterState state{old.info, with_rows(old.panel, rows), old.ahead, old.channels};
+  ForecasterState state{old.info,
+                        with_rows(old.panel, rows, old.ahead.value_or(std::vector<Index>())),
+                        old.ahead, old.channels};
   const std::vector<Series>& series = state.panel.series;
   std::vector<Index> places;
   Cutoffs before(series.size());

@@ -1,6 +1,7 @@
 #include "backend/backend.h"
 #include "core/fail.h"
 #include "core/file.h"
+#include "core/text.h"
 #include "data/values.h"
 #include "methods/forecast/first_format.h"
 #include "methods/forecast/future.h"
@@ -76,8 +77,10 @@ class Continuation {
           series.cells(k, step - series.first) = whole.cells(k, step - whole.first);
       }
       future_.write(series, whole.end());
+      if (channel_ == 0) warn_of_oddities(series, known.back());
     }
-    const Windows windows = observer_.observe(context_, work, origins, known, known);
+    const Windows windows =
+        observer_.observe(context_, panel_.schedule.timeline, work, origins, known, known);
     const Array<float> candidates = model_.shared.candidates(context_, windows);
     for (Index i = 0; i < windows.count(); ++i) {
       Runner& runner = runners_[i];
@@ -97,6 +100,24 @@ class Continuation {
     std::erase_if(runners_, [&](const Runner& runner) {
       return runner.next >= panel_.series[runner.series].end() + horizon_;
     });
+  }
+
+  // Once for each input.
+  void warn_of_oddities(const Series& series, Index known) {
+    const InputCode& code = observer_.inputs.ahead;
+    for (Index col = 0; col < std::ssize(code.sources); ++col) {
+      if (contains(odd_inputs_, col)) continue;
+      const auto row = code.first_oddity(col, series, known, observer_.shape.memory);
+      if (!row) continue;
+      odd_inputs_.push_back(col);
+      const ColumnCode& column = code.encoder.columns[col];
+      out_.warnings.push_back(fmt::format(
+          "column {}: the value for {} at {} {}", quote(column.name), id_text(series.id),
+          panel_.schedule.timeline_of(series.shift).text(series.first + *row),
+          column.categorical
+              ? "is a category that the fit did not see, so its effect is unknown"
+              : "lies beyond those of the fit, so its effect may be larger than forecast"));
+    }
   }
 
   // Returns the value as it is written.
@@ -126,39 +147,62 @@ class Continuation {
   std::pair<double, double> reaches_;
   Forecast& out_;
   std::vector<Runner> runners_;
+  std::vector<Index> odd_inputs_;
 };
 
-// A series without a value gets the median forecast of the others, and bounds that span most of
-// theirs. Each fixed input in turn narrows those down, as long as a few are left.
+Index first_step(const ForecasterState& state, const std::vector<const Series*>& all, Index one) {
+  return one < std::ssize(state.panel.series) ? all[one]->end() : all[one]->first;
+}
+
+// Each fixed input in turn narrows the `peers` down to those that share it, if `least` are left.
+std::vector<Index> peers_like(const Series& own, std::vector<Index> peers, const InputCode& fixed,
+                              const std::vector<const Series*>& all, std::size_t least) {
+  constexpr std::size_t kMostPeers = 500;
+  for (const InputCode::Source& source : fixed.sources) {
+    const double value = last_value(own.cells.row(source.variable));
+    std::vector<Index> alike;
+    std::ranges::copy_if(peers, std::back_inserter(alike), [&](Index one) {
+      return last_value(all[one]->cells.row(source.variable)) == value;
+    });
+    if (alike.size() >= least) peers = std::move(alike);
+  }
+  std::vector<Index> some;
+  for (std::size_t i = 0; i < peers.size(); i += 1 + peers.size() / kMostPeers)
+    some.push_back(peers[i]);
+  return some;
+}
+
+// A series without a value gets the median forecast of similar ones, and bounds that span most of
+// theirs. Where they have none for its time, they give that for the same place in the season.
 void write_strangers(const ForecasterState& state, const std::vector<const Series*>& all,
                      const std::vector<Index>& strangers, Index channel, Index horizon,
                      Forecast& out) {
-  constexpr std::size_t kLeastPeers = 3;
-  constexpr std::size_t kMostPeers = 500;
+  const Observer& observer = state.channels[channel].shared.observer;
+  const Index season = observer.shape.season();
   std::vector<Index> others;
   for (Index one = 0; one < std::ssize(all); ++one) {
     if (!std::ranges::binary_search(strangers, one)) others.push_back(one);
   }
   for (const Index stranger : strangers) {
-    std::vector<Index> peers = others;
-    for (const InputCode::Source& source :
-         state.channels[channel].shared.observer.inputs.fixed.sources) {
-      const double own = last_value(all[stranger]->cells.row(source.variable));
-      std::vector<Index> alike;
-      std::ranges::copy_if(peers, std::back_inserter(alike), [&](Index one) {
-        return last_value(all[one]->cells.row(source.variable)) == own;
-      });
-      if (alike.size() >= kLeastPeers) peers = std::move(alike);
-    }
+    const auto closest = peers_like(*all[stranger], others, observer.inputs.fixed, all, 1);
+    const auto several = peers_like(*all[stranger], others, observer.inputs.fixed, all, 3);
     for (Index step = 0; step < horizon; ++step) {
-      for (const auto& [matrix, share] : {std::pair(&out.values, 0.5),
-                                          {&out.lower, (1 - out.level) / 2},
-                                          {&out.upper, (1 + out.level) / 2}}) {
-        std::vector<double> values;
-        for (std::size_t i = 0; i < peers.size(); i += 1 + peers.size() / kMostPeers)
-          values.push_back((*matrix)(peers[i] * horizon + step, channel));
-        (*matrix)(stranger * horizon + step, channel) = value_at_share(std::move(values), share);
-      }
+      const auto among = [&](const std::vector<Index>& peers, const Matrix& matrix, double share) {
+        const auto of_peer = [&](Index i) {
+          Index own = step + first_step(state, all, stranger) - first_step(state, all, peers[i]);
+          if (own < 0) own += round_up(-own, season);
+          if (own >= horizon) own -= round_up(own + 1 - horizon, season);
+          return matrix(peers[i] * horizon + std::max<Index>(own, 0), channel);
+        };
+        return value_at_share(vector_of(std::ssize(peers), of_peer), share);
+      };
+      const Index row = stranger * horizon + step;
+      const double tail = (1 - out.level) / 2;
+      out.values(row, channel) = among(closest, out.values, 0.5);
+      out.lower(row, channel) =
+          std::min(among(several, out.lower, tail), among(closest, out.lower, 0.5));
+      out.upper(row, channel) =
+          std::max(among(several, out.upper, 1 - tail), among(closest, out.upper, 0.5));
     }
   }
 }
@@ -174,7 +218,7 @@ void add_keys(const ForecasterState& state, const std::vector<const Series*>& al
   TimeColumn times(state.panel.schedule);
   std::vector<Index> rows;
   for (Index one = 0; one < std::ssize(all); ++one) {
-    const Index first = one < std::ssize(state.panel.series) ? all[one]->end() : all[one]->first;
+    const Index first = first_step(state, all, one);
     for (Index step = first; step < first + horizon; ++step) times.add(all[one]->shift, step);
     rows.insert(rows.end(), horizon, one);
   }

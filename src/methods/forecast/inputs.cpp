@@ -25,6 +25,11 @@ double centre_of(const Source& source, std::span<const double> values) {
   return mean;
 }
 
+double centre_in(const Source& source, const Series& series, Index known, Index memory) {
+  return centre_of(source,
+                   series.cells.row(source.variable).first(known).last(std::min(known, memory)));
+}
+
 // As `Encoder::encode` takes it.
 double cell_for(const Source& source, const ColumnCode& code, double value, double centre) {
   if (!code.categorical) return warped(source, value) - centre;
@@ -119,10 +124,8 @@ std::vector<std::string> InputCode::names() const {
 
 Array<float> InputCode::encode(const Series& series, Index known, Index memory) const {
   const Index count = std::ssize(sources);
-  const auto centres = vector_of(count, [&](Index col) {
-    const auto values = series.cells.row(sources[col].variable).first(known);
-    return centre_of(sources[col], values.last(std::min(known, memory)));
-  });
+  const auto centres =
+      vector_of(count, [&](Index col) { return centre_in(sources[col], series, known, memory); });
   Array<float> out(series.length(), width());
   std::vector<double> row(count);
   for (Index i = 0; i < out.rows; ++i) {
@@ -133,6 +136,22 @@ Array<float> InputCode::encode(const Series& series, Index known, Index memory) 
     encoder.encode<float>(row, out.row(i));
   }
   return out;
+}
+
+std::optional<Index> InputCode::first_oddity(Index col, const Series& series, Index known,
+                                             Index memory) const {
+  const Source& source = sources[col];
+  const ColumnCode& code = encoder.columns[col];
+  const double centre = centre_in(source, series, known, memory);
+  const double margin = (code.high - code.low) / 10;
+  for (Index row = known; row < series.length(); ++row) {
+    const double value = series.cells(source.variable, row);
+    const double cell = cell_for(source, code, value, centre);
+    if (code.categorical ? value >= static_cast<double>(source.levels.size())
+                         : code.used && (cell < code.low - margin || cell > code.high + margin))
+      return row;
+  }
+  return std::nullopt;
 }
 
 std::vector<float> InputCode::encode_fixed(const Series& series, Index known) const {

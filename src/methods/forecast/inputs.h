@@ -28,6 +28,11 @@ struct InputCode {
   /// Steps × `width`. Any mean is that of the `memory` rows before `known`.
   [[nodiscard]] Array<float> encode(const Series& series, Index known, Index memory) const;
 
+  /// The first of those steps from `known` on at which that source is unlike all that it learnt
+  /// from.
+  [[nodiscard]] std::optional<Index> first_oddity(Index col, const Series& series, Index known,
+                                                  Index memory) const;
+
   /// For inputs that do not change: one row.
   [[nodiscard]] std::vector<float> encode_fixed(const Series& series, Index known) const;
 };

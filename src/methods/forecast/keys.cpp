@@ -36,15 +36,15 @@ Column TimeColumn::finish(const std::string& name, bool spelt) const {
   const bool dated = schedule_.form == Form::dates && !spelt;
   std::vector<std::string> texts(dated ? 0 : known_.size());
   std::vector<double> seconds(known_.size());
-  const std::optional<Zone> clocks =
-      shared.zone.empty() || shared.universal ? std::nullopt : std::optional(Zone(shared.zone));
+  const bool local_times = !shared.zone.empty() && !shared.universal;
+  const Zone clocks(local_times ? shared.zone : "UTC");
   for (const auto& [place, code] : known_) {
     const Timeline timeline = schedule_.timeline_of(place.first);
     if (!dated) texts[code] = timeline.text(place.second);
     seconds[code] = timeline.at(place.second);
-    if (!dated || !clocks) continue;
+    if (!dated || !local_times) continue;
     const auto local = static_cast<Moment>(seconds[code]);
-    seconds[code] += static_cast<double>(clocks->instant_of(local) - local);
+    seconds[code] += static_cast<double>(clocks.instant_of(local) - local);
   }
   if (!dated)
     return categories_of(name, texts, codes_,

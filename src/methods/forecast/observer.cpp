@@ -4,6 +4,7 @@
 
 #include "data/values.h"
 #include "features/reservoir/blueprint.h"
+#include "methods/forecast/clock.h"
 #include "methods/forecast/neurons.h"
 #include "methods/recurrent/search.h"
 
@@ -80,9 +81,11 @@ struct Track {
 // Fills rows of the windows on one thread.
 class Filler {
  public:
-  Filler(const Observer& observer, const cpu::PackedLayer<float>& layer, Windows& out)
+  Filler(const Observer& observer, const cpu::PackedLayer<float>& layer, const Clock& clock,
+         Windows& out)
       : observer_(observer),
         layer_(layer),
+        clock_(clock),
         out_(out),
         reader_(observer.shape, observer.volatility),
         engine_(observer.reservoir->start(true)),
@@ -93,7 +96,12 @@ class Filler {
   void add(Index i, const Series& series, const Track& track, Index row, Index limit) {
     const Shape& shape = observer_.shape;
     const Index steps = shape.horizon;
-    const std::span<const double> past = track.window(row, shape.memory);
+    const Index last = series.first + row - 1;
+    std::span<const double> past = track.window(row, shape.memory);
+    // Values that do not come round with the season go on in true time.
+    const bool clocked = clock_.changes(last + 1 - std::ssize(past), last + steps) &&
+                         mean_change(past, shape.season()) < mean_change(past, shape.season() / 2);
+    if (clocked) past = by_the_clock(past, last);
     const Index own = WindowReader::features(shape);
     float* feature =
         out_.features.row(i) + observer_.layer.neurons() + observer_.reservoir->units();
@@ -101,11 +109,13 @@ class Filler {
                                          {out_.locals.row(i), kLocals, steps, steps},
                                          {feature, static_cast<std::size_t>(own)},
                                          {blocks_.row(waiting_), kBlocks}});
+    if (clocked) follow_the_clock(i, last);
     out_.lengths[i] = std::ssize(past);
     out_.floors[i] = track.first_negative < row ? -HUGE_VAL : 0;
     feature += own;
     for (const double period : periods_) {
-      const double turns = std::fmod(static_cast<double>(series.first + row), period) / period;
+      const double turns =
+          std::fmod(static_cast<double>(last + 1 + clock_.lead(last)), period) / period;
       // Off the axes, so that neither vanishes at a period of 2.
       const auto angle = static_cast<float>(2 * std::numbers::pi * turns + 1);
       *feature++ = std::cos(angle);
@@ -147,12 +157,43 @@ class Filler {
   }
 
  private:
+  // The values that end at the step `last`, as if the clocks had always been as they are then.
+  std::span<const double> by_the_clock(std::span<const double> values, Index last) {
+    const Index count = std::ssize(values);
+    const Index first = last + 1 - count;
+    moved_.clear();
+    for (Index i = 0; i < count; ++i) {
+      const Index from = i + clock_.lead(last) - clock_.lead(first + i);
+      const double value = values[std::clamp<Index>(from, 0, count - 1)];
+      if (!moved_.empty() || !std::isnan(value)) moved_.push_back(value);
+    }
+    return moved_;
+  }
+
+  // Each step after a change gets what was made for the time that the clocks then show.
+  void follow_the_clock(Index i, Index last) {
+    const Index steps = out_.horizon();
+    const Index season = observer_.shape.season();
+    const std::vector<Adjustment> frames(out_.frames.row(i), out_.frames.row(i) + steps);
+    const std::vector<float> locals(out_.locals.row(i), out_.locals.row(i) + kLocals * steps);
+    for (Index step = 0; step < steps; ++step) {
+      Index from = step + clock_.lead(last + 1 + step) - clock_.lead(last);
+      if (from >= std::max(steps, season)) from -= season;
+      from = std::clamp<Index>(from, 0, steps - 1);
+      out_.frames(i, step) = frames[from];
+      for (Index k = 0; k < kLocals; ++k)
+        out_.locals(i, k * steps + step) = locals[k * steps + from];
+    }
+  }
+
   const Observer& observer_;
   const cpu::PackedLayer<float>& layer_;
+  const Clock& clock_;
   Windows& out_;
   WindowReader reader_;
   std::unique_ptr<Engine> engine_;
   std::vector<double> periods_;
+  std::vector<double> moved_;
   Array<float> blocks_;
   Index waiting_ = 0;
 };
@@ -199,13 +240,15 @@ std::vector<double> Observer::importances() const {
   return shares;
 }
 
-Windows Observer::observe(Context& context, std::span<const Series> series,
-                          std::span<const Origin> origins, const Cutoffs& cutoffs,
-                          const Cutoffs& limits) const {
+Windows Observer::observe(Context& context, const Timeline& timeline,
+                          std::span<const Series> series, std::span<const Origin> origins,
+                          const Cutoffs& cutoffs, const Cutoffs& limits) const {
   constexpr Index kGrain = 2 * Engine::kMostLanes;
   constexpr Index kRowsAtOnce = 2'000'000;  // of the series whose tracks are in memory
   Windows windows(std::ssize(origins), width(), shape.horizon);
   const cpu::PackedLayer<float> packed(layer);
+  const Clock clock(timeline, std::ranges::min_element(series, {}, &Series::first)->first,
+                    std::ranges::max_element(series, {}, &Series::end)->end() + shape.horizon);
   std::optional<EffectReader> reader;
   if (!effects.weights.empty()) reader.emplace(effects, inputs.ahead, shape);
   std::vector<std::optional<Filler>> fillers(context.threads());
@@ -225,7 +268,7 @@ Windows Observer::observe(Context& context, std::span<const Series> series,
     });
     context.pool().run_ranges(end - first, kGrain, [&](Index from, Index count, int worker) {
       std::optional<Filler>& filler = fillers[worker];
-      if (!filler) filler.emplace(*this, packed, windows);
+      if (!filler) filler.emplace(*this, packed, clock, windows);
       for (Index i = first + from; i < first + from + count; ++i) {
         const auto [one, row] = origins[i];
         filler->add(i, series[one],

@@ -51,9 +51,9 @@ struct Observer {
 
   /// The `origins` are in the order of their series. The effects in a series are judged by its rows
   /// before the cutoff, and its truth is known up to its limit.
-  [[nodiscard]] Windows observe(Context& context, std::span<const Series> series,
-                                std::span<const Origin> origins, const Cutoffs& cutoffs,
-                                const Cutoffs& limits) const;
+  [[nodiscard]] Windows observe(Context& context, const Timeline& timeline,
+                                std::span<const Series> series, std::span<const Origin> origins,
+                                const Cutoffs& cutoffs, const Cutoffs& limits) const;
 
   Index channel = 0;
   Shape shape;

@@ -231,7 +231,8 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
     draw_origins(origins, panel, model.observer.channel, i, first_origin(shape, cutoffs[i]),
                  cutoffs[i], model.rate, seed);
   }
-  Windows windows = model.observer.observe(context, panel.series, origins, cutoffs, cutoffs);
+  Windows windows = model.observer.observe(context, panel.schedule.timeline, panel.series, origins,
+                                           cutoffs, cutoffs);
   model.mixture = fit_mixture(windows, std::min(all / steps, most));
   model.gram = Matrix(windows.features.cols, windows.features.cols);
   Regression regression(context, model, windows, true);
@@ -258,7 +259,8 @@ void SharedModel::update(Context& context, const Panel& panel, const Cutoffs& be
     draw_origins(origins, panel, observer.channel, i, first, lengths[i] - steps + 1, rate, seed);
   }
   if (origins.empty()) return;
-  Windows windows = observer.observe(context, panel.series, origins, lengths, lengths);
+  Windows windows =
+      observer.observe(context, panel.schedule.timeline, panel.series, origins, lengths, lengths);
   Regression regression(context, *this, windows, false);
   regression.predict(view_of(coefficients).row_range(kWorking * steps, steps));
   regression.add_targets();

@@ -22,12 +22,14 @@ Index season_steps(const Shape& shape) {
   return shape.seasons.empty() ? 0 : std::min({shape.season(), shape.horizon, kMostSeasonSteps});
 }
 
-// Later changes count for more.
-double usual_change(std::span<const double> values) {
+// Later changes count for more. What fills a gap in the `given` values is too smooth to count,
+// unless there is nothing else.
+double usual_change(std::span<const double> values, std::span<const double> given) {
   double sum = 0;
   double weights = 0;
   for (std::size_t i = 1; i < values.size(); ++i) {
-    const double weight = std::sqrt(static_cast<float>(i + 1));
+    const double share = std::isnan(given[i] - given[i - 1]) ? 1e-3 : 1;
+    const double weight = share * std::sqrt(static_cast<float>(i + 1));
     sum += weight * std::abs(values[i] - values[i - 1]);
     weights += weight;
   }
@@ -79,9 +81,9 @@ double WindowReader::read(std::span<const double> past, const Window& out) {
 
   const Index recent = std::min(count, std::max(kLeastSmoothed, 3 * season));
   const double last = adjusted_.back();
-  double unit = usual_change(std::span(adjusted_).last(recent));
+  double unit = usual_change(std::span(adjusted_).last(recent), past.last(recent));
   // A season that repeats exactly leaves no change but rounding.
-  unit = std::max(unit, 1e-3 * usual_change(std::span(filled_).last(recent)));
+  unit = std::max(unit, 1e-3 * usual_change(std::span(filled_).last(recent), past.last(recent)));
   if (count < kLeastWindow) unit = std::max(unit, volatility_ * std::abs(last));
   const double per_unit = unit > 1e-150 ? 1 / unit : 0;
   const auto relative = [&](double value) {
