@@ -271,6 +271,7 @@ class Estimator(Saveable):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         inputs = self._columns(X, self._levels)
+        inputs.mark_missing(self._model)
         warn_of(self._model.check_inputs(inputs), stacklevel=4)
         return inputs
 

@@ -1,5 +1,7 @@
 #include "data/values.h"
 
+#include "data/cells.h"
+
 namespace randlearn {
 
 std::set<double> distinct_values(const Column& column, const RowSet& rows, Index most) {
@@ -9,6 +11,29 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
       values.insert(column.is_categorical() ? column.code(rows[i]) : column.number(rows[i]));
   }
   return values;
+}
+
+Column with_gaps(const Column& column, const MissingValues& missing) {
+  if (column.is_series() || column.reading() == Reading::seconds) return column;
+  if (column.is_categorical()) {
+    const std::vector<std::string>& levels = column.levels();
+    const auto gaps = vector_of(std::ssize(levels),
+                                [&](Index i) -> int { return missing.has(levels[i]) ? 1 : 0; });
+    const auto code = [&](Index row) {
+      return column.code(row) < 0 || gaps[column.code(row)] == 1 ? -1 : column.code(row);
+    };
+    return Column::categories(column.name(), vector_of(column.rows(), code), levels,
+                              column.label_type())
+        .read_as(column.reading())
+        .written_as(column.notation());
+  }
+  Index first = 0;
+  while (first < column.rows() && !missing.has(column.number(first))) ++first;
+  if (first == column.rows()) return column;
+  const auto unless_gap = [&](double value) { return missing.has(value) ? NAN : value; };
+  return Column::numbers(column.name(), numbers_in(column, unless_gap))
+      .read_as(column.reading())
+      .written_as(column.notation());
 }
 
 std::vector<Index> counts_in(const Column& column, const RowSet& rows) {

@@ -11,6 +11,8 @@
 
 namespace randlearn {
 
+class MissingValues;
+
 /// `make(0)`, `make(1)` and so on, called in that order.
 template <class Make>
 auto vector_of(Index count, const Make& make) {
@@ -26,6 +28,9 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
 
 /// How many of these rows have each level of a column of categories.
 std::vector<Index> counts_in(const Column& column, const RowSet& rows);
+
+/// The same column, with gaps for those numbers and categories.
+Column with_gaps(const Column& column, const MissingValues& missing);
 
 /// For a message. Rows from a file have options for their reading, and those from memory have none.
 inline const char* way_out(const Table& table, const char* for_file, const char* for_memory) {

@@ -165,3 +165,12 @@ def test_a_reservoir_has_no_report(tmp_path):
     X, y = problem()
     with pytest.raises(ValueError, match="for models of tables"):
         randlearn.ESNRegressor(10).fit(X, y).report(tmp_path / "page", X, y)
+
+
+def test_a_frame_has_the_gaps_that_the_fit_was_told_of(frame):
+    rows = np.arange(len(frame))
+    empty = frame.assign(x0=frame.x0.mask(rows % 7 == 0), kind=frame.kind.mask(rows % 5 == 0))
+    coded = empty.fillna({"x0": -1, "kind": "Unknown"})
+    coded.to_csv("coded.csv", index=False)
+    model = randlearn.fit_files("coded.csv", target="y", method="elm", missing=["-1", "unknown"])
+    np.testing.assert_array_equal(*(model.predict(X.drop(columns="y")) for X in (coded, empty)))
