@@ -88,7 +88,7 @@ class Forecaster(Continuing):
         level: float = 0.9,
         future: Any = None,
     ) -> Picture | None:
-        """Draw the forecast after the last rows, or after `series`: as an SVG file, or else in a notebook."""
+        """Draw the forecast after its last rows or `series`: as an SVG file, or in a notebook."""
         past = _core.Columns() if series is None else read_series(series)
         return self._plot(path, self._forecast(horizon, level, future), past)
 

@@ -78,6 +78,7 @@ def test_a_fit_that_met_a_bad_row_resumes(cli, by_command):
     assert not (cli.folder / "model.checkpoint").exists()
 
 
+@pytest.mark.filterwarnings("ignore:.*given twice")  # which the interrupt may come after
 def test_a_fit_resumes_after_ctrl_c(cli):
     cli("generate friedman --rows 90000 -o data.csv")
     checkpoint = cli.folder / "checkpoint"

@@ -154,7 +154,8 @@ def test_a_pause_of_most_of_the_year(back):
     table["y"] = np.random.default_rng(0).poisson(50, len(table))
     past, later = split(table[(table.ds < "2025-04-15") | (table.ds >= back)], 3)
     both = later.merge(fit(past, 3).forecast(level=0.9))
-    assert len(both) == len(later) and both.eval("lower <= y <= upper").mean() > 0.8
+    assert len(both) == len(later)
+    assert both.eval("lower <= y <= upper").mean() > 0.8
 
 
 def test_a_new_id_is_like_its_kind_on_the_same_weekday():
@@ -299,7 +300,8 @@ def test_one_row_and_a_new_id_get_forecasts():
     rows = model.future_frame()
     forecast = model.forecast(pd.concat([rows, rows.tail(7).assign(unique_id="new")]), level=0.9)
     young, new = (forecast[forecast.unique_id == name] for name in ("young", "new"))
-    assert young.forecast.between(30, 80).all() and young.eval("lower < 55 < upper").all()
+    assert young.forecast.between(30, 80).all()
+    assert young.eval("lower < 55 < upper").all()
     assert new.ds.tolist() == young.ds.tolist()
     assert new.eval("0 <= lower < forecast < upper").all()
 
@@ -425,9 +427,11 @@ def test_the_command(cli):
     assert len(pd.read_csv(cli.folder / "runs.csv")) == len(model.backtest().forecasts)
     worst = model.backtest().by_series.sort_values("mase").shop.iloc[-1]
     texts = "\n".join(ET.parse(cli.folder / "p.svg").getroot().itertext())
-    assert "<b>&" in texts and worst in texts  # the former is among the largest
+    assert "<b>&" in texts
+    assert worst in texts
     page = (cli.folder / "r.html").read_text()
-    assert "&lt;b&gt;&amp;" in page and "<b>&" not in page
+    assert "&lt;b&gt;&amp;" in page
+    assert "<b>&" not in page
 
 
 @pytest.mark.parametrize(
