@@ -15,8 +15,7 @@ PackedRows::PackedRows(const Loss& loss, const Responses& responses,
                        std::span<const double> constant, Index first, Index count, Index lanes)
     : weights(round_up(count, lanes)),
       targets_(responses.outputs(), std::ssize(weights)),
-      starts_(targets_.rows, targets_.cols),
-      room_(2 * outputs() + 1, std::min(kRowsAtOnce, rows())) {
+      starts_(targets_.rows, targets_.cols) {
   const double level = loss.link() == Loss::Link::log ? constant[0] + responses.offsets[0] : 0;
   const double unit = std::exp(level);
   std::copy_n(responses.weights.begin() + first, count, weights.begin());
@@ -31,13 +30,14 @@ PackedRows::PackedRows(const Loss& loss, const Responses& responses,
 
 double PackedRows::slopes(const Loss& loss, In<float> sums, const float* factors,
                           const Visit& visit) const {
+  const Array<float> room(2 * outputs() + 1, std::min(kRowsAtOnce, rows()));
   double total = 0;
   for (Index first = 0; first < rows(); first += kRowsAtOnce) {
     const Index count = std::min(kRowsAtOnce, rows() - first);
     const Loss::Rows some{targets_.col_range(first, count), sums.col_range(first, count),
-                          room_.corner(outputs(), count),
-                          room_.row_range(outputs(), outputs()).col_range(0, count),
-                          factors != nullptr ? room_.row(2 * outputs()) : nullptr};
+                          room.corner(outputs(), count),
+                          room.row_range(outputs(), outputs()).col_range(0, count),
+                          factors != nullptr ? room.row(2 * outputs()) : nullptr};
     loss.slopes(some);
     if (factors != nullptr) total += dot<float>(some.values, factors + first, count);
     visit(first, some.gradients, some.curvatures);

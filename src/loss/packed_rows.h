@@ -21,7 +21,8 @@ class PackedRows {
   [[nodiscard]] In<float> starts() const { return starts_; }
 
   /// Calls `visit(first row, gradients, curvatures)` for a few rows at a time, without their
-  /// weights. It returns the sum of the objective times the `factors`, unless those are null.
+  /// weights. It returns the sum of the objective times the `factors`, unless those are null. Safe
+  /// on any thread.
   using Visit = std::function<void(Index, View<float>, View<float>)>;
   double slopes(const Loss& loss, In<float> sums, const float* factors, const Visit& visit) const;
 
@@ -35,7 +36,6 @@ class PackedRows {
  private:
   Array<float> targets_;
   Array<float> starts_;
-  Array<float> room_;
 };
 
 }  // namespace randlearn

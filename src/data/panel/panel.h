@@ -63,7 +63,7 @@ struct Panel {
 };
 
 /// Refuses channels of text, codes for gaps and faulty times. Leaves out inputs that are remarks.
-Panel panel_of(const TimeSeries& given, bool zero_gaps, std::vector<std::string>& warnings);
+Panel panel_of(const TimeSeries& whole, bool zero_gaps, std::vector<std::string>& warnings);
 
 /// More rows for a panel, as series with its variables.
 struct NewRows {
@@ -80,6 +80,6 @@ struct NewRows {
 };
 
 /// Refuses rows that lack a channel or a `needed` input, and a value for a step that has one.
-Panel with_rows(const Panel& panel, const Table& rows, const std::vector<Index>& needed);
+Panel with_rows(const Panel& panel, const Table& table, const std::vector<Index>& needed);
 
 }  // namespace randlearn

@@ -133,7 +133,8 @@ class Placer {
       const auto [least, most] = std::ranges::minmax_element(steps);
       if (*least == kOffGrid)
         refuse_stray(times, col, rows[least - steps.begin()], series.id(one), timeline);
-      if ((room -= *most - *least + 1) < 0)
+      room -= *most - *least + 1;
+      if (room < 0)
         fail<DataError>("{}: {} runs from {} to {}, nearly all of it gaps; correct its times",
                         times.place(rows[most - steps.begin()], col), id_text(series.id(one)),
                         timeline.text(*least), timeline.text(*most));

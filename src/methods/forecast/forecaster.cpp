@@ -251,28 +251,28 @@ Table Forecaster::next_rows(Index horizon, bool spelt) const {
   return rows.keys;
 }
 
-Forecast Forecaster::forecast(Index horizon, double level, const Table& table,
+Forecast Forecaster::forecast(Index horizon, double level, const Table& future,
                               const Options& machine) const {
   using namespace forecasting;
   if (!(level > 0 && level < 1))
     fail<UsageError>("the level of an interval must be between 0 and 1, such as 0.9, not {}",
                      level);
   require_horizon(horizon, state_->info.series);
-  const Future future(*state_, table, horizon);
+  const Future coming(*state_, future, horizon);
   std::vector<const Series*> all = all_series(state_->panel);
-  all.insert(all.end(), future.newcomers().begin(), future.newcomers().end());
+  all.insert(all.end(), coming.newcomers().begin(), coming.newcomers().end());
   require_horizon(horizon, std::ssize(all));
-  const std::optional<ForecasterState> refitted = future.refit(machine);
+  const std::optional<ForecasterState> refitted = coming.refit(machine);
   const ForecasterState& state = refitted ? *refitted : *state_;
   const Matrix blank(std::ssize(all) * horizon, std::ssize(state.info.channels));
-  Forecast result{{}, blank, blank, blank, level, state.info.channels, {}, future.warnings()};
+  Forecast result{{}, blank, blank, blank, level, state.info.channels, {}, coming.warnings()};
   add_keys(state, all, horizon, false, result);
   if (state.first_format) state.first_format->forecast(result);
   Context context(machine);
   const auto session = make_backend<float>(context);
   for (Index channel = 0; channel < std::ssize(state.channels); ++channel) {
     std::vector<Index> strangers =
-        Continuation(context, state, future, channel, horizon, result).run();
+        Continuation(context, state, coming, channel, horizon, result).run();
     for (Index one = state.info.series; one < std::ssize(all); ++one) strangers.push_back(one);
     write_strangers(state, all, strangers, channel, horizon, result);
   }

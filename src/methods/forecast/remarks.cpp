@@ -44,7 +44,9 @@ bool ends_oddly(std::span<const double> values) {
          (values.back() < low - margin || values.back() > high + margin);
 }
 
-std::string open_end(const std::string& time) {
+bool ends_open(std::span<const double> values) { return std::isnan(values.back()); }
+
+std::string open_end(double /*value*/, const std::string& time) {
   return fmt::format(
       "the last row, at {}, has no value, but the forecast starts after it; rows that are still to "
       "come belong in `future`",
@@ -55,6 +57,27 @@ std::string odd_end(double value, const std::string& time) {
   return fmt::format(
       "the value {} at {} is far from what came before, and the forecast builds on it; check it",
       value, time);
+}
+
+// Of the series whose last rows are so.
+void warn_of_first(ForecasterState& state, bool (*is_so)(std::span<const double>),
+                   std::string (*warning)(double last, const std::string& time)) {
+  const Panel& panel = state.panel;
+  Index count = 0;
+  std::string first;
+  for (const Series& series : panel.series) {
+    for (const ChannelModel& channel : state.channels) {
+      const Observer& observer = channel.shared.observer;
+      const auto values =
+          series.cells.row(observer.channel).last(std::min(series.length(), observer.shape.memory));
+      if (!is_so(values) || count++ > 0) continue;
+      first =
+          warning(values.back(), panel.schedule.timeline_of(series.shift).text(series.end() - 1) +
+                                     (panel.has_ids() ? " in " + id_text(series.id) : ""));
+    }
+  }
+  if (count > 0)
+    state.info.warnings.push_back(first + (count > 1 ? fmt::format(" ({} in all)", count) : ""));
 }
 
 }  // namespace
@@ -113,26 +136,8 @@ void add_warnings(ForecasterState& state, Index horizon) {
 }
 
 void warn_of_ends(ForecasterState& state) {
-  const Panel& panel = state.panel;
-  std::array<Index, 2> counts{};  // of open ends, and of odd ones
-  std::array<std::string, 2> firsts;
-  for (const Series& series : panel.series) {
-    for (const ChannelModel& channel : state.channels) {
-      const Observer& observer = channel.shared.observer;
-      const auto values =
-          series.cells.row(observer.channel).last(std::min(series.length(), observer.shape.memory));
-      const bool open = std::isnan(values.back());
-      if ((!open && !ends_oddly(values)) || counts[open ? 0 : 1]++ > 0) continue;
-      const std::string time = panel.schedule.timeline_of(series.shift).text(series.end() - 1) +
-                               (panel.has_ids() ? " in " + id_text(series.id) : "");
-      firsts[open ? 0 : 1] = open ? open_end(time) : odd_end(values.back(), time);
-    }
-  }
-  for (std::size_t i = 0; i < counts.size(); ++i) {
-    if (counts[i] > 0)
-      state.info.warnings.push_back(firsts[i] +
-                                    (counts[i] > 1 ? fmt::format(" ({} in all)", counts[i]) : ""));
-  }
+  warn_of_first(state, ends_open, open_end);
+  warn_of_first(state, ends_oddly, odd_end);
 }
 
 }  // namespace randlearn::forecasting

@@ -9,7 +9,11 @@ namespace randlearn::forecasting {
 inline constexpr std::array kPenalties = {3.0, 100.0, 2000.0};
 
 /// What a forecast is blended from: the local ones, their mixture, and that with each correction.
-enum Candidate { kMixed = kLocals, kCorrected, kCandidates = kCorrected + kPenalties.size() };
+enum Candidate {
+  kMixed = kLocals,
+  kCorrected = kMixed + 1,
+  kCandidates = kCorrected + kPenalties.size()
+};
 
 /// Corrects a mixture of the local forecasts, with an output for each step.
 ///
