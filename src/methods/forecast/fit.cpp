@@ -160,9 +160,10 @@ MethodKind panel_method() {
           Product::forecaster};
 }
 
-Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const Monitor& monitor) {
+Forecaster Forecaster::fit(const TimeSeries& series, const Options& options,
+                           const Monitor& monitor) {
   const bool many = series.ids.cols() > 0;
-  const Options options = Options(given).set("method", many ? "panel" : "forecast");
+  const Options own = Options(options).set("method", many ? "panel" : "forecast");
   const Index rows = std::max(series.times.rows(), series.channels.rows());
   if (!many && rows < forecasting::kLeastRows)
     fail<DataError>("{}: a forecast needs {} rows or more, but there are {}",
@@ -170,7 +171,7 @@ Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const
   std::vector<std::string> warnings;
   TimeSeries used = series;
   if (!many && series.known_ahead) used.inputs = series.inputs.select(*series.known_ahead);
-  Panel panel = panel_of(used, forecasting::typed(options)->zero_gaps, warnings);
+  Panel panel = panel_of(used, forecasting::typed(own)->zero_gaps, warnings);
   std::optional<std::vector<Index>> ahead;
   if (series.known_ahead) {
     ahead.emplace();
@@ -180,7 +181,7 @@ Forecaster Forecaster::fit(const TimeSeries& series, const Options& given, const
     }
   }
   return Forecaster(std::make_shared<const ForecasterState>(forecasting::fit_state(
-      std::move(panel), std::move(ahead), options, monitor, std::move(warnings))));
+      std::move(panel), std::move(ahead), own, monitor, std::move(warnings))));
 }
 
 Forecaster Forecaster::update(const Table& rows, const Options& machine) const {

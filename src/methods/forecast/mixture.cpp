@@ -27,7 +27,8 @@ Mixture::Mixture(Index candidates, Index cells)
       share_(std::min(1.0, (kMostCells + 0.618) / static_cast<double>(cells + 1))) {}
 
 void Mixture::add(In<float> forecasts, Index step, double truth, double cost) {
-  if ((due_ += share_) < 1) return;
+  due_ += share_;
+  if (due_ < 1) return;
   due_ -= 1;
   for (Index k = 0; k < forecasts.rows; ++k)
     errors_[k].push_back(static_cast<float>((forecasts(k, step) - truth) * cost));

@@ -175,7 +175,7 @@ class Regression {
   }
 
   // `working` is the factor for that penalty, if it is at hand.
-  void solve_all(Matrix working) {
+  void solve_all(const Matrix& working) {
     const Index steps = targets_.cols;
     model_.coefficients = Matrix(std::ssize(kPenalties) * steps, features_.cols);
     for (Index k = 0; k < std::ssize(kPenalties); ++k) {
@@ -244,7 +244,7 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
     model.products = Matrix(shape.horizon, windows.features.cols);
     regression.add_targets();
   }
-  regression.solve_all(std::move(factor));
+  regression.solve_all(factor);
   return model;
 }
 

@@ -27,7 +27,7 @@ Forecaster decode_forecaster(const SavedFile& saved);
 namespace forecasting {
 
 /// Fits each channel of the panel by itself, so that none can spoil another.
-ForecasterState fit_state(Panel panel, std::optional<std::vector<Index>> ahead,
+ForecasterState fit_state(Panel rows, std::optional<std::vector<Index>> ahead,
                           const Options& options, const Monitor& monitor,
                           std::vector<std::string> warnings);
 
