@@ -135,14 +135,9 @@ class Placing {
     return std::abs(miss) < 1e-6 * (rule_.unit == Unit::numbers ? least_ : 1);
   }
 
-  [[nodiscard]] Index nearest(double time) const {
-    const Index before = rule_.step_before(time);
-    return time - rule_.at(before) <= rule_.at(before + 1) - time ? before : before + 1;
-  }
-
   // Even steps follow a clock that drifts. Of two times for one step, the nearer has it.
   void place(Index i) {
-    const Index step = nearest(times_[i] - drift_);
+    const Index step = rule_.nearest_step(times_[i] - drift_);
     const double miss = times_[i] - rule_.at(step);
     if (std::abs(miss - drift_) > Timeline::kTolerance * least_) return;
     if (!placed_.empty() && placed_.back().step >= step) {

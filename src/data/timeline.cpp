@@ -82,9 +82,13 @@ Index Timeline::step_before(double time) const {
   return low;
 }
 
-std::optional<Index> Timeline::step_at(double time, bool roughly) const {
+Index Timeline::nearest_step(double time) const {
   const Index before = step_before(time);
-  const Index near = time - at(before) <= at(before + 1) - time ? before : before + 1;
+  return time - at(before) <= at(before + 1) - time ? before : before + 1;
+}
+
+std::optional<Index> Timeline::step_at(double time, bool roughly) const {
+  const Index near = nearest_step(time);
   const double least = std::min(at(near) - at(near - 1), at(near + 1) - at(near));
   // Seconds since 1970 are exact to about a microsecond.
   const double exact = 1e-6 * (unit == Unit::numbers ? least : 2);

@@ -53,6 +53,8 @@ struct Timeline {
   /// The last step that is not after the time.
   [[nodiscard]] Index step_before(double time) const;
 
+  [[nodiscard]] Index nearest_step(double time) const;
+
   /// The step that has this time, or `roughly` one that is near it.
   [[nodiscard]] std::optional<Index> step_at(double time, bool roughly) const;
 

@@ -103,9 +103,8 @@ void warn_of_silence(const Panel& panel, std::vector<std::string>& warnings) {
   const Index start = std::ranges::min_element(panel.series, {}, &Series::first)->first;
   Index before = start;  // the last step but one that has a value
   for (const Series& series : panel.series) {
-    const auto values = series.cells.row(0);
-    Index row = std::min(series.end(), latest.end() - 1) - series.first;
-    while (row > 0 && std::isnan(values[row - 1])) --row;
+    const Index rows = std::min(series.end(), latest.end() - 1) - series.first;
+    const Index row = length_before_gap(series.cells.row(0).first(rows));
     if (row > 0) before = std::max(before, series.first + row - 1);
   }
   if (latest.end() - before < 10 + (latest.end() - start) / 4) return;
@@ -197,10 +196,15 @@ Series Series::over(Index from, Index to) const {
   return result;
 }
 
+Index length_before_gap(std::span<const double> values) {
+  Index length = std::ssize(values);
+  while (length > 0 && std::isnan(values[length - 1])) --length;
+  return length;
+}
+
 double last_value(std::span<const double> values) {
-  const auto found =
-      std::find_if(values.rbegin(), values.rend(), [](double value) { return !std::isnan(value); });
-  return found == values.rend() ? NAN : *found;
+  const Index length = length_before_gap(values);
+  return length > 0 ? values[length - 1] : NAN;
 }
 
 std::optional<Index> find_series(std::span<const Series> series, const SeriesId& id) {
@@ -217,15 +221,16 @@ std::vector<Index> Panel::channels() const {
   return found;
 }
 
+std::vector<Index> Panel::lengths() const {
+  return vector_of(std::ssize(series), [&](Index i) { return series[i].length(); });
+}
+
 void Panel::forget(Index kept) {
   for (Series& one : series) {
     // A series that ends in a long gap goes on from its last values.
     Index forgotten = one.length();
-    for (const Index k : channels()) {
-      Index end = one.length();
-      while (end > 0 && std::isnan(one.cells(k, end - 1))) --end;
-      forgotten = std::min(forgotten, end - kept);
-    }
+    for (const Index k : channels())
+      forgotten = std::min(forgotten, length_before_gap(one.cells.row(k)) - kept);
     if (forgotten > 0) one = one.over(one.first + forgotten, one.end());
   }
 }

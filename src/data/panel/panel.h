@@ -37,6 +37,9 @@ struct Series {
   }
 };
 
+/// How many there are up to the last that is not NaN.
+Index length_before_gap(std::span<const double> values);
+
 /// The last that is not NaN, if there is one.
 double last_value(std::span<const double> values);
 
@@ -54,6 +57,7 @@ struct Panel {
 
   [[nodiscard]] bool has_ids() const { return !id_columns.empty(); }
   [[nodiscard]] std::vector<Index> channels() const;
+  [[nodiscard]] std::vector<Index> lengths() const;
   [[nodiscard]] std::optional<Index> find(const SeriesId& id) const {
     return find_series(series, id);
   }

@@ -26,11 +26,10 @@ Index usual_length(Cutoffs lengths) {
 // model what was to come for another.
 class Stretch {
  public:
-  Stretch(const Panel& panel, Index horizon) {
+  Stretch(const Panel& panel, Index horizon) : lengths(panel.lengths()) {
     const Index count = std::ssize(panel.series);
     const Index most =
         std::clamp<Index>(kWantedOrigins / count, count > kWantedOrigins ? 2 : 4, kMostOrigins);
-    for (const Series& series : panel.series) lengths.push_back(series.length());
     const Index usual = usual_length(lengths);
     rows_ = std::min({std::max(2 * horizon, usual / 5), usual / 3, most * horizon, kMostTestRows});
     steps = std::clamp<Index>(2 * rows_ / 3, 1, horizon);

@@ -49,10 +49,6 @@ std::shared_ptr<const ForecastOptions> typed(const Options& options) {
   return std::dynamic_pointer_cast<const ForecastOptions>(configure(options));
 }
 
-Cutoffs lengths_of(const Panel& panel) {
-  return vector_of(std::ssize(panel.series), [&](Index i) { return panel.series[i].length(); });
-}
-
 // An input that is absent just where nothing was sold would give the answer away.
 void require_rows_for_zeros(const Panel& panel, const std::vector<Index>& ahead) {
   if (ahead.empty() || panel.invented <= 0.01) return;
@@ -90,7 +86,7 @@ void renumber(ChannelModel& channel, const std::vector<Index>& places, Index ser
 }  // namespace
 
 std::vector<Index> possibly_ahead(const Panel& panel) {
-  const Cutoffs lengths = lengths_of(panel);
+  const Cutoffs lengths = panel.lengths();
   const bool spare_channels = panel.channels().size() > 1;
   std::vector<Index> found;
   for (Index k = 0; k < std::ssize(panel.variables); ++k) {

@@ -38,10 +38,7 @@ class Continuation {
     const Index count = std::ssize(panel_.series);
     for (Index one = 0; one < count; ++one) {
       const Series& series = panel_.series[one];
-      Index end = series.end();
-      while (end > series.first &&
-             std::isnan(series.cells(observer_.channel, end - 1 - series.first)))
-        --end;
+      const Index end = series.first + length_before_gap(series.cells.row(observer_.channel));
       if (end > series.first)
         runners_.push_back({one, end, end, 0, series.around(end, observer_.shape.memory, 0)});
       if (end == series.first) empty.push_back(one);

@@ -251,8 +251,7 @@ SharedModel SharedModel::fit(Context& context, const Panel& panel, Observer obse
 void SharedModel::update(Context& context, const Panel& panel, const Cutoffs& before,
                          std::uint64_t seed) {
   const Index steps = observer.shape.horizon;
-  const auto lengths =
-      vector_of(std::ssize(before), [&](Index i) { return panel.series[i].length(); });
+  const Cutoffs lengths = panel.lengths();
   std::vector<Origin> origins;
   for (Index i = 0; i < std::ssize(before); ++i) {
     const Index first = std::max(before[i] - steps + 1, first_origin(observer.shape, lengths[i]));

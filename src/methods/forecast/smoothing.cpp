@@ -105,7 +105,6 @@ Smoothing::Smoothing(std::span<const float> values) : slope(slope_of(values)) {
     (k < 2 * kKind ? lasting_trend : damped_trend) += weight * trends[k];
   }
   for (double* sum : {&trended_level, &lasting_trend, &damped_trend}) *sum /= total;
-  error = std::min(flat, sloped) / std::max(count, 1.0F);
   gain_from_trend = std::log(flat / sloped);
 }
 

@@ -29,8 +29,8 @@ struct Smoothing {
   double trended_level = 0;
   double lasting_trend = 0;
   double damped_trend = 0;
-  double error = 0;            ///< The least mean absolute error of one step.
-  double gain_from_trend = 0;  ///< The logarithm of that error without a trend, over that with one.
+  /// The logarithm of the least error without a trend, over that with one.
+  double gain_from_trend = 0;
 };
 
 }  // namespace randlearn::forecasting
