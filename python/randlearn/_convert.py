@@ -13,7 +13,7 @@ A fault is one line on standard error. The library adds the name of the file.
 import json
 import os
 import sys
-from typing import BinaryIO
+from typing import BinaryIO, NoReturn
 
 STAND_INS = {"\n": "\ufdd0", "\r": "\ufdd1", "\0": "\ufdd2"}
 
@@ -44,19 +44,28 @@ def _run(action: str, arguments: list[str], given: BinaryIO, out: BinaryIO) -> N
     return print_columns(out, path, files, mark)
 
 
-def main() -> None:
-    # pyarrow would import these, which takes longer than most tables do.
-    sys.modules.update(pandas=None, numpy=None)  # type: ignore[call-overload]
-    try:
-        _run(sys.argv[1], sys.argv[2:], sys.stdin.buffer, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-    except ModuleNotFoundError as error:
-        package = str(error.name).partition(".")[0]
-        if package not in _EXTRAS:
-            raise
-        sys.exit(
+def _describe(error: Exception) -> str:
+    package = str(error.name).partition(".")[0] if isinstance(error, ModuleNotFoundError) else ""
+    if package in _EXTRAS:
+        return (
             f"this needs the package {package.replace('_', '-')}; "
             f"install it with pip install 'randlearn[{_EXTRAS[package]}]'"
         )
-    except (ConversionError, OSError) as error:
-        sys.exit(" ".join(str(error).split()))
+    text = " ".join(str(error).split())
+    is_foreseen = isinstance(error, ConversionError | OSError)
+    return text if is_foreseen else f"{type(error).__name__}: {text}"
+
+
+def main() -> NoReturn:
+    # pyarrow would import these, which takes longer than most tables do.
+    sys.modules.update(pandas=None, numpy=None)  # type: ignore[call-overload]
+    status = 0
+    try:
+        _run(sys.argv[1], sys.argv[2:], sys.stdin.buffer, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except Exception as error:
+        print(_describe(error), file=sys.stderr, flush=True)
+        status = 1
+    # A thread of Arrow's may still hold one of our files. If it lets go while Python shuts down,
+    # the process aborts or hangs (apache/arrow#34314), so there is no shutdown.
+    os._exit(status)

@@ -259,6 +259,17 @@ def test_bad_files_are_refused_and_nothing_is_half_written(installed, houses):
     assert "would replace this input" in replacing.stderr
 
 
+def test_a_conversion_does_not_depend_on_how_python_shuts_down(installed, houses, monkeypatch):
+    """Arrow's threads abort about one shutdown in a thousand. Here every one would abort."""
+    folder = installed.folder
+    (folder / "sitecustomize.py").write_text("import atexit, os; atexit.register(os.abort)")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=":")
+    installed("generate friedman --rows 5 -o rows.parquet")
+    assert installed.json("inspect rows.parquet")["rows"] == 5
+    (folder / "cut").write_bytes(houses.to_parquet()[:-20])
+    assert "may be damaged or cut short" in installed("inspect cut", status=1).stderr
+
+
 def test_what_is_missing_is_named(cli, houses):
     houses.to_parquet(cli.folder / "a.parquet")
     write_book(cli.folder / "a.xlsx", {"A": rows_of(houses)})
