@@ -50,7 +50,7 @@ def names_of(data: Any) -> list[str]:
 def index_times(data: Any) -> NDArray[Any] | None:
     """Those of a pandas index of dates or periods."""
     index: Any = getattr(data, "index", None)
-    if not hasattr(index, "dayofweek"):
+    if not hasattr(index, "day_of_week"):
         return None
     return np.asarray((index.to_timestamp() if hasattr(index, "to_timestamp") else index).values)
 
