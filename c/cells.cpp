@@ -14,7 +14,7 @@ namespace {
 class ColumnReader {
  public:
   ColumnReader(const Cells& cells, Index col, const ColumnCode& code, const FileHabits& habits)
-      : cells_(cells), col_(col), code_(code), habits_(habits), missing_(habits.missing) {}
+      : cells_(cells), col_(col), code_(code), habits_(habits) {}
 
   // A number stands for the level that spells it.
   [[nodiscard]] Column categories() const { return typed_strings(Wanted::texts); }
@@ -48,7 +48,7 @@ class ColumnReader {
   [[nodiscard]] double number(Index row) const {
     if (cells_.numbers == nullptr || string(row) != nullptr) return NAN;
     const double value = cells_.numbers[row * cells_.cols + col_];
-    return missing_.has(value) ? NAN : value;
+    return code_.missing.has(value) ? NAN : value;
   }
 
   [[nodiscard]] bool has_strings() const {
@@ -81,7 +81,7 @@ class ColumnReader {
   // Nobody would see a warning, so what a file's reader would guess is refused.
   [[nodiscard]] Column typed_strings(Wanted wanted) const {
     const Column cells = distinct_strings();
-    TypingRules rules{.missing = missing_, .wanted = wanted, .guessed_decimal = std::nullopt};
+    TypingRules rules{.missing = code_.missing, .wanted = wanted, .guessed_decimal = std::nullopt};
     rules.ways_out.gap = "pass an empty string";
     rules.ways_out.decimal = "pass it as a number";
     if (habits_.decimal_comma) rules.known_decimal = ',';
@@ -98,7 +98,6 @@ class ColumnReader {
   Index col_;
   const ColumnCode& code_;
   const FileHabits& habits_;
-  MissingValues missing_;
 };
 
 }  // namespace

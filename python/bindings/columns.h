@@ -91,13 +91,6 @@ class Columns {
 
   [[nodiscard]] const std::vector<Column>& all() const { return columns_; }
 
-  /// What the model's fit was told is missing becomes so here too.
-  void mark_missing(const Model& model) {
-    if (model.info().file.missing.empty()) return;
-    const MissingValues missing(model.info().file.missing);
-    for (Column& column : columns_) column = with_gaps(column, missing);
-  }
-
   /// When the work of gathering them began.
   [[nodiscard]] Clock::time_point made() const { return made_; }
 

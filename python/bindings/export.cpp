@@ -7,7 +7,6 @@
 
 #include "calls.h"
 #include "core/file.h"
-#include "data/cells.h"
 #include "data/values.h"
 #include "data/zone.h"
 #include "fit/files/outputs.h"
@@ -26,12 +25,9 @@ std::pair<std::map<std::string, std::string>, Tensors> model_contents(const Mode
 std::vector<Index> spelling_slots(const Model& model, std::size_t col,
                                   const std::vector<std::string>& spellings) {
   const ColumnCode& code = state_of(model).encoder.columns.at(col);
-  const MissingValues missing(model.info().file.missing);
-  const auto own_code = [&](Index i) {
-    return missing.has(spellings[i]) ? -1 : static_cast<std::int32_t>(i);
-  };
+  const auto own_code = [](Index i) { return static_cast<std::int32_t>(i); };
   const Column column = input_categories(
-      Column::categories("", vector_of(std::ssize(spellings), own_code), spellings), code.levels);
+      Column::categories("", vector_of(std::ssize(spellings), own_code), spellings), code);
   const std::vector<std::int32_t> positions = code.match(column);
   return vector_of(column.rows(), [&](Index i) {
     return column.is_missing(i) ? kMissingSlot : level_slot(positions[i]);

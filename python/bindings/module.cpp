@@ -145,7 +145,6 @@ void bind(nb::module_& module) {
       .def("add_series", &Columns::add_series)
       .def("as_cases", &Columns::as_cases)
       .def("read_as", &Columns::read_as)
-      .def("mark_missing", &Columns::mark_missing)
       .def("set_zone", &Columns::set_zone)
       .def("warnings", &Columns::warnings)
       .def("set_lengths", &Columns::set_lengths)

@@ -248,7 +248,7 @@ class Estimator(Saveable):
         self._adopt(model)
         if learning is not None:
             self._keep(learning, in_chunks=False)
-        warn_of(self.report_["warnings"], stacklevel=3)
+        warn_of(self.report_["warnings"])
 
     def _keep(self, learning: _core.Learning, in_chunks: bool) -> None:
         self._learning, self._in_chunks = learning, in_chunks
@@ -271,8 +271,7 @@ class Estimator(Saveable):
         if not self.__sklearn_is_fitted__():
             check_is_fitted(self)
         inputs = self._columns(X, self._levels)
-        inputs.mark_missing(self._model)
-        warn_of(self._model.check_inputs(inputs), stacklevel=4)
+        warn_of(self._model.check_inputs(inputs))
         return inputs
 
     def _machine_options(self) -> dict[str, Any]:

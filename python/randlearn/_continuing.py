@@ -44,7 +44,7 @@ class Continuing(Run, Saveable):
         """Take in later rows, with the columns of the fit, in a small part of a fit's time."""
         check_is_fitted(self)
         self._adopt(self._model.update(self._read(new_rows), self._machine()))
-        warn_of(self._model.info()["warnings"], stacklevel=2)
+        warn_of(self._model.info()["warnings"])
         return self
 
     def _read(self, rows: Any) -> _core.Columns:
@@ -69,7 +69,7 @@ class Continuing(Run, Saveable):
                 shows_progress(self.verbose),
             )
         )
-        warn_of(self._model.info()["warnings"], stacklevel=3)
+        warn_of(self._model.info()["warnings"])
 
     @classmethod
     def _from_forecaster(cls: type[Self], model: _core.Forecaster) -> Self:
@@ -103,7 +103,7 @@ class Continuing(Run, Saveable):
             raise TypeError(f"`level` must be one number, such as 0.9, not {level!r}")
         rows = _core.Columns() if future is None else self._read(future)
         made = self._model.forecast(self._steps(horizon), level, rows, self._machine())
-        warn_of(made.warnings, stacklevel=3)
+        warn_of(made.warnings)
         return made
 
     def _steps(self, horizon: int | None) -> int:

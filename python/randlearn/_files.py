@@ -60,5 +60,5 @@ def fit_files(
             warnings,
         )
     finally:  # since a wrong guess may be the cause of an error
-        warn_of(warnings, stacklevel=2)
+        warn_of(warnings)
     return estimator_of(model)

@@ -56,7 +56,7 @@ class Incremental(Estimator):
         def __getattr__(self, name: str) -> Any:
             if name in _SOLVED and "_model" not in vars(self) and self.__sklearn_is_fitted__():
                 self._adopt(self._learning.solve(self._free_options(), self._shows_progress()))
-                warn_of(self.report_["warnings"], stacklevel=2)
+                warn_of(self.report_["warnings"])
             return object.__getattribute__(self, name)
 
     def _free_options(self) -> dict[str, Any]:

@@ -161,7 +161,7 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
 
     if levels is not None and (named := columns_by_name(estimator, X)) is not None:
         _add_named(columns, estimator, named, levels)
-        warn_of(columns.warnings(), stacklevel=5)
+        warn_of(columns.warnings())
         return columns
 
     parts = split_columns(unmasked(X), wants_categories, fitting)
@@ -185,7 +185,7 @@ def read_inputs(estimator: Any, X: Any, levels: list[Levels] | None) -> _core.Co
         for position, (name, values) in enumerate(zip(names, parts, strict=True)):
             known = ([] if values.declared else None) if levels is None else levels[position]
             _add_column(columns, position, name, values, known, model)
-        warn_of(columns.warnings(), stacklevel=5)
+        warn_of(columns.warnings())
     if fitting and hasattr(estimator, "feature_names_in_") and (frame := frame_of(X)) is not None:
         # Whole numbers may be row numbers or dates; floats are taken as they are.
         for position, kind in enumerate(number_kinds(frame)):

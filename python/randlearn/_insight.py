@@ -52,7 +52,7 @@ class Importances(Estimator):
         found, warnings = _core.evaluate(
             self._model, data, self._machine_options(), self._shows_progress()
         )
-        warn_of(warnings, stacklevel=2)
+        warn_of(warnings)
         return found
 
 

@@ -1,5 +1,6 @@
 """Hands an estimator's parameters to the library, and its warnings back."""
 
+import inspect
 import numbers
 import warnings
 from collections.abc import Iterable, Mapping
@@ -56,6 +57,14 @@ def as_options(parameters: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _option_value(name, value) for name, value in parameters.items()}
 
 
-def warn_of(messages: Iterable[str], stacklevel: int) -> None:
+def _depth_of_user() -> int:
+    """The `stacklevel` of the first caller outside this package and scikit-learn's wrappers."""
+    frame, depth = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").split(".")[0] in ("randlearn", "sklearn"):
+        frame, depth = frame.f_back, depth + 1
+    return depth
+
+
+def warn_of(messages: Iterable[str]) -> None:
     for message in messages:
-        warnings.warn(message, FitWarning, stacklevel=stacklevel + 1)
+        warnings.warn(message, FitWarning, stacklevel=_depth_of_user())

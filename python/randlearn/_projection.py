@@ -66,7 +66,7 @@ class RandomProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Saveab
             del options["power_iterations"]
         names = list(getattr(self, "feature_names_in_", ()))
         self._adopt(_core.Projection.fit(rows, options, names))
-        warn_of(self.report_["warnings"], stacklevel=2)
+        warn_of(self.report_["warnings"])
         return self
 
     def transform(self, X: Any) -> Floats:

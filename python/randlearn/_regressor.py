@@ -41,7 +41,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
             columns = items.reshape(len(items), -1).T
             for name, column in zip(target_names(y) or [""] * len(columns), columns, strict=True):
                 targets.add_texts(name, *coded(column), True)
-            warn_of(targets.warnings(), stacklevel=6)
+            warn_of(targets.warnings())
             return targets, Lesson(in_column=items.shape[1:] == (1,))
         values = check_array(y, dtype=np.float64, ensure_2d=False, ensure_all_finite=False)
         self._refuse_gaps(np.isnan(values).reshape(len(values), -1).any(axis=1), sample_weight)

@@ -43,7 +43,7 @@ def without_strays(gather: Callable[..., Any], X: Any, y: Any, *others: Any) -> 
         if strays is None:
             return lesson
     kept, notes = strays
-    warn_of(notes, stacklevel=4)
+    warn_of(notes)
     return gather(
         *(part if part is None else _safe_indexing(part, kept) for part in (X, y, *others))
     )

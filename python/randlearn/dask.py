@@ -200,7 +200,7 @@ def fit(
     estimator.__dict__.update(survey.attributes)
     estimator._note(survey.lesson)
     estimator._adopt(model)
-    warn_of(estimator.report_["warnings"], stacklevel=2)
+    warn_of(estimator.report_["warnings"])
     return estimator
 
 

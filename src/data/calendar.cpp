@@ -31,8 +31,9 @@ struct Attempt {
 
   Attempt(const Column& column, Reading order, int first_year = kFirstYear) : order(order) {
     DateReader reader(order, first_year);
+    const std::vector<Index> counts = counts_in(column, {column.rows()});
     for (const std::string& level : column.levels()) {
-      const bool gap = is_gap(trim(level));
+      const bool gap = counts[seconds.size()] == 0 || is_gap(trim(level));
       std::optional<Moment> moment;
       if (!gap) moment = reader.read(level);
       if (!moment && !gap && strays++ == 0) first_stray = static_cast<std::int32_t>(seconds.size());

@@ -22,6 +22,7 @@ class MissingValues {
 
   [[nodiscard]] bool has(std::string_view cell) const;
   [[nodiscard]] bool has(double number) const;
+  [[nodiscard]] bool empty() const { return spellings_.empty(); }
   [[nodiscard]] bool has_numbers() const { return !numbers_.empty(); }
 
  private:

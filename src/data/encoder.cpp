@@ -7,8 +7,8 @@
 #include "core/text.h"
 #include "data/calendar.h"
 #include "data/cases.h"
-#include "data/cells.h"
 #include "data/moments.h"
+#include "data/split.h"
 #include "data/values.h"
 
 namespace randlearn {
@@ -158,6 +158,14 @@ Directions Encoder::directions() const {
   return inputs;
 }
 
+void Encoder::mark_gaps(std::span<double> row) const {
+  if (columns.empty() || !columns[0].missing.has_numbers()) return;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const ColumnCode& code = columns[takes_series() ? 0 : i % columns.size()];
+    if (!code.categorical && !code.dates && code.missing.has(row[i])) row[i] = NAN;
+  }
+}
+
 template <class T>
 void Encoder::encode(std::span<const double> row, T* out,
                      std::span<const std::string_view> texts) const {
@@ -187,12 +195,12 @@ void Encoder::encode(std::span<const double> row, T* out,
   }
 }
 
-Column input_categories(const Column& column, const std::vector<std::string>& known) {
-  Column categories = column.to_categories();
+Column input_categories(const Column& column, const ColumnCode& code) {
+  Column categories = with_gaps(column, code.missing).to_categories();
   std::vector<char> missing;
   for (const std::string& level : categories.levels()) {
     missing.push_back(
-        static_cast<char>(is_standard_missing(trim(level)) && !contains(known, level)));
+        static_cast<char>(is_standard_missing(trim(level)) && !contains(code.levels, level)));
   }
   if (!contains(missing, 1)) return categories;
   std::vector<std::int32_t> codes(column.rows());
@@ -206,19 +214,25 @@ Column input_categories(const Column& column, const std::vector<std::string>& kn
 }
 
 Column numbers_for(const ColumnCode& code, const Table& table, Index col) {
-  const Column& column = table[col];
+  const Column column = with_gaps(table[col], code.missing);
   if (code.steps > 0 && !column.is_series())
     fail<DataError>("{}: it holds no series, but the model was fitted on one",
                     table.place(-1, col));
   if (code.dates) {
     const std::string& zone = code.notation.zone;
-    return on_clock_of(zone, seconds_of(table, col, *code.dates, code.first_year, !zone.empty()));
+    const auto seconds_in = [&](const Table& cells) {
+      return on_clock_of(zone, seconds_of(cells, col, *code.dates, code.first_year, !zone.empty()));
+    };
+    if (code.missing.empty()) return seconds_in(table);
+    std::vector<Column> columns = table.columns();
+    columns[col] = column;
+    return seconds_in(with_columns(table, std::move(columns)));
   }
   if (column.is_categorical() || column.reading() == Reading::seconds) {
     fail<DataError>("{}: it holds {}, but the model was fitted on numbers", table.place(-1, col),
                     column.is_categorical() ? "categories" : "dates");
   }
-  return code.profile ? in_unit_of(*code.profile, table, col) : column;
+  return code.profile ? in_unit_of(*code.profile, column, table, col) : column;
 }
 
 EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
@@ -238,7 +252,7 @@ EncodedTable::EncodedTable(const Encoder& encoder, const Table& table)
       sources_.push_back(
           {&code, position, column, std::vector<std::int32_t>(column.levels().size(), -1)});
     } else if (code.categorical) {
-      const Column categories = input_categories(column, code.levels);
+      const Column categories = input_categories(column, code);
       sources_.push_back({&code, position, categories, code.match(categories)});
     } else {
       sources_.push_back({&code, position, numbers_for(code, table, position), {}});

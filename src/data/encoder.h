@@ -8,6 +8,7 @@
 #include "core/array.h"
 #include "core/sparse_block.h"
 #include "core/thread_pool.h"
+#include "data/cells.h"
 #include "data/dates.h"
 #include "data/directions.h"
 #include "data/effects/column_effects.h"
@@ -53,6 +54,8 @@ struct ColumnCode {
   /// A number such as -999 that may stand for a gap. It becomes `fill`, and has a last indicator.
   std::optional<double> gap_code = {};
   double gap_share = 0;
+  /// What the user said is missing. A model sets it from its `FileHabits`, and saves it there.
+  MissingValues missing{};
 
   Notation notation = {};
   std::optional<Profile> profile = {};
@@ -92,6 +95,9 @@ struct Encoder {
   /// Then all its columns do, with the same `steps`.
   [[nodiscard]] bool takes_series() const { return !columns.empty() && columns[0].steps > 0; }
 
+  /// Puts NaN for the numbers that the user said are missing, in a row as `encode` takes it.
+  void mark_gaps(std::span<double> row) const;
+
   /// `row` is as `RowPredictor` takes it. There may be `texts` too, one for each column, whose
   /// words then count in place of those of the row's levels.
   template <class T>
@@ -121,8 +127,8 @@ void code_without_effects(Encoder& encoder, const Table& table, Index col, const
                           const EncoderRules& rules, std::vector<std::string>& warnings);
 
 /// The column as categories, with the usual spellings of "missing" read as in a CSV file, unless
-/// they are `known` levels.
-Column input_categories(const Column& column, const std::vector<std::string>& known = {});
+/// they are among the levels of `code`.
+Column input_categories(const Column& column, const ColumnCode& code = {});
 
 /// For each of the encoder's columns, its position in the table, or -1 if it is unused and absent.
 std::vector<Index> match_columns(const Encoder& encoder, const Table& table);

@@ -125,8 +125,7 @@ std::optional<double> other_unit(const Profile& profile, const Column& column) {
   return factor;
 }
 
-Column in_unit_of(const Profile& profile, const Table& table, Index col) {
-  const Column& column = table[col];
+Column in_unit_of(const Profile& profile, const Column& column, const Table& table, Index col) {
   const std::string& unit = column.notation().unit;
   if (folded(unit) == folded(profile.unit) || column.notation().vouched) return column;
   if (!unit.empty() && !profile.unit.empty()) {

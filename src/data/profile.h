@@ -27,9 +27,9 @@ Profile profile_of(const Column& column, const RowSet& rows, const Moments& mome
 /// quantity in another unit. It looks at a few rows only.
 std::optional<double> other_unit(const Profile& profile, const Column& column);
 
-/// The column in the profile's unit. Per cents and fractions are converted, and any other
-/// difference between two written units is refused.
-Column in_unit_of(const Profile& profile, const Table& table, Index col);
+/// The column, which stands at `col` of the table, in the profile's unit. Per cents and fractions
+/// are converted, and any other difference between two written units is refused.
+Column in_unit_of(const Profile& profile, const Column& column, const Table& table, Index col);
 
 /// Refuses a column that is plainly in another unit. `column` is what `in_unit_of` made of it.
 void require_same_unit(const Profile& profile, const Column& column, const Table& table, Index col);

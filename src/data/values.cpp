@@ -1,5 +1,6 @@
 #include "data/values.h"
 
+#include "data/cases.h"
 #include "data/cells.h"
 
 namespace randlearn {
@@ -14,7 +15,7 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
 }
 
 Column with_gaps(const Column& column, const MissingValues& missing) {
-  if (column.is_series() || column.reading() == Reading::seconds) return column;
+  if (missing.empty() || column.reading() == Reading::seconds) return column;
   if (column.is_categorical()) {
     const std::vector<std::string>& levels = column.levels();
     const auto gaps = vector_of(std::ssize(levels),
@@ -27,10 +28,17 @@ Column with_gaps(const Column& column, const MissingValues& missing) {
         .read_as(column.reading())
         .written_as(column.notation());
   }
+  if (!missing.has_numbers()) return column;
+  const auto unless_gap = [&](double value) { return missing.has(value) ? NAN : value; };
+  if (column.is_series()) {
+    SeriesCells cells;
+    for (Index row = 0; row < column.rows(); ++row) cells.add(column.steps(row));
+    std::ranges::transform(cells.values, cells.values.begin(), unless_gap);
+    return std::move(cells).finish(column.name());
+  }
   Index first = 0;
   while (first < column.rows() && !missing.has(column.number(first))) ++first;
   if (first == column.rows()) return column;
-  const auto unless_gap = [&](double value) { return missing.has(value) ? NAN : value; };
   return Column::numbers(column.name(), numbers_in(column, unless_gap))
       .read_as(column.reading())
       .written_as(column.notation());

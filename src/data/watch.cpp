@@ -54,7 +54,7 @@ void require_same_units(const Encoder& encoder, const Table& table) {
 }
 
 void InputWatch::count_categories(const ColumnCode& code, const Column& column, Oddities& found) {
-  const Column categories = input_categories(column, code.levels);
+  const Column categories = input_categories(column, code);
   const std::vector<std::int32_t> matches = code.match(categories);
   for (Index row = 0; row < categories.rows(); ++row) {
     const std::int32_t level = categories.code(row);

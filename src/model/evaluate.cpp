@@ -116,7 +116,7 @@ Matrix Evaluation::add_values(const Matrix& outputs, const Table& given, const R
   const std::vector<Profile>& profiles = state_of(model_).target_profiles;
   Matrix actual(rows.count, outputs.cols());
   for (Index k = 0; k < given.cols(); ++k) {
-    const Column target = profiles.empty() ? given[k] : in_unit_of(profiles[k], given, k);
+    const Column target = profiles.empty() ? given[k] : in_unit_of(profiles[k], given[k], given, k);
     for (Index i = 0; i < rows.count; ++i) actual(i, k) = target.number(rows[i]);
     gaps_[k].ends.add(given[k], rows);
     const Range range = column_ranges(Table({target}), rows)[0];
@@ -159,7 +159,7 @@ void Evaluation::check_values() {
   const std::vector<Profile>& profiles = state_of(model_).target_profiles;
   const Table sample = targets_.rows();
   for (Index k = 0; k < std::ssize(profiles); ++k) {
-    require_same_unit(profiles[k], in_unit_of(profiles[k], sample, k), sample, k);
+    require_same_unit(profiles[k], in_unit_of(profiles[k], sample[k], sample, k), sample, k);
     const Table ends({gaps_[k].ends.column()}, sample.source());
     const std::exception_ptr refusal = gap_code_refusal(ends, 0, {ends.rows()});
     if (refusal && gaps_[k].leaves_range)

@@ -1,6 +1,6 @@
 #include "model/measures.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -75,6 +75,11 @@ std::map<std::string, double> Measures::finish() {
 
 const char* error_name(const LossInfo& loss) {
   return loss.quantiles.empty() ? "deviance" : "pinball_loss";
+}
+
+std::string targets_text(const ModelInfo& info) {
+  if (!contains(info.targets, "")) return fmt::format("{}", fmt::join(info.targets, ", "));
+  return info.targets.size() == 1 ? "the target" : fmt::format("{} targets", info.targets.size());
 }
 
 std::vector<std::string> output_names(const ModelInfo& info) {

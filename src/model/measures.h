@@ -43,6 +43,9 @@ inline bool has_own_error(const ModelInfo& info) {
   return !make_loss(info.loss)->reports_squares();
 }
 
+/// The names of the targets, for a page.
+std::string targets_text(const ModelInfo& info);
+
 /// The name of each output of a regression, such as "price" or "price_q0.9".
 std::vector<std::string> output_names(const ModelInfo& info);
 

@@ -44,6 +44,8 @@ ModelState::ModelState(ModelParts parts)
   info.neurons = 0;
   for (const Member& member : members) info.neurons += member.map->neurons();
   info.inputs = describe_inputs(encoder);
+  const MissingValues missing(info.file.missing);
+  for (ColumnCode& code : encoder.columns) code.missing = missing;
 }
 
 std::vector<InputInfo> describe_inputs(const Encoder& encoder) {

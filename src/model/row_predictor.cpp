@@ -14,7 +14,8 @@ struct RowPredictor::Spellings {
 
   [[nodiscard]] double position(const ColumnCode& code, std::size_t col,
                                 std::string_view text) const {
-    if (is_standard_missing(trim(text)) && !contains(code.levels, text)) return NAN;
+    if (code.missing.has(text) || (is_standard_missing(trim(text)) && !contains(code.levels, text)))
+      return NAN;
     return (code.effects ? code.effects->index : indexes[col]).find(text);
   }
 
@@ -23,6 +24,8 @@ struct RowPredictor::Spellings {
 
 RowPredictor::RowPredictor(const Model& model)
     : state_(model.state_),
+      row_(state_->encoder.takes_series() ? state_->encoder.width()
+                                          : state_->encoder.columns.size()),
       encoded_(std::vector<float>(state_->encoder.width()),
                std::vector<double>(state_->encoder.width())),
       outputs_(state_->outputs()),
@@ -35,7 +38,10 @@ RowPredictor::RowPredictor(const Model& model)
 }
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row) {
-  return predict(row, {});
+  if (state_->info.file.missing.empty()) return predict(row, {});
+  row_.assign(row.begin(), row.end());
+  state_->encoder.mark_gaps(row_);
+  return predict(row_, {});
 }
 
 std::span<const double> RowPredictor::operator()(std::span<const double> row,
@@ -47,6 +53,7 @@ std::span<const double> RowPredictor::operator()(std::span<const double> row,
   }
   if (!spellings_) spellings_ = std::make_shared<const Spellings>(state_->encoder);
   row_.assign(row.begin(), row.end());
+  state_->encoder.mark_gaps(row_);
   texts_.assign(texts.begin(), texts.end());
   for (std::size_t col = 0; col < columns.size(); ++col) {
     if (texts[col].empty() || !columns[col].used) continue;

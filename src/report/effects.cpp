@@ -72,7 +72,7 @@ class EffectDrawer {
 
   std::string draw(const ColumnCode& code, Index col) {
     const std::string name = code.name.empty() ? fmt::format("Column {}", col) : code.name;
-    return code.categorical ? table(name, col) : curve(name, code, col);
+    return code.categorical ? table(name, code, col) : curve(name, code, col);
   }
 
  private:
@@ -90,8 +90,8 @@ class EffectDrawer {
     return sums;
   }
 
-  std::string table(const std::string& name, Index col) {
-    const Column categories = inputs_[col].to_categories();
+  std::string table(const std::string& name, const ColumnCode& code, Index col) {
+    const Column categories = input_categories(inputs_[col], code);
     std::string text = "<table>\n<tr><th>" + markup(name) + "</th>";
     for (const std::string& output : names_) text += "<th>" + markup(output) + "</th>";
     for (const Stop& stop : level_stops(categories)) {

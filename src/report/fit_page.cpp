@@ -53,9 +53,9 @@ std::string summary(const ModelInfo& info, const PageFacts& facts) {
   std::string text =
       fmt::format("<p>{} of <b>{}</b> from {} {} and {} {}, by the method {}: {} {}{}.</p>\n",
                   info.task == Task::classification ? "Classification" : "Regression",
-                  markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size(),
-                  series ? channels : "columns", fit.rows, series ? "cases" : "rows",
-                  method_kind(info.options).name, info.neurons, series ? "features" : "neurons",
+                  markup(targets_text(info)), info.inputs.size(), series ? channels : "columns",
+                  fit.rows, series ? "cases" : "rows", method_kind(info.options).name, info.neurons,
+                  series ? "features" : "neurons",
                   facts.seconds ? ", in " + duration_text(*facts.seconds) : "");
   const char* constant = has_own_error(info) ? "best constant" : "mean";
   if (fit.loo_error) {

@@ -41,9 +41,10 @@ std::string lift_chart(const ModelInfo& info, const std::vector<LeftOutRow>& row
   Ranking ranking;
   for (const LeftOutRow& row : rows)
     ranking.add({row.predicted / row.exposure, row.weight * row.exposure, row.weight * row.actual});
+  const std::string target = info.targets[0].empty() ? "Target" : info.targets[0];
   Chart chart{.title = "Lift",
               .x = {"Tenth, from the lowest predictions up"},
-              .y = {output_names(info)[0] + (info.exposure ? " for a unit of exposure" : "")},
+              .y = {target + (info.exposure ? " for a unit of exposure" : "")},
               .series = {{"Predicted"}, {"Actual"}}};
   double place = 0;
   for (const Ranking::Tier& tenth : ranking.groups(kTenths)) {

@@ -46,6 +46,32 @@ TEST_F(Files, ACancelledFitResumesToTheSameModel) {
   EXPECT_FALSE(std::filesystem::exists(checkpoint));
 }
 
+TEST_F(Files, EveryPredictionHasTheGapsThatTheFitWasToldOf) {
+  std::string rows = "x,kind,day,y\n";
+  for (int row = 0; row < 200; ++row) {
+    const std::string day = row % 9 == 0 ? "never" : fmt::format("2024-03-{}", 10 + row % 20);
+    rows += fmt::format("{},{},{},{}\n", row % 7 == 0 ? -1 : 100 + row,
+                        std::array{"a", "b", "Unknown"}[row % 3], day, row + 50 * (row % 3));
+  }
+  data.paths = {folder.write("coded.csv", rows)};
+  data.read.missing = {"-1", "unknown", "never"};
+  const Model model = Model::from_bytes(fit_files(data, summed).to_bytes());
+  const auto table = [](double x, std::int32_t code) {
+    return Table({Column::numbers("x", {x}), Column::categories("kind", {code}, {"UNKNOWN"}),
+                  Column::categories("day", {code}, {"never"})});
+  };
+  const double expected = model.predict(table(NAN, -1))(0, 0);
+  EXPECT_EQ(model.predict(table(-1, 0))(0, 0), expected);
+  EXPECT_TRUE(model.check_inputs(table(-1, 0)).empty());
+
+  RowPredictor predictor(model);
+  EXPECT_NEAR(predictor(std::array<double, 3>{-1, NAN, NAN})[0], expected, 1e-3);
+  const std::array<std::string_view, 3> texts{"", "unknown", ""};
+  EXPECT_NEAR(predictor(std::array<double, 3>{-1, 0, NAN}, texts)[0], expected, 1e-3);
+  // For a category, -1 is still the position of one that the model does not know.
+  EXPECT_GT(std::abs(predictor(std::array<double, 3>{NAN, -1, NAN})[0] - expected), 1);
+}
+
 TEST_F(Files, PartsMergeIntoTheModelOfAllFiles) {
   EXPECT_EQ(plan_files(data, summed, {path("plan")}).rows, 900);
   std::vector<std::string> parts;

@@ -141,7 +141,7 @@ TEST(Learner, SaysWhatItCannotDo) {
       [] {
         Learner({{"method", "op-elm"}});
       },
-      {"elm, ensemble, esn or convolution"}));
+      {"elm, ensemble, esn", "convolution"}));
   EXPECT_TRUE(refuses<DataError>([] { static_cast<void>(Learner().model()); }, {"no rows"}));
   fit(friedman(50), {{"n_neurons", 5}}).save(folder.path() / "model");
   EXPECT_TRUE(

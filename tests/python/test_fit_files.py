@@ -175,3 +175,35 @@ def test_a_frame_has_the_gaps_that_the_fit_was_told_of(frame):
     coded.to_csv("coded.csv", index=False)
     model = randlearn.fit_files("coded.csv", target="y", method="elm", missing=["-1", "unknown"])
     np.testing.assert_array_equal(*(model.predict(X.drop(columns="y")) for X in (coded, empty)))
+
+
+def test_series_have_the_gaps_that_the_fit_was_told_of(tmp_path):
+    rng = np.random.default_rng(0)
+    coded = rng.normal(size=(40, 30)).round(3)
+    coded[::3, 7] = -999
+    frame = pd.DataFrame(coded).add_prefix("t").assign(y=coded[:, 20] > 0)
+    frame.to_csv(tmp_path / "coded.csv", index=False)
+    model = randlearn.fit_files(
+        tmp_path / "coded.csv", target="y", method="convolution", wide=True, missing=["-999"]
+    )
+    empty = np.where(coded == -999, np.nan, coded)
+    np.testing.assert_array_equal(*(model.decision_function(X) for X in (coded, empty)))
+
+
+def test_warnings_point_at_the_callers_line():
+    X = pd.DataFrame({"x": np.arange(200) % 17, "kind": ["a", "b"] * 100})
+    y = X.x + (X.kind == "a")
+    with pytest.warns(randlearn.FitWarning) as in_fit:
+        model = randlearn.ELMRegressor(20).fit(X.assign(kind=["a", "b", "A", "b"] * 50), y)
+    with pytest.warns(randlearn.FitWarning) as in_score:
+        model.score(X.assign(kind="c"), y)
+    assert {warning.filename for warning in [*in_fit, *in_score]} == {__file__}
+
+
+def test_a_page_names_a_target_that_has_no_name(tmp_path):
+    X, y = problem()
+    counts = np.abs(np.asarray(y)).round()
+    randlearn.ELMRegressor(20, loss="poisson").fit(X, counts).report(tmp_path / "page", X, counts)
+    page = (tmp_path / "page").read_text()
+    assert "Regression of <b>the target</b>" in page
+    assert ">Target</text>" in page
