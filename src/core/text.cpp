@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
+#include <unicode/normalizer2.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
@@ -30,11 +31,14 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 constexpr std::string_view kNoBreakSpace = "\u00A0";
 
 std::string case_folded(std::string_view text) {
+  std::string lower;
   std::string plain;
-  icu::StringByteSink<std::string> sink(&plain);
+  icu::StringByteSink<std::string> lower_sink(&lower);
+  icu::StringByteSink<std::string> plain_sink(&plain);
   UErrorCode status = U_ZERO_ERROR;
-  icu::CaseMap::utf8Fold(0, {text.data(), static_cast<std::int32_t>(text.size())}, sink, nullptr,
-                         status);
+  icu::CaseMap::utf8Fold(0, {text.data(), static_cast<std::int32_t>(text.size())}, lower_sink,
+                         nullptr, status);
+  icu::Normalizer2::getNFCInstance(status)->normalizeUTF8(0, lower, plain_sink, nullptr, status);
   replace_all(plain, kNoBreakSpace, " ");
   return plain;
 }

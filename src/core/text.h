@@ -24,7 +24,7 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 
 /// What spellings of one name or label share: trimmed, with one space for each run of them, and
-/// with Unicode's case folding.
+/// with Unicode's case folding. An accent is joined to its letter, which macOS may store apart.
 std::string folded(std::string_view text);
 
 /// Finds names as they are spelt, or else by their folded form if just one has it.

@@ -36,7 +36,7 @@ def big(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def table(big):
-    return pd.read_csv(big, float_precision="round_trip")
+    return pd.read_csv(big, engine="pyarrow")
 
 
 @pytest.fixture(scope="module")

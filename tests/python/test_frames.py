@@ -146,3 +146,15 @@ def test_rows_without_a_target_are_counted(mixed, cls):
     np.testing.assert_allclose(model.coef_, cls(30).fit(frame[7:], y[7:]).coef_, atol=1e-9)
     with pytest.raises(ValueError, match="row 0: the target is missing"):
         cls(30).fit(frame.to_numpy(), y)
+
+
+def test_an_accent_may_be_stored_apart_from_its_letter():
+    joined = pd.DataFrame({"town": ["Zürich", "Genève", "Bern"] * 30, "x": np.arange(90) % 7})
+    y = joined.x + 10 * (np.arange(90) % 3)
+    apart = joined.assign(town=joined.town.str.normalize("NFD"))
+    assert apart.town[0] != joined.town[0]
+    model = ELMRegressor(20).fit(joined, y)
+    np.testing.assert_array_equal(model.predict(apart), model.predict(joined))
+    with pytest.warns(FitWarning, match="is read as"):
+        both = ELMRegressor(20).fit(pd.concat([joined[:60], apart[60:]]), y)
+    np.testing.assert_array_equal(both.coef_, model.coef_)
