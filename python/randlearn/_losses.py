@@ -31,7 +31,7 @@ class LossRegressor(Regressor):
         """R², or for quantiles the share of the pinball loss that they save over constants."""
         predicted = self.predict(X, exposure)
         if exposure is None and self.report_.get("exposure") is not None:
-            warn_of(["the model was fitted with an exposure; without one, this scores rates"], 2)
+            warn_of(["the model was fitted with an exposure; without one, this scores rates"])
         if self.report_.get("loss") != "quantile":
             return float(r2_score(y, predicted, sample_weight=sample_weight))
         columns = predicted.reshape(len(predicted), -1).T
