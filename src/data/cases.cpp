@@ -101,7 +101,7 @@ void check_cases(const Encoder& encoder, const Table& table) {
 
 template <class T>
 bool encode_series(const ColumnCode& code, std::span<const double> series, T* out) {
-  while (!series.empty() && std::isnan(series.back())) series = series.first(series.size() - 1);
+  series = series.first(length_before_gap(series));
   const Index length = std::min(std::ssize(series), code.steps);
   *out++ = static_cast<T>(length) / static_cast<T>(code.steps);
   std::fill(out + length, out + code.steps, T{0});

@@ -162,7 +162,7 @@ void Encoder::mark_gaps(std::span<double> row) const {
   if (columns.empty() || !columns[0].missing.has_numbers()) return;
   for (std::size_t i = 0; i < row.size(); ++i) {
     const ColumnCode& code = columns[takes_series() ? 0 : i % columns.size()];
-    if (!code.categorical && !code.dates && code.missing.has(row[i])) row[i] = NAN;
+    if (code.is_gap(row[i])) row[i] = NAN;
   }
 }
 

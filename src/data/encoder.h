@@ -78,6 +78,11 @@ struct ColumnCode {
     return used ? value_width() + (missing_share > 0 ? 1 : 0) + (gap_code ? 1 : 0) : 0;
   }
 
+  /// Whether a number of a row is missing. For a category, it is a position instead.
+  [[nodiscard]] bool is_gap(double value) const {
+    return !categorical && (std::isnan(value) || (!dates && missing.has(value)));
+  }
+
   /// For each level of a column of categories, its position in `levels`, or -1.
   [[nodiscard]] std::vector<std::int32_t> match(const Column& column) const {
     return effects ? effects->index.match(column) : match_levels(column, levels);

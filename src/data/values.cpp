@@ -14,6 +14,12 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
   return values;
 }
 
+Index length_before_gap(std::span<const double> values) {
+  Index length = std::ssize(values);
+  while (length > 0 && std::isnan(values[length - 1])) --length;
+  return length;
+}
+
 Column with_gaps(const Column& column, const MissingValues& missing) {
   if (missing.empty() || column.reading() == Reading::seconds) return column;
   if (column.is_categorical()) {

@@ -29,6 +29,9 @@ std::set<double> distinct_values(const Column& column, const RowSet& rows, Index
 /// How many of these rows have each level of a column of categories.
 std::vector<Index> counts_in(const Column& column, const RowSet& rows);
 
+/// How many there are up to the last that is not NaN.
+Index length_before_gap(std::span<const double> values);
+
 /// The same column, with gaps for those numbers and categories.
 Column with_gaps(const Column& column, const MissingValues& missing);
 

@@ -6,6 +6,7 @@
 
 #include "core/file.h"
 #include "core/text.h"
+#include "model/measures.h"
 #include "randlearn/report.h"
 #include "report/chart.h"
 #include "report/command_line.h"
@@ -28,9 +29,9 @@ class Page {
 
   [[nodiscard]] std::string introduction() const {
     const ModelInfo& info = result_.data;
-    std::string text = fmt::format(
-        "<p>{} of <b>{}</b> from {} columns", classes_ ? "Classification" : "Regression",
-        markup(fmt::format("{}", fmt::join(info.targets, ", "))), info.inputs.size());
+    std::string text = fmt::format("<p>{} of <b>{}</b> from {} columns",
+                                   classes_ ? "Classification" : "Regression",
+                                   markup(targets_text(info)), info.inputs.size());
     if (classes_) {
       const std::size_t shown = std::min<std::size_t>(info.labels.size(), 12);
       text += fmt::format(", into {} classes: {}{}", info.labels.size(),

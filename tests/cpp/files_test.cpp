@@ -72,6 +72,18 @@ TEST_F(Files, EveryPredictionHasTheGapsThatTheFitWasToldOf) {
   EXPECT_GT(std::abs(predictor(std::array<double, 3>{NAN, -1, NAN})[0] - expected), 1);
 }
 
+TEST_F(Files, AStepperRefusesTheGapsThatTheFitWasToldOf) {
+  data.paths.resize(1);
+  data.read.missing = {"-999"};
+  Stepper stepper(fit_files(data, {{"method", "esn"}, {"n_neurons", 10}}));
+  EXPECT_TRUE(std::isfinite(stepper.step(std::array{0.5, -1.0})[0]));
+  EXPECT_TRUE(refuses<DataError>(
+      [&] {
+        stepper.step(std::array{0.5, -999.0});
+      },
+      {"step 1, column 1", "missing (-999)"}));
+}
+
 TEST_F(Files, PartsMergeIntoTheModelOfAllFiles) {
   EXPECT_EQ(plan_files(data, summed, {path("plan")}).rows, 900);
   std::vector<std::string> parts;

@@ -196,12 +196,6 @@ Series Series::over(Index from, Index to) const {
   return result;
 }
 
-Index length_before_gap(std::span<const double> values) {
-  Index length = std::ssize(values);
-  while (length > 0 && std::isnan(values[length - 1])) --length;
-  return length;
-}
-
 double last_value(std::span<const double> values) {
   const Index length = length_before_gap(values);
   return length > 0 ? values[length - 1] : NAN;

@@ -37,9 +37,6 @@ struct Series {
   }
 };
 
-/// How many there are up to the last that is not NaN.
-Index length_before_gap(std::span<const double> values);
-
 /// The last that is not NaN, if there is one.
 double last_value(std::span<const double> values);
 

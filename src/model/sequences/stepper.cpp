@@ -85,9 +85,7 @@ std::span<const double> Stepper::step(std::span<const double> row) {
   const Encoder& encoder = state_of(p.model).encoder;
   encoder.encode(row, p.drives.data());
   for (std::size_t col = 0; col < row.size(); ++col) {
-    const ColumnCode& code = encoder.columns[col];
-    const bool is_gap = std::isnan(row[col]) || (!code.dates && code.missing.has(row[col]));
-    if (is_gap && code.used && !code.categorical) {
+    if (encoder.columns[col].used && encoder.columns[col].is_gap(row[col])) {
       fail<DataError>("step {}, column {}: the value is missing ({}); fill it in", p.steps, col,
                       std::isnan(row[col]) ? "NaN" : format_number(row[col]));
     }
